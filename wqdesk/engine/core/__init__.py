@@ -1,0 +1,1 @@
+"""Types and helpers that every other part of the engine uses."""

@@ -1,0 +1,33 @@
+"""What the program tells its user, in the same words in the window, the terminal and the report."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Severity(StrEnum):
+    INFO = "info"
+    WARNING = "warning"
+    ERROR = "error"
+
+
+@dataclass(frozen=True)
+class Notice:
+    code: str
+    text: str
+    """What happened, then what to do."""
+    severity: Severity = Severity.INFO
+    cell: str | None = None
+    """An address such as F7."""
+    column: str | None = None
+    source: str | None = None
+    """The label of the file and sheet that `cell` lies in."""
+
+
+class UserError(Exception):
+    """The input is at fault, and the notice says how to mend it."""
+
+    def __init__(
+        self, code: str, text: str, *, cell: str | None = None, column: str | None = None, source: str | None = None
+    ) -> None:
+        super().__init__(text)
+        self.notice = Notice(code, text, Severity.ERROR, cell, column, source)

@@ -1,0 +1,1 @@
+"""Describing a sheet: statistics, correlation, principal components."""

@@ -1,0 +1,1 @@
+"""The lab's record of layouts, models, limits, estimates and results."""

@@ -1,0 +1,1 @@
+"""Fitted state as plain arrays, and the model file."""

@@ -1,0 +1,1 @@
+"""The analyst's studies: choosing inputs, tuning, comparing, diagnosing, transferring."""
