@@ -1,0 +1,63 @@
+"""Picks the window or a verb. Heavy libraries load only once it is known which are needed."""
+
+import argparse
+import importlib
+import io
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from wqdesk import __version__
+from wqdesk.engine.core.notice import UserError
+
+VERBS = {
+    "inspect": "show how a file is read",
+    "train": "train a model and save it",
+    "predict": "estimate the samples in a file",
+    "review": "compare past estimates with the results that came back",
+    "select": "rank inputs, or sets of inputs",
+    "selftest": "train, predict, draw and export on the example",
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    if words and words[0] in VERBS:
+        return _run_verb(words[0], words[1:])
+
+    parser = argparse.ArgumentParser(
+        prog="wqdesk",
+        description="With no verb, opens the window.",
+        epilog="verbs (each takes --help):\n" + "\n".join(f"  {name:9} {job}" for name, job in VERBS.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("files", nargs="*", type=Path, metavar="FILE", help="a workbook or a model to open")
+    parser.add_argument("--version", action="version", version=f"wqdesk {__version__}")
+    files = parser.parse_args(words).files
+    if missing := [file for file in files if not file.exists() and not file.suffix]:
+        parser.error(f"{missing[0]} is neither a file nor a verb. The verbs are {', '.join(VERBS)}.")
+
+    from wqdesk.ui.application import run_window
+
+    return run_window(files)
+
+
+def _run_verb(name: str, words: Sequence[str]) -> int:
+    from wqdesk.verbs.terminal import TerminalProgress, notice_line, print_outcome
+
+    verb = importlib.import_module(f"wqdesk.verbs.{name}")
+    parser = argparse.ArgumentParser(prog=f"wqdesk {name}", description=VERBS[name].capitalize() + ".")
+    verb.add_options(parser)
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    options = parser.parse_args(words)
+    try:
+        print_outcome(verb.run(options, TerminalProgress()), options.json)
+    except UserError as error:
+        print(notice_line(error.notice), file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    return 0

@@ -1,0 +1,44 @@
+"""Printing a verb's progress and outcome."""
+
+import json
+import math
+import sys
+
+from wqdesk.engine.core.notice import Notice
+from wqdesk.engine.core.progress import Silent
+from wqdesk.verbs.outcome import Outcome
+
+
+class TerminalProgress(Silent):
+    """One line on standard error for each new stage."""
+
+    def __init__(self) -> None:
+        self._stage = ""
+
+    def step(self, done: float, text: str = "") -> None:
+        if text and text != self._stage and sys.stderr.isatty():
+            self._stage = text
+            print(f"{done:4.0%} {text}", file=sys.stderr)
+
+
+def print_outcome(outcome: Outcome, as_json: bool) -> None:
+    if as_json:
+        notices = [vars(notice) for notice in outcome.notices]
+        print(json.dumps(_finite({**outcome.data, "notices": notices}), ensure_ascii=False, allow_nan=False))
+    else:
+        print("\n".join([outcome.text, *map(notice_line, outcome.notices)]))
+
+
+def notice_line(notice: Notice) -> str:
+    where = f" [{notice.cell}]" if notice.cell and notice.cell not in notice.text else ""
+    return f"{notice.severity}: {notice.text}{where}"
+
+
+def _finite(value: object) -> object:
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if isinstance(value, dict):
+        return {key: _finite(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_finite(item) for item in value]
+    return value
