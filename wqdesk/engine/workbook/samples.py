@@ -167,3 +167,10 @@ def column_letters(column: int) -> str:
 def cell_address(row: int, column: int) -> str:
     """Excel's name for a cell, given its row and column from 1."""
     return f"{column_letters(column)}{row}"
+
+
+def cell_place(address: str) -> tuple[int, int]:
+    """The row and column, from 1, of a cell such as F7."""
+    letters = address.rstrip("0123456789")
+    column = sum((ord(letter) - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters.upper())))
+    return int(address[len(letters) :]), column

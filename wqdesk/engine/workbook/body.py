@@ -1,0 +1,151 @@
+"""Telling the samples under a header from the means, limits, notes and signatures among them."""
+
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wqdesk.engine.core.arrays import Bools, Ints
+from wqdesk.engine.workbook.headings import STREAMS
+from wqdesk.engine.workbook.roles import purpose
+from wqdesk.engine.workbook.samples import Heading
+from wqdesk.engine.workbook.sheet import DATE, EMPTY, FAULT, GAP, NUMBER, TEXT, Sheet
+from wqdesk.engine.workbook.table import Mark
+from wqdesk.engine.workbook.vocabulary import label
+
+_NAMING = ("date", "day", "month", "year", "site", "place", "id", "sample", "counter")
+_LABELS = {"summary": Mark.SUMMARY, "limit": Mark.LIMITS, "method": Mark.LIMITS, "control": Mark.CONTROL}
+_BESIDE = ("qualifying", "month_name", "summary", "limit", *STREAMS)
+_MANY_LABELS = 1000
+
+
+class Body:
+    """The rows of a sheet under one header."""
+
+    def __init__(self, sheet: Sheet, lines: Ints, headings: Mapping[int, Heading]) -> None:
+        self.sheet, self.lines, self.columns = sheet, lines, np.array(list(headings))
+        self.kinds = sheet.kinds[np.ix_(lines, self.columns)]
+        purposes = [purpose(heading) for heading in headings.values()]
+        numbers, dates, texts = ((self.kinds == kind).sum(0) for kind in (NUMBER, DATE, TEXT))
+        tests = np.array([bool(heading.analyte) for heading in headings.values()])
+        unnamed = np.array([said is None for said in purposes])
+        self.measured = tests | (unnamed & (numbers > 0) & (2 * numbers >= texts + 2 * dates))
+        if not self.measured.any():
+            self.measured = (numbers > texts) & np.array([said not in _NAMING for said in purposes])
+        self.naming = np.array([said in _NAMING for said in purposes]) | ((dates > numbers) & (dates > texts) & ~tests)
+        self.leading = np.arange(len(purposes)) < (self.measured.argmax() if self.measured.any() else len(purposes))
+        counted = np.array([said in ("date", "day") for said in purposes])
+        timed = ((self.kinds == DATE) & self.naming) | ((self.kinds == NUMBER) & counted)
+        self.dated: Bools = timed[:, timed.sum(0).argmax()]
+        self.valued: Bools = np.isin(self.kinds[:, self.measured], (NUMBER, FAULT)).any(1)
+        self.counters = np.array([said == "counter" for said in purposes])
+        self.identifying = np.array([said in ("id", "sample") for said in purposes])
+
+    def marks(self) -> NDArray[np.int8]:
+        filled = (self.kinds != EMPTY) & ~self.counters
+        # A sample may have no result yet. Without a date to show it, it has words only where samples have them.
+        wordy = (self.kinds[:, self.measured] == TEXT).any(1)
+        named = (filled & self.naming).any(1) & (filled.sum(1) > 1) & ~wordy
+        if self.dated.any():
+            named &= ~((self.kinds == TEXT) & (self.kinds[self.dated] == DATE).all(0)).any(1)
+        named |= (filled & self.identifying).any(1) & (filled.sum(1) == 1) & self._like_other_ids()
+        gaps = (self.kinds[:, self.measured] == GAP).any(1) & (filled & ~self.measured & (self.kinds != GAP)).any(1)
+        gaps |= self.measured.all() & (self.kinds == GAP).any(1)
+        marks = np.where(self.valued | self.dated | named | gaps, Mark.SAMPLE, Mark.NOTE).astype(np.int8)
+        for column in np.flatnonzero(self.leading | self.naming | (np.arange(len(self.columns)) == 0)):
+            self._mark_labels(marks, self.columns[column], bool(self.naming[column]) or column == 0)
+        for column in range(self.columns[0]):
+            self._mark_labels(marks, column, naming=True)
+        self._mark_footers(marks)
+        if self.sheet.lengths is not None:
+            self._mark_misaligned(marks, self.sheet.lengths)
+        return marks
+
+    def _like_other_ids(self) -> Bools:
+        like = np.zeros(len(self.lines), bool)
+        alone = np.flatnonzero(~self.valued & ((self.kinds != EMPTY).sum(1) == 1))
+        for column in self.columns[self.identifying]:
+            shapes = {_shape(self.sheet.text(line, column)) for line in self.lines[self.valued][-50:]} - {""}
+            like[alone] |= np.array([_shape(self.sheet.text(line, column)) in shapes for line in self.lines[alone]], bool)
+        return like
+
+    def _mark_labels(self, marks: NDArray[np.int8], column: int, naming: bool) -> None:
+        rows = np.flatnonzero(self.sheet.kinds[self.lines, column] == TEXT)
+        codes, inverse, counts = np.unique(
+            self.sheet.codes[self.lines[rows], column], return_inverse=True, return_counts=True
+        )
+        # In a table whose samples have dates, a row without one needs less to count as something else.
+        undated = ~self.dated[rows] & (self.dated[self.valued].sum() > self.valued.sum() / 3)
+        doubtful = np.bincount(inverse, undated, len(codes)) > 0
+        strict, loose = np.zeros((2, len(codes)), np.int8)
+        for index, code in enumerate(codes):
+            text = self.sheet.pool.cells[code]
+            if len(codes) < _MANY_LABELS or doubtful[index] or not any(map(str.isdigit, text)):
+                strict[index], loose[index] = _label_marks(text)
+        # A word that most rows carry, such as "Mean" in a column of statistics, describes the samples.
+        common = (counts > len(self.lines) / 2) & (counts > 1)
+        strict[common] = loose[common] = 0
+        found = np.where(undated & (counts[inverse] < max(len(self.lines) / 8, 3)), loose[inverse], strict[inverse])
+        found[self.dated[rows] & (found != Mark.CONTROL) & ((found == Mark.LIMITS) | (not naming))] = 0
+        marks[rows[found != 0]] = found[found != 0]
+
+    def _mark_footers(self, marks: NDArray[np.int8]) -> None:
+        samples = np.flatnonzero(marks == Mark.SAMPLE)
+        last_valued = samples[self.valued[samples]].max(initial=-1)
+        for row in samples[(samples > last_valued) | ~self.dated[samples]][-20:]:
+            texts = [self.sheet.text(self.lines[row], column) for column in self.columns[self.kinds[row] == TEXT]]
+            signed = any(label(text).has("signature") or text.endswith((":", "：")) for text in texts[:2])
+            if not self.valued[row] and (signed or (not self.dated[row] and any(map(_is_sentence, texts[:1])))):
+                marks[row] = Mark.NOTE
+            elif self.valued[row] and not self.dated[row] and self._sums_up(row, samples[samples < row], marks):
+                marks[row] = Mark.SUMMARY
+
+    def _sums_up(self, row: int, above: Ints, marks: NDArray[np.int8]) -> bool:
+        """Whether a row with no familiar label holds the mean, sum, highest or lowest of the samples above."""
+        above = above[marks[above] == Mark.SAMPLE]
+        if len(above) < 3 or not self.naming.any():
+            return False
+        named = (self.kinds[:, self.naming] != EMPTY).any(1)
+        if not (self.dated[above].all() or (named[above].all() and not named[row])):
+            return False
+        place = np.ix_(self.lines[np.append(above, row)], self.columns[self.measured])
+        values = np.fmax(self.sheet.numbers[place], np.fmin(*self.sheet.pool.readings(self.sheet.codes[place])))
+        values = values[:, ~np.isnan(values[-1]) & (np.fmax.reduce(values[:-1]) > np.fmin.reduce(values[:-1]))]
+        if not values.size:
+            return False
+        own, rest = values[-1], values[:-1]
+        averaged = np.isclose(own, np.nanmean(rest, 0), rtol=0.005) | np.isclose(own, np.nansum(rest, 0), rtol=0.001)
+        extreme = (own == np.nanmax(rest, 0)).all() or (own == np.nanmin(rest, 0)).all()
+        return bool(averaged.mean() > 0.7 or (extreme and len(own) > 2))
+
+    def _mark_misaligned(self, marks: NDArray[np.int8], lengths: Ints) -> None:
+        """An unquoted "1,250" makes a line of a CSV longer than the others, and shifts its results."""
+        samples = marks == Mark.SAMPLE
+        header = lengths[self.lines[0] - 1] if samples.any() else 0
+        usual = max(header, self.sheet.columns[self.columns[-1]]) if header else 0
+        beyond = self.sheet.columns > usual
+        spilled = (self.sheet.kinds[np.ix_(self.lines, beyond)] == NUMBER).any(1)
+        longer = lengths[self.lines] > max(usual, np.median(lengths[self.lines][samples]) if samples.any() else 0)
+        marks[samples & (spilled | longer) & (self.sheet.separator == ",")] = Mark.MISALIGNED
+
+
+def _shape(text: str) -> str:
+    return re.sub(r"\d+", "0", text) if any(map(str.isdigit, text)) else ""
+
+
+def _is_sentence(text: str) -> bool:
+    return len(text.split()) > 5 or bool(re.search("[:：*]", text))
+
+
+@lru_cache(maxsize=4096)
+def _label_marks(text: str) -> tuple[int, int]:
+    """What a row with this label is: judged by the whole label, and by any word in it. 0 for a sample."""
+    words = label(text)
+    letters = sum(map(str.isalpha, text))
+    # MW-1 and SD2 are sites.
+    coded = text.isascii() and letters <= 2 + any(map(str.isdigit, text)) and not words.exactly("control")
+    whole = next((mark for kind, mark in _LABELS.items() if words.only(kind, beside=_BESIDE)), 0)
+    part = next((mark for kind, mark in _LABELS.items() if kind != "control" and words.has(kind)), 0)
+    return 0 if coded else whole, 0 if coded and letters < len(text) else whole or part

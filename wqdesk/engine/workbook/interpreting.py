@@ -1,0 +1,128 @@
+"""From the chosen tables to Samples."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from wqdesk.engine.core.notice import Notice, Severity
+from wqdesk.engine.core.progress import Progress
+from wqdesk.engine.workbook.calendar_text import period_of
+from wqdesk.engine.workbook.choices import Choices
+from wqdesk.engine.workbook.dating import Dating
+from wqdesk.engine.workbook.headings import STREAMS
+from wqdesk.engine.workbook.joining import join
+from wqdesk.engine.workbook.results import DecimalMarks, result_column
+from wqdesk.engine.workbook.roles import Roles, assign_roles
+from wqdesk.engine.workbook.samples import Column, Heading, Question, Role, Samples
+from wqdesk.engine.workbook.sheet import TEXT
+from wqdesk.engine.workbook.table import Field, Remarks, Table
+from wqdesk.engine.workbook.vocabulary import label
+
+_MOST_OF_A_KIND = 40
+
+
+def interpret(tables: list[Table], choices: Choices, progress: Progress) -> Samples:
+    fields, notices = join(tables)
+    table_of = np.repeat(np.arange(len(tables)), [len(table) for table in tables])
+    sources = list(dict.fromkeys(table.sheet.source for table in tables))
+    source_of = np.array([sources.index(table.sheet.source) for table in tables])[table_of]
+    remarks = Remarks(sources, source_of)
+    roles = assign_roles(fields, choices.roles)
+    comma_separated = np.array([table.sheet.separator == "," for table in tables])[table_of]
+    marks = DecimalMarks(roles.results, remarks, comma_separated, choices)
+    columns = []
+    for index, (field, role) in enumerate(roles.of.items()):
+        progress.step(index / len(fields))
+        if role is Role.RESULT:
+            columns.append(result_column(field, marks.values(field), remarks, choices.units.get(field.name)))
+        else:
+            columns.append(_text_column(field, role, roles))
+    questions = marks.questions() + _add_dates(columns, roles, tables, table_of, remarks, choices, progress)
+    for table in tables:
+        notices += [replace(notice, source=table.sheet.source.label) for notice in table.notices]
+    return Samples(
+        tuple(_with_suffix_streams(columns)),
+        np.concatenate([table.rows for table in tables]),
+        tuple(sources),
+        source_of,
+        (*(question.notice for question in questions), *_few(notices + remarks.notices)),
+        tuple(questions),
+    )
+
+
+def _text_column(field: Field, role: Role, roles: Roles) -> Column:
+    texts = field.texts()
+    if role is Role.SITE:
+        # One plant's influent and effluent are two sites.
+        for other in roles.of:
+            worded = other is not field and other.counts[TEXT] > len(texts) / 2 and other.distinct < 7
+            if worded and other.share(lambda text: label(text).only(*STREAMS)) > 0.9:
+                pairs = np.unique(np.stack([field.groups, other.groups]), axis=1)
+                texts = texts + ", " + other.texts() if pairs.shape[1] > len(np.unique(field.groups)) else texts
+                break
+    heading = replace(field.heading, analyte=None, unit=None)
+    return Column(heading, role, texts, np.zeros(len(texts), np.int8), field.cell_rows, field.cell_columns)
+
+
+def _add_dates(
+    columns: list[Column],
+    roles: Roles,
+    tables: list[Table],
+    table_of: np.ndarray,
+    remarks: Remarks,
+    choices: Choices,
+    progress: Progress,
+) -> list[Question]:
+    periods = np.array([_period(table) for table in tables])[table_of]
+    whole, parts = roles.holder(Role.DATE), roles.parts
+    names = [column.name for column in columns]
+    if whole and whole.codes.any():
+        field, name = whole, whole.name
+    elif ("day" in parts and ("month" in parts or periods[:, 1].any())) or {"year", "month"} <= parts.keys():
+        field = parts.get("day") or parts["month"]
+        name = whole.name if whole else next(n for n in ("Date", "Date from parts", "|".join(names)) if n not in names)
+        if choices.roles.get(name, Role.DATE) != Role.DATE:
+            return []
+    elif whole:
+        field, name = whole, whole.name
+    else:
+        return []
+    dating = Dating(field, parts, name, remarks, choices, progress)
+    index = names.index((whole or field).name)
+    heading = columns[index].heading if whole else Heading(name, name)
+    column = replace(columns[index], heading=heading, role=Role.DATE, values=dating.dates(periods, table_of))
+    columns[index + (not whole) : index + 1] = [column]
+    return dating.questions
+
+
+def _period(table: Table) -> tuple[int, int]:
+    (year, month), (title_year, title_month) = period_of([table.sheet.source.sheet]), period_of(table.titles)
+    # Last month's sheet is copied for this one, and its title is forgotten sooner than its name.
+    return year or title_year, month or title_month
+
+
+def _with_suffix_streams(columns: list[Column]) -> list[Column]:
+    """Where tests come both as -E and as -S, these are entrada and salida, or entrée and sortie."""
+    ends = [found[1] if (found := re.search("[-_ ]([ES])$", column.heading.label)) else "" for column in columns]
+    tested = [end if column.heading.analyte else "" for column, end in zip(columns, ends, strict=True)]
+    if not {"E", "S"} <= set(tested):
+        return columns
+    streams = dict(zip("ES", STREAMS, strict=True))
+    return [
+        replace(column, heading=replace(column.heading, stream=column.heading.stream or streams.get(end)))
+        for column, end in zip(columns, tested, strict=True)
+    ]
+
+
+def _few(notices: list[Notice]) -> list[Notice]:
+    by_code: dict[str, list[Notice]] = {}
+    for notice in notices:
+        by_code.setdefault(notice.code, []).append(notice)
+    kept = []
+    for code, alike in by_code.items():
+        most = _MOST_OF_A_KIND if alike[0].severity is Severity.WARNING else 3
+        kept += alike[:most]
+        if len(alike) > most:
+            kept.append(Notice(code, f"There are {len(alike) - most} more notices of this kind.", alike[0].severity))
+    return kept

@@ -1,0 +1,204 @@
+"""Choosing the tables that hold the samples, and making one table of them."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from wqdesk.engine.core.notice import Notice, Severity, UserError
+from wqdesk.engine.workbook.headings import detail_of, ion_of, with_unit
+from wqdesk.engine.workbook.layout import Layout
+from wqdesk.engine.workbook.roles import assign_roles
+from wqdesk.engine.workbook.samples import Role
+from wqdesk.engine.workbook.sheet import MOST_CELLS, NUMBER, too_large
+from wqdesk.engine.workbook.table import Field, Mark, Table
+from wqdesk.engine.workbook.tidying import add_site, site_name
+from wqdesk.engine.workbook.units import quantity
+from wqdesk.engine.workbook.vocabulary import label, squeezed
+
+Key = tuple[object, ...]
+"""What makes columns of two tables the same column. It starts with the role."""
+
+
+def _keyed(table: Table) -> dict[Key, Field]:
+    roles = assign_roles(table.fields, {}).of
+    meanings = {field: _meaning(field, role) for field, role in roles.items()}
+    shared, seen = Counter(meanings.values()), Counter[Key]()
+    keyed = {}
+    for field, key in meanings.items():
+        if shared[key] > 1:
+            key = (*key, squeezed(field.heading.label), quantity(field.heading.unit))
+        seen[key] += 1
+        keyed[(*key, seen[key])] = field
+    return keyed
+
+
+def _meaning(field: Field, role: Role) -> Key:
+    heading = field.heading
+    if role in (Role.DATE, Role.SITE, Role.ID):
+        return (role,)
+    if heading.analyte:
+        return Role.RESULT, heading.analyte, heading.stream, detail_of(heading.label), ion_of(heading)
+    # A column that is still empty in one sheet is the same column.
+    return Role.NOTE, squeezed(heading.label)
+
+
+class _Summary:
+    def __init__(self, table: Table) -> None:
+        roles = assign_roles(table.fields, {})
+        self.table, self.keyed = table, _keyed(table)
+        self.results = {key for key, field in self.keyed.items() if roles.of[field] is Role.RESULT}
+        self.tests = {field.heading.analyte for field in roles.results if field.counts[NUMBER]} - {None}
+        self.dated = bool(roles.holder(Role.DATE) or "day" in roles.parts)
+        self.aside = table.sheet.hidden or label(table.sheet.source.sheet).has("summary", "limit", "control")
+
+    def joins(self, other: "_Summary") -> bool:
+        shared = len((self.results | other.results) & self.keyed.keys() & other.keyed.keys())
+        fewer, more = sorted((len(self.results), len(other.results)))
+        return self.dated == other.dated and self.aside == other.aside and shared >= max(0.6 * fewer, 0.5 * more, 1)
+
+
+def choose_tables(files: Sequence[Sequence[Layout]]) -> list[Table]:
+    """From each file, the tables with the most results that share their columns. The rest are marked."""
+    chosen: list[_Summary] = []
+    for layouts in files:
+        found = [_Summary(table) for layout in layouts for table in layout.tables]
+        found = [summary for summary in found if summary.results]
+        groups = [[other for other in found if other is one or one.joins(other)] for one in found]
+        if chosen and groups:
+            groups = [group for group in groups if _overlap(chosen[0], group[0])] or _refuse(chosen[0], found[0])
+        chosen += max(groups, key=_worth, default=[])
+    tables = _without_copies(chosen, [layout for layouts in files for layout in layouts])
+    for layout in (layout for layouts in files for layout in layouts):
+        kept = np.zeros(len(layout.marks), bool)
+        for table in tables:
+            kept[table.lines if table.sheet is layout.sheet else []] = True
+        layout.marks[(layout.marks == Mark.SAMPLE) & ~kept] = Mark.OTHER_TABLE
+    return tables
+
+
+def _worth(group: list[_Summary]) -> tuple[bool, bool, bool, float]:
+    cells = sum(len(one.table) * (len(one.tests) + len(one.results) / 100) for one in group)
+    many = sum(len(one.table) for one in group) > 2
+    return not group[0].aside, many, any("bod5" in one.tests for one in group), cells * (1 + group[0].dated)
+
+
+def _overlap(first: _Summary, other: _Summary) -> bool:
+    return len(first.results & other.results) >= max(min(len(first.results), len(other.results)) / 2, 1)
+
+
+def _refuse(first: _Summary, other: _Summary) -> list[list[_Summary]]:
+    first_names, other_names = (
+        f"{one.table.sheet.source.label} has {', '.join([f.name for k, f in one.keyed.items() if k in one.results][:6])}"
+        for one in (first, other)
+    )
+    raise UserError(
+        "different_columns", f"The files have different columns: {first_names}, but {other_names}. Open them one by one."
+    )
+
+
+def _without_copies(chosen: list[_Summary], layouts: list[Layout]) -> list[Table]:
+    """A copy of a sheet, or last week's file beside this week's, must not count its samples twice."""
+    common = [key for key in chosen[0].keyed if all(key in one.keyed for one in chosen)] if len(chosen) > 1 else []
+    compared = [key for key in common if key[0] is not Role.NOTE or key in chosen[0].results]
+    if sum(key in chosen[0].results for key in compared) < 2:
+        return [one.table for one in chosen]
+    seen = np.zeros(0, np.uint64)
+    for one in sorted(chosen, key=lambda one: -len(one.results)):
+        table, prints = one.table, np.zeros(len(one.table), np.uint64)
+        for field in (one.keyed[key] for key in compared):
+            plain = ~np.isnan(field.values)
+            prints = (prints ^ prints >> 29) * 1099511628211 + np.where(plain, field.values, field.codes + 0.5).view("u8")
+        measured = sum(~np.isnan(one.keyed[key].values) for key in compared if key in one.results) >= 2
+        copies = np.isin(prints, seen) & measured
+        seen = np.append(seen, prints)
+        if copies.sum() >= max(min(len(table), len(seen) - len(table)) / 2, 1):
+            marks = next(layout.marks for layout in layouts if layout.sheet is table.sheet)
+            copies |= np.isin(prints, seen[: -len(table)])
+            marks[table.lines[copies[table.sample_of]]] = Mark.DUPLICATE
+            _drop(table, copies)
+    return [one.table for one in chosen if len(one.table)]
+
+
+def _drop(table: Table, dropped: np.ndarray) -> None:
+    lines = ~dropped[table.sample_of]
+    table.fields = [field.take(np.flatnonzero(~dropped)) for field in table.fields]
+    table.lines, table.sample_of = table.lines[lines], (np.cumsum(~dropped) - 1)[table.sample_of[lines]]
+
+
+def join(tables: list[Table]) -> tuple[list[Field], list[Notice]]:
+    notices = _name_sites(tables)
+    if len(tables) == 1:
+        return _with_unique_names(tables[0].fields, notices), notices
+    keyed = [_keyed(table) for table in tables]
+    keys = list(dict.fromkeys(key for fields in keyed for key in fields))
+    if len(keys) * sum(map(len, tables)) > 2 * MOST_CELLS:
+        raise too_large("The joined table")
+    fields = []
+    for key in keys:
+        present = [own[key] for own in keyed if key in own]
+        heading = next((field.heading for field in present if field.heading.unit), present[0].heading)
+        parts = [
+            _stating_unit(own[key]) if key in own else present[0].take(np.full(len(table), -1))
+            for own, table in zip(keyed, tables, strict=True)
+        ]
+        fields.append(Field.stacked(with_unit(heading, heading.unit), parts))
+        lacking = [table.sheet.source.label for own, table in zip(keyed, tables, strict=True) if key not in own]
+        if lacking and key[0] is not Role.NOTE:
+            text = f"{heading.name} is not in {', '.join(list(dict.fromkeys(lacking))[:3])}, so it is empty there."
+            notices.append(Notice("column_missing", text, column=heading.name))
+    return _with_unique_names(fields, notices), notices
+
+
+def _stating_unit(field: Field) -> Field:
+    own = field.pool[field.heading.unit or ""]
+    return replace(field, unit_codes=np.where(field.unit_codes != 0, field.unit_codes, own))
+
+
+def _name_sites(tables: list[Table]) -> list[Notice]:
+    """Tables that have no column of sites are told apart by the names of their sheets, or by their titles."""
+    by_sheet = [_without_period(table.sheet.source.sheet) for table in tables]
+    by_title = [next((name for title in table.titles[::-1] if (name := _titled_site(title))), "") for table in tables]
+    by_last = [site_name(table.titles[-1]) if table.titles else "" for table in tables]
+    one_sheet = len({table.sheet.source for table in tables}) == 1
+    for names in (by_title, by_sheet, *([by_last] if one_sheet else [])):
+        if all(names) and (len(set(names)) > 1 or names is by_title):
+            added = [
+                add_site(table, np.full(len(table), table.sheet.pool[name], np.int32))
+                for table, name in zip(tables, names, strict=True)
+            ]
+            where = "sheet's name" if names is by_sheet else "table's title"
+            return [Notice("site_from_title", f"The site of each sample is taken from its {where}.")] * any(added)
+    return []
+
+
+def _titled_site(title: str) -> str:
+    lead, colon, rest = title.replace("：", ":").partition(":")
+    return site_name(title) if colon and ":" not in rest and label(lead).only("site", beside=("sampling",)) else ""
+
+
+def _without_period(name: str) -> str:
+    """"North 2025" and "North 2026" are one site."""
+    words = [word for word in name.replace("_", " ").split() if not _is_period(word)]
+    return site_name(" ".join(words))
+
+
+def _is_period(word: str) -> bool:
+    words = label(word)
+    return words.only("month_name", "month", "year") or (len(word) >= 4 and not any(map(str.isalpha, word)))
+
+
+def _with_unique_names(fields: list[Field], notices: list[Notice]) -> list[Field]:
+    taken = {field.name for field in fields}
+    unique: dict[str, Field] = {}
+    for field in fields:
+        name, number = field.name, 1
+        while name in unique or (number > 1 and name in taken):
+            number += 1
+            name = f"{field.name} #{number}"
+        unique[name] = replace(field, heading=replace(field.heading, name=name)) if number > 1 else field
+        if number > 1 and field.counts[NUMBER]:
+            text = f'More than one column is headed {field.name}. This one is called "{name}".'
+            notices.append(Notice("same_header", text, Severity.WARNING, field.address(0), name))
+    return list(unique.values())

@@ -1,0 +1,263 @@
+"""Finding the tables in a sheet, and accounting for each of its rows."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wqdesk.engine.core.arrays import Ints
+from wqdesk.engine.core.notice import Notice, Severity
+from wqdesk.engine.core.progress import Progress
+from wqdesk.engine.workbook.body import Body
+from wqdesk.engine.workbook.choices import Choices
+from wqdesk.engine.workbook.header import Header, find_anchor, read_header, tests_named, texts_in, unnamed
+from wqdesk.engine.workbook.pivot import is_long, pivot
+from wqdesk.engine.workbook.roles import purpose
+from wqdesk.engine.workbook.samples import Heading, column_letters
+from wqdesk.engine.workbook.sheet import DATE, EMPTY, NUMBER, TEXT, Sheet
+from wqdesk.engine.workbook.table import Field, Mark, Table
+from wqdesk.engine.workbook.tidying import add_site, attach_signs, fill_blocks, site_name
+from wqdesk.engine.workbook.vocabulary import label
+
+_MOST_HEADERS = 500
+
+
+@dataclass(eq=False)
+class Layout:
+    sheet: Sheet
+    """Turned, if its samples are in columns."""
+    marks: NDArray[np.int8]
+    """The Mark of each of the sheet's kept rows."""
+    header: Header | None
+    tables: list[Table]
+
+
+def find_layout(sheet: Sheet, choices: Choices, progress: Progress) -> Layout:
+    told = choices.header_row is not None
+    if choices.samples_in == "columns" or (not choices.samples_in and not told and _runs_across(sheet)):
+        sheet = sheet.turn()
+    marks = np.full(len(sheet.rows), Mark.TITLE, np.int8)
+    anchor = next(iter(np.flatnonzero(sheet.rows == choices.header_row)), None) if told else find_anchor(sheet)
+    if anchor is None:
+        return Layout(sheet, np.full_like(marks, Mark.NOTE), None, [])
+    first = read_header(sheet, int(anchor), told=told)
+    headers = _headers(sheet, first, marks, progress)
+    tables: list[Table] = []
+    for header, end in zip(headers, [*(later.rows[0] for later in headers[1:]), len(marks)], strict=True):
+        progress.check()
+        marks[header.rows] = Mark.HEADER
+        lines = header.rows[0] + np.flatnonzero(marks[header.rows[0] : end] == Mark.TITLE)
+        found = [_table(sheet, header, lines, side, marks) for side in _sides(header) if len(lines)]
+        for table in filter(None, found):
+            marks[table.lines] = Mark.SAMPLE
+            fill_blocks(table, choices)
+            attach_signs(table)
+            tables.append(pivot(table, choices, progress) if is_long(table) else table)
+    return Layout(sheet, marks, first, tables)
+
+
+def _runs_across(sheet: Sheet) -> bool:
+    """Whether the tests are named down the side, with a sample in each column."""
+    turned = sheet.turn()
+    across, down = find_anchor(sheet), find_anchor(turned)
+    if down is None or (across is not None and tests_named(sheet, across) > 1):
+        return False
+    names = [text for text in texts_in(turned, down).values() if label(text).analytes]
+    dates = (sheet.kinds[:30, down + 1 :] == DATE).sum(1).max()
+    if dates > 1 and dates > 2 * (sheet.kinds == DATE).sum(0).max():
+        return True
+    if across is not None and any(label(text).only("value") for text in texts_in(sheet, across).values()):
+        return False
+    # A long export names its tests down a column too, but beside a column of dates.
+    dated = (sheet.kinds == DATE).sum(0).max() > max(2, len(names) / 2)
+    return len(set(names)) > 1 and not dated and (len(set(names)) > len(names) / 2 or down <= 1)
+
+
+def _headers(sheet: Sheet, first: Header, marks: NDArray[np.int8], progress: Progress) -> list[Header]:
+    """The first header and any different ones further down. Mere repeats are marked."""
+    headers = [first]
+    valued = ((sheet.kinds == NUMBER) | (sheet.kinds == DATE)).sum(1)
+    wordy = ((sheet.kinds == TEXT).sum(1) > 1) & (valued <= valued[first.anchor]) & (valued < 3)
+    for row in np.flatnonzero(wordy).tolist():
+        progress.check()
+        last = headers[-1]
+        if row <= last.rows[-1] or marks[row] == Mark.REPEATED_HEADER:
+            continue
+        again = [row + offset - last.anchor for offset in last.rows]
+        same = [n for n, old in zip(again, last.rows, strict=True) if _same(sheet, n, old)]
+        if row in same and (len(same) == len(again) or not _regroups(sheet, row, last)):
+            marks[same] = Mark.REPEATED_HEADER
+        elif len(headers) < _MOST_HEADERS and not valued[row] and _is_new_header(sheet, row, last):
+            headers.append(read_header(sheet, row, floor=last.rows[-1] + 1))
+    return headers
+
+
+def _same(sheet: Sheet, row: int, other: int) -> bool:
+    return row < len(sheet.rows) and np.array_equal(sheet.codes[row], sheet.codes[other])
+
+
+def _regroups(sheet: Sheet, row: int, last: Header) -> bool:
+    """Whether repeated names stand under other groups or over other units."""
+    header = read_header(sheet, row, floor=last.rows[-1] + 1)
+    return len(header.rows) == len(last.rows) and header.headings != last.headings
+
+
+def _is_new_header(sheet: Sheet, row: int, last: Header) -> bool:
+    texts = list(texts_in(sheet, row).values())
+    known = set(texts_in(sheet, last.anchor).values())
+    tests = sum(bool(label(text).analytes) and len(text) < 50 for text in texts)
+    if sum(text in known for text in texts) > max(1, len(texts) / 2):
+        return True
+    roles = sum(label(text).only("date", "site", "parameter", "value", "limit", "month") for text in texts)
+    # A row of a long export that awaits its result names one test, perhaps twice.
+    distinct = len({found.meaning for text in texts for found in label(text).analytes[:1]})
+    return (distinct > 1 and tests >= len(texts) / 3) or (roles > 1 and roles + tests >= len(texts) / 2)
+
+
+def _sides(header: Header) -> list[dict[int, Heading]]:
+    """Tables that stand side by side each begin with their own column of dates."""
+    columns = list(header.headings)
+    starts = [n for n in columns if purpose(header.headings[n]) == "date" or _ends_in_date(header.headings[n])]
+    parts = [[n for n in columns if start <= n < end] for start, end in zip(starts, [*starts[1:], 10**9], strict=False)]
+    tested = len(parts) > 1 and all(any(header.headings[n].analyte for n in part) for part in parts)
+    if not tested or starts[0] != columns[0] or len({label(header.headings[n].label).tokens[-1] for n in starts}) > 1:
+        return [header.headings] if columns else []
+    if any(label(header.headings[n].label).analytes or label(header.headings[n].label).has("later") for n in starts):
+        return [header.headings]
+    return [{n: header.headings[n] for n in part} for part in parts]
+
+
+def _ends_in_date(heading: Heading) -> bool:
+    return label(heading.label).ends_with("date")
+
+
+def _table(
+    sheet: Sheet, header: Header, lines: Ints, headings: dict[int, Heading], marks: NDArray[np.int8]
+) -> Table | None:
+    whole = len(headings) == len(header.headings)
+    headings = headings | (_headless(sheet, lines, headings) if whole else {})
+    headings = dict(sorted(headings.items()))
+    body = Body(sheet, lines, headings).marks()
+    marks[lines] = np.where(marks[lines] == Mark.SAMPLE, Mark.SAMPLE, body)
+    samples = lines[body == Mark.SAMPLE]
+    if not len(samples):
+        return None
+    fields = [_field(sheet, samples, n, heading, n not in header.headings) for n, heading in headings.items()]
+    if sheet.turned:  # There, a title or a section's name looks like an empty column.
+        fields = [field for field in fields if field.codes.any() or field.heading.analyte] or fields
+    above = [row for row in range(max(header.rows[0] - 12, 0), header.rows[0]) if marks[row] in (Mark.TITLE, Mark.NOTE)]
+    titles = [_line(sheet, row) for row in above]
+    if sheet.turned:
+        titles += [heading.name for n, heading in headings.items() if not sheet.codes[samples, n].any()]
+    names = [heading.name for heading in header.headings.values()]
+    table = Table(sheet, fields, samples, np.arange(len(samples)), titles, names)
+    _name_blocks(table, header, lines, marks)
+    table.notices += _notices(table, lines[body == Mark.MISALIGNED], list(headings) if whole else [])
+    if not whole:
+        _ungroup(table, header, min(headings))
+    return table
+
+
+def _line(sheet: Sheet, row: int) -> str:
+    return " ".join(sheet.text(row, column) for column in np.flatnonzero(sheet.codes[row])[:20])
+
+
+def _headless(sheet: Sheet, lines: Ints, headings: dict[int, Heading]) -> dict[int, Heading]:
+    """Columns with no header that belong to the table: those within it, and well-filled ones next to it."""
+    counts = (sheet.codes[lines] != EMPTY).sum(0)
+    first, last = min(headings), max(headings)
+    while first > 0 and counts[first - 1] and sheet.columns[first] - sheet.columns[first - 1] == 1:
+        first -= 1
+    ragged = sheet.separator == ","  # Cells past a CSV's header have been pushed there.
+    while not ragged and last + 1 < len(counts) and counts[last + 1] > counts[last] / 2:
+        if sheet.columns[last + 1] - sheet.columns[last] > 1:
+            break
+        last += 1
+    return {n: unnamed(sheet, n) for n in range(first, last + 1) if n not in headings and counts[n]}
+
+
+def _field(sheet: Sheet, samples: Ints, column: int, heading: Heading, headless: bool) -> Field:
+    lines = samples.copy()
+    for rows, columns in sheet.merged:
+        # A merged result was measured once, but a merged date or site holds for every row beside it.
+        if columns[0] == column and len(rows) > 1 and (sheet.kinds[rows[0], column] != NUMBER or purpose(heading)):
+            covered = slice(*samples.searchsorted([rows.start, rows.stop]))
+            lines[covered] = rows[0] if not heading.analyte else lines[covered]
+    places = sheet.rows[lines], np.full(len(lines), sheet.columns[column], np.int32)
+    cell_rows, cell_columns = places[::-1] if sheet.turned else places
+    field = Field.of(heading, sheet.pool, sheet.codes[lines, column])
+    numbers = sheet.numbers[lines, column]
+    return replace(field, numbers=numbers, cell_rows=cell_rows, cell_columns=cell_columns, headless=headless)
+
+
+def _name_blocks(table: Table, header: Header, lines: Ints, marks: NDArray[np.int8]) -> None:
+    """A row that holds only a name, at the head of each block of samples, is their site."""
+    sheet = table.sheet
+    start = max(header.rows[0] - 1, 0)
+    rows = np.append(start, lines[marks[lines] == Mark.NOTE])
+    rows = rows[np.isin(marks[rows], (Mark.NOTE, Mark.TITLE)) & ((sheet.codes[rows] != EMPTY).sum(1) <= 2)]
+    names = {int(row): name for row in rows[:2000] if (name := site_name(_line(sheet, row), sheet.kinds[row]))}
+    inner = [row for row in names if row > header.rows[-1]]
+    # The line above the header names the first block only if each later name also stands above a header.
+    if start in names and any(row < table.lines[-1] and marks[row + 1] == Mark.SAMPLE for row in inner):
+        names = names if label(_line(sheet, start)).has("site") and inner[0] > table.lines[0] else {n: names[n] for n in inner}
+    starts = np.array(list(names), int)
+    block_of = starts.searchsorted(table.lines) - 1
+    if not len(starts) or block_of[0] < 0:
+        return
+    used = starts[np.unique(block_of)]
+    if len({names[row] for row in used}) > 1 or label(_line(sheet, used[0])).has("site") and used[0] != start:
+        codes = np.array([sheet.pool[name] for name in names.values()], np.int32)[block_of]
+        if add_site(table, codes):
+            marks[used] = Mark.SITE_NAME
+
+
+def _ungroup(table: Table, header: Header, first: int) -> None:
+    """Each of the tables that stand side by side is a site, named by the cell above it."""
+    sheet = table.sheet
+    group = sheet.text(header.levels[0], first) if len(header.levels) > 1 else ""
+    plain = read_header(sheet, header.levels[-1], floor=header.levels[-1]).headings
+    if group and all(field.name.startswith(group) for field in table.fields):
+        columns = sheet.columns.searchsorted([(f.cell_rows if sheet.turned else f.cell_columns)[0] for f in table.fields])
+        table.fields = [replace(f, heading=plain.get(n, f.heading)) for f, n in zip(table.fields, columns, strict=True)]
+        add_site(table, np.full(len(table), sheet.pool[group], np.int32))
+
+
+def _notices(table: Table, misaligned: Ints, columns: list[int]) -> list[Notice]:
+    sheet, notices = table.sheet, []
+    line, across = ("Column", "Row") if sheet.turned else ("Row", "Column")
+
+    def tell(code: str, text: str, row: int, column: int, severity: Severity = Severity.WARNING) -> None:
+        notices.append(Notice(code, text, severity, sheet.address(row, column), source=sheet.source.label))
+
+    if len(misaligned):
+        numbers = _listed([str(number) for number in sheet.rows[misaligned]])
+        text = f"Line {numbers} has more cells than the header, and was left out. Look for a comma inside a value."
+        tell("misaligned_row", text, misaligned[0], 0)
+    hidden_rows = table.lines[np.isin(sheet.rows[table.lines], sheet.hidden_rows)]
+    if len(hidden_rows):
+        numbers = _listed([_name(number, sheet.turned) for number in sheet.rows[hidden_rows]])
+        text = f"{line} {numbers} is hidden in Excel, and was read like any other. Delete it if it should not count."
+        tell("hidden_rows", text, hidden_rows[0], 0)
+    if hidden := [n for n in columns if sheet.columns[n] in sheet.hidden_columns]:
+        numbers = _listed([_name(sheet.columns[n], not sheet.turned) for n in hidden])
+        text = f"{across} {numbers} is hidden in Excel, and was read like any other."
+        tell("hidden_columns", text, table.lines[0], hidden[0], Severity.INFO)
+    outside = np.setdiff1d(np.arange(len(sheet.columns)), columns) if columns else np.zeros(0, int)
+    rows, places = np.nonzero(sheet.codes[np.ix_(table.lines, outside)])
+    if len(rows):
+        cells = _listed([sheet.address(table.lines[i], outside[j]) for i, j in zip(rows[:99], places, strict=False)], len(rows))
+        text = f"Cell {cells} has no header above it, and was not read."
+        tell("outside_table", text, table.lines[rows[0]], outside[places[0]], Severity.INFO)
+    return notices
+
+
+def _name(number: int, lettered: bool) -> str:
+    return column_letters(int(number)) if lettered else str(number)
+
+
+def _listed(names: list[str], count: int = 0) -> str:
+    """The first, and the others in brackets, so that the sentence stays in the singular."""
+    more = max(count, len(names)) - 8
+    others = ", ".join(names[1:8]) + (f" and {more} more" if more > 0 else "")
+    return f"{names[0]} (also {others})" if others else names[0]

@@ -1,0 +1,260 @@
+"""Reading a lab's files into Samples, with an account of every row."""
+
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wqdesk.engine.core.notice import Notice, Severity, UserError
+from wqdesk.engine.core.progress import SILENT, Progress, Stage
+from wqdesk.engine.workbook.choices import Choices
+from wqdesk.engine.workbook.delimited import text_sheet
+from wqdesk.engine.workbook.interpreting import interpret
+from wqdesk.engine.workbook.joining import choose_tables
+from wqdesk.engine.workbook.layout import Layout, find_layout
+from wqdesk.engine.workbook.loading import load
+from wqdesk.engine.workbook.samples import Samples, Source
+from wqdesk.engine.workbook.sheet import Pool, Sheet
+from wqdesk.engine.workbook.table import Mark, Table
+from wqdesk.engine.workbook.vocabulary import squeezed
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """A run of rows that hold no sample; of columns, in a sheet with its tests down the side."""
+
+    source: Source
+    first: int
+    last: int
+    reason: str
+
+
+@dataclass(frozen=True, eq=False)
+class SheetView:
+    sheet: Sheet
+    """As Excel shows it."""
+    marks: NDArray[np.int8]
+    """The Mark of each row from the first to the last that is filled, or of each column if `turned`."""
+    turned: bool = False
+    header_row: int | None = None
+    used: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    paths: tuple[Path, ...]
+    samples: Samples
+    choices: Choices
+    signature: str
+    """The same for every file with this layout."""
+    views: tuple[SheetView, ...]
+    """Every sheet, whether or not it was used."""
+    remembered: bool = False
+    """Whether `choices` came from an earlier file with this layout."""
+
+    @cached_property
+    def skipped(self) -> tuple[Skipped, ...]:
+        runs = []
+        for view in (view for view in self.views if view.used):
+            starts = np.flatnonzero(np.diff(view.marks, prepend=-1)).tolist()
+            for start, end in zip(starts, [*starts[1:], len(view.marks)], strict=True):
+                if view.marks[start] != Mark.SAMPLE:
+                    runs.append(Skipped(view.sheet.source, start + 1, end, Mark(view.marks[start]).reason))
+        return tuple(runs)
+
+    @property
+    def rows_in(self) -> int:
+        return sum(len(view.marks) for view in self.views if view.used)
+
+    @property
+    def accounting(self) -> str:
+        """Rows in = samples + skipped rows, as a sentence."""
+        reasons = Counter[str]()
+        for run in self.skipped:
+            reasons[run.reason] += run.last - run.first + 1
+        lines = "columns" if all(view.turned for view in self.views if view.used) else "rows"
+        held, count = self.rows_in - reasons.total(), len(self.samples)
+        samples = f"{count:,} sample{'s' * (count != 1)}"
+        return (
+            f"{self.rows_in:,} {lines} = {samples if held == count else f'{held:,} {lines} holding {samples}'} + "
+            f"{reasons.total():,} skipped ({', '.join(f'{reason}: {n:,}' for reason, n in reasons.items())})"
+        )
+
+
+class Unreadable(UserError):
+    """No samples were found, but another sheet, header row or encoding may mend that."""
+
+    def __init__(self, notice: Notice, paths: Sequence[Path], choices: Choices, views: Sequence[SheetView]) -> None:
+        super().__init__(notice.code, notice.text, cell=notice.cell, source=notice.source)
+        self.paths, self.choices, self.views = tuple(paths), choices, tuple(views)
+
+
+def read(
+    paths: Sequence[Path],
+    choices: Choices | None = None,
+    progress: Progress = SILENT,
+    recall: Callable[[str], Choices | None] | None = None,
+) -> Reading:
+    """Raises UserError, which is an Unreadable where other choices could help."""
+    if not paths:
+        raise UserError("no_file", "Choose a file to read.")
+    paths = list(dict.fromkeys(paths))
+    files = _load(paths, choices or Choices(), Stage(progress, 0, 0.75))
+    progress.step(0.75, "Finding the samples")
+    # The signature is that of the reading with no choices, since that is how the next file is first read.
+    unaided = _layouts(_as_detected(paths, files, choices, progress), Choices(), progress)
+    signature = _signature(unaided[0])
+    if choices is None and recall and (remembered := recall(signature)):
+        # Next January's file has the same layout, but not the same year.
+        remembered = replace(remembered, year=None)
+        try:
+            own = _load(paths, remembered, Stage(progress, 0.75, 0.8)) if remembered.encoding else files
+            reading = _reading(paths, _layouts(own, remembered, progress), remembered, signature, progress)
+            return replace(reading, remembered=True)
+        except UserError:
+            pass  # They no longer fit, as when the sheet was renamed, so the file is read afresh.
+    layouts = unaided if choices in (None, Choices()) else _layouts(files, choices or Choices(), progress)
+    return _reading(paths, layouts, choices or Choices(), signature, progress)
+
+
+def read_text(text: str, choices: Choices | None = None) -> Reading:
+    """Cells copied from a spreadsheet, with their header."""
+    files = [[text_sheet(text, Source(None), Pool(), SILENT, separator="\t" if "\t" in text else None)]]
+    layouts = _layouts(files, choices or Choices(), SILENT)
+    return _reading([], layouts, choices or Choices(), _signature(layouts[0]), SILENT)
+
+
+def _load(paths: Sequence[Path], choices: Choices, progress: Progress) -> list[list[Sheet]]:
+    pool, files = Pool(), []
+    for index, path in enumerate(paths):
+        stage = Stage(progress, index / len(paths), (index + 1) / len(paths))
+        stage.step(0, f"Reading {path.name}")
+        try:
+            files.append(load(path, choices.encoding, pool, stage))
+        except UserError as error:
+            if error.notice.code == "encoding":
+                raise Unreadable(error.notice, paths, choices, ()) from error
+            raise
+    return files
+
+
+def _as_detected(
+    paths: Sequence[Path], files: list[list[Sheet]], choices: Choices | None, progress: Progress
+) -> list[list[Sheet]]:
+    if choices is None or choices == Choices():
+        return files
+    try:
+        return _load(paths[:1], Choices(), Stage(progress, 0.75, 0.8)) if choices.encoding else files[:1]
+    except UserError:
+        return files[:1]
+
+
+def _layouts(files: list[list[Sheet]], choices: Choices, progress: Progress) -> list[list[Layout]]:
+    def layout(sheet: Sheet, wanted: Sheet | None) -> Layout:
+        if sheet.codes.size and wanted in (None, sheet):
+            return find_layout(sheet, choices, progress)
+        return Layout(sheet, np.full(len(sheet.rows), Mark.OTHER_TABLE, np.int8), None, [])
+
+    return [[layout(sheet, _named(sheets, choices)) for sheet in sheets] for sheets in files]
+
+
+def _named(sheets: list[Sheet], choices: Choices) -> Sheet | None:
+    if choices.sheet is None or not sheets or not sheets[0].source.sheet:
+        return None
+    alike = [sheet for sheet in sheets if squeezed(sheet.source.sheet) == squeezed(choices.sheet)]
+    if not alike:
+        names = ", ".join(sheet.source.sheet for sheet in sheets)
+        file = replace(sheets[0].source, sheet="").label
+        raise UserError("no_such_sheet", f'{file} has no sheet "{choices.sheet}". Its sheets are: {names}.')
+    return next((sheet for sheet in alike if sheet.source.sheet == choices.sheet), alike[0])
+
+
+def _signature(layouts: list[Layout]) -> str:
+    """Sheets come and go with the months, so only their distinct headers count."""
+    headers = {
+        repr((int(layout.sheet.rows[layout.header.anchor]), layout.tables[0].layout))
+        for layout in layouts
+        if layout.header and layout.tables
+    }
+    for sheet in () if headers else (layout.sheet for layout in layouts if layout.sheet.codes.size):
+        first = [sheet.text(0, column) for column in range(len(sheet.columns))]
+        headers.add(repr([re.sub(r"\d+", "", text) for text in first]))
+    return hashlib.sha256(ascii(sorted(headers)).encode()).hexdigest()[:20]
+
+
+def _reading(
+    paths: Sequence[Path], files: list[list[Layout]], choices: Choices, signature: str, progress: Progress
+) -> Reading:
+    layouts = [layout for layouts in files for layout in layouts]
+    tables = choose_tables(files)
+    views = [_view(layout, tables) for layout in layouts]
+    for index, own in enumerate(files):
+        if not any(np.isin(layout.marks, Mark.DUPLICATE).any() or _is_used(layout, tables) for layout in own):
+            notice = _why_no_samples(paths[index].name if paths else "The pasted text", own, choices)
+            if len(files) == 1 or not tables or notice.code != "no_samples":
+                raise Unreadable(notice, paths, choices, views)
+    samples = interpret(tables, choices, Stage(progress, 0.85, 1))
+    notices = dict.fromkeys([*samples.notices, *_sheet_notices(layouts, tables, choices)])
+    return Reading(tuple(paths), replace(samples, notices=tuple(notices)), choices, signature, tuple(views))
+
+
+def _is_used(layout: Layout, tables: list[Table]) -> bool:
+    return any(table.sheet is layout.sheet for table in tables)
+
+
+def _view(layout: Layout, tables: list[Table]) -> SheetView:
+    sheet = layout.sheet
+    marks = np.full(sheet.rows.max(initial=0), Mark.BLANK, np.int8)
+    marks[sheet.rows - 1] = layout.marks
+    header_row = int(sheet.rows[layout.header.anchor]) if layout.header else None
+    return SheetView(sheet.turn() if sheet.turned else sheet, marks, sheet.turned, header_row, _is_used(layout, tables))
+
+
+def _why_no_samples(name: str, layouts: list[Layout], choices: Choices) -> Notice:
+    headed = next((layout for layout in layouts if layout.header and layout.header.headings), None)
+    if not any(layout.sheet.codes.size for layout in layouts):
+        return Notice("empty_file", f"{name} is empty: no cell is filled in.")
+    if headed is None or headed.header is None:
+        where = f"row {choices.header_row} is empty" if choices.header_row else "no row names the columns"
+        return Notice("no_header", f"{name} has no samples that can be read: {where}. Set the header row (--header-row).")
+    row = f"{'column' if headed.sheet.turned else 'row'} {headed.sheet.rows[headed.header.anchor]}"
+    misaligned = headed.sheet.rows[headed.marks == Mark.MISALIGNED]
+    if len(misaligned):
+        text = f"Line {misaligned[0]} of {name} has more cells than the header. Look for commas inside its values."
+        return Notice("misaligned_row", text)
+    cause = "no column of numbers under" if headed.tables else "nothing to read under"
+    return Notice(
+        "no_samples",
+        f"{name} has no samples: there is {cause} the header in {row}. "
+        "If the header is elsewhere, choose its sheet and row (--sheet, --header-row).",
+    )
+
+
+def _sheet_notices(layouts: list[Layout], tables: list[Table], choices: Choices) -> list[Notice]:
+    notices = [notice for table in tables for notice in table.sheet.notices]
+    used = list(dict.fromkeys(table.sheet.source.label for table in tables))
+    if len(used) > 1:
+        notices.append(Notice("joined", f"These have the same columns, and are read as one table: {_some(used)}."))
+    unused = [own.sheet.source.label for own in layouts if own.sheet.codes.size and not _is_used(own, tables)]
+    if unused and choices.sheet is None:
+        text = f"Not read, being hidden, a copy or without the same columns: {_some(unused)}. To read one, choose it (--sheet)."
+        notices.append(Notice("sheet_not_read", text))
+    for layout in layouts:
+        left_out = np.flatnonzero(np.isin(layout.marks, (Mark.OTHER_TABLE, Mark.DUPLICATE, Mark.CONTROL)))
+        for mark in np.unique(layout.marks[left_out]) if _is_used(layout, tables) else ():
+            rows, sheet = np.flatnonzero(layout.marks == mark), layout.sheet
+            cell = sheet.address(rows[0], 0)
+            text = f"{len(rows)} left out of {sheet.source.label or 'the text'} as {Mark(mark).reason}, the first at {cell}."
+            severity = Severity.WARNING if mark == Mark.OTHER_TABLE else Severity.INFO
+            notices.append(Notice("rows_left_out", f"Rows: {text}", severity, cell, source=sheet.source.label))
+    return notices
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:6]) + (f" and {len(names) - 6} more" if len(names) > 6 else "")

@@ -1,0 +1,122 @@
+"""What a sheet says once and means for many cells: a block's site or date, and a column of signs."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wqdesk.engine.core.arrays import Bools, Ints
+from wqdesk.engine.core.notice import Notice
+from wqdesk.engine.workbook.choices import Choices
+from wqdesk.engine.workbook.numerals import sign_of
+from wqdesk.engine.workbook.pivot import is_long
+from wqdesk.engine.workbook.roles import assign_roles, purpose
+from wqdesk.engine.workbook.samples import Heading, Role
+from wqdesk.engine.workbook.sheet import DATE, EMPTY, GAP, NUMBER, TEXT
+from wqdesk.engine.workbook.table import Field, Table
+from wqdesk.engine.workbook.vocabulary import cell_words, label, squeezed
+
+SITE = Heading("Site", "Site")
+
+
+def site_name(text: str, kinds: NDArray[np.int8] | None = None) -> str:
+    """The site in a sheet's name or in a line such as "Station: North"; empty if it is a period or a remark."""
+    lead, colon, rest = text.replace("：", ":").partition(":")
+    if colon and not label(lead).has("site", "place"):
+        return ""
+    name = rest.strip() if colon else text
+    words = label(name)
+    period = words.only("month_name", "month", "year", "untitled", beside=("qualifying",))
+    dated = kinds is not None and (kinds == DATE).any()
+    worded = any(map(str.isalpha, name)) or bool(colon)
+    return "" if period or dated or not worded or words.has("signature") or len(name.split()) > 8 else name
+
+
+def add_site(table: Table, codes: Ints) -> bool:
+    """Give the table a column of sites, unless it has one that is filled in."""
+    if assign_roles(table.fields, {}).holder(Role.SITE):
+        return False
+    table.fields = [field for field in table.fields if field.codes.any() or purpose(field.heading) != "site"]
+    table.fields.insert(0, Field.of(SITE, table.sheet.pool, codes))
+    return True
+
+
+def fill_blocks(table: Table, choices: Choices) -> None:
+    roles = assign_roles(table.fields, choices.roles)
+    site, date, long = roles.holder(Role.SITE), roles.holder(Role.DATE), is_long(table)
+    places = [field for field in table.fields if purpose(field.heading) in ("site", "place")]
+    # Rows can share a date only if something else tells them apart.
+    apart = site or long or roles.holder(Role.ID) or any(purpose(field.heading) == "time" for field in table.fields)
+    days = (date, roles.parts.get("day")) if apart else ()
+    shared = {site, *places, *days, roles.parts.get("year"), roles.parts.get("month"), long and roles.holder(Role.ID)}
+    for index, field in enumerate(table.fields):
+        if field not in shared:
+            continue
+        same = _dittos(field)
+        blank = field.codes == EMPTY
+        named_once = not blank[0] and blank.mean() >= 0.3 and not (np.diff(field.groups)[~blank[1:]] == 0).any()
+        if named_once:
+            same |= blank
+            text = f"{field.heading.label} is written once for a block of rows. It is taken for the blanks below it."
+            table.notices.append(
+                Notice("filled_down", text, cell=field.address(int(blank.argmax())), column=field.name)
+            )
+        if same.any():
+            table.fields[index] = field.take(np.maximum.accumulate(np.where(same, 0, np.arange(len(same)))))
+
+
+def _dittos(field: Field) -> Bools:
+    codes = np.unique(field.codes[field.kinds == TEXT])
+    short = [code for code in codes if len(field.pool.cells[code]) < 6]
+    return np.isin(field.codes, [code for code in short if squeezed(field.pool.cells[code]) in cell_words("ditto")])
+
+
+def attach_signs(table: Table) -> None:
+    """Move each column of "<" and ">" into the results that it stands beside."""
+    fields = list(table.fields)
+    signs = {index: found for index, field in enumerate(fields) if (found := _signs(field)) is not None}
+    numeric = {index for index, field in enumerate(fields) if _takes_signs(field) and index not in signs}
+    # Where a column of signs has results on both sides, the outermost one shows the sheet's habit.
+    habit = sum((index + 1 in numeric) - (index - 1 in numeric) for index in signs)
+    attached = set()
+    for index, found in signs.items():
+        field = fields[index]
+        words = label(field.heading.label)
+        before = habit > 0 or (habit == 0 and not words.has("flag"))
+        sides = [n for n in ((index + 1, index - 1) if before else (index - 1, index + 1)) if n in numeric]
+        named = [n for n in [*sides, *sorted(numeric)] if _is_named_in(fields[n], field)]
+        valued = [n for n in sorted(numeric) if label(fields[n].heading.label).only("value", beside=("code",))]
+        for target in (named or valued or sides)[:1]:
+            fields[target] = replace(fields[target], signs=np.where(found != 0, found, fields[target].signs))
+            if not named and not valued and len(sides) > 1 and found.any():
+                text = f"The signs in {field.name} are taken to belong to {fields[target].name}."
+                cell = field.address(int(np.flatnonzero(found)[0]))
+                table.notices.append(Notice("sign_column", text, cell=cell, column=fields[target].name))
+            attached.add(index)
+    table.fields = [field for index, field in enumerate(fields) if index not in attached]
+
+
+def _takes_signs(field: Field) -> bool:
+    return bool(field.heading.analyte or (field.counts[NUMBER] and not purpose(field.heading)))
+
+
+def _is_named_in(result: Field, signs: Field) -> bool:
+    own, other = label(result.heading.label).tokens, label(signs.heading.label).tokens
+    return bool(own) and all(token in other for token in own) and not signs.headless
+
+
+def _signs(field: Field) -> NDArray[np.int8] | None:
+    if (field.codes == NUMBER).any() or not field.codes.any():
+        return None
+    codes, inverse = np.unique(field.codes, return_inverse=True)
+    if len(codes) > 12:
+        return None
+    texts = ["" if kind == GAP else field.pool.text(code) for code, kind in zip(codes, field.pool.kinds(codes), strict=True)]
+    signs = [sign_of(text) for text in texts]
+    words = label(field.heading.label)
+    called = words.has("flag", "sign") or field.headless
+    bare = any(re.fullmatch("[<>＜＞≤≥]=?", text) for text in texts)
+    if not any(signs) or not (bare or called) or (None in signs and not (bare and called) and not words.has("flag")):
+        return None
+    return np.array([sign or 0 for sign in signs], np.int8)[inverse]

@@ -1,0 +1,160 @@
+"""Finding the words of resources/analytes.toml and resources/sheet-words.toml in a cell."""
+
+import re
+import tomllib
+import unicodedata
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cache, cached_property, lru_cache
+from typing import Any, NamedTuple
+
+from wqdesk.engine.core.folders import resource
+
+# Chinese, Japanese and Korean leave out spaces, so each character counts as a word.
+EAST_ASIAN = "\u3040-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7af"
+_TOKEN = re.compile(rf"[{EAST_ASIAN}]|\d+|[^\W\d_{EAST_ASIAN}]+")
+_JOINT = re.compile(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{3}|(?:in|out|eff|inf|zu|ab)(?![a-z]))")
+_MARKS = re.compile("[\u0300-\u036f\u00ad\u200b-\u200f\u2060\ufeff]")
+_LONGEST_PHRASE = 16
+_LONGEST_LABEL = 200
+
+
+@dataclass(frozen=True)
+class Analyte:
+    title: str
+    names: str
+    short: str = ""
+    unit: str | None = None
+    ready_days: float = 0.0
+    pattern: str | None = None
+    in_percent: str | None = None
+    not_for: tuple[str, ...] = ()
+    overrides: str | None = None
+    signed: bool = False
+
+
+class Found(NamedTuple):
+    meaning: str
+    span: range
+    """The tokens that say it."""
+
+
+def plain(text: str) -> str:
+    """Without accents, full-width forms, subscripts or invisible characters."""
+    if text.isascii():
+        return text
+    return unicodedata.normalize("NFC", _MARKS.sub("", unicodedata.normalize("NFKD", text.replace("º", "°"))))
+
+
+def squeezed(text: str) -> str:
+    """The form in which whole cells and names are compared."""
+    return "".join(plain(text).casefold().split())
+
+
+class Label:
+    """A cell's text, cut into words."""
+
+    def __init__(self, text: str) -> None:
+        self.written: list[str] = _TOKEN.findall(_JOINT.sub(" ", plain(text[:_LONGEST_LABEL])))
+        self.tokens = [token.casefold() for token in self.written]
+
+    def find(self, phrases: dict[str, list[str]]) -> list[Found]:
+        """Every phrase in the text, the longest first."""
+        count = len(self.tokens)
+        return [
+            Found(meaning, range(start, start + length))
+            for length in range(min(count, _LONGEST_PHRASE), 0, -1)
+            for start in range(count - length + 1)
+            for meaning in phrases.get("".join(self.tokens[start : start + length]), ())
+        ]
+
+    @cached_property
+    def words(self) -> list[Found]:
+        return self.find(_words())
+
+    def has(self, *kinds: str) -> bool:
+        return any(found.meaning in kinds for found in self.words)
+
+    def covered(self, *kinds: str) -> set[int]:
+        return {index for found in self.words if found.meaning in kinds for index in found.span}
+
+    def only(self, *kinds: str, beside: tuple[str, ...] = ()) -> bool:
+        """Whether it holds a word of these kinds, and otherwise just filler, numbers and the kinds in `beside`."""
+        if not self.has(*kinds):
+            return False
+        covered = self.covered(*kinds, *beside, "neutral")
+        return all(index in covered or token.isdigit() for index, token in enumerate(self.tokens))
+
+    def exactly(self, *kinds: str) -> bool:
+        return any(found.meaning in kinds and len(found.span) == len(self.tokens) for found in self.words)
+
+    def ends_with(self, *kinds: str) -> bool:
+        return len(self.tokens) - 1 in self.covered(*kinds)
+
+    @cached_property
+    def analytes(self) -> list[Found]:
+        """The tests named, in the order written."""
+        taken: set[int] = set()
+        named = []
+        for found in self.find(_analyte_names()):
+            key = found.meaning.removeprefix("?")
+            if taken.isdisjoint(found.span) and (key == found.meaning or (not named and self._stands_out(found.span))):
+                taken.update(found.span)
+                named.append(Found(key, found.span))
+        # "Cód. muestra" is a sample's code.
+        codes = self.covered("id")
+        return sorted((found for found in named if not codes.issuperset(found.span)), key=lambda found: found.span[0])
+
+    def _stands_out(self, span: range) -> bool:
+        written = "".join(self.written[index] for index in span)
+        if len(written) > 1 and written.isupper() and not self.has("date", "site", "sample"):
+            return True
+        known = self.covered("neutral", "influent", "effluent", "influent_short", "effluent_short", "summary")
+        rest = [token for index, token in enumerate(self.tokens) if index not in known and index not in span]
+        return not rest or (span[0] == 0 and len(rest) == 1 and len(rest[0]) == 1 and rest[0].isalpha())
+
+
+@lru_cache(maxsize=8192)
+def label(text: str) -> Label:
+    return Label(text)
+
+
+@cache
+def analytes() -> dict[str, Analyte]:
+    return {key: Analyte(**entry) for key, entry in _load("analytes.toml").items()}
+
+
+@cache
+def cell_words(kind: str) -> frozenset[str]:
+    return frozenset(squeezed(word) for word in _load("sheet-words.toml")["cells"][kind].split(","))
+
+
+@cache
+def months() -> dict[str, int]:
+    lists = _load("sheet-words.toml")["months"]
+    return {name.strip(): number for number, names in enumerate(lists, 1) for name in names.split(",")}
+
+
+@cache
+def _load(name: str) -> dict[str, Any]:
+    return tomllib.loads(resource(name).read_text(encoding="utf-8"))
+
+
+@cache
+def _words() -> dict[str, list[str]]:
+    return _index({**_load("sheet-words.toml")["words"], "month_name": ",".join(months())})
+
+
+@cache
+def _analyte_names() -> dict[str, list[str]]:
+    """A short name's meaning starts with a question mark."""
+    names = {key: analyte.names for key, analyte in analytes().items()}
+    return _index(names | {f"?{key}": analyte.short for key, analyte in analytes().items() if analyte.short})
+
+
+def _index(lists: dict[str, str]) -> dict[str, list[str]]:
+    index = defaultdict(list)
+    for meaning, phrases in lists.items():
+        for phrase in {"".join(_TOKEN.findall(plain(phrase).casefold())) for phrase in phrases.split(",")}:
+            index[phrase].append(meaning)
+    return dict(index)
