@@ -3,7 +3,7 @@
 import errno
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -33,6 +33,12 @@ def atomic_write(path: Path) -> Iterator[Path]:
     finally:
         with suppress(OSError):
             scratch.unlink()
+
+
+def refuse_overwriting(path: Path, sources: Iterable[Path | None]) -> None:
+    """The user's own files are never written over."""
+    if path.exists() and any(source and source.exists() and path.samefile(source) for source in sources):
+        raise UserError("own_file", f"{path.name} is a file that this work was read from. Choose another name.")
 
 
 def _in_use(path: Path) -> UserError:

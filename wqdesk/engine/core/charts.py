@@ -1,0 +1,70 @@
+"""A chart as the window draws it and the report writes it, and a finding made of charts and tables."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wqdesk.engine.core.arrays import Floats, Ints
+from wqdesk.engine.core.notice import Notice
+from wqdesk.engine.core.tables import Table, Tone
+
+
+class Mark(Enum):
+    POINTS = auto()
+    LINE = auto()
+    GUIDE = auto()
+    """A dashed line to read the others against: a limit, zero, or the diagonal."""
+    BARS = auto()
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    name: str
+    """Shown in the legend, unless empty."""
+    mark: Mark
+    x: NDArray[Any]
+    """Floats or datetime64. With `Chart.categories`, their positions from 0."""
+    y: Floats
+    tone: Tone = Tone.PLAIN
+    """Plain series take the palette's colours in turn. Points that are WATCH or worse are never thinned out."""
+    ranges: tuple[Floats, Floats] | None = None
+    """The low and high ends of a bar through each point."""
+    describe: Callable[[int], str] | None = None
+    """Names a point when the pointer rests on it."""
+
+
+@dataclass(frozen=True, eq=False)
+class Chart:
+    title: str
+    x_label: str
+    y_label: str
+    series: tuple[Series, ...]
+    categories: tuple[str, ...] = ()
+    log_x: bool = False
+    log_y: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    """The outcome of a piece of work, whole or so far."""
+
+    title: str
+    summary: str
+    """In plain words."""
+    tables: tuple[Table, ...] = ()
+    charts: tuple[Chart, ...] = ()
+    notices: tuple[Notice, ...] = ()
+
+
+def thinned(series: Series, most: int) -> Ints:
+    """The points to draw: evenly spread, but with every flagged one."""
+    drawable = np.flatnonzero(np.isfinite(series.y) & (series.x == series.x))
+    flagged = series.mark is Mark.POINTS and series.tone in (Tone.WATCH, Tone.CONCERN, Tone.ALARM)
+    if flagged or len(drawable) <= most:
+        return drawable
+    extremes = drawable[[series.y[drawable].argmin(), series.y[drawable].argmax()]]
+    return np.union1d(drawable[np.linspace(0, len(drawable) - 1, most).astype(int)], extremes)

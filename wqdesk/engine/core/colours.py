@@ -1,0 +1,13 @@
+"""The colours of plots and verdicts, from Okabe and Ito's palette for colour-blind readers."""
+
+from wqdesk.engine.core.tables import Tone
+
+SERIES = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#8C6D31", "#7F7F7F")
+TONES = {
+    Tone.GOOD: "#0072B2",
+    Tone.WATCH: "#D9B300",
+    Tone.CONCERN: "#E67E00",
+    Tone.ALARM: "#B3261E",
+    Tone.MUTED: "#8A8F98",
+    Tone.MEASURED: "#1B1F24",
+}

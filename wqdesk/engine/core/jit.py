@@ -1,0 +1,40 @@
+"""The one way that kernels are compiled. Kernels live in files named *_kernel.py."""
+
+import hashlib
+import os
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+from wqdesk.engine.core.folders import PACKAGE, cache_folder
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def _build_id() -> str:
+    """numba misses a change in a kernel that another one calls, and any change inside a bundle."""
+    digest = hashlib.sha256()
+    for file in sorted(PACKAGE.glob("engine/*/*_kernel.py")):
+        digest.update(file.read_bytes())
+    return digest.hexdigest()[:12]
+
+
+os.environ["NUMBA_CACHE_DIR"] = str(cache_folder(f"kernels-{_build_id()}"))
+
+import numba  # noqa: E402  It reads the cache folder on import.
+
+numba.config.CACHE_DIR = os.environ["NUMBA_CACHE_DIR"]
+
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+# Named flags only: a blanket fastmath would also assume that there is no NaN.
+_SIMD = {"reassoc", "contract", "nsz"}
+
+
+def kernel(function: Function) -> Function:
+    """A serial kernel that Python calls. It releases the GIL, so a thread pool can run several at once."""
+    return cast(Function, numba.njit(nogil=True, cache=True, fastmath=_SIMD, **_OPTIONS)(function))
+
+
+def helper(function: Function) -> Function:
+    """A function that only kernels call. It may not allocate, which spares it all reference counting."""
+    compiled = numba.njit(no_cpython_wrapper=True, _nrt=False, forceinline=True, fastmath=_SIMD, **_OPTIONS)
+    return cast(Function, compiled(function))

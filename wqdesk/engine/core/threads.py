@@ -1,0 +1,58 @@
+"""Running independent pieces of work on all cores, with results that do not depend on how many there are."""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+import threadpoolctl
+
+from wqdesk.engine.core.progress import SILENT, Progress
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_this_thread = threading.local()
+
+
+def thread_count() -> int:
+    """The cores that new work may use: one inside a pool. WQDESK_THREADS sets another number."""
+    if getattr(_this_thread, "in_pool", False):
+        return 1
+    asked = os.environ.get("WQDESK_THREADS", "")
+    return int(asked) if asked.isdecimal() and int(asked) else os.cpu_count() or 1
+
+
+def keep_blas_serial() -> None:
+    """Call after importing a library that brings a BLAS, whose own threads would fight the pool and vary the sums."""
+    threadpoolctl.threadpool_limits(1, "blas")
+
+
+def in_parallel(work: Callable[[Item], Result], items: Iterable[Item], progress: Progress = SILENT) -> Iterator[Result]:
+    """Yield the results in the order of the items. Leaving early drops the work not yet begun."""
+
+    def checked(item: Item) -> Result:
+        progress.check()
+        return work(item)
+
+    threads = thread_count()
+    if threads == 1 or (isinstance(items, list | tuple | range) and len(items) < 2):
+        yield from map(checked, items)
+        return
+    pool = ThreadPoolExecutor(threads, "wqdesk", initializer=lambda: setattr(_this_thread, "in_pool", True))
+    waiting: deque[Future[Result]] = deque()
+    try:
+        for item in items:
+            waiting.append(pool.submit(checked, item))
+            if len(waiting) > 8 * threads:
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def blocks(count: int, size: int) -> list[slice]:
+    return [slice(start, min(start + size, count)) for start in range(0, count, size)]

@@ -1,0 +1,145 @@
+"""Weighted BoostForest, and extra trees, which are BoostTrees with constant node models."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from wqdesk.engine.core.arrays import Floats, Floats32
+from wqdesk.engine.core.random_kernel import random_states
+from wqdesk.engine.core.threads import blocks, in_parallel
+from wqdesk.engine.learners.boosttree_kernel import grow_tree, out_of_bag_r2
+from wqdesk.engine.learners.learner import Learner, Run, fewer_trees, standard_scale
+from wqdesk.engine.learners.settings import Setting, Settings
+from wqdesk.engine.models.forms import Trees, tree_inputs
+from wqdesk.engine.models.trees_kernel import SLOPES, Links
+
+# Enough work in one task that handing it to a thread costs little, and little enough that Cancel is prompt.
+CELLS_PER_TASK = 30_000
+
+
+@dataclass(frozen=True)
+class Grown:
+    links: Links
+    numbers: Floats32
+    weight: float
+
+
+def join_trees(grown: Sequence[Grown], centre: Floats, scale: Floats, offset: float, total: float = 1.0) -> Trees:
+    """The weights are scaled to sum to `total`, and are equal if all are zero."""
+    weights = np.array([tree.weight for tree in grown])
+    weights = weights if weights.any() else np.ones(len(grown))
+    return Trees(
+        centre,
+        scale,
+        np.concatenate([tree.links for tree in grown]),
+        np.concatenate([tree.numbers for tree in grown]),
+        np.cumsum([0, *(len(tree.links) for tree in grown[:-1])], dtype=np.int32),
+        weights * (total / weights.sum()),
+        offset,
+    )
+
+
+def _grow_forest(
+    x: Floats, y: Floats, leaves: list[int], penalties: list[float], draws: int, sloped: bool, weighted: bool, run: Run
+) -> Trees:
+    centre, scale = standard_scale(x)
+    inputs, offset = tree_inputs(x, centre, scale), float(y.mean())
+    target = y - offset
+    (rows, width), count = x.shape, len(leaves)
+    states = random_states(run.seed, count)
+    most_nodes = 2 * min(rows, max(rows, draws) // min(leaves)) + 1
+
+    def grow(trees: slice) -> list[Grown]:
+        links = np.empty((most_nodes, 3), np.int32)
+        numbers = np.empty((most_nodes, SLOPES + width * sloped), np.float32)
+        indices = np.empty((5, max(rows, most_nodes)), np.int64)
+        scratch = np.empty((width + 3, rows + 1)), indices, np.empty((width + 2, width + 2))
+        grown = []
+        for tree in range(trees.start, trees.stop):
+            shape = draws, leaves[tree], penalties[tree]
+            nodes = grow_tree(inputs, target, *shape, states[tree], links, numbers, *scratch)
+            weight = max(out_of_bag_r2(links, numbers, inputs, target, indices[0]), 0.0) if weighted else 1.0
+            grown.append(Grown(links[:nodes].copy(), numbers[:nodes].copy(), weight))
+        return grown
+
+    forest: list[Grown] = []
+    per_task = 1 if run.watch else max(1, CELLS_PER_TASK // x.size)
+    for grown in in_parallel(grow, blocks(count, per_task), run.progress):
+        forest += grown
+        run.progress.step(len(forest) / count)
+        if run.watch and is_milestone(len(forest), count):
+            run.watch(len(forest), join_trees(forest, centre, scale, offset))
+    return join_trees(forest, centre, scale, offset)
+
+
+def is_milestone(step: int, last: int) -> bool:
+    """Early steps change a model most, so they are shown most often."""
+    return step == last or step & (step - 1) == 0 or step % max(last // 6, 1) == 0
+
+
+def _fit_boostforest(x: Floats, y: Floats, settings: Settings, run: Run) -> Trees:
+    count = settings["trees"]
+    leaves, penalties = np.full(count, settings["min_leaf"]), np.full(count, settings["penalty"])
+    if settings["varied"]:
+        luck = np.random.default_rng(run.seed).random((count, 2))
+        leaves, penalties = leaves * (1 + 2 * luck[:, 0]), penalties * 30 ** luck[:, 1]
+    draws = max(1, round(settings["bootstrap_rate"] * len(y)))
+    weighted = settings["weighting"] == "r2"
+    return _grow_forest(x, y, leaves.astype(int).tolist(), penalties.tolist(), draws, True, weighted, run)
+
+
+def _fit_extra_trees(x: Floats, y: Floats, settings: Settings, run: Run) -> Trees:
+    count = settings["trees"]
+    return _grow_forest(x, y, [settings["min_leaf"]] * count, [0.0] * count, 0, False, False, run)
+
+
+def trees_setting(default: int, search: tuple[int, ...]) -> Setting:
+    return Setting("trees", "Trees", default, "More trees are steadier, and slower.", 1, 2000, search=search)
+
+
+def leaf_setting(default: int, search: tuple[int, ...]) -> Setting:
+    text = "The fewest samples that a branch may end with. Larger is smoother."
+    return Setting("min_leaf", "Smallest leaf", default, text, 1, 10_000, search=search)
+
+
+BOOSTFOREST = Learner(
+    "boostforest",
+    "Weighted BoostForest",
+    "Trees with a small straight-line model at every branch. Good with few samples.",
+    _fit_boostforest,
+    (
+        trees_setting(40, (10, 20, 30, 40, 50, 60, 70)),
+        Setting(
+            "bootstrap_rate",
+            "Share drawn for each tree",
+            0.75,
+            "Each tree learns from this share of the samples, drawn with replacement.",
+            0.05,
+            1,
+            search=(0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9),
+        ),
+        leaf_setting(5, (1, 2, 3, 4, 5, 6, 7)),
+        Setting("penalty", "Ridge penalty", 1.0, "Holds the slopes at each branch towards zero.", 1e-4, 1e6),
+        Setting(
+            "weighting",
+            "Weight of a tree",
+            "r2",
+            "A tree can count for more when it does well on the samples that it did not see.",
+            choices={"r2": "by out-of-bag R²", "equal": "equal"},
+        ),
+        Setting("varied", "Vary the trees", False, "Each tree draws up to 3 times the leaf and 30 times the penalty."),
+    ),
+    "Trees",
+    fewer_trees,
+)
+
+EXTRA_TREES = Learner(
+    "extratrees",
+    "Extra trees",
+    "Trees with random cuts. Little moved by odd samples.",
+    _fit_extra_trees,
+    (trees_setting(60, (30, 60, 120)), leaf_setting(5, (2, 3, 5, 10))),
+    "Trees",
+    fewer_trees,
+)

@@ -1,0 +1,49 @@
+"""Cross-validation over blocks of consecutive samples. Neighbouring days share their errors, so a block stays whole."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from wqdesk.engine.core.arrays import Floats
+from wqdesk.engine.core.progress import Quiet
+from wqdesk.engine.core.threads import in_parallel
+from wqdesk.engine.learners.learner import Learner, Run
+from wqdesk.engine.learners.settings import Settings, complete
+from wqdesk.engine.models.forms import Fitted
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A learner with its settings."""
+
+    learner: Learner
+    settings: Settings
+
+    def fit(self, x: Floats, y: Floats, run: Run) -> Fitted:
+        return self.learner.fit(x, y, self.settings, run)
+
+    def lighter(self) -> "Candidate":
+        return Candidate(self.learner, self.learner.lighter(complete(self.learner.settings, self.settings)))
+
+
+def date_blocks(rows: int, folds: int) -> list[slice]:
+    """Over rows that are already in date order."""
+    return [slice(start, end) for start, end in itertools.pairwise(rows * fold // folds for fold in range(folds + 1))]
+
+
+def out_of_fold(candidates: Sequence[Candidate], x: Floats, y: Floats, folds: int, run: Run) -> Floats:
+    """One line for each candidate: every row's estimate from a fit on the other blocks."""
+    tasks = list(itertools.product(range(len(candidates)), date_blocks(len(y), folds)))
+    inner = Run(run.seed, Quiet(run.progress))
+
+    def hold_out(task: tuple[int, slice]) -> Floats:
+        candidate, block = task
+        return candidates[candidate].fit(np.delete(x, block, 0), np.delete(y, block), inner).predict(x[block])
+
+    unseen = np.empty((len(candidates), len(y)))
+    for done, (task, estimates) in enumerate(zip(tasks, in_parallel(hold_out, tasks, run.progress), strict=True), 1):
+        unseen[task] = estimates
+        run.progress.step(done / len(tasks))
+    return unseen

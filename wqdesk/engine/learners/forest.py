@@ -1,0 +1,69 @@
+"""Random forest, grown by scikit-learn and kept as plain arrays."""
+
+from typing import Any
+
+import numpy as np
+
+from wqdesk.engine.core.arrays import Floats
+from wqdesk.engine.core.threads import thread_count
+from wqdesk.engine.learners.boostforest import Grown, join_trees, leaf_setting, trees_setting
+from wqdesk.engine.learners.learner import Learner, Run, fewer_trees
+from wqdesk.engine.learners.settings import Setting, Settings
+from wqdesk.engine.models.forms import Trees, tree_inputs
+from wqdesk.engine.models.trees_kernel import CUT, HIGH, INTERCEPT, LEAF, LOW, SLOPES
+
+CELLS_PER_BATCH = 300_000
+
+
+def export_tree(tree: Any) -> Grown:
+    """`tree` is a scikit-learn estimator's `tree_`."""
+    leaf = tree.children_left < 0
+    links = np.column_stack([np.where(leaf, LEAF, tree.feature), tree.children_left, tree.children_right])
+    numbers = np.zeros((len(leaf), SLOPES), np.float32)
+    # Rounding a cut down keeps every float32 input on the side that scikit-learn puts it.
+    cuts = tree.threshold.astype(np.float32)
+    numbers[:, CUT] = np.where(cuts > tree.threshold, np.nextafter(cuts, np.float32(-np.inf)), cuts)
+    numbers[:, [INTERCEPT, LOW, HIGH]] = np.where(leaf, tree.value[:, 0, 0], 0)[:, None]
+    return Grown(links.astype(np.int32), numbers, 1.0)
+
+
+def _fit(x: Floats, y: Floats, settings: Settings, run: Run) -> Trees:
+    from sklearn.ensemble import RandomForestRegressor
+
+    centre, scale = np.zeros(x.shape[1]), np.ones(x.shape[1])
+    inputs, count, threads = tree_inputs(x, centre, scale), settings["trees"], thread_count()
+    forest = RandomForestRegressor(
+        max_depth=settings["max_depth"] or None,
+        min_samples_split=settings["min_split"],
+        min_samples_leaf=settings["min_leaf"],
+        random_state=run.seed,
+        n_jobs=threads if x.size > 10_000 else 1,
+        warm_start=True,
+    )
+    batch = threads * max(1, min(CELLS_PER_BATCH // x.size, count // (10 * threads) if run.watch else count))
+    grown: list[Grown] = []
+    while len(grown) < count:
+        forest.set_params(n_estimators=min(len(grown) + batch, count)).fit(inputs, y)
+        for tree in forest.estimators_[len(grown) :]:
+            grown.append(export_tree(tree.tree_))
+            del tree.tree_  # Three times the size of the export, and never read again.
+        run.progress.step(len(grown) / count)
+        if run.watch:
+            run.watch(len(grown), join_trees(grown, centre, scale, 0.0))
+    return join_trees(grown, centre, scale, 0.0)
+
+
+FOREST = Learner(
+    "rf",
+    "Random forest",
+    "The average of many decision trees. Sturdy, but its own estimates never pass the highest result it has seen.",
+    _fit,
+    (
+        trees_setting(110, (100, 200, 300, 400, 500)),
+        Setting("max_depth", "Greatest depth", 0, "0 means no limit.", 0, 100, search=(0, 6, 8, 10, 12)),
+        Setting("min_split", "Smallest split", 2, "The fewest samples worth splitting.", 2, 10_000, search=(2, 5, 10)),
+        leaf_setting(5, (1, 2, 4)),
+    ),
+    "Trees",
+    fewer_trees,
+)

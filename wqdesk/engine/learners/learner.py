@@ -1,0 +1,49 @@
+"""What every learning method offers."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from wqdesk.engine.core.arrays import Floats
+from wqdesk.engine.core.progress import SILENT, Progress
+from wqdesk.engine.learners.settings import Setting, Settings, complete
+from wqdesk.engine.models.forms import Fitted
+
+Watcher = Callable[[int, Fitted], None]
+"""Called with the count of trees or epochs so far, and the model as it then stands."""
+
+
+@dataclass(frozen=True)
+class Run:
+    seed: int = 0
+    progress: Progress = SILENT
+    watch: Watcher | None = None
+
+
+Fit = Callable[[Floats, Floats, Settings, Run], Fitted]
+
+
+@dataclass(frozen=True)
+class Learner:
+    key: str
+    title: str
+    summary: str
+    method: Fit
+    settings: tuple[Setting, ...] = ()
+    steps: str = ""
+    """What the learning curve counts."""
+    lighter: Callable[[Settings], Settings] = field(default=lambda settings: settings)
+    """Cheaper settings that give nearly the same errors, for cross-validation."""
+
+    def fit(self, x: Floats, y: Floats, settings: Settings | None = None, run: Run | None = None) -> Fitted:
+        """`x` and `y` have no gaps. The same seed gives the same model on any number of threads."""
+        return self.method(x, y, complete(self.settings, settings or {}), run or Run())
+
+
+def fewer_trees(settings: Settings) -> Settings:
+    return {**settings, "trees": min(settings["trees"], max(settings["trees"] // 3, 20))}
+
+
+def standard_scale(values: Floats) -> tuple[Floats, Floats]:
+    """Mean and standard deviation down the rows. A constant column is left unscaled."""
+    centre, scale = values.mean(0), values.std(0)
+    return centre, scale + (scale <= 1e-12 * abs(centre))

@@ -1,0 +1,122 @@
+"""What a model says about itself: its data, its settings, and how it did on samples that it had not seen."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wqdesk.engine.core.arrays import Bools, Floats
+from wqdesk.engine.core.notice import Notice
+from wqdesk.engine.models.checks import require
+from wqdesk.engine.workbook.samples import ABOVE, BELOW
+
+
+@dataclass(frozen=True)
+class Scores:
+    count: int
+    r2: float
+    rmse: float
+    mae: float
+    mape: float
+    """In percent, over the results that are not zero."""
+    bias: float
+    """Positive when the estimates run high."""
+    coverage: float
+
+
+@dataclass(frozen=True, eq=False)
+class Outcomes:
+    """Estimates beside the results that came back."""
+
+    observed: Floats
+    """A non-detect has its stand-in, and a result above the range has its bound."""
+    qualifiers: NDArray[np.int8]
+    estimate: Floats
+    lower: Floats
+    upper: Floats
+    days: Floats
+    sites: tuple[str, ...]
+    names: tuple[str, ...]
+
+    def __len__(self) -> int:
+        return len(self.observed)
+
+    @property
+    def inside(self) -> Bools:
+        """A result beyond the method's range is inside if the interval reaches that far."""
+        over_lower = (self.observed >= self.lower) | (self.qualifiers == ABOVE)
+        return over_lower & ((self.observed <= self.upper) | (self.qualifiers == BELOW))
+
+    def scores(self, among: Bools | None = None) -> Scores:
+        """A result above the range has no number to score, and counts towards coverage only."""
+        among = np.ones(len(self), bool) if among is None else among
+        exact = among & (self.qualifiers != ABOVE)
+        return score(self.observed[exact], self.estimate[exact], self.inside[among])
+
+    def check(self) -> None:
+        arrays = self.observed, self.qualifiers, self.estimate, self.lower, self.upper, self.days
+        require({array.shape for array in arrays} == {(len(self.names),), (len(self.sites),)})
+        require(len(self.names) == len(self.sites) and np.isin(self.qualifiers, (BELOW, 0, ABOVE)).all())
+
+
+def score(observed: Floats, estimate: Floats, inside: Bools | None = None) -> Scores:
+    def mean(values: Floats | Bools | None) -> float:
+        return float(values.mean()) if values is not None and len(values) else np.nan
+
+    errors, nonzero = estimate - observed, observed != 0
+    variance, squares = mean((observed - mean(observed)) ** 2), mean(errors**2)
+    return Scores(
+        count=len(observed if inside is None else inside),
+        r2=1 - squares / variance if variance > 0 else np.nan,
+        rmse=squares**0.5,
+        mae=mean(abs(errors)),
+        mape=100 * mean(abs(errors[nonzero] / observed[nonzero])),
+        bias=mean(errors),
+        coverage=mean(inside),
+    )
+
+
+@dataclass(frozen=True)
+class Rival:
+    """A simpler method, scored on the same held-out samples."""
+
+    learner: str
+    title: str
+    scores: Scores
+    model_mae: float
+    """The model's own error on the samples that both could estimate."""
+
+    @property
+    def wins(self) -> bool:
+        return self.scores.mae <= self.model_mae
+
+
+@dataclass(frozen=True)
+class CurvePoint:
+    step: int
+    training_error: float
+    held_out_error: float
+
+
+def _no_outcomes() -> Outcomes:
+    none = np.empty(0)
+    return Outcomes(none, np.empty(0, np.int8), none, none, none, none, (), ())
+
+
+@dataclass(frozen=True, eq=False)
+class Card:
+    title: str = ""
+    created: str = ""
+    version: str = ""
+    recipe: str = ""
+    """As JSON, so that the model can be trained again on newer results."""
+    facts: tuple[tuple[str, str], ...] = ()
+    held_out: Outcomes = field(default_factory=_no_outcomes)
+    rivals: tuple[Rival, ...] = ()
+    importance: tuple[float, ...] = ()
+    """Each input's share of the influence on the estimates."""
+    curve_steps: str = ""
+    curve: tuple[CurvePoint, ...] = ()
+    notices: tuple[Notice, ...] = ()
+    provisional: bool = False
+    """Adapted to a site from a few samples."""

@@ -1,0 +1,83 @@
+"""How far a result may lie from its estimate: a size for each sample, times the held-out errors."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from wqdesk.engine.core.arrays import Floats
+from wqdesk.engine.models.checks import require, require_finite
+from wqdesk.engine.models.memory_kernel import recent_means
+from wqdesk.engine.models.timeline import Codes, Timeline
+
+# One wild result widens the next intervals no more than one four times the usual size.
+LARGEST_SURPRISE = 4.0
+
+
+@dataclass(frozen=True)
+class Adaptation:
+    """Widens or narrows intervals as the errors of recent results turn out larger or smaller than expected."""
+
+    half_life: float
+    """In results."""
+    prior_count: float
+    fade_days: float
+    by_site: bool
+
+    def factor(self, timeline: Timeline, surprises: Floats) -> Floats:
+        groups: Codes = timeline.sites * self.by_site
+        state, out = np.zeros((int(groups.max()) + 1, 3)), np.empty(len(timeline))
+        state[:, 2] = timeline.days[0]
+        excess = np.minimum(abs(surprises), LARGEST_SURPRISE) - 1
+        memory = 0.5 ** (1 / self.half_life), self.fade_days, self.prior_count
+        recent_means(timeline.days, groups, excess, timeline.delay, *memory, state, out)
+        return np.maximum(1 + out, 0.05)
+
+
+@dataclass(frozen=True, eq=False)
+class Spread:
+    level_centre: float
+    level_scale: float
+    coefficients: Floats
+    """The log of an error's size is these times `level_terms`."""
+    adaptations: tuple[Adaptation, ...]
+    errors: Floats
+    """Held-out errors divided by their sizes, ascending."""
+
+    def sizes(self, timeline: Timeline, centres: Floats, doubt: Floats) -> Floats:
+        sizes = doubt * np.exp(level_terms(centres, self.level_centre, self.level_scale) @ self.coefficients)
+        for adaptation in self.adaptations:
+            sizes = sizes * adaptation.factor(timeline, (timeline.y - centres) / sizes)
+        return sizes
+
+    def bounds(self, confidence: float) -> tuple[float, float]:
+        """Conformal quantiles: one for each side where there are errors enough, else one for both."""
+        count = len(self.errors)
+        beyond = math.floor((count + 1) * (1 - confidence) + 1e-9)
+        if beyond >= 4:
+            return min(self.errors[beyond // 2 - 1], 0), max(self.errors[-(beyond // 2)], 0)
+        reach = np.sort(abs(self.errors))[-max(beyond, 1)]
+        return -reach, reach
+
+    def share_above(self, errors: Floats) -> Floats:
+        """Never quite 0 or 1: the held-out errors cannot vouch for that."""
+        return (len(self.errors) - np.searchsorted(self.errors, errors, "right") + 0.5) / (len(self.errors) + 1)
+
+    def quantiles(self, shares: Floats) -> Floats:
+        return np.interp(shares * len(self.errors) - 0.5, np.arange(len(self.errors)), self.errors)
+
+    def check(self) -> None:
+        require(self.coefficients.shape == (3,) and self.errors.ndim == 1 and len(self.errors) > 0)
+        require_finite(self.level_centre, self.level_scale, self.coefficients, self.errors)
+        require(self.level_scale > 0 and (np.diff(self.errors) >= 0).all())
+        require(all(0 < value < 1e9 for a in self.adaptations for value in (a.half_life, a.prior_count, a.fade_days)))
+
+
+def level_terms(centres: Floats, centre: float, scale: float) -> Floats:
+    level = ((centres - centre) / scale).clip(-4, 4)
+    return np.column_stack([np.ones(len(level)), level, abs(level)])
+
+
+def errors_needed(confidence: float) -> int:
+    """The fewest held-out errors that can support an interval: 9 for 90%, 19 for 95%."""
+    return math.ceil(1 / (1 - confidence) - 1 - 1e-9)
