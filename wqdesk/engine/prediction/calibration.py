@@ -1,0 +1,83 @@
+"""From a learner's out-of-fold estimates to its memory and its intervals.
+
+It lives here, not in training, because a sample with a missing input has a model calibrated for it on the spot.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from wqdesk.engine.core.arrays import Floats
+from wqdesk.engine.learners.learner import standard_scale
+from wqdesk.engine.models.forms import Fitted
+from wqdesk.engine.models.memory import Memory, NoMemory, Tracker
+from wqdesk.engine.models.model import Estimator
+from wqdesk.engine.models.spread import Adaptation, Spread, level_terms
+from wqdesk.engine.models.timeline import Timeline
+
+FOLDS = 4
+NOISE_SHARE = 0.25
+SIZE_PENALTY = 30.0
+SIZE_ROUNDS = 8
+
+
+def tracker_for(timeline: Timeline, unseen: Floats) -> Tracker:
+    """Each part of the state has a share of the residuals' variance, and a life in days.
+
+    The figures were chosen by cross-validation on twelve tasks. Fitting them to each task's data did no better.
+    """
+    inputs, sites = timeline.x.shape[1], int(timeline.sites.max()) + 1
+    variance = max(float(np.var(timeline.y - unseen)), 1e-12 * float(np.var(timeline.y)), 1e-30)
+    # With many sites, most of what drifts is a site's own.
+    common = sites**-0.7
+    shared = [
+        (1, 0.06 * common, 5),
+        (1, 0.2 * common, 250),
+        (1, 0.015 * common, 400),
+        (inputs, (0.04 * common + 0.01) / inputs, 600),
+        (2, 0.02 * common, 3000),
+        (7, 0.012 * common, 1000),
+    ]
+    # A model of one site has not seen how much sites differ, so it allows another site much more.
+    own = 8 if sites == 1 else 1
+    local = [(1, 0.06, 30), (1, 0.25 * own, 3000), (1, 0.08, 2000), (inputs, 0.12 / inputs, 2000), (2, 0.03, 10_000)]
+
+    def columns(parts: list[tuple[int, float, int]]) -> Floats:
+        counts, shares, lives = np.array(parts).T
+        return np.repeat([shares * variance, 1 / lives], counts.astype(int), axis=1)
+
+    centre, scale = standard_scale(np.column_stack([unseen, timeline.x]))
+    return Tracker(centre, scale, columns(shared), columns(local), NOISE_SHARE * variance, sites == 1)
+
+
+def calibrate(timeline: Timeline, fitted: Fitted, unseen: Floats, memory: Memory) -> Estimator:
+    """Replay the history day by day, and keep the errors that the model would have made."""
+    shifts, doubt = memory.recall(timeline, unseen, np.ones(len(timeline), bool))
+    centres = unseen + shifts
+    errors = timeline.y - centres
+    centre, scale = map(float, standard_scale(centres))
+    tiny = 1e-9 * float(timeline.y.std()) + 1e-30
+    coefficients = _fit_sizes(level_terms(centres, centre, scale), abs(errors) / doubt + tiny)
+    spread = Spread(centre, scale, coefficients, _adaptations(timeline, memory), errors)
+    standard = np.sort(errors / spread.sizes(timeline, centres, doubt))
+    return Estimator(fitted, unseen, memory, replace(spread, errors=standard))
+
+
+def _adaptations(timeline: Timeline, memory: Memory) -> tuple[Adaptation, ...]:
+    if isinstance(memory, NoMemory) or not timeline.dated.any():
+        return ()
+    sites = int(timeline.sites.max()) + 1
+    for_site = Adaptation(12.0, 10.0, 730.0, by_site=True)
+    return (for_site, Adaptation(30 * sites**0.5, 15 * sites**0.5, 120.0, by_site=False)) if sites > 1 else (for_site,)
+
+
+def _fit_sizes(terms: Floats, sizes: Floats) -> Floats:
+    """A penalised gamma regression with a log link, by Fisher scoring. Wild errors count as six usual ones."""
+    penalty = np.diag([0.0] + [SIZE_PENALTY] * (terms.shape[1] - 1))
+    step = np.linalg.inv(terms.T @ terms + penalty)
+    coefficients = np.zeros(terms.shape[1])
+    coefficients[0] = np.log(sizes.mean())
+    for _ in range(SIZE_ROUNDS):
+        ratios = np.minimum(sizes * np.exp(-terms @ coefficients), 6)
+        coefficients += step @ (terms.T @ (ratios - 1) - penalty @ coefficients)
+    return coefficients

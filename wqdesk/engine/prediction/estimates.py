@@ -1,0 +1,108 @@
+"""A model's estimates for a table of samples."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from wqdesk.engine.core.arrays import Bools, Floats, Ints, Texts
+from wqdesk.engine.core.notice import Notice
+from wqdesk.engine.models.card import Outcomes
+from wqdesk.engine.models.model import Model
+from wqdesk.engine.models.spread import Spread
+from wqdesk.engine.models.timeline import days_of
+from wqdesk.engine.workbook.samples import EXACT, Column, Samples
+
+MEAN_POINTS = 64
+
+
+@dataclass(frozen=True, eq=False)
+class Estimates:
+    """Every array has one entry a sample. A sample with no estimate has NaN, and its reason in `notes`."""
+
+    model: Model
+    samples: Samples
+    inputs: tuple[Column, ...]
+    """In the model's order and units."""
+    measured: Column | None
+    """The sheet's own results for the target, in the model's unit."""
+    centres: Floats
+    sizes: Floats
+    """On the target's scale, a result is its centre plus its size times an error from its spread."""
+    shifts: Floats
+    """The part of each centre that comes from the site, the season and recent results."""
+    spreads: tuple[Spread, ...]
+    spread_of: Ints
+    """0 for the model itself, more for a model without some input, and -1 for no estimate."""
+    unusual: Bools
+    """Outside what the model has seen."""
+    trained_on: Bools
+    notes: Texts
+    notices: tuple[Notice, ...]
+
+    def __len__(self) -> int:
+        return len(self.centres)
+
+    @cached_property
+    def estimate(self) -> Floats:
+        """The median: as likely too high as too low."""
+        return self.model.basis.in_units(self.centres)
+
+    @cached_property
+    def lower(self) -> Floats:
+        return self._bound(0)
+
+    @cached_property
+    def upper(self) -> Floats:
+        return self._bound(1)
+
+    def _bound(self, side: int) -> Floats:
+        errors = np.array([*(spread.bounds(self.model.confidence)[side] for spread in self.spreads), np.nan])
+        return self.model.basis.in_units(self.centres + self.sizes * errors[self.spread_of])
+
+    @cached_property
+    def awaiting(self) -> Bools:
+        """The sheet has no result for the sample yet."""
+        if self.measured is None:
+            return np.ones(len(self), bool)
+        return np.isnan(self.measured.values) & (self.measured.qualifiers == EXACT)
+
+    @cached_property
+    def observed(self) -> Floats:
+        """The results as numbers, with non-detects by the model's rule."""
+        return np.full(len(self), np.nan) if self.measured is None else self.model.basis.target.numbers(self.measured)
+
+    def chance_above(self, limits: Floats) -> Floats:
+        errors = (self.model.basis.target_scale.forward(limits) - self.centres) / self.sizes
+        chances = np.full(len(self), np.nan)
+        for index, spread in enumerate(self.spreads):
+            rows = (self.spread_of == index) & ~np.isnan(limits)
+            chances[rows] = spread.share_above(errors[rows])
+        return chances
+
+    def quantiles(self, rows: Ints, shares: Floats) -> Floats:
+        """Possible results, a line for each of `rows`. `shares` run from 0 to 1: one line for all, or one each."""
+        shares = np.broadcast_to(shares, (len(rows), shares.shape[-1]))
+        errors = np.full(shares.shape, np.nan)
+        for index, spread in enumerate(self.spreads):
+            own = self.spread_of[rows] == index
+            errors[own] = spread.quantiles(shares[own])
+        return self.model.basis.in_units(self.centres[rows, None] + self.sizes[rows, None] * errors)
+
+    def means(self, rows: Ints) -> Floats:
+        """Averages and loads need these: on a log scale the mean lies above the median."""
+        return self.quantiles(rows, (np.arange(MEAN_POINTS) + 0.5) / MEAN_POINTS).mean(1)
+
+    def outcomes(self, rows: Ints) -> Outcomes:
+        """Those of `rows` that have both an estimate and a result."""
+        rows = rows[~np.isnan(self.centres + self.observed)[rows]]
+        return Outcomes(
+            self.observed[rows],
+            self.measured.qualifiers[rows] if self.measured else np.zeros(0, np.int8),
+            self.estimate[rows],
+            self.lower[rows],
+            self.upper[rows],
+            days_of(self.samples.dates[rows]),
+            tuple(self.samples.sites[rows]),
+            tuple(map(self.samples.describe, rows)),
+        )

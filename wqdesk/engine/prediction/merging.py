@@ -1,0 +1,103 @@
+"""Joining a sheet's samples to the history that a model carries, with no sample counted twice."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from wqdesk.engine.core.arrays import Bools, Floats, Ints, Texts
+from wqdesk.engine.models.model import Basis, History
+from wqdesk.engine.models.timeline import Codes, Timeline, days_of
+from wqdesk.engine.workbook.samples import Samples
+
+# A sample with no date is taken to come this long after the last result, so recent results count for little.
+UNDATED_LAG = 120.0
+
+
+@dataclass(frozen=True, eq=False)
+class Merged:
+    timeline: Timeline
+    places: Ints
+    """Where each of the sheet's samples stands in the timeline."""
+    past: Ints
+    """For each place in the timeline, its sample in the history, or -1."""
+    at_least: Bools
+    """For each place, whether its result is only a lower bound."""
+
+    @property
+    def trained_on(self) -> Bools:
+        return self.past[self.places] >= 0
+
+
+def merge(basis: Basis, samples: Samples, raw: Floats, results: Floats, above_range: Bools) -> Merged:
+    history, known = basis.history, basis.timeline
+    sites = site_codes(history, samples.sites)
+    days = days_of(samples.dates) if history.dated.any() else np.full(len(samples), np.nan)
+    dated = ~np.isnan(days)
+    twins = _find(_fingerprints(days, sites, raw), _history_fingerprints(history))
+    # With no date to go by, a sample that awaits its result is new, whatever its inputs.
+    twins[~dated & np.isnan(results)] = -1
+    new, y = twins < 0, basis.target_scale.forward(results)
+
+    # The sheet has the last word on a result, since it may have been corrected.
+    past_y, corrected = known.y.copy(), ~new & ~np.isnan(y) & ~above_range
+    past_y[twins[corrected]] = y[corrected]
+    usable = dated & (np.isnan(raw).mean(1) <= 0.5)
+    last_result = max(known.days[-1], days[usable & ~np.isnan(y)].max(initial=-np.inf))
+    days = np.where(dated, days, last_result + (UNDATED_LAG if history.dated.any() else 1.0))
+
+    all_days = np.append(known.days, days[new])
+    order = np.argsort(all_days, kind="stable")
+    timeline = Timeline(
+        all_days[order],
+        np.append(known.dated, dated[new])[order],
+        np.append(known.sites, sites[new])[order],
+        np.concatenate([known.x, basis.scaled(raw[new])])[order],
+        np.append(past_y, np.where(usable, y, np.nan)[new])[order],
+        known.delay,
+    )
+    places = np.empty_like(order)
+    places[order] = np.arange(len(order))
+    twins[new] = len(known) + np.arange(new.sum())
+    at_least = np.append(np.zeros(len(known), bool), above_range[new])[order]
+    return Merged(timeline, places[twins], np.where(order < len(known), order, -1), at_least)
+
+
+def site_key(name: str) -> str:
+    """A site typed in another case, or with other spacing, is the same site."""
+    return " ".join(name.casefold().split())
+
+
+def site_codes(history: History, names: Texts) -> Codes:
+    """The model's own numbers for its sites, and further ones for new sites."""
+    codes = {site_key(name): code for code, name in enumerate(history.site_names)}
+    if history.site_names == ("",):
+        return np.zeros(len(names), np.int64)
+    if len(history.site_names) == 1:
+        codes[""] = 0
+    first_free = len(history.site_names) - len(codes)
+    by_name = {name: codes.setdefault(site_key(name), first_free + len(codes)) for name in dict.fromkeys(names)}
+    return np.fromiter(map(by_name.__getitem__, names), np.int64, len(names))
+
+
+def _history_fingerprints(history: History) -> Ints:
+    return _fingerprints(np.where(history.dated, history.days, np.nan), history.sites, history.inputs)
+
+
+def _fingerprints(days: Floats, sites: Codes, raw: Floats) -> Ints:
+    """Equal for samples of one day and site with the same inputs, even after a change of unit and back."""
+    prints = np.zeros(len(days), np.uint64)
+    for column in (np.floor(days), sites, *raw.T):
+        tidy = np.nan_to_num(column, nan=-1e30).clip(-1e30, 1e30).astype(np.float32) + np.float32(0)
+        prints = (prints ^ tidy.view(np.uint32)) * np.uint64(0x9E3779B97F4A7C15)
+        prints ^= prints >> np.uint64(29)
+    return prints
+
+
+def _find(wanted: Ints, among: Ints) -> Ints:
+    """The place in `among` of each wanted value, or -1. Repeats pair off in order, and spare ones take the last."""
+    order = np.argsort(among, kind="stable")
+    first, end = (np.searchsorted(among[order], wanted, side) for side in ("left", "right"))
+    own_order = np.argsort(wanted, kind="stable")
+    repeat = np.empty(len(wanted), np.int64)
+    repeat[own_order] = np.arange(len(wanted)) - np.searchsorted(wanted[own_order], wanted[own_order])
+    return np.where(end > first, order[np.minimum(first + repeat, end - 1)], -1)

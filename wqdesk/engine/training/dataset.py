@@ -1,0 +1,193 @@
+"""The samples that a recipe can learn from, as numbers in date order, and their split into training and test."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from wqdesk.engine.core.arrays import Bools, Floats, Ints, Texts
+from wqdesk.engine.core.notice import Notice, Severity, UserError
+from wqdesk.engine.core.tables import counted, format_number
+from wqdesk.engine.models.model import History
+from wqdesk.engine.models.scales import Variable
+from wqdesk.engine.models.spread import errors_needed
+from wqdesk.engine.models.timeline import days_of
+from wqdesk.engine.prediction.merging import site_key
+from wqdesk.engine.training.recipe import NONDETECT_SHARES, OPTIONS, Recipe
+from wqdesk.engine.workbook.matching import find_column, require_settled
+from wqdesk.engine.workbook.samples import ABOVE, BELOW, Column, Role, Samples
+
+FEWEST_SAMPLES = 15
+FEWEST_VALUES = 5
+# Made-up days for samples with no date: in order, and so close that nothing fades between them.
+UNDATED_STEP = 1e-6
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    target: Variable
+    inputs: tuple[Variable, ...]
+    rows: Ints
+    """Each sample's place in Samples."""
+    days: Floats
+    dated: Bools
+    sites: Texts
+    x: Floats
+    """In the sheet's units, with NaN for a gap."""
+    y: Floats
+    at_least: Bools
+    """The result is above the method's range, and `y` is its bound."""
+    notices: tuple[Notice, ...]
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def take(self, places: Ints | Bools) -> "Dataset":
+        arrays = ("rows", "days", "dated", "sites", "x", "y", "at_least")
+        return replace(self, **{name: getattr(self, name)[places] for name in arrays})
+
+    def with_inputs(self, chosen: list[int]) -> "Dataset":
+        return replace(self, inputs=tuple(self.inputs[index] for index in chosen), x=self.x[:, chosen])
+
+    def history(self, results: Floats) -> History:
+        spellings: dict[str, str] = {}
+        usual = {name: spellings.setdefault(site_key(name), name) for name in dict.fromkeys(self.sites)}
+        code_of = {name: code for code, name in enumerate(spellings.values())}
+        codes = np.array([code_of[usual[name]] for name in self.sites], np.int64)
+        return History(self.days, self.dated, codes, tuple(code_of), np.ascontiguousarray(self.x), results)
+
+
+def result_column(samples: Samples, name: str) -> Column:
+    column = find_column(samples, name)
+    if column.role is not Role.RESULT:
+        example = next((row for row, value in enumerate(column.values) if str(value)), 0)
+        raise UserError(
+            "not_numbers",
+            f"{column.name} is not a column of numbers: {column.address(example)} holds “{column.values[example]}”. "
+            "Choose a column of results, or mend its cells.",
+            cell=column.address(example),
+            column=column.name,
+        )
+    return column
+
+
+def build_dataset(samples: Samples, recipe: Recipe) -> Dataset:
+    target, inputs = result_column(samples, recipe.target), [result_column(samples, name) for name in recipe.inputs]
+    inputs = list(dict.fromkeys(inputs))
+    if target in inputs:
+        raise UserError("target_is_input", f"{target.name} cannot be an input to its own estimate. Leave it out.")
+    date = samples.with_role(Role.DATE)
+    require_settled(samples, [column.name for column in (target, *inputs, date) if column])
+    variables = [Variable.of(column, NONDETECT_SHARES[recipe.nondetects]) for column in (target, *inputs)]
+    table = np.column_stack([v.numbers(column) for v, column in zip(variables, (target, *inputs), strict=True)])
+    y, x = table[:, 0], table[:, 1:]
+
+    measured = ~np.isnan(y)
+    for column, values in zip(inputs, x[measured].T, strict=True):
+        if np.isfinite(values).sum() < FEWEST_VALUES <= measured.sum():
+            raise UserError(
+                "empty_input",
+                f"{column.name} has almost no values in the rows that have {target.name}. Leave it out.",
+                column=column.name,
+            )
+    usable = measured & (np.isnan(x).mean(1) <= 0.5)
+    _require_enough(int(usable.sum()), len(samples), target, recipe)
+    rows, days, dated = _in_order(np.flatnonzero(usable), days_of(samples.dates), recipe.seed)
+    notices = _notices(samples, recipe, [target, *inputs], measured, usable, np.isnan(x.sum(1)), dated)
+    at_least = target.qualifiers[rows] == ABOVE
+    return Dataset(
+        variables[0], tuple(variables[1:]), rows, days, dated, samples.sites[rows], x[rows], y[rows], at_least, notices
+    )
+
+
+def _in_order(rows: Ints, days: Floats, seed: int) -> tuple[Ints, Floats, Bools]:
+    """Samples with no date go first, shuffled. Too few dates, or too few different ones, are no dates at all."""
+    known = days[rows][~np.isnan(days[rows])]
+    busiest = np.unique(known, return_counts=True)[1].max(initial=0)
+    dated = ~np.isnan(days[rows]) & (len(known) > 0.5 * len(rows)) & (busiest <= 0.5 * len(known))
+    undated = np.random.default_rng(seed).permutation(rows[~dated])
+    in_time = rows[dated][np.argsort(days[rows[dated]], kind="stable")]
+    start = days[in_time[0]] - 365 if len(in_time) else 0.0
+    all_days = np.append(start + UNDATED_STEP * np.arange(len(undated)), days[in_time])
+    return np.append(undated, in_time), all_days, np.arange(len(rows)) >= len(undated)
+
+
+def test_share(recipe: Recipe) -> float:
+    return 0.15 if recipe.split == "70/15/15" else 0.2
+
+
+def split(dataset: Dataset, recipe: Recipe) -> tuple[Bools, Bools]:
+    """The training samples and the test samples. Those that the user left out are never trained on."""
+    count = round(test_share(recipe) * len(dataset))
+    if recipe.split == "latest" or not dataset.dated.any():
+        # A day's samples stay together, unless that would leave too few to train on.
+        whole_day = dataset.days >= np.floor(dataset.days[-count])
+        fair = dataset.dated.any() and (~whole_day).sum() >= max(len(dataset) / 2, _fewest_to_train(recipe))
+        test = whole_day if fair else np.arange(len(dataset)) >= len(dataset) - count
+    else:
+        test = np.random.default_rng(recipe.seed).permutation(len(dataset)) < count
+    training = ~test & ~np.isin(dataset.rows, recipe.left_out)
+    name = dataset.target.heading.name
+    if training.sum() < _fewest_to_train(recipe):
+        raise UserError("too_few", "Too few samples are left to train on. Leave fewer of them out.")
+    if np.ptp(dataset.y[training]) == 0:
+        value = format_number(dataset.y[training][0], 6)
+        raise UserError(
+            "constant_target",
+            f"{name} is constant: it counts as {value} in every training sample, so there is nothing to learn. "
+            "Choose another column, or add samples whose results differ.",
+            column=name,
+        )
+    for variable, values in zip(dataset.inputs, dataset.x[training].T, strict=True):
+        if np.isnan(values).all():
+            name = variable.heading.name
+            raise UserError("empty_input", f"{name} has no values in the training samples. Leave it out.", column=name)
+    return training, test
+
+
+def _fewest_to_train(recipe: Recipe) -> int:
+    return max(errors_needed(recipe.confidence), math.floor(FEWEST_SAMPLES * 0.8))
+
+
+def _require_enough(usable: int, total: int, target: Column, recipe: Recipe) -> None:
+    needed = errors_needed(recipe.confidence)
+    fewest = max(FEWEST_SAMPLES, math.ceil(needed / (1 - test_share(recipe)) - 1e-9))
+    if usable < fewest:
+        lower = ", or ask for a lower confidence" if usable >= FEWEST_SAMPLES else ""
+        raise UserError(
+            "too_few",
+            f"Too few samples: {usable} of the {counted(total, 'row')} have {target.name} and its inputs. "
+            f"A {recipe.confidence * 100:g}% interval needs {needed} held-out errors, so at least {fewest} samples "
+            f"are needed. Add more results{lower}.",
+            column=target.name,
+        )
+
+
+def _notices(
+    samples: Samples, recipe: Recipe, columns: list[Column], measured: Bools, usable: Bools, gaps: Bools, dated: Bools
+) -> tuple[Notice, ...]:
+    target = columns[0]
+    rule = next(option for option in OPTIONS if option.name == "nondetects").show(recipe.nondetects)
+    nondetects = np.any([column.qualifiers == BELOW for column in columns], axis=0)
+    above = target.qualifiers == ABOVE
+    remarks = (
+        ("left_out", measured & ~usable, "over half the inputs are missing, so they were left out"),
+        ("gaps", usable & gaps, "an input is missing. For training only, it was inferred from the others"),
+        ("nondetects", usable & nondetects, f"a non-detect counts as {rule}"),
+        ("above_range", usable & above, f"{target.name} is above the range, and was learned as at least its bound"),
+        ("above_range", ~measured & above, f"{target.name} is above the range with no number, so they were left out"),
+    )
+    notices = [
+        Notice(code, f"In {counted(int(rows.sum()), 'sample')}, {text}.", Severity.INFO, *_first(samples, target, rows))
+        for code, rows, text in remarks
+        if rows.any()
+    ]
+    if not dated.any():
+        text = "There are no dates to order the samples by, so the model was tested on samples drawn at random."
+        notices.append(Notice("no_dates", f"{text} On later samples it may do worse."))
+    return tuple(notices)
+
+
+def _first(samples: Samples, column: Column, rows: Bools) -> tuple[str | None, str, str]:
+    row = int(rows.argmax())
+    return column.address(row), column.name, samples.sources[samples.source_of[row]].label

@@ -1,0 +1,141 @@
+"""Fitting a recipe's learners, blending them, and calibrating the result."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from wqdesk.engine.core.arrays import Bools, Floats
+from wqdesk.engine.core.progress import Progress, Stage
+from wqdesk.engine.core.threads import in_parallel
+from wqdesk.engine.learners.folds import Candidate, out_of_fold
+from wqdesk.engine.learners.learner import Run, Watcher
+from wqdesk.engine.models.forms import Blend, Fitted
+from wqdesk.engine.models.memory import Memory, NoMemory, RecentMean
+from wqdesk.engine.models.model import Basis, Model
+from wqdesk.engine.models.scales import Scale
+from wqdesk.engine.models.timeline import Timeline
+from wqdesk.engine.prediction.calibration import FOLDS, calibrate, tracker_for
+from wqdesk.engine.training.dataset import Dataset
+from wqdesk.engine.training.methods import RATIO, RATIO_RESULTS
+from wqdesk.engine.training.preparing import Scales, build_basis, choose_scales, log_scale, plain_scales
+from wqdesk.engine.training.recipe import Recipe
+
+# Blend weights are drawn towards equal as if by this many samples on which all did equally well.
+BLEND_PRIOR_SAMPLES = 200
+SMALLEST_WEIGHT = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """A model of the training samples, and what it takes to fit it again on all of them."""
+
+    model: Model
+    candidates: tuple[Candidate, ...]
+    weights: Floats
+
+
+def prepare(training: Dataset, recipe: Recipe) -> Basis:
+    return build_basis(training, _scales(training, recipe), delay_of(training, recipe))
+
+
+def delay_of(dataset: Dataset, recipe: Recipe) -> float:
+    heading = dataset.target.heading
+    usual = max(recipe.ready_days.get(heading.name, heading.ready_days), 1.0)
+    return float(usual if recipe.delay is None else recipe.delay)
+
+
+def _scales(training: Dataset, recipe: Recipe) -> Scales:
+    if recipe.model == RATIO:
+        target, driver = log_scale(training.y), log_scale(training.x[:, 0])
+        return (target, (driver,)) if target.logarithmic and driver.logarithmic else (Scale(), (Scale(),))
+    return choose_scales(training) if recipe.log_scale else plain_scales(training)
+
+
+def candidates_of(recipe: Recipe, basis: Basis) -> list[Candidate]:
+    settings = dict(recipe.settings)
+    if recipe.model == RATIO:
+        settings["proportional"] = basis.target_scale.logarithmic
+    if recipe.split == "70/15/15" and any(each.name == "validation_share" for each in recipe.method.settings):
+        settings["validation_share"] = 15 / 85
+    return recipe.method.candidates(settings)
+
+
+def fit(basis: Basis, recipe: Recipe, progress: Progress, watch: Watcher | None = None) -> Fit:
+    timeline, candidates = basis.timeline, candidates_of(recipe, basis)
+    progress.step(0, "Learning from the training samples")
+    members = _fit_each(candidates, timeline, recipe.seed, Stage(progress, 0, 0.4), watch)
+    progress.step(0.4, "Measuring its errors, one block of samples at a time")
+    lighter = [candidate.lighter() for candidate in candidates]
+    unseen = out_of_fold(lighter, timeline.x, timeline.y, FOLDS, Run(recipe.seed, Stage(progress, 0.4, 0.95)))
+    weights = _blend_weights(basis, recipe, unseen)
+    kept = np.flatnonzero(weights)
+    model = _finish(basis, recipe, [members[i] for i in kept], weights[kept], weights @ unseen)
+    return Fit(model, tuple(candidates[i] for i in kept), weights[kept])
+
+
+def refit(first: Fit, everything: Dataset, was_training: Bools, recipe: Recipe, progress: Progress) -> Model:
+    """The first fit never saw the test samples, so its estimates of them serve as their out-of-fold ones."""
+    before = first.model.basis
+    basis = build_basis(everything, (before.target_scale, before.input_scales), before.delay)
+    unseen = np.empty(len(everything))
+    unseen[was_training] = first.model.estimator.unseen
+    unseen[~was_training] = first.model.estimator.fitted.predict(basis.timeline.x[~was_training])
+    members = _fit_each(list(first.candidates), basis.timeline, recipe.seed, progress, None)
+    return _finish(basis, recipe, members, first.weights, unseen)
+
+
+def _fit_each(
+    candidates: list[Candidate], timeline: Timeline, seed: int, progress: Progress, watch: Watcher | None
+) -> list[Fitted]:
+    share = 1 / len(candidates)
+    runs = (
+        Run(seed, Stage(progress, i * share, (i + 1) * share), None if i else watch) for i in range(len(candidates))
+    )
+    return [candidate.fit(timeline.x, timeline.y, run) for candidate, run in zip(candidates, runs, strict=True)]
+
+
+def _finish(basis: Basis, recipe: Recipe, members: list[Fitted], weights: Floats, unseen: Floats) -> Model:
+    fitted = members[0] if len(members) == 1 else Blend(tuple(members), weights)
+    return Model(basis, calibrate(basis.timeline, fitted, unseen, _memory(basis, recipe, unseen)), recipe.confidence)
+
+
+def _memory(basis: Basis, recipe: Recipe, unseen: Floats) -> Memory:
+    history = basis.history
+    dated = bool(history.dated.any())
+    if recipe.model == RATIO:
+        return RecentMean(RATIO_RESULTS if dated else len(history), basis.target_scale.logarithmic)
+    if recipe.use_history and (dated or len(history.site_names) > 1):
+        return tracker_for(basis.timeline, unseen)
+    return NoMemory()
+
+
+def _blend_weights(basis: Basis, recipe: Recipe, unseen: Floats) -> Floats:
+    """The mix with the least absolute error once recent results have corrected each learner."""
+    count, timeline = len(unseen), basis.timeline
+    if count == 1:
+        return np.ones(1)
+    memory, everyone = _memory(basis, recipe, unseen.mean(0)), np.ones(len(timeline), bool)
+    shifts = in_parallel(lambda base: memory.recall(timeline, base, everyone)[0], list(unseen))
+    errors = timeline.y - unseen - np.array(list(shifts))
+    weights = equal = np.full(count, 1 / count)
+    for _ in range(12):
+        misses = abs(weights @ errors)
+        products = (errors / np.maximum(misses, 0.2 * misses.mean() + 1e-300)) @ errors.T
+        pull = (np.trace(products) / count + 1e-300) * BLEND_PRIOR_SAMPLES / len(timeline) * 0.1
+        weights = np.maximum(np.linalg.solve(products + pull * np.eye(count), equal), 0)
+        weights = weights / weights.sum()
+    weights = np.where(weights < SMALLEST_WEIGHT, 0, weights)
+    return weights / weights.sum()
+
+
+def for_ratio(dataset: Dataset, training: Bools) -> Dataset:
+    """With only the input that a lab would take a ratio to: the one that follows the target most closely."""
+
+    def closeness(index: int) -> float:
+        heading, values = dataset.inputs[index].heading, dataset.x[training, index]
+        known = ~np.isnan(values)
+        ranks = np.argsort(np.argsort([values[known], dataset.y[training][known]], kind="stable"))
+        agreement = np.atleast_2d(np.corrcoef(ranks))[0, 1] if np.ptp(values[known]) else -1
+        return float(agreement + (heading.analyte in ("cod", "codmn")))
+
+    return dataset.with_inputs([max(range(len(dataset.inputs)), key=closeness)])

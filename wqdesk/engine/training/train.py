@@ -1,0 +1,91 @@
+"""From samples and a recipe to a scored, calibrated model."""
+
+import datetime as dt
+from dataclasses import replace
+
+import numpy as np
+
+from wqdesk import __version__
+from wqdesk.engine.core.notice import Notice, Severity, UserError
+from wqdesk.engine.core.progress import SILENT, Progress, Quiet, Stage
+from wqdesk.engine.core.threads import in_parallel
+from wqdesk.engine.models.card import Card, Rival, score
+from wqdesk.engine.models.model import Model
+from wqdesk.engine.prediction.influence import overall_influence
+from wqdesk.engine.training.dataset import Dataset, build_dataset
+from wqdesk.engine.training.facts import describe
+from wqdesk.engine.training.fitting import refit
+from wqdesk.engine.training.guard import guard
+from wqdesk.engine.training.methods import RATIO, RATIO_RESULTS
+from wqdesk.engine.training.recipe import Recipe
+from wqdesk.engine.training.trial import Trial, run_trial
+from wqdesk.engine.workbook.samples import Samples
+
+RIVALS = (RATIO, "linear")
+
+
+def train(samples: Samples, recipe: Recipe, progress: Progress = SILENT) -> Model:
+    """Score the recipe on held-out samples, then fit it again on all of them."""
+    recipe.check()
+    recipe, notices = guard(samples, recipe, Quiet(progress))
+    dataset = build_dataset(samples, recipe)
+    trial = run_trial(samples, dataset, recipe, Stage(progress, 0.02, 0.65))
+    dataset, held_out = trial.dataset, trial.estimates.outcomes(trial.test_rows)
+    if not len(held_out):
+        raise UserError("too_few", "None of the test samples has the inputs it needs. Choose inputs with fewer gaps.")
+
+    progress.step(0.65, "Comparing it with simpler methods")
+    others = [key for key in RIVALS if recipe.model != RATIO and simpler_recipe(recipe, key) != recipe]
+    rivals = tuple(in_parallel(lambda key: _rival(samples, trial, simpler_recipe(recipe, key), progress), others))
+
+    progress.step(0.72, "Learning from all the samples")
+    kept = ~np.isin(dataset.rows, recipe.left_out)
+    model = refit(trial.fit, dataset.take(kept), trial.training[kept], recipe, Stage(progress, 0.72, 0.99))
+    card = Card(
+        title=recipe.method.title,
+        created=dt.datetime.now().astimezone().isoformat(timespec="seconds"),
+        version=__version__,
+        recipe=_with_full_names(recipe, dataset).to_json(),
+        facts=describe(samples, recipe, trial, model),
+        held_out=held_out,
+        rivals=rivals,
+        importance=overall_influence(model),
+        curve_steps=trial.curve_steps,
+        curve=trial.curve,
+        notices=(*notices, *filter(None, map(_no_better, rivals)), *dataset.notices),
+    )
+    return replace(model, card=card)
+
+
+def simpler_recipe(recipe: Recipe, rival: str) -> Recipe:
+    return replace(recipe, model=rival, settings={}, log_scale=False, use_history=False)
+
+
+def _rival(samples: Samples, own: Trial, recipe: Recipe, progress: Progress) -> Rival:
+    trial = run_trial(samples, own.dataset, recipe, Quiet(progress))
+    theirs, ours = trial.estimates, own.estimates
+    rows = own.test_rows[~own.dataset.at_least[own.test]]
+    rows = rows[~np.isnan(theirs.centres + ours.centres)[rows]]
+    observed = ours.observed[rows]
+    scores = score(observed, theirs.estimate[rows], (theirs.lower[rows] <= observed) & (observed <= theirs.upper[rows]))
+    title = _ratio_title(trial) if recipe.model == RATIO else "a straight line"
+    return Rival(recipe.model, title, scores, score(observed, ours.estimate[rows]).mae)
+
+
+def _ratio_title(trial: Trial) -> str:
+    basis = trial.fit.model.basis
+    target, driver = basis.target.heading.label, basis.inputs[0].heading.label
+    results = f"the last {RATIO_RESULTS} results" if basis.history.dated.any() else "all results"
+    return f"the {target}/{driver} ratio of {results}" if basis.target_scale.logarithmic else f"the mean of {results}"
+
+
+def _no_better(rival: Rival) -> Notice | None:
+    if not rival.wins:
+        return None
+    text = f"On the held-out samples this model is no better than {rival.title}. The simpler method would do as well."
+    return Notice("no_better", text, Severity.WARNING)
+
+
+def _with_full_names(recipe: Recipe, dataset: Dataset) -> Recipe:
+    names = tuple(variable.heading.name for variable in dataset.inputs)
+    return replace(recipe, target=dataset.target.heading.name, inputs=names)

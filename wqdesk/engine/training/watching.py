@@ -1,0 +1,48 @@
+"""What the live plots show while a learner is at work."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from wqdesk.engine.core.arrays import Floats
+from wqdesk.engine.core.progress import Progress
+from wqdesk.engine.models.card import CurvePoint, Outcomes
+from wqdesk.engine.models.forms import Fitted
+from wqdesk.engine.models.model import Basis
+from wqdesk.engine.training.dataset import Dataset
+from wqdesk.engine.workbook.samples import Samples
+
+WATCHED_ROWS = 2000
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """The learner alone on the test samples, before blending and before recent results correct it."""
+
+    outcomes: Outcomes
+    steps: str
+    curve: tuple[CurvePoint, ...]
+
+
+class Spectator:
+    def __init__(self, basis: Basis, test: Dataset, samples: Samples, steps: str, progress: Progress) -> None:
+        self._basis, self._steps, self._progress = basis, steps, progress
+        self._test = test = test.take(np.arange(0, len(test), max(1, len(test) // WATCHED_ROWS)))
+        self._test_x, self._names = basis.scaled(test.x), tuple(map(samples.describe, test.rows))
+        self._seen = slice(0, None, max(1, len(basis.history) // WATCHED_ROWS))
+        self.curve: tuple[CurvePoint, ...] = ()
+
+    def __call__(self, step: int, fitted: Fitted) -> None:
+        basis, test = self._basis, self._test
+        learned, estimate = (basis.in_units(fitted.predict(x)) for x in (basis.timeline.x[self._seen], self._test_x))
+        point = CurvePoint(step, _mae(learned, basis.history.results[self._seen]), _mae(estimate, test.y))
+        # A network that collapsed starts again from its first epoch.
+        self.curve = (*(earlier for earlier in self.curve if earlier.step < step), point)
+        unknown, days = np.full(len(test), np.nan), np.where(test.dated, test.days, np.nan)
+        qualifiers = test.at_least.astype(np.int8)
+        outcomes = Outcomes(test.y, qualifiers, estimate, unknown, unknown, days, tuple(test.sites), self._names)
+        self._progress.show(Snapshot(outcomes, self._steps, self.curve))
+
+
+def _mae(estimate: Floats, observed: Floats) -> float:
+    return float(abs(estimate - observed).mean())
