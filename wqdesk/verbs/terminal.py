@@ -3,20 +3,24 @@
 import json
 import math
 import sys
+import time
 
 from wqdesk.engine.core.notice import Notice
 from wqdesk.engine.core.progress import Silent
+from wqdesk.engine.core.tables import Table
 from wqdesk.verbs.outcome import Outcome
+
+QUIET_SECONDS = 1.0
 
 
 class TerminalProgress(Silent):
-    """One line on standard error for each new stage."""
+    """One line on standard error for each new stage, once the work has gone on long enough to wonder about."""
 
     def __init__(self) -> None:
-        self._stage = ""
+        self._stage, self._quiet_until = "", time.monotonic() + QUIET_SECONDS
 
     def step(self, done: float, text: str = "") -> None:
-        if text and text != self._stage and sys.stderr.isatty():
+        if text and text != self._stage and time.monotonic() > self._quiet_until:
             self._stage = text
             print(f"{done:4.0%} {text}", file=sys.stderr)
 
@@ -32,6 +36,12 @@ def print_outcome(outcome: Outcome, as_json: bool) -> None:
 def notice_line(notice: Notice) -> str:
     where = f" [{notice.cell}]" if notice.cell and notice.cell not in notice.text else ""
     return f"{notice.severity}: {notice.text}{where}"
+
+
+def table_text(table: Table) -> str:
+    columns = [[field.name, *map(field.text, range(len(table)))] for field in table.fields]
+    padded = ([text.ljust(max(map(len, column))) for text in column] for column in columns)
+    return "\n".join("  ".join(row).rstrip() for row in zip(*padded, strict=True))
 
 
 def _finite(value: object) -> object:

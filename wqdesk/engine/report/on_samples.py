@@ -1,0 +1,31 @@
+"""A sheet's samples as a table."""
+
+import numpy as np
+
+from wqdesk.engine.core.arrays import Ints
+from wqdesk.engine.core.tables import Field, Table, texts
+from wqdesk.engine.workbook.samples import Column, Role, Samples
+
+AS_TYPED = 9
+
+
+def column_field(column: Column, rows: Ints | slice = slice(None), name: str = "", help: str = "") -> Field:
+    signs = column.qualifiers[rows] if column.role is Role.RESULT else None
+    return Field(name or column.heading.title, column.values[rows], AS_TYPED, help, signs)
+
+
+def identity_fields(samples: Samples, rows: Ints) -> list[Field]:
+    columns = (samples.with_role(role) for role in (Role.ID, Role.DATE, Role.SITE))
+    return [column_field(column, rows) for column in columns if column]
+
+
+def origin_fields(samples: Samples, rows: Ints) -> list[Field]:
+    row = Field("Row", samples.rows[rows], help="The sample's row in your sheet.")
+    if len(samples.sources) == 1:
+        return [row]
+    return [Field("Sheet", texts([source.label for source in samples.sources])[samples.source_of[rows]]), row]
+
+
+def samples_table(samples: Samples) -> Table:
+    fields = *origin_fields(samples, np.arange(len(samples))), *map(column_field, samples.columns)
+    return Table("Samples", fields)

@@ -1,0 +1,75 @@
+"""wqdesk predict: estimate the samples in a file."""
+
+import argparse
+import math
+from pathlib import Path
+
+import numpy as np
+
+from wqdesk.engine.core.files import refuse_overwriting
+from wqdesk.engine.core.notice import Severity
+from wqdesk.engine.core.progress import Progress
+from wqdesk.engine.learners.settings import Setting
+from wqdesk.engine.models.model_file import load_model
+from wqdesk.engine.prediction.assigning import Selection
+from wqdesk.engine.prediction.estimating import estimate
+from wqdesk.engine.prediction.limits import Limit
+from wqdesk.engine.prediction.verdicts import Assessment, Verdict, assess
+from wqdesk.engine.report.on_estimates import attention_text, estimates_table
+from wqdesk.verbs.outcome import Outcome
+from wqdesk.verbs.reading import add_reading_options, read_files
+from wqdesk.verbs.recipe_options import checked_by
+from wqdesk.verbs.terminal import table_text
+
+LIMIT = Setting("limit", "The limit", 0.0, "", -1e12, math.inf)
+PRINTED_ROWS = 40
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", type=Path, metavar="M.wqmodel")
+    parser.add_argument("files", nargs="+", type=Path, metavar="FILE")
+    parser.add_argument("--limit", type=checked_by(LIMIT), metavar="NUMBER", help="a maximum, in the model's unit")
+    parser.add_argument("--without", action="append", default=[], metavar="COL", help="an input to do without")
+    parser.add_argument("--out", type=Path, metavar="REPORT.xlsx")
+    add_reading_options(parser)
+
+
+def run(options: argparse.Namespace, progress: Progress) -> Outcome:
+    if options.out:
+        refuse_overwriting(options.out, [options.model, *options.files])
+    model = load_model(options.model)
+    samples = read_files(options, progress).samples
+    estimates = estimate(model, samples, progress, without=options.without)
+    assessment = assess(estimates, [] if options.limit is None else [Limit(options.limit)])
+    rows = assessment.order
+    lines = [table_text(estimates_table(assessment, rows[:PRINTED_ROWS])), attention_text(assessment, rows)]
+    if len(rows) > PRINTED_ROWS:
+        lines.append(f"These are the first {PRINTED_ROWS} of {len(rows):,} rows. --out and --json give them all.")
+    if options.out:
+        from wqdesk.engine.report.estimates_report import estimates_report
+        from wqdesk.engine.report.excel import write_workbook
+
+        write_workbook(options.out, estimates_report([Selection(assessment, rows)]), progress)
+        lines.append(f"Saved {options.out}")
+    warnings = [notice for notice in model.card.notices if notice.severity is not Severity.INFO]
+    data: dict[str, object] = {"rows": _rows(assessment) if options.json else []}
+    return Outcome(data, "\n".join(lines), (*warnings, *estimates.notices, *samples.notices))
+
+
+def _rows(assessment: Assessment) -> list[dict[str, object]]:
+    """In the sheet's order."""
+    estimates, samples = assessment.estimates, assessment.estimates.samples
+    columns = {
+        "row": samples.rows,
+        "source": np.array([source.label for source in samples.sources])[samples.source_of],
+        "estimate": estimates.estimate,
+        "lower": estimates.lower,
+        "upper": estimates.upper,
+        "verdict": np.array([verdict.key for verdict in Verdict])[assessment.verdicts],
+        "chance": assessment.chances,
+        "unusual": estimates.unusual,
+        "note": estimates.notes,
+    }
+    return [
+        dict(zip(columns, row, strict=True)) for row in zip(*(each.tolist() for each in columns.values()), strict=True)
+    ]
