@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wqdesk.engine.core.arrays import Bools, Ints
+from wqdesk.engine.workbook.calendar_text import names_a_day
 from wqdesk.engine.workbook.headings import STREAMS
 from wqdesk.engine.workbook.roles import purpose
 from wqdesk.engine.workbook.samples import Heading
@@ -39,7 +40,8 @@ class Body:
         counted = np.array([said in ("date", "day") for said in purposes])
         timed = ((self.kinds == DATE) & self.naming) | ((self.kinds == NUMBER) & counted)
         self.dated: Bools = timed[:, timed.sum(0).argmax()]
-        self.valued: Bools = np.isin(self.kinds[:, self.measured], (NUMBER, FAULT)).any(1)
+        self.valued = np.asarray(np.isin(self.kinds[:, self.measured], (NUMBER, FAULT)).any(1))
+        self.testing = np.array([label(heading.label).only("parameter") for heading in headings.values()])
         self.counters = np.array([said == "counter" for said in purposes])
         self.identifying = np.array([said in ("id", "sample") for said in purposes])
 
@@ -48,13 +50,15 @@ class Body:
         # A sample may have no result yet. Without a date to show it, it has words only where samples have them.
         wordy = (self.kinds[:, self.measured] == TEXT).any(1)
         named = (filled & self.naming).any(1) & (filled.sum(1) > 1) & ~wordy
+        named |= (filled & self.testing).any(1) & (filled.sum(1) > 1) & ~wordy
         if self.dated.any():
             named &= ~((self.kinds == TEXT) & (self.kinds[self.dated] == DATE).all(0)).any(1)
         named |= (filled & self.identifying).any(1) & (filled.sum(1) == 1) & self._like_other_ids()
         gaps = (self.kinds[:, self.measured] == GAP).any(1) & (filled & ~self.measured & (self.kinds != GAP)).any(1)
         gaps |= self.measured.all() & (self.kinds == GAP).any(1)
         marks = np.where(self.valued | self.dated | named | gaps, Mark.SAMPLE, Mark.NOTE).astype(np.int8)
-        for column in np.flatnonzero(self.leading | self.naming | (np.arange(len(self.columns)) == 0)):
+        marks[self._date_captions()] = Mark.NOTE
+        for column in np.flatnonzero(self.leading | self.naming | (np.arange(len(self.columns)) == 0)).tolist():
             self._mark_labels(marks, self.columns[column], bool(self.naming[column]) or column == 0)
         for column in range(self.columns[0]):
             self._mark_labels(marks, column, naming=True)
@@ -63,12 +67,26 @@ class Body:
             self._mark_misaligned(marks, self.sheet.lengths)
         return marks
 
+    def _date_captions(self) -> Bools:
+        """Rows such as "March 2026" that head a block of samples, and are none themselves."""
+        alone = ((self.kinds != EMPTY).sum(1) == 1) & (self.kinds == DATE).any(1)
+        rows, captions = np.flatnonzero(alone)[:_MANY_LABELS], np.zeros_like(alone)
+        columns = (self.kinds[rows] == DATE).argmax(1)
+        others = np.flatnonzero(~alone & self.valued)[:50]
+        for row, column in zip(rows, columns, strict=True):
+            dates = others[self.kinds[others, column] == DATE][:1]
+            own, *usual = (names_a_day(self.sheet.text(self.lines[n], self.columns[column])) for n in (row, *dates))
+            captions[row] = len(others) > 0 and (not usual or (usual[0] and not own))
+        return captions
+
     def _like_other_ids(self) -> Bools:
         like = np.zeros(len(self.lines), bool)
         alone = np.flatnonzero(~self.valued & ((self.kinds != EMPTY).sum(1) == 1))
         for column in self.columns[self.identifying]:
             shapes = {_shape(self.sheet.text(line, column)) for line in self.lines[self.valued][-50:]} - {""}
-            like[alone] |= np.array([_shape(self.sheet.text(line, column)) in shapes for line in self.lines[alone]], bool)
+            like[alone] |= np.array(
+                [_shape(self.sheet.text(line, column)) in shapes for line in self.lines[alone]], bool
+            )
         return like
 
     def _mark_labels(self, marks: NDArray[np.int8], column: int, naming: bool) -> None:

@@ -47,13 +47,15 @@ def parse_date(text: str) -> Readings:
     if len(text) > 60 or not any(map(str.isdigit, text)):
         return {}
     text = " ".join(_WEEKDAY.sub(" ", plain(text).casefold()).replace("–", "-").split()).removeprefix("'")
-    text = _ERA.sub(lambda era: str(_ERA_STARTS[era[1]] + int(era[2].replace("元", "1"))), text)
+    text = _in_common_era(text)
     seconds = 0
     if clock := _CLOCK.search(text):
         hour = int(clock["hour"])
         if half := clock["before"] or clock["after"]:
             hour = hour % 12 + 12 * (half in _AFTERNOON)
-        seconds = min(hour * 3600 + int(clock["minute"] or clock["minutes"] or 0) * 60 + int(clock["second"] or 0), 86399)
+        seconds = min(
+            hour * 3600 + int(clock["minute"] or clock["minutes"] or 0) * 60 + int(clock["second"] or 0), 86399
+        )
         text = text[: clock.start()].strip(" ,-")
     return {order: day._replace(seconds=seconds) for order, day in _readings(text).items() if is_real(day)}
 
@@ -145,17 +147,37 @@ def month_of(text: str) -> int:
     return month if month <= 12 else 0
 
 
-def period_of(titles: list[str]) -> tuple[int, int]:
-    """The year and month that titles such as "March 2026" agree on; 0 for one they do not give."""
-    years, named = set(), set()
-    for title in titles:
-        text = _ERA.sub(lambda era: str(_ERA_STARTS[era[1]] + int(era[2].replace("元", "1"))), plain(title).casefold())
-        # A whole date in a title is the day it was printed, and 18918-2002 is a standard's number.
-        text = re.sub(r"\d+[-/.年년] ?\d+[-/.月월] ?\d+|\d{3,}[-/:]\d{3,}", " ", text)
-        if label(text).has("signature", "limit"):
-            continue
-        years.update(map(int, re.findall(r"(?<!\d)(?:19[89]|20\d)\d(?!\d)", text)))
-        named.update(months()[word] for word in label(text).tokens if word in months() and word not in ("set", "out"))
-        for found in re.findall(r"(\d\d?) ?[月월]|20\d\d[-/._](\d\d?)\b|\b(\d\d?)[-/._]20\d\d", text):
-            named.add(month_of("".join(found)))
+def names_a_day(text: str) -> bool:
+    return any(day.month and day.day for day in parse_date(text).values())
+
+
+def period_of(lines: list[list[str]]) -> tuple[int, int]:
+    """The year and month that titles such as "March 2026" agree on; 0 for one that they do not give."""
+    years: set[int] = set()
+    named: set[int] = set()
+    for cells in lines:
+        for before, cell in zip(["", *cells], cells, strict=False):
+            lead = label(before if before.endswith((":", "：")) or len(before) < 12 else "")
+            if lead.has("signature", "limit", "code") or label(cell).has("signature", "limit"):
+                continue
+            text = _in_common_era(plain(cell).casefold())
+            if lead.only("month", beside=("year", "later")):
+                named.add(month_of(text))
+                text = re.sub(r"^(\d{4}-\d\d)-01$", r"\1", text)
+            elif names_a_day(text):
+                continue
+            # A whole date in a title is the day it was printed, and 18918-2002 is a standard's number.
+            text = re.sub(r"\d+[-/.年년] ?\d+[-/.月월] ?\d+|(?!20\d\d)\d{3,}[-/:]\d{3,}", " ", text)
+            years.update(map(int, re.findall(r"(?<!\d)(?:19[89]|20\d)\d(?!\d)", text)))
+            words = label(text).tokens
+            # "Set", "out" and "mar" are months only beside a year, or alone.
+            if years or len(words) < 3:
+                named.update(months()[word] for word in words if word in months() and (word != "out" or years))
+            for found in re.findall(r"(\d\d?) ?[月월]|20\d\d[-/._](\d\d?)\b|\b(\d\d?)[-/._]20\d\d", text):
+                named.add(month_of("".join(found)))
+    named.discard(0)
     return years.pop() if len(years) == 1 else 0, named.pop() if len(named) == 1 else 0
+
+
+def _in_common_era(text: str) -> str:
+    return _ERA.sub(lambda era: str(_ERA_STARTS[era[1]] + int(era[2].replace("元", "1"))), text)

@@ -36,7 +36,7 @@ class Dating:
         """Each cell under each order; all zero where that gives no date."""
         self.stored = np.zeros(count, bool)
         if field in parts.values():
-            self.readings[:] = self.parts * (self.parts[:, 1:3].any(1))[:, None]
+            self.readings[:] = self.parts * self.parts[:, 1:3].any(1, keepdims=True)
             self.readings[:, (self.parts[:, DAY] == 0) & ("day" in parts)] = 0
         else:
             self._read_cells(progress)
@@ -88,11 +88,12 @@ class Dating:
     def _in_order(self, file: Bools, periods: Ints) -> tuple[Ints, Bools]:
         """The file's dates, and those among them that hang on an open question."""
         readings = self.readings[:, file]
-        valid = readings.any(2)
+        valid = np.asarray(readings.any(2))
         orders = self._possible_orders(readings, valid, file, periods)
         told = _ORDERS.index(self.choices.date_order) if self.choices.date_order in _ORDERS else None
         if told is not None and (told in orders or valid[told].sum() == valid.any(0).sum()):
-            orders = [told] if len(orders) > 1 or told == _ORDERS.index("ymd") else orders
+            # Whether the year comes first is only ever a likelihood, so there the user's word stands.
+            orders = [told] if len(orders) > 1 or _ORDERS.index("ymd") in (told, *orders) else orders
         # With several orders left, a cell is read only if all that fit it agree.
         days = readings[orders].max(0)
         differs = ((readings[orders] != days).any(2) & valid[orders]).any(0)
@@ -100,8 +101,6 @@ class Dating:
             overruled = _among(file, valid[told] & (readings[told] != days).any(1))
             text = f". It is read {DATE_ORDERS[_ORDERS[orders[0]]]}, as the file's other dates must be."
             self.remarks.add("date_order_shown", self.field, overruled, text, most=1)
-        if told in orders and len(orders) > 1:
-            days[differs], differs = readings[told][differs], np.zeros_like(differs)
         if differs.any():
             self._ask_order(int(_among(file, differs).argmax()), orders)
         if len(orders) == 1 and told == orders[0]:
@@ -133,7 +132,11 @@ class Dating:
         return orders
 
     def _ask_order(self, sample: int, orders: list[int]) -> None:
-        days = {_ORDERS[order]: _spoken(self.readings[order, sample]) for order in orders if self.readings[order, sample].any()}
+        days = {
+            _ORDERS[order]: _spoken(self.readings[order, sample])
+            for order in orders
+            if self.readings[order, sample].any()
+        }
         options = " or ".join(f"--date-order {order} ({day})" for order, day in days.items())
         self._ask(
             "date_order",
@@ -225,7 +228,9 @@ def _years_passed(months: Ints) -> Ints:
 def _to_dates(days: Ints) -> Dates:
     """A month with no day stands for its first."""
     months = ((days[:, YEAR] - 1970) * 12 + days[:, MONTH] - 1).astype("datetime64[M]")
-    dates = months.astype("datetime64[s]") + ((np.maximum(days[:, DAY], 1) - 1) * 86400 + days[:, SECONDS]).astype("m8[s]")
+    dates = months.astype("datetime64[s]") + ((np.maximum(days[:, DAY], 1) - 1) * 86400 + days[:, SECONDS]).astype(
+        "m8[s]"
+    )
     return np.where(days[:, :2].all(1) & (dates.astype("datetime64[M]") == months), dates, _NOT_A_TIME)
 
 

@@ -6,12 +6,16 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.progress import Progress
 from wqdesk.engine.workbook.choices import ENCODINGS
 from wqdesk.engine.workbook.samples import Source
 from wqdesk.engine.workbook.sheet import Pool, Sheet, SheetBuilder
+
+if TYPE_CHECKING:
+    from _csv import Reader
 
 # A comma comes last: where another separator fits as well, the commas are decimal marks.
 _SEPARATORS = "\t;|,"
@@ -51,7 +55,7 @@ def text_sheet(
     return builder.finish(progress, separator=separator, encoding=encoding)
 
 
-def _reader(text: str, separator: str) -> "csv.Reader":
+def _reader(text: str, separator: str) -> "Reader":
     return csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
 
 

@@ -30,13 +30,12 @@ class Header:
         return sorted([*self.levels, *([] if self.unit_row is None else [self.unit_row])])
 
 
-def texts_in(sheet: Sheet, row: int) -> dict[int, str]:
-    return {int(column): sheet.text(row, column) for column in np.flatnonzero(sheet.kinds[row] == TEXT)}
+def texts_in(sheet: Sheet, row: int, columns: int | None = None) -> dict[int, str]:
+    return {column: sheet.text(row, column) for column in np.flatnonzero(sheet.kinds[row, :columns] == TEXT).tolist()}
 
 
 def tests_named(sheet: Sheet, row: int) -> int:
-    texts = list(texts_in(sheet, row).values())[:_COLUMNS_SEARCHED]
-    return len({text for text in texts if label(text).analytes})
+    return len({text for text in texts_in(sheet, row, _COLUMNS_SEARCHED).values() if label(text).analytes})
 
 
 def _has_values(sheet: Sheet, row: int) -> bool:
@@ -56,7 +55,7 @@ def _is_familiar(text: str) -> bool:
 
 def _score(sheet: Sheet, row: int) -> float:
     kinds = sheet.kinds[row, :_COLUMNS_SEARCHED]
-    texts = {column: text for column, text in texts_in(sheet, row).items() if column < _COLUMNS_SEARCHED}
+    texts = texts_in(sheet, row, _COLUMNS_SEARCHED)
     if not texts:
         return 0
     over_values = _values_below(sheet, row)
@@ -79,9 +78,10 @@ def find_anchor(sheet: Sheet) -> int | None:
     if scores.max(initial=0) > 0:
         return int(np.argmax(scores >= 0.9 * scores.max()))
     # Names such as 0, 1, 2 or "NA" are no words, but no results either.
-    first = [sheet.text(0, column) for column in np.flatnonzero(sheet.codes[0])] if len(sheet.rows) > 1 else []
+    first = [sheet.text(0, column) for column in np.flatnonzero(sheet.codes[0]).tolist()] if len(sheet.rows) > 1 else []
     counted = len(first) > 1 and first == [str(number) for number in range(len(first))]
-    return 0 if counted or (first and not _has_values(sheet, 0) and _values_below(sheet, 0).any()) else None
+    unlike = (sheet.kinds[0] == TEXT) | ((sheet.kinds[0] == GAP) & (not _has_values(sheet, 0)))
+    return 0 if counted or (first and (unlike & _values_below(sheet, 0)).any()) else None
 
 
 def read_header(sheet: Sheet, anchor: int, floor: int = 0, told: bool = False) -> Header:
@@ -109,7 +109,13 @@ def read_header(sheet: Sheet, anchor: int, floor: int = 0, told: bool = False) -
 
 def _is_unit_row(sheet: Sheet, row: int) -> bool:
     texts = list(texts_in(sheet, row).values())
-    if not texts or (sheet.kinds[row] == DATE).any() or (sheet.kinds[row] == NUMBER).sum() >= len(texts):
+    if (
+        not texts
+        or (sheet.kinds[row] == DATE).any()
+        or any(label(text).analytes and not known_unit(text) for text in texts)
+    ):
+        return False
+    if (sheet.kinds[row] == NUMBER).sum() > len(texts) / 3:
         return False
     units = sum(bool(known_unit(text) or squeezed(text) in NO_UNIT) for text in texts)
     others = [text for text in texts if not ("/" in text or text[0] in "([（") and not known_unit(text)]
@@ -183,13 +189,28 @@ def _headings(sheet: Sheet, levels: list[int], unit_row: int | None) -> dict[int
         # A units row also holds its own label, and hints such as dd/mm/yyyy.
         hint = label(written).only("unit", "date", "time", "day", "month", "year", "site") and not known_unit(written)
         unit = None if hint or kind in (GAP, NUMBER) else stated_unit(written.strip("()[]（）"))
-        if any(cells) or not unit:
+        if any(cells) or not known_unit(written):
             names = list(dict.fromkeys(filter(None, cells)))
         else:  # One name over two units, such as COD in mg/L and in kg/d.
             names = [split_unit(name)[0] for name in names]
         if names:
             headings[column] = describe(names, known_unit(written) or unit)
+        elif sheet.turned and (name := _set_apart(sheet, levels[-1], column)):
+            headings[column] = describe([name])
     return headings
+
+
+def _set_apart(sheet: Sheet, level: int, column: int) -> str:
+    """A certificate puts "Sample ID" and "Date" right beside the samples, past the units and limits."""
+    texts = (sheet.text(row, column) for row in range(level + 1, min(level + 5, len(sheet.rows))))
+    return next(
+        (
+            text
+            for text in texts
+            if label(text).only(*ROLE_WORDS, beside=("sampling", "later", "code")) and not any(map(str.isdigit, text))
+        ),
+        "",
+    )
 
 
 def unnamed(sheet: Sheet, column: int) -> Heading:

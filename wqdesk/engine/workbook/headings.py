@@ -24,7 +24,8 @@ def split_unit(text: str) -> tuple[str, str | None]:
         written = text[start.end() :]
         unit = known_unit(written) or known_unit(written.replace("_", "/"))
         # A last letter is more often a suffix, as in "COD M", than metres.
-        if unit and start.start() and (len(written) > 2 or not written.isalpha()):
+        per = start[0] == "/" and "/" not in written and unit not in ("°C", "%", "NTU", "mV")
+        if unit and start.start() and not per and (len(written) > 2 or not written.isalpha()):
             return re.sub(r"\s+(in|en|em)$", "", text[: start.start()]), unit
     for bracket in brackets:
         head, *tail = re.split(r"[,，;]|\s+(?:at|a|à|bei|@)\s*(?=\d)", bracket[1], maxsplit=1)
@@ -106,7 +107,8 @@ def detail_of(text: str) -> tuple[str, ...]:
 def _ready_days(text: str) -> float:
     words = label(text)
     days = [analytes()[found.meaning].ready_days for found in words.analytes]
-    spaced = " ".join(words.tokens)
+    # "BODremoval" is cut after its D, and "logBOD" before its B, so both forms are searched.
+    spaced = f"{' '.join(words.tokens)} {plain(text).casefold()}"
     days += [entry.ready_days for entry in analytes().values() if entry.pattern and re.search(entry.pattern, spaced)]
     return float(max(days, default=0))
 
@@ -120,7 +122,9 @@ def ion_of(heading: Heading) -> str | None:
     text = plain(heading.name).upper()
     if stated := re.search(r"\b(?:AS|EN|COMO|ALS) (NH4|NH3|NO3|NO2|PO4)\b(?![-+ ]*[NP]\b)", text):
         return stated[1]
-    if re.search(r"(?<![A-Z])[NP](?![A-Z])|G[NP]/|NITROGEN|AZOT|STICKSTOFF|PHOSPHORUS|氮|磷(?!酸)|질소|염인|窒素|態", text):
+    if re.search(
+        r"(?<![A-Z])[NP](?![A-Z])|G[NP]/|NITROGEN|AZOT|STICKSTOFF|PHOSPHORUS|氮|磷(?!酸)|질소|염인|窒素|態", text
+    ):
         return ""
     # Labs that write NH3 alone nearly always report it as nitrogen, so that says nothing.
     formula = re.search("NH4|NO3|NO2|PO4", text)

@@ -7,7 +7,6 @@ import numpy as np
 
 from wqdesk.engine.core.notice import Notice, Severity
 from wqdesk.engine.core.progress import Progress
-from wqdesk.engine.workbook.calendar_text import period_of
 from wqdesk.engine.workbook.choices import Choices
 from wqdesk.engine.workbook.dating import Dating
 from wqdesk.engine.workbook.headings import STREAMS
@@ -39,11 +38,12 @@ def interpret(tables: list[Table], choices: Choices, progress: Progress) -> Samp
         else:
             columns.append(_text_column(field, role, roles))
     questions = marks.questions() + _add_dates(columns, roles, tables, table_of, remarks, choices, progress)
-    for table in tables:
-        notices += [replace(notice, source=table.sheet.source.label) for notice in table.notices]
+    # The same words about each of twelve sheets are said once.
+    said = {(n.text, n.severity is Severity.WARNING and id(t)): (n, t) for t in tables[::-1] for n in t.notices[::-1]}
+    notices += [replace(notice, source=table.sheet.source.label) for notice, table in reversed(said.values())]
     return Samples(
         tuple(_with_suffix_streams(columns)),
-        np.concatenate([table.rows for table in tables]),
+        np.concatenate([table.sheet.rows[table.lines[table.firsts]] for table in tables]),
         tuple(sources),
         source_of,
         (*(question.notice for question in questions), *_few(notices + remarks.notices)),
@@ -74,7 +74,7 @@ def _add_dates(
     choices: Choices,
     progress: Progress,
 ) -> list[Question]:
-    periods = np.array([_period(table) for table in tables])[table_of]
+    periods = np.concatenate([table.periods[table.firsts] for table in tables])
     whole, parts = roles.holder(Role.DATE), roles.parts
     names = [column.name for column in columns]
     if whole and whole.codes.any():
@@ -94,12 +94,6 @@ def _add_dates(
     column = replace(columns[index], heading=heading, role=Role.DATE, values=dating.dates(periods, table_of))
     columns[index + (not whole) : index + 1] = [column]
     return dating.questions
-
-
-def _period(table: Table) -> tuple[int, int]:
-    (year, month), (title_year, title_month) = period_of([table.sheet.source.sheet]), period_of(table.titles)
-    # Last month's sheet is copied for this one, and its title is forgotten sooner than its name.
-    return year or title_year, month or title_month
 
 
 def _with_suffix_streams(columns: list[Column]) -> list[Column]:

@@ -7,13 +7,13 @@ from dataclasses import replace
 import numpy as np
 
 from wqdesk.engine.core.notice import Notice, Severity, UserError
+from wqdesk.engine.workbook.captions import add_column, site_name
 from wqdesk.engine.workbook.headings import detail_of, ion_of, with_unit
 from wqdesk.engine.workbook.layout import Layout
 from wqdesk.engine.workbook.roles import assign_roles
 from wqdesk.engine.workbook.samples import Role
 from wqdesk.engine.workbook.sheet import MOST_CELLS, NUMBER, too_large
 from wqdesk.engine.workbook.table import Field, Mark, Table
-from wqdesk.engine.workbook.tidying import add_site, site_name
 from wqdesk.engine.workbook.units import quantity
 from wqdesk.engine.workbook.vocabulary import label, squeezed
 
@@ -51,7 +51,10 @@ class _Summary:
         self.results = {key for key, field in self.keyed.items() if roles.of[field] is Role.RESULT}
         self.tests = {field.heading.analyte for field in roles.results if field.counts[NUMBER]} - {None}
         self.dated = bool(roles.holder(Role.DATE) or "day" in roles.parts)
-        self.aside = table.sheet.hidden or label(table.sheet.source.sheet).has("summary", "limit", "control")
+        name = label(table.sheet.source.sheet)
+        # Two letters, as in MW-1, are more often a site.
+        worded = name.has("summary", "limit", "control") and any(len(w) > 2 or not w.isascii() for w in name.tokens)
+        self.aside = table.sheet.hidden or worded or name.exactly("control")
 
     def joins(self, other: "_Summary") -> bool:
         shared = len((self.results | other.results) & self.keyed.keys() & other.keyed.keys())
@@ -94,7 +97,8 @@ def _refuse(first: _Summary, other: _Summary) -> list[list[_Summary]]:
         for one in (first, other)
     )
     raise UserError(
-        "different_columns", f"The files have different columns: {first_names}, but {other_names}. Open them one by one."
+        "different_columns",
+        f"The files have different columns: {first_names}, but {other_names}. Open one at a time.",
     )
 
 
@@ -109,7 +113,9 @@ def _without_copies(chosen: list[_Summary], layouts: list[Layout]) -> list[Table
         table, prints = one.table, np.zeros(len(one.table), np.uint64)
         for field in (one.keyed[key] for key in compared):
             plain = ~np.isnan(field.values)
-            prints = (prints ^ prints >> 29) * 1099511628211 + np.where(plain, field.values, field.codes + 0.5).view("u8")
+            prints = (prints ^ prints >> 29) * 1099511628211 + np.where(plain, field.values, field.codes + 0.5).view(
+                "u8"
+            )
         measured = sum(~np.isnan(one.keyed[key].values) for key in compared if key in one.results) >= 2
         copies = np.isin(prints, seen) & measured
         seen = np.append(seen, prints)
@@ -124,11 +130,13 @@ def _without_copies(chosen: list[_Summary], layouts: list[Layout]) -> list[Table
 def _drop(table: Table, dropped: np.ndarray) -> None:
     lines = ~dropped[table.sample_of]
     table.fields = [field.take(np.flatnonzero(~dropped)) for field in table.fields]
-    table.lines, table.sample_of = table.lines[lines], (np.cumsum(~dropped) - 1)[table.sample_of[lines]]
+    table.lines, table.periods = table.lines[lines], table.periods[lines]
+    table.sample_of = (np.cumsum(~dropped) - 1)[table.sample_of[lines]]
 
 
 def join(tables: list[Table]) -> tuple[list[Field], list[Notice]]:
-    notices = _name_sites(tables)
+    _name_sites(tables)
+    notices: list[Notice] = []
     if len(tables) == 1:
         return _with_unique_names(tables[0].fields, notices), notices
     keyed = [_keyed(table) for table in tables]
@@ -156,30 +164,18 @@ def _stating_unit(field: Field) -> Field:
     return replace(field, unit_codes=np.where(field.unit_codes != 0, field.unit_codes, own))
 
 
-def _name_sites(tables: list[Table]) -> list[Notice]:
-    """Tables that have no column of sites are told apart by the names of their sheets, or by their titles."""
-    by_sheet = [_without_period(table.sheet.source.sheet) for table in tables]
-    by_title = [next((name for title in table.titles[::-1] if (name := _titled_site(title))), "") for table in tables]
-    by_last = [site_name(table.titles[-1]) if table.titles else "" for table in tables]
-    one_sheet = len({table.sheet.source for table in tables}) == 1
-    for names in (by_title, by_sheet, *([by_last] if one_sheet else [])):
-        if all(names) and (len(set(names)) > 1 or names is by_title):
-            added = [
-                add_site(table, np.full(len(table), table.sheet.pool[name], np.int32))
-                for table, name in zip(tables, names, strict=True)
-            ]
-            where = "sheet's name" if names is by_sheet else "table's title"
-            return [Notice("site_from_title", f"The site of each sample is taken from its {where}.")] * any(added)
-    return []
-
-
-def _titled_site(title: str) -> str:
-    lead, colon, rest = title.replace("：", ":").partition(":")
-    return site_name(title) if colon and ":" not in rest and label(lead).only("site", beside=("sampling",)) else ""
+def _name_sites(tables: list[Table]) -> None:
+    """Tables with no column of sites are told apart by the names of their sheets, or by their titles in one sheet."""
+    if len({table.sheet.source for table in tables}) > 1:
+        names, where = [_without_period(table.sheet.source.sheet) for table in tables], "its sheet's name"
+    else:
+        names, where = [site_name(" ".join(t.titles[-1])) if t.titles else "" for t in tables], "its table's title"
+    for table, name in zip(tables, names, strict=True) if all(names) and len(set(names)) > 1 else ():
+        add_column(table, Role.SITE, np.full(len(table), table.sheet.pool[name], np.int32), where)
 
 
 def _without_period(name: str) -> str:
-    """"North 2025" and "North 2026" are one site."""
+    """ "North 2025" and "North 2026" are one site."""
     words = [word for word in name.replace("_", " ").split() if not _is_period(word)]
     return site_name(" ".join(words))
 

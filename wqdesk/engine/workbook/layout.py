@@ -9,14 +9,16 @@ from wqdesk.engine.core.arrays import Ints
 from wqdesk.engine.core.notice import Notice, Severity
 from wqdesk.engine.core.progress import Progress
 from wqdesk.engine.workbook.body import Body
+from wqdesk.engine.workbook.captions import add_column, apply_captions
 from wqdesk.engine.workbook.choices import Choices
 from wqdesk.engine.workbook.header import Header, find_anchor, read_header, tests_named, texts_in, unnamed
+from wqdesk.engine.workbook.headings import describe, with_unit
 from wqdesk.engine.workbook.pivot import is_long, pivot
 from wqdesk.engine.workbook.roles import purpose
-from wqdesk.engine.workbook.samples import Heading, column_letters
+from wqdesk.engine.workbook.samples import Heading, Role, column_letters
 from wqdesk.engine.workbook.sheet import DATE, EMPTY, NUMBER, TEXT, Sheet
 from wqdesk.engine.workbook.table import Field, Mark, Table
-from wqdesk.engine.workbook.tidying import add_site, attach_signs, fill_blocks, site_name
+from wqdesk.engine.workbook.tidying import attach_signs, fill_blocks
 from wqdesk.engine.workbook.vocabulary import label
 
 _MOST_HEADERS = 500
@@ -58,19 +60,25 @@ def find_layout(sheet: Sheet, choices: Choices, progress: Progress) -> Layout:
 
 def _runs_across(sheet: Sheet) -> bool:
     """Whether the tests are named down the side, with a sample in each column."""
-    turned = sheet.turn()
-    across, down = find_anchor(sheet), find_anchor(turned)
-    if down is None or (across is not None and tests_named(sheet, across) > 1):
+    across = find_anchor(sheet)
+    if across is not None and tests_named(sheet, across) > 1:
         return False
-    names = [text for text in texts_in(turned, down).values() if label(text).analytes]
-    dates = (sheet.kinds[:30, down + 1 :] == DATE).sum(1).max()
-    if dates > 1 and dates > 2 * (sheet.kinds == DATE).sum(0).max():
+    turned = sheet.turn()
+    if (down := find_anchor(turned)) is None:
+        return False
+    names = [text for text in texts_in(turned, down, _MOST_HEADERS).values() if label(text).analytes]
+    in_a_row, in_a_column = (sheet.kinds[:, down + 1 :] == DATE).sum(1).max(), (sheet.kinds == DATE).sum(0).max()
+    if in_a_row > 1 and in_a_row > in_a_column and _numbers_under_dates(sheet):
         return True
     if across is not None and any(label(text).only("value") for text in texts_in(sheet, across).values()):
         return False
     # A long export names its tests down a column too, but beside a column of dates.
-    dated = (sheet.kinds == DATE).sum(0).max() > max(2, len(names) / 2)
-    return len(set(names)) > 1 and not dated and (len(set(names)) > len(names) / 2 or down <= 1)
+    repeats = len(set(names)) <= len(names) / 2
+    return len(set(names)) > 1 and in_a_column <= (1 if repeats else 3) and (not repeats or down <= 1)
+
+
+def _numbers_under_dates(sheet: Sheet) -> bool:
+    return bool((sheet.kinds[:, (sheet.kinds == DATE).any(0)] == NUMBER).any())
 
 
 def _headers(sheet: Sheet, first: Header, marks: NDArray[np.int8], progress: Progress) -> list[Header]:
@@ -143,23 +151,33 @@ def _table(
     if not len(samples):
         return None
     fields = [_field(sheet, samples, n, heading, n not in header.headings) for n, heading in headings.items()]
-    if sheet.turned:  # There, a title or a section's name looks like an empty column.
-        fields = [field for field in fields if field.codes.any() or field.heading.analyte] or fields
-    above = [row for row in range(max(header.rows[0] - 12, 0), header.rows[0]) if marks[row] in (Mark.TITLE, Mark.NOTE)]
-    titles = [_line(sheet, row) for row in above]
+    if not any(field.name == "Date" for field in fields):
+        dated = next((f for f in fields if f.headless and f.counts[DATE] > len(samples) / 2), None)
+        fields = [replace(f, heading=Heading("Date", "Date")) if f is dated else f for f in fields]
     if sheet.turned:
-        titles += [heading.name for n, heading in headings.items() if not sheet.codes[samples, n].any()]
+        fields = _in_sections(fields) or fields
+    titles = [[heading.name] for n, heading in headings.items() if sheet.turned and not sheet.codes[samples, n].any()]
     names = [heading.name for heading in header.headings.values()]
     table = Table(sheet, fields, samples, np.arange(len(samples)), titles, names)
-    _name_blocks(table, header, lines, marks)
     table.notices += _notices(table, lines[body == Mark.MISALIGNED], list(headings) if whole else [])
     if not whole:
         _ungroup(table, header, min(headings))
+    apply_captions(table, header.rows[0], lines, marks)
     return table
 
 
-def _line(sheet: Sheet, row: int) -> str:
-    return " ".join(sheet.text(row, column) for column in np.flatnonzero(sheet.codes[row])[:20])
+def _in_sections(fields: list[Field]) -> list[Field]:
+    """With tests down the side, a title looks like an empty column, and "Influent" holds for the tests under it."""
+    kept, stream = [], ""
+    for field in fields:
+        heading = field.heading
+        if not field.codes.any() and not heading.analyte:
+            stream = heading.name if heading.stream else ""
+        elif stream and field.counts[DATE] == 0 and not heading.stream and not purpose(heading):
+            kept.append(replace(field, heading=with_unit(describe([stream, heading.name]), heading.unit)))
+        else:
+            kept.append(field)
+    return kept
 
 
 def _headless(sheet: Sheet, lines: Ints, headings: dict[int, Heading]) -> dict[int, Heading]:
@@ -190,37 +208,17 @@ def _field(sheet: Sheet, samples: Ints, column: int, heading: Heading, headless:
     return replace(field, numbers=numbers, cell_rows=cell_rows, cell_columns=cell_columns, headless=headless)
 
 
-def _name_blocks(table: Table, header: Header, lines: Ints, marks: NDArray[np.int8]) -> None:
-    """A row that holds only a name, at the head of each block of samples, is their site."""
-    sheet = table.sheet
-    start = max(header.rows[0] - 1, 0)
-    rows = np.append(start, lines[marks[lines] == Mark.NOTE])
-    rows = rows[np.isin(marks[rows], (Mark.NOTE, Mark.TITLE)) & ((sheet.codes[rows] != EMPTY).sum(1) <= 2)]
-    names = {int(row): name for row in rows[:2000] if (name := site_name(_line(sheet, row), sheet.kinds[row]))}
-    inner = [row for row in names if row > header.rows[-1]]
-    # The line above the header names the first block only if each later name also stands above a header.
-    if start in names and any(row < table.lines[-1] and marks[row + 1] == Mark.SAMPLE for row in inner):
-        names = names if label(_line(sheet, start)).has("site") and inner[0] > table.lines[0] else {n: names[n] for n in inner}
-    starts = np.array(list(names), int)
-    block_of = starts.searchsorted(table.lines) - 1
-    if not len(starts) or block_of[0] < 0:
-        return
-    used = starts[np.unique(block_of)]
-    if len({names[row] for row in used}) > 1 or label(_line(sheet, used[0])).has("site") and used[0] != start:
-        codes = np.array([sheet.pool[name] for name in names.values()], np.int32)[block_of]
-        if add_site(table, codes):
-            marks[used] = Mark.SITE_NAME
-
-
 def _ungroup(table: Table, header: Header, first: int) -> None:
     """Each of the tables that stand side by side is a site, named by the cell above it."""
     sheet = table.sheet
     group = sheet.text(header.levels[0], first) if len(header.levels) > 1 else ""
     plain = read_header(sheet, header.levels[-1], floor=header.levels[-1]).headings
     if group and all(field.name.startswith(group) for field in table.fields):
-        columns = sheet.columns.searchsorted([(f.cell_rows if sheet.turned else f.cell_columns)[0] for f in table.fields])
+        columns = sheet.columns.searchsorted(
+            [(f.cell_rows if sheet.turned else f.cell_columns)[0] for f in table.fields]
+        )
         table.fields = [replace(f, heading=plain.get(n, f.heading)) for f, n in zip(table.fields, columns, strict=True)]
-        add_site(table, np.full(len(table), sheet.pool[group], np.int32))
+        add_column(table, Role.SITE, np.full(len(table), sheet.pool[group], np.int32), "its table's title")
 
 
 def _notices(table: Table, misaligned: Ints, columns: list[int]) -> list[Notice]:
@@ -246,7 +244,9 @@ def _notices(table: Table, misaligned: Ints, columns: list[int]) -> list[Notice]
     outside = np.setdiff1d(np.arange(len(sheet.columns)), columns) if columns else np.zeros(0, int)
     rows, places = np.nonzero(sheet.codes[np.ix_(table.lines, outside)])
     if len(rows):
-        cells = _listed([sheet.address(table.lines[i], outside[j]) for i, j in zip(rows[:99], places, strict=False)], len(rows))
+        cells = _listed(
+            [sheet.address(table.lines[i], outside[j]) for i, j in zip(rows[:99], places, strict=False)], len(rows)
+        )
         text = f"Cell {cells} has no header above it, and was not read."
         tell("outside_table", text, table.lines[rows[0]], outside[places[0]], Severity.INFO)
     return notices

@@ -83,7 +83,7 @@ def _explained(path: Path, data: bytes) -> Iterator[None]:
             ) from error
         raise UserError(
             "damaged_file",
-            f"{path.name} is damaged, cut short or not a workbook. Copy it again, or open it in Excel and save it anew.",
+            f"{path.name} is damaged, cut short or not a workbook. Copy it again, or save it anew from Excel.",
         ) from error
 
 

@@ -43,7 +43,8 @@ def parse_numeral(text: str) -> Numeral | None:
     before, digits, power, after = parts.groups()
     leading = _prefixes().get(squeezed(before).translate(_NO_BRACKETS))
     trailing, unit = _ending(after)
-    if leading is None or trailing is None or leading * trailing < 0:
+    # Accountants write a negative number in brackets.
+    if leading is None or trailing is None or leading * trailing < 0 or (after == ")" and not leading):
         return None
     exponent = f"e{power or 0}"
     point = float(re.sub("[,' ]", "", digits) + exponent) if _WITH_POINT.fullmatch(digits) else math.nan
@@ -52,11 +53,11 @@ def parse_numeral(text: str) -> Numeral | None:
     if power and not math.isnan(point + comma) and point != comma:
         # Nobody groups thousands before an exponent.
         point, comma = (point, math.nan) if "." in digits else (math.nan, comma)
-    return Numeral(point, comma, leading or trailing, unit) if math.isfinite(point) or math.isfinite(comma) else None
+    return Numeral(point, comma, leading or trailing, unit) if abs(point) < 1e99 or abs(comma) < 1e99 else None
 
 
 def _ending(text: str) -> tuple[int | None, str | None]:
-    if not text:
+    if text in ("", ")"):
         return EXACT, None
     if unit := known_unit(text):
         return EXACT, unit

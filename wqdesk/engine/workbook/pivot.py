@@ -29,7 +29,11 @@ def _parameters(table: Table) -> Field | None:
     scores = {}
     for field in table.fields:
         words = label(field.heading.label)
-        if field.counts[TEXT] > len(table) / 2 and not purpose(field.heading) and not words.has("unit", "method", "remark"):
+        if (
+            field.counts[TEXT] > len(table) / 2
+            and not purpose(field.heading)
+            and not words.has("unit", "method", "remark")
+        ):
             tests = field.share(lambda text: label(text).analytes)
             called = words.has("parameter") and any(map(_says_value, table.fields))
             scores[field] = tests + called if called or (tests > 0.5 and field.distinct > 1) else 0
@@ -64,7 +68,9 @@ def pivot(table: Table, choices: Choices, progress: Progress) -> Table:
         raise too_large(table.sheet.source.label)
     first = np.unique(sample_of, return_index=True)[1]
     # What changes from one result of a sample to the next, such as a method, does not describe the sample.
-    kept = [f for f in others if (f.groups == f.groups[first][sample_of]).all() or purpose(f.heading) in ("date", "site")]
+    kept = [
+        f for f in others if (f.groups == f.groups[first][sample_of]).all() or purpose(f.heading) in ("date", "site")
+    ]
     fields = [field.take(first) for field in kept if count < len(table) or not _follows(field, test_of)]
     if units:
         values = [replace(field, unit_codes=np.where(units.kinds == TEXT, units.codes, 0)) for field in values]
@@ -82,9 +88,8 @@ def pivot(table: Table, choices: Choices, progress: Progress) -> Table:
 
 def _follows(field: Field, test_of: Ints) -> bool:
     """Whether a column only describes the test, as its code does."""
-    return field.distinct > 1 and not purpose(field.heading) in ("date", "site", "id") and (
-        _count(test_of, field.groups) <= _count(test_of)
-    )
+    varies = field.distinct > 1 and purpose(field.heading) not in ("date", "site", "id")
+    return varies and _count(test_of, field.groups) <= _count(test_of)
 
 
 def _tests(parameters: Field, units: Field | None) -> tuple[Ints, list[tuple[str, str | None]]]:

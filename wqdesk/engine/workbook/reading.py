@@ -222,7 +222,9 @@ def _why_no_samples(name: str, layouts: list[Layout], choices: Choices) -> Notic
         return Notice("empty_file", f"{name} is empty: no cell is filled in.")
     if headed is None or headed.header is None:
         where = f"row {choices.header_row} is empty" if choices.header_row else "no row names the columns"
-        return Notice("no_header", f"{name} has no samples that can be read: {where}. Set the header row (--header-row).")
+        return Notice(
+            "no_header", f"{name} has no samples that can be read: {where}. Set the header row (--header-row)."
+        )
     row = f"{'column' if headed.sheet.turned else 'row'} {headed.sheet.rows[headed.header.anchor]}"
     misaligned = headed.sheet.rows[headed.marks == Mark.MISALIGNED]
     if len(misaligned):
@@ -243,16 +245,19 @@ def _sheet_notices(layouts: list[Layout], tables: list[Table], choices: Choices)
         notices.append(Notice("joined", f"These have the same columns, and are read as one table: {_some(used)}."))
     unused = [own.sheet.source.label for own in layouts if own.sheet.codes.size and not _is_used(own, tables)]
     if unused and choices.sheet is None:
-        text = f"Not read, being hidden, a copy or without the same columns: {_some(unused)}. To read one, choose it (--sheet)."
+        text = (
+            f"Not read, as hidden, a copy or with other columns: {_some(unused)}. Choose a sheet to read it (--sheet)."
+        )
         notices.append(Notice("sheet_not_read", text))
     for layout in layouts:
         left_out = np.flatnonzero(np.isin(layout.marks, (Mark.OTHER_TABLE, Mark.DUPLICATE, Mark.CONTROL)))
         for mark in np.unique(layout.marks[left_out]) if _is_used(layout, tables) else ():
             rows, sheet = np.flatnonzero(layout.marks == mark), layout.sheet
             cell = sheet.address(rows[0], 0)
-            text = f"{len(rows)} left out of {sheet.source.label or 'the text'} as {Mark(mark).reason}, the first at {cell}."
+            count = f"{len(rows):,} {'column' if sheet.turned else 'row'}{'s' * (len(rows) > 1)}"
+            text = f"{count} of {sheet.source.label or 'the text'}, from {cell}, left out: {Mark(mark).reason}."
             severity = Severity.WARNING if mark == Mark.OTHER_TABLE else Severity.INFO
-            notices.append(Notice("rows_left_out", f"Rows: {text}", severity, cell, source=sheet.source.label))
+            notices.append(Notice("rows_left_out", text, severity, cell, source=sheet.source.label))
     return notices
 
 

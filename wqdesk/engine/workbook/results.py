@@ -15,6 +15,8 @@ from wqdesk.engine.workbook.vocabulary import analytes
 
 _LEFT_EMPTY = "It is read as not measured."
 _CODES = [sign * (10.0**digits - 1) for digits in range(2, 13) for sign in (1, -1)] + [999.9, 9999.9, -99.9, -999.9]
+_OVERLOAD = 1e30
+"""Instruments write 9.9E+37 when out of range."""
 _SHORTEST_RUN = 5
 
 
@@ -25,7 +27,7 @@ class DecimalMarks:
         self.remarks, self.comma_separated, self.told = remarks, comma_separated, choices.decimal
         self.files = remarks.by_file()
         self.clues = {field: [self._clues(field, file) for file in self.files] for field in fields}
-        self.file_clues = [sum(own[file] for own in self.clues.values()) for file in range(len(self.files))]
+        self.file_clues = np.sum(list(self.clues.values()), axis=0)
         self.open: dict[Field, int] = {}
 
     @staticmethod
@@ -50,7 +52,7 @@ class DecimalMarks:
                 if cells.any():
                     self.open.setdefault(field, int(cells.argmax()))
             if shown and self.told and shown != self.told and cells.any():
-                text = f". It is read with a decimal {shown}, not a {self.told}, as the file's other numbers are written."
+                text = f". It is read with a decimal {shown}, as the file's other numbers are written."
                 self.remarks.add("decimal_shown", field, cells, text, most=1)
         return values
 
@@ -93,7 +95,8 @@ def result_column(field: Field, values: Floats, remarks: Remarks, told_unit: str
         ),
     ):
         remarks.add(code, field, which, text)
-    qualifiers[np.isin(kinds, (FAULT, TEXT, DATE, CLOCK))] = 0
+    # A number that awaits its decimal mark must not pass for a bare "ND".
+    qualifiers[np.isin(kinds, (FAULT, TEXT, DATE, CLOCK)) | (np.isnan(values) & ~np.isnan(field.values))] = 0
     codes = _codes(values)
     remarks.add("code_value", field, codes, f", which looks like a code and not a result. {_LEFT_EMPTY}")
     values[codes], qualifiers[codes] = np.nan, 0
@@ -108,7 +111,8 @@ def _codes(values: Floats) -> Bools:
     nines = np.isin(values, _CODES)
     rest = values[~nines & ~np.isnan(values)] if nines.any() else values[:0]
     far = (np.abs(values) > 10 * np.abs(rest).max(initial=0)) & (np.abs(values) > 99) & (len(rest) > 2)
-    return nines & ((np.abs(values) > 1e6) | far | ((values < 0) & (rest.min(initial=0) >= 0)))
+    negative = (values < 0) & (rest.min(initial=0) >= 0)
+    return nines & ((np.abs(values) > 1e6) | far | negative) | (np.abs(values) > _OVERLOAD)
 
 
 def _in_one_unit(field: Field, values: Floats, qualifiers: np.ndarray, remarks: Remarks, told: str | None) -> Heading:
@@ -144,7 +148,10 @@ def _in_one_unit(field: Field, values: Floats, qualifiers: np.ndarray, remarks: 
 def _note_oddities(field: Field, analyte: str, exact: Floats, remarks: Remarks) -> None:
     if not analytes()[analyte].signed:
         remarks.add("negative_result", field, exact < 0, ", which is below zero. Check it.", most=2)
-    samples = np.flatnonzero(~np.isnan(exact))
+    if analytes()[analyte].unit != "mg/L":
+        return
+    # Some labs write their detection limit as a plain number, which rightly repeats.
+    samples = np.flatnonzero(~np.isnan(exact) & ((exact > np.nanmin(exact, initial=np.inf)) | (exact == 0)))
     same = np.diff(exact[samples]) == 0
     edges = np.flatnonzero(np.diff(np.concatenate(([False], same, [False]))))
     if not len(edges) or same.all():
@@ -154,6 +161,6 @@ def _note_oddities(field: Field, analyte: str, exact: Floats, remarks: Remarks) 
     start, length = samples[edges[2 * longest]], int(lengths[longest])
     # Coarse results repeat by chance, so the run is judged by how often the rest of the column does.
     chance = (same.sum() - length + 2) / (len(same) - length + 3)
-    if length >= _SHORTEST_RUN and len(same) * chance ** (length - 1) < 0.005:
+    if length >= _SHORTEST_RUN and len(same) * chance ** (length - 1) < 0.002:
         text = f", and so do the next {length - 1} results. Check that the analyser was working."
         remarks.notices.append(remarks.about("repeated_value", field, start, text))

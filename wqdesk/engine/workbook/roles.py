@@ -60,7 +60,7 @@ def purpose(heading: Heading) -> str | None:
 def assign_roles(fields: Sequence[Field], told: Mapping[str, str]) -> Roles:
     roles = {field: Role(told[field.name]) for field in fields if told.get(field.name) in list(Role)}
     for role in (Role.DATE, Role.SITE, Role.ID):
-        roles |= {field: Role.NOTE for field in [field for field in roles if roles[field] is role][1:]}
+        roles |= dict.fromkeys([field for field in roles if roles[field] is role][1:], Role.NOTE)
     parts = _date_parts([field for field in fields if roles.get(field, Role.NOTE) is Role.NOTE])
     roles |= dict.fromkeys(parts.values(), Role.NOTE)
     for role, fitness in ((Role.DATE, _as_date), (Role.SITE, _as_site), (Role.ID, _as_id)):
@@ -80,7 +80,9 @@ def _within(field: Field, part: str) -> bool:
     low, high = _PART_RANGES[part]
     if part == "month":
         return field.share(month_of) > 0.9
-    return field.share(lambda text: (n := re.fullmatch(r"(\d{1,4})[年년日일]?", text)) and low <= int(n[1]) <= high) > 0.9
+    return (
+        field.share(lambda text: (n := re.fullmatch(r"(\d{1,4})[年년日일]?", text)) and low <= int(n[1]) <= high) > 0.9
+    )
 
 
 def _date_parts(fields: Sequence[Field]) -> dict[str, Field]:
@@ -108,20 +110,22 @@ def _as_date(field: Field) -> float:
 
 
 def _serials(field: Field) -> bool:
-    return field.counts[NUMBER] > 0 and field.share(lambda text: re.fullmatch(r"[\d.]+", text)) > 0.5 and (
-        from_number(float(np.median(np.nan_to_num(field.values[field.kinds == NUMBER])))) is not None
-    )
+    numbers = np.sort(field.values[~np.isnan(field.values)])
+    return len(numbers) > field.counts[TEXT] and from_number(float(numbers[len(numbers) // 2])) is not None
 
 
 def _written_otherwise(field: Field) -> bool:
     """Whether a column headed Date holds dates in another form, or in one that must be reported as unreadable."""
     if purpose(field.heading) != "date" or field.counts[CLOCK] > field.counts[DATE]:
         return False
-    if label(field.heading.label).has("time") and not label(field.heading.label).covered("date") - label(
-        field.heading.label
-    ).covered("time"):
+    words = label(field.heading.label)
+    if words.covered("date") <= words.covered("time"):  # 时间 is either.
         return _serials(field)
     return _serials(field) or _whole(field) or field.counts[DATE] > 0
+
+
+def _zero_padded(field: Field) -> bool:
+    return field.share(lambda text: re.fullmatch(r"0\d+", text)) > 0.3
 
 
 def _is_text(field: Field) -> bool:
@@ -135,7 +139,7 @@ def _as_site(field: Field) -> float:
     if not _is_text(field):
         coded = said == "site" and (_whole(field) or field.distinct <= len(field.codes) / 2)
         return 3 * (coded or (said == "place" and _whole(field) and not field.heading.unit))
-    if words.has("remark") or field.heading.analyte and not words.has("site"):
+    if words.has("remark") or (field.heading.analyte and not words.has("site")):
         return 0
     if words.has("site"):
         return 4 + (said == "site") - 0.5 * words.has("code", "id")
@@ -152,15 +156,19 @@ def _as_site(field: Field) -> float:
 
 def _as_id(field: Field) -> float:
     said, filled = purpose(field.heading), np.count_nonzero(field.codes)
-    if not filled or field.counts[DATE] > filled / 2 > field.counts[TEXT] and said != "id" or not _whole(field) and said != "id":
+    if not filled or (said != "id" and (field.counts[DATE] > filled / 2 or not _whole(field))):
         return 0
-    if field.share(lambda text: "://" in text) > 0.5 or (field.distinct == 1 and filled > 2 and not _is_text(field)):
+    if not _whole(field) and not label(field.heading.label).has("sample") and field.counts[NUMBER] == filled:
+        return 0
+    if said != "id" and field.counts[NUMBER] == filled and (said != "sample" or field.distinct < filled / 2):
+        return 1 if _zero_padded(field) and field.distinct == filled else 0
+    if field.share(lambda text: "://" in text) > 0.5 or (field.distinct < 4 and filled > 30 and not _is_text(field)):
         return 0
     if said in ("id", "sample"):
         return 2 + (said == "id") + label(field.heading.label).has("sample") / 2
     words = label(field.heading.label)
-    unique = field.distinct == filled > 1 and (_is_text(field) or field.share(lambda text: text[0] == "0") > 0.5)
-    return float(unique and (words.exactly("code") or words.only("parameter") or field.headless))
+    unique = field.distinct == filled > 1 and (_is_text(field) or _zero_padded(field))
+    return 1 if unique and (words.exactly("code") or words.only("parameter") or field.headless) else 0
 
 
 def _result_or_note(field: Field) -> Role:
@@ -177,7 +185,7 @@ def _result_or_note(field: Field) -> Role:
     beside_a_test = words.analytes and words.has("limit", "method", "flag", "date")
     if beside_a_test or words.only("limit", "method", beside=("qualifying",)) or counts[NUMBER] < others:
         return Role.NOTE
-    coded = field.share(lambda text: re.fullmatch(r"0\d+", text)) > 0.3
+    coded = _zero_padded(field)
     return Role.NOTE if coded or ((field.headless or words.exactly("neutral")) and _counts_up(field)) else Role.RESULT
 
 

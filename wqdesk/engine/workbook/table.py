@@ -147,18 +147,21 @@ class Table:
     """The indices of the sheet's rows that hold its samples."""
     sample_of: Ints
     """The sample that each of those rows belongs to."""
-    titles: list[str]
-    """What is written above the header."""
+    titles: list[list[str]]
+    """The cells of each line above the header."""
     layout: list[str]
     """The header as written, which stays the same when a long export gains a test."""
     notices: list[Notice] = field(default_factory=list)
+    periods: Ints = field(default_factory=lambda: np.zeros((0, 2), int))
+    """The year and month that the sheet's name or a title gives each of `lines`; 0 where none does."""
 
     def __len__(self) -> int:
         return len(self.fields[0].codes)
 
     @property
-    def rows(self) -> Ints:
-        return self.sheet.rows[self.lines[np.unique(self.sample_of, return_index=True)[1]]]
+    def firsts(self) -> Ints:
+        """Each sample's first place in `lines`."""
+        return np.unique(self.sample_of, return_index=True)[1]
 
 
 @dataclass

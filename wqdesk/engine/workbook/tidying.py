@@ -1,4 +1,4 @@
-"""What a sheet says once and means for many cells: a block's site or date, and a column of signs."""
+"""Cells that speak for other cells: a site or date written once for a block, and a column of signs."""
 
 import re
 from dataclasses import replace
@@ -6,40 +6,16 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from wqdesk.engine.core.arrays import Bools, Ints
+from wqdesk.engine.core.arrays import Bools
 from wqdesk.engine.core.notice import Notice
 from wqdesk.engine.workbook.choices import Choices
 from wqdesk.engine.workbook.numerals import sign_of
 from wqdesk.engine.workbook.pivot import is_long
 from wqdesk.engine.workbook.roles import assign_roles, purpose
-from wqdesk.engine.workbook.samples import Heading, Role
-from wqdesk.engine.workbook.sheet import DATE, EMPTY, GAP, NUMBER, TEXT
+from wqdesk.engine.workbook.samples import Role
+from wqdesk.engine.workbook.sheet import EMPTY, GAP, NUMBER, TEXT
 from wqdesk.engine.workbook.table import Field, Table
 from wqdesk.engine.workbook.vocabulary import cell_words, label, squeezed
-
-SITE = Heading("Site", "Site")
-
-
-def site_name(text: str, kinds: NDArray[np.int8] | None = None) -> str:
-    """The site in a sheet's name or in a line such as "Station: North"; empty if it is a period or a remark."""
-    lead, colon, rest = text.replace("：", ":").partition(":")
-    if colon and not label(lead).has("site", "place"):
-        return ""
-    name = rest.strip() if colon else text
-    words = label(name)
-    period = words.only("month_name", "month", "year", "untitled", beside=("qualifying",))
-    dated = kinds is not None and (kinds == DATE).any()
-    worded = any(map(str.isalpha, name)) or bool(colon)
-    return "" if period or dated or not worded or words.has("signature") or len(name.split()) > 8 else name
-
-
-def add_site(table: Table, codes: Ints) -> bool:
-    """Give the table a column of sites, unless it has one that is filled in."""
-    if assign_roles(table.fields, {}).holder(Role.SITE):
-        return False
-    table.fields = [field for field in table.fields if field.codes.any() or purpose(field.heading) != "site"]
-    table.fields.insert(0, Field.of(SITE, table.sheet.pool, codes))
-    return True
 
 
 def fill_blocks(table: Table, choices: Choices) -> None:
@@ -112,7 +88,9 @@ def _signs(field: Field) -> NDArray[np.int8] | None:
     codes, inverse = np.unique(field.codes, return_inverse=True)
     if len(codes) > 12:
         return None
-    texts = ["" if kind == GAP else field.pool.text(code) for code, kind in zip(codes, field.pool.kinds(codes), strict=True)]
+    texts = [
+        "" if kind == GAP else field.pool.text(code) for code, kind in zip(codes, field.pool.kinds(codes), strict=True)
+    ]
     signs = [sign_of(text) for text in texts]
     words = label(field.heading.label)
     called = words.has("flag", "sign") or field.headless

@@ -26,7 +26,9 @@ UNITS = {
     "mS/m": _Unit("conductivity", 10),
     "mS/cm": _Unit("conductivity", 1e3, "ds/m mmho/cm mmhos/cm"),
     "S/m": _Unit("conductivity", 1e4),
-    "m³/d": _Unit("flow", 1, "m3/day m3/dia m3/j m3/jour m3/tag m3/日 m3/天 m3/일 cmd 立方米/日 立方米/天 吨/日 吨/天 톤/일 kl/d"),
+    "m³/d": _Unit(
+        "flow", 1, "m3/day m3/dia m3/j m3/jour m3/tag m3/日 m3/天 m3/일 cmd 立方米/日 立方米/天 吨/日 吨/天 톤/일 kl/d"
+    ),
     "m³/h": _Unit("flow", 24, "m3/hr m3/hora m3/时 m3/時 cmh"),
     "m³/s": _Unit("flow", 86400, "m3/sec cumecs cms"),
     "L/s": _Unit("flow", 86.4, "l/sec lps"),

@@ -95,7 +95,7 @@ class Label:
     def analytes(self) -> list[Found]:
         """The tests named, in the order written."""
         taken: set[int] = set()
-        named = []
+        named: list[Found] = []
         for found in self.find(_analyte_names()):
             key = found.meaning.removeprefix("?")
             if taken.isdisjoint(found.span) and (key == found.meaning or (not named and self._stands_out(found.span))):

@@ -81,7 +81,10 @@ def as_shown(code: str, number: float) -> str | None:
     # A fourth decimal keeps 1.250 from being taken for thousands.
     digits = f"{number:.15g}"
     digits += "0" if re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", digits) else ""
-    text = "".join(quoted or escaped or other or (digits if slot else "") for quoted, escaped, slot, other in _FORMAT_PART.findall(section))
+    text = "".join(
+        quoted or escaped or other or (digits if slot else "")
+        for quoted, escaped, slot, other in _FORMAT_PART.findall(section)
+    )
     numeral = parse_numeral(text.strip())
     return text if numeral and numeral.qualifier else None
 

@@ -1,0 +1,93 @@
+"""The list of columns as they were understood, with the role and unit of the chosen one."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QComboBox, QFormLayout, QGroupBox, QTreeWidget, QTreeWidgetItem, QVBoxLayout
+
+from wqdesk.engine.workbook.samples import Column, Role
+from wqdesk.engine.workbook.units import UNITS
+from wqdesk.engine.workbook.vocabulary import analytes
+
+_ROLES = {Role.DATE: "Date", Role.SITE: "Site", Role.ID: "Sample ID", Role.RESULT: "Result", Role.NOTE: "Not used"}
+
+
+class ColumnBox(QGroupBox):
+    role_chosen = Signal(str, str)
+    unit_chosen = Signal(str, str)
+    picked = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__("Columns")
+        self._columns: Sequence[Column] = ()
+        self._unit_shown = ""
+        self.list = QTreeWidget()
+        self.list.setHeaderLabels(["Column", "Read as", "Unit"])
+        self.list.setRootIsDecorated(False)
+        self.list.setUniformRowHeights(True)
+        for index, width in enumerate((150, 150, 50)):
+            self.list.setColumnWidth(index, width)
+        self.role = QComboBox()
+        for role, text in _ROLES.items():
+            self.role.addItem(text, role.value)
+        self.unit = QComboBox()
+        self.unit.setEditable(True)
+        self.unit.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
+        self.unit.addItems(["", *UNITS])
+
+        form = QFormLayout()
+        form.addRow("This column &is:", self.role)
+        form.addRow("Its &unit is:", self.unit)
+        layout = QVBoxLayout(self)
+        layout.addWidget(self.list)
+        layout.addLayout(form)
+
+        self.list.currentItemChanged.connect(self._show_current)
+        self.list.itemClicked.connect(self._point_out)
+        self.role.activated.connect(self._choose_role)
+        self.unit.activated.connect(self._choose_unit)
+        if editor := self.unit.lineEdit():
+            editor.editingFinished.connect(self._choose_unit)
+
+    def show_columns(self, columns: Sequence[Column]) -> None:
+        names, current = [column.name for column in columns], self._current()
+        self._columns = ()
+        self.list.clear()
+        self.list.addTopLevelItems([QTreeWidgetItem([c.name, _meaning(c), c.heading.unit or ""]) for c in columns])
+        self._columns = columns
+        if item := self.list.topLevelItem(names.index(current.name) if current and current.name in names else 0):
+            self.list.setCurrentItem(item)
+        self._show_current()
+
+    def _current(self) -> Column | None:
+        row = self.list.currentIndex().row()
+        return self._columns[row] if 0 <= row < len(self._columns) else None
+
+    def _show_current(self) -> None:
+        column = self._current()
+        self.role.setEnabled(column is not None)
+        self.role.setCurrentIndex(self.role.findData(column.role.value) if column else -1)
+        self._unit_shown = column.heading.unit or "" if column else ""
+        self.unit.setCurrentText(self._unit_shown)
+        self.unit.setEnabled(column is not None and column.role is Role.RESULT)
+
+    def _point_out(self) -> None:
+        self.picked.emit(self._current())
+
+    def _choose_role(self) -> None:
+        if (column := self._current()) and self.role.currentData() != column.role.value:
+            self.role_chosen.emit(column.name, self.role.currentData())
+
+    def _choose_unit(self) -> None:
+        unit = self.unit.currentText().strip()
+        if (column := self._current()) and unit != self._unit_shown:
+            self._unit_shown = unit
+            self.unit_chosen.emit(column.name, unit)
+
+
+def _meaning(column: Column) -> str:
+    heading = column.heading
+    if column.role is not Role.RESULT:
+        return _ROLES[column.role]
+    test = analytes()[heading.analyte].title if heading.analyte else "other result"
+    return ", ".join(filter(None, (test[0].upper() + test[1:] if test[1].islower() else test, heading.stream)))

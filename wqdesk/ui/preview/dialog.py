@@ -1,0 +1,263 @@
+"""The dialog that shows how a file was read. It does no reading itself."""
+
+from dataclasses import replace
+from typing import Any
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import (
+    QComboBox,
+    QDialog,
+    QDialogButtonBox,
+    QHBoxLayout,
+    QHeaderView,
+    QLabel,
+    QListWidget,
+    QSpinBox,
+    QSplitter,
+    QTabBar,
+    QTableView,
+    QVBoxLayout,
+    QWidget,
+)
+
+from wqdesk.engine.core.notice import Notice, Severity
+from wqdesk.engine.workbook.choices import ENCODINGS, Choices
+from wqdesk.engine.workbook.reading import Reading, SheetView, Unreadable
+from wqdesk.engine.workbook.samples import Column, Role, cell_place
+from wqdesk.ui.preview.columns import ColumnBox
+from wqdesk.ui.preview.questions import QuestionBox, plain_label
+from wqdesk.ui.preview.sheet_model import SheetModel
+
+_AUTOMATIC = "Automatic"
+_UNIQUE_ROLES = (Role.DATE, Role.SITE, Role.ID)
+_LAST_ROW = 1_048_576
+
+
+class PreviewDialog(QDialog):
+    """Answer each `choices_changed` with `show_reading` or `show_error`. Until then it cannot be accepted."""
+
+    choices_changed = Signal(object)
+
+    def __init__(self, reading: Reading | Unreadable, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self.reading: Reading | None = None
+        self._choices = reading.choices
+        self._views: tuple[SheetView, ...] = ()
+        self._notices: list[Notice] = []
+        self.setWindowTitle(" – ".join(["Check the reading", *(path.name for path in reading.paths[:3])]))
+        self.resize(1180, 660)
+        self._build()
+        self._connect()
+        if isinstance(reading, Reading):
+            self.show_reading(reading)
+        else:
+            self.show_error(reading)
+
+    def _build(self) -> None:
+        self.questions, self.columns, self.status = QuestionBox(), ColumnBox(), plain_label()
+        self.sheet, self.samples_in, self.encoding, self.header_row = QComboBox(), QComboBox(), QComboBox(), QSpinBox()
+        for box, entries in ((self.samples_in, {"rows": "Rows", "columns": "Columns"}), (self.encoding, ENCODINGS)):
+            box.addItem(_AUTOMATIC, None)
+            for value, text in entries.items():
+                box.addItem(text, value)
+        self.sheet.setMinimumWidth(160)
+        self.header_row.setRange(0, _LAST_ROW)
+        self.header_row.setSpecialValueText(_AUTOMATIC)
+        self.header_row.setKeyboardTracking(False)
+        controls = QHBoxLayout()
+        named: dict[str, QWidget] = {
+            "&Sheet:": self.sheet,
+            "&Header row:": self.header_row,
+            "Samples &are in:": self.samples_in,
+            "&Encoding:": self.encoding,
+        }
+        for text, control in named.items():
+            caption = QLabel(text)
+            caption.setBuddy(control)
+            controls.addWidget(caption)
+            controls.addWidget(control)
+            controls.addSpacing(12)
+        controls.addStretch()
+
+        self.model, self.grid, self.tabs, self.notices = SheetModel(self), QTableView(), QTabBar(), QListWidget()
+        self.grid.setModel(self.model)
+        self.grid.setWordWrap(False)
+        self.grid.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        self.grid.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
+        self.tabs.setShape(QTabBar.Shape.RoundedSouth)
+        self.tabs.setExpanding(False)
+        self.notices.setWordWrap(True)
+        self.notices.setMaximumHeight(6 * self.fontMetrics().height())
+        sheet = QWidget()
+        stack = QVBoxLayout(sheet)
+        stack.setContentsMargins(0, 0, 0, 0)
+        for widget in (self.grid, self.tabs, self.notices):
+            stack.addWidget(widget, stretch=widget is self.grid)
+        splitter = QSplitter()
+        splitter.addWidget(sheet)
+        splitter.addWidget(self.columns)
+        splitter.setSizes([760, 400])
+
+        kinds = QDialogButtonBox.StandardButton
+        self.buttons = QDialogButtonBox(kinds.Ok | kinds.Cancel | kinds.Reset)
+        self.use, self.undo = self.buttons.button(kinds.Ok), self.buttons.button(kinds.Reset)
+        self.use.setText("Use these samples")
+        self.undo.setText("Undo my corrections")
+        layout = QVBoxLayout(self)
+        layout.addWidget(self.questions)
+        layout.addLayout(controls)
+        layout.addWidget(splitter, stretch=1)
+        layout.addWidget(self.status)
+        layout.addWidget(self.buttons)
+
+    def _connect(self) -> None:
+        self.buttons.accepted.connect(self.accept)
+        self.buttons.rejected.connect(self.reject)
+        self.undo.clicked.connect(self._undo)
+        self.sheet.activated.connect(self._choose_sheet)
+        self.samples_in.activated.connect(self._choose_direction)
+        self.encoding.activated.connect(self._choose_encoding)
+        self.header_row.valueChanged.connect(self._choose_header_row)
+        self.questions.answered.connect(self._answer)
+        self.columns.role_chosen.connect(self._choose_role)
+        self.columns.unit_chosen.connect(self._choose_unit)
+        self.columns.picked.connect(self._go_to_column)
+        self.tabs.currentChanged.connect(self._show_sheet)
+        self.notices.currentRowChanged.connect(self._go_to_notice)
+
+    def show_reading(self, reading: Reading) -> None:
+        self.reading, self._choices = reading, reading.choices
+        samples = reading.samples
+        asked = [question.notice for question in samples.questions]
+        self._notices = [notice for notice in samples.notices if notice not in asked]
+        self.questions.ask(samples.questions, reading.choices)
+        self.columns.show_columns(samples.columns)
+        self._show_views(reading.views)
+        remembered = " Your corrections for this layout were applied." * reading.remembered
+        self._set_status(f"{reading.accounting}.{remembered}", usable=True)
+
+    def show_error(self, error: Notice | Unreadable) -> None:
+        """Given the Unreadable itself, the grid shows the failed attempt; given a notice, it stays as it was."""
+        if isinstance(error, Unreadable):
+            self._choices, self._notices = error.choices, []
+            self._show_views(error.views or self._views)
+        self.questions.ask((), self._choices)
+        self.columns.show_columns(())
+        self._set_status((error.notice if isinstance(error, Unreadable) else error).text, usable=False)
+
+    def go_to(self, source_label: str | None, cell: str | None) -> None:
+        labels = [view.sheet.source.label for view in self._views]
+        if source_label in labels:
+            self.tabs.setCurrentIndex(labels.index(source_label))
+        if cell:
+            row, column = cell_place(cell)
+            index = self.model.index(row - 1, column - 1)
+            self.grid.setCurrentIndex(index)
+            self.grid.scrollTo(index, QTableView.ScrollHint.PositionAtCenter)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        # Enter after typing a row or a unit applies it, and must not also close the dialog.
+        typing = self.header_row.hasFocus() or self.columns.unit.hasFocus()
+        if not (typing and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)):
+            super().keyPressEvent(event)
+
+    def _set_status(self, text: str, usable: bool) -> None:
+        self.status.setText(text)
+        self.use.setEnabled(usable)
+        self.undo.setEnabled(self._choices != Choices())
+
+    def _show_views(self, views: tuple[SheetView, ...]) -> None:
+        before = self.tabs.currentIndex()
+        stays = len(views) == len(self._views) > 0 and views[before].used == self._views[before].used
+        self._views, choices = views, self._choices
+        shown = max(range(len(views)), key=lambda n: (views[n].used, views[n].header_row is not None), default=-1)
+        several_files = len({view.sheet.source.file for view in views}) > 1
+        self.tabs.blockSignals(True)
+        while self.tabs.count():
+            self.tabs.removeTab(0)
+        for view in views:
+            source = view.sheet.source
+            name = source.label if several_files or not source.sheet else source.sheet
+            self.tabs.addTab(name.replace("&", "&&") + ("" if view.used else " (not read)"))
+        self.tabs.setCurrentIndex(before if stays and views[before].used else shown)
+        self.tabs.blockSignals(False)
+        self.tabs.setVisible(len(views) > 1)
+
+        names = [name for name in dict.fromkeys(view.sheet.source.sheet for view in views) if name]
+        self.sheet.clear()
+        self.sheet.addItem(_AUTOMATIC, None)
+        for name in names:
+            self.sheet.addItem(name, name)
+        self.sheet.setEnabled(len(names) > 1)
+        self.encoding.setEnabled(not views or any(view.sheet.encoding for view in views))
+        chosen = (self.sheet, choices.sheet), (self.samples_in, choices.samples_in), (self.encoding, choices.encoding)
+        for box, value in chosen:
+            box.setCurrentIndex(max(box.findData(value), 0))
+        self.header_row.blockSignals(True)
+        self.header_row.setValue(choices.header_row or (views[shown].header_row if views else 0) or 0)
+        self.header_row.blockSignals(False)
+
+        self.notices.clear()
+        self.notices.addItems([("Check: " * (n.severity is Severity.WARNING)) + n.text for n in self._notices])
+        self.notices.setVisible(bool(self._notices))
+        self._show_sheet()
+
+    def _show_sheet(self) -> None:
+        view = self._views[self.tabs.currentIndex()] if self._views else None
+        own = [notice for notice in self._notices if view and notice.source == view.sheet.source.label]
+        flagged = frozenset(cell_place(n.cell) for n in own if n.cell and n.severity is Severity.WARNING)
+        scrolled = [(bar, bar.value()) for bar in (self.grid.horizontalScrollBar(), self.grid.verticalScrollBar())]
+        self.model.show(view, flagged)
+        # Qt measures only a few of the row headers, which may not include the longest.
+        longest = "1000" if view and view.turned else f"{self.model.rowCount()}  skipped: limits or methods"
+        self.grid.verticalHeader().setFixedWidth(self.fontMetrics().horizontalAdvance(longest) + 14)
+        for bar, value in scrolled:
+            bar.setValue(value)
+
+    def _go_to_notice(self, row: int) -> None:
+        if 0 <= row < len(self._notices):
+            self.go_to(self._notices[row].source, self._notices[row].cell)
+
+    def _go_to_column(self, column: Column | None) -> None:
+        if column and self.reading:
+            sample, samples = int((column.cell_rows > 0).argmax()), self.reading.samples
+            self.go_to(samples.sources[samples.source_of[sample]].label, column.address(sample))
+
+    def _change(self, choices: Choices | None = None, **changes: Any) -> None:
+        choices = replace(choices or self._choices, **changes)
+        if choices != self._choices:
+            self._choices = choices
+            self._set_status("Reading again…", usable=False)
+            self.choices_changed.emit(choices)
+
+    def _undo(self) -> None:
+        self._change(Choices())
+
+    def _choose_sheet(self) -> None:
+        if self.sheet.currentData() != self._choices.sheet:
+            self._change(sheet=self.sheet.currentData(), header_row=None)
+
+    def _choose_direction(self) -> None:
+        if self.samples_in.currentData() != self._choices.samples_in:
+            self._change(samples_in=self.samples_in.currentData(), header_row=None)
+
+    def _choose_encoding(self) -> None:
+        self._change(encoding=self.encoding.currentData())
+
+    def _choose_header_row(self, row: int) -> None:
+        # In a sheet read by columns, the number that was on show is a column's.
+        turned = any(view.turned and view.used for view in self._views)
+        self._change(header_row=row or None, samples_in="columns" if turned else self._choices.samples_in)
+
+    def _answer(self, choice: str, value: str) -> None:
+        self._change(self._choices.answering(choice, value))
+
+    def _choose_role(self, name: str, role: str) -> None:
+        roles = {
+            other: held for other, held in self._choices.roles.items() if held != role or role not in _UNIQUE_ROLES
+        }
+        self._change(roles={**roles, name: role})
+
+    def _choose_unit(self, name: str, unit: str) -> None:
+        self._change(units={**self._choices.units, name: unit})

@@ -1,0 +1,59 @@
+"""A sheet as Excel shows it, with each row marked as what it was taken to be."""
+
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt
+from PySide6.QtGui import QColor
+
+from wqdesk.engine.workbook.reading import SheetView
+from wqdesk.engine.workbook.samples import column_letters
+from wqdesk.engine.workbook.table import Mark
+
+Index = QModelIndex | QPersistentModelIndex
+_ROOT = QModelIndex()
+# Translucent, so that they suit a light palette and a dark one.
+_TINTS = {Mark.SAMPLE: QColor(40, 170, 90, 28), Mark.HEADER: QColor(50, 120, 230, 70), Mark.BLANK: None}
+_SKIPPED = QColor(128, 128, 128, 60)
+_DOUBTFUL = QColor(240, 160, 0, 120)
+_LONGEST_CELL = 200
+
+
+class SheetModel(QAbstractTableModel):
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._view: SheetView | None = None
+        self._flagged: frozenset[tuple[int, int]] = frozenset()
+        self._size = 0, 0
+
+    def show(self, view: SheetView | None, flagged: frozenset[tuple[int, int]]) -> None:
+        """`flagged` has the row and column, from 1, of each cell that a warning names."""
+        self.beginResetModel()
+        self._view, self._flagged = view, flagged
+        self._size = (int(view.sheet.rows.max(initial=0)), int(view.sheet.columns.max(initial=0))) if view else (0, 0)
+        self.endResetModel()
+
+    def rowCount(self, parent: Index = _ROOT) -> int:
+        return 0 if parent.isValid() else self._size[0]
+
+    def columnCount(self, parent: Index = _ROOT) -> int:
+        return 0 if parent.isValid() else self._size[1]
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> object:
+        if self._view is None or not index.isValid():
+            return None
+        place = index.row() + 1, index.column() + 1
+        if role == Qt.ItemDataRole.DisplayRole:
+            return " ".join(self._view.sheet.shown(*place)[:_LONGEST_CELL].split())
+        if role == Qt.ItemDataRole.BackgroundRole:
+            mark = Mark(self._view.marks[place[self._view.turned] - 1])
+            return _DOUBTFUL if place in self._flagged else _TINTS.get(mark, _SKIPPED)
+        return None
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole) -> object:
+        if self._view is None or role != Qt.ItemDataRole.DisplayRole:
+            return None
+        across = orientation == Qt.Orientation.Horizontal
+        name = column_letters(section + 1) if across else str(section + 1)
+        if across != self._view.turned or not 0 <= section < len(self._view.marks):
+            return name
+        mark = Mark(self._view.marks[section])
+        words = mark.reason if mark in (Mark.SAMPLE, Mark.HEADER) else f"skipped: {mark.reason}"
+        return f"{name}\n{words}" if across else f"{name}  {words}"
