@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from wqdesk.engine.core.arrays import Floats, Floats32, Ints
+from wqdesk.engine.core.arrays import Floats, Floats32
 from wqdesk.engine.core.threads import blocks, in_parallel, keep_blas_serial
 from wqdesk.engine.models.checks import require, require_finite
 from wqdesk.engine.models.trees_kernel import FEATURE, LEAF, LEFT, RIGHT, SLOPES, Links, predict_trees
@@ -49,7 +49,7 @@ class Trees:
         require(self.centre.shape == self.scale.shape == (inputs,) and (self.scale > 0).all())
         require(self.links.shape == (nodes, 3) and self.numbers.shape in ((nodes, SLOPES), (nodes, SLOPES + inputs)))
         require(self.roots.ndim == 1 and self.roots.shape == self.weights.shape and len(self.roots) > 0)
-        sizes: Ints = np.diff(self.roots.astype(np.int64), append=nodes)
+        sizes = np.append(self.roots[1:], nodes).astype(np.int64) - self.roots
         require(self.roots[0] == 0 and (sizes > 0).all())
         require(((self.links[:, FEATURE] >= LEAF) & (self.links[:, FEATURE] < inputs)).all())
         inner = self.links[:, FEATURE] != LEAF

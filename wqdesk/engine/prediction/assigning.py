@@ -7,8 +7,10 @@ import numpy as np
 
 from wqdesk.engine.core.arrays import Bools, Ints
 from wqdesk.engine.models.model import Model
+from wqdesk.engine.prediction.estimates import Estimates
+from wqdesk.engine.prediction.limits import Limit
 from wqdesk.engine.prediction.merging import site_codes, site_key
-from wqdesk.engine.prediction.verdicts import Assessment
+from wqdesk.engine.prediction.verdicts import Assessment, assess
 from wqdesk.engine.workbook.samples import Samples
 
 
@@ -31,6 +33,12 @@ def supersedes(new: Model, old: Model) -> bool:
 def with_model(models: Sequence[Model], new: Model) -> tuple[Model, ...]:
     """The newest comes first."""
     return (new, *(old for old in models if not supersedes(new, old)))
+
+
+def select(estimates: Estimates, rows: Bools, limits: Sequence[Limit]) -> Selection:
+    """These samples, the most pressing first."""
+    assessment = assess(estimates, limits)
+    return Selection(assessment, assessment.order[rows[assessment.order]])
 
 
 def rows_of(model: Model, models: Sequence[Model], samples: Samples) -> Bools:

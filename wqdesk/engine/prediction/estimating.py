@@ -45,7 +45,7 @@ def estimate(
     without: Collection[str] = (),
     only: Ints | None = None,
 ) -> Estimates:
-    """`without` names inputs to do without. With `only`, other samples lend their results but may get no estimate."""
+    """`without` names inputs to do without. With `only`, other samples lend their results but get no estimate."""
     basis = model.basis
     progress.step(0, "Estimating")
     inputs, measured = _find_columns(model, samples, without)
@@ -57,7 +57,7 @@ def estimate(
     wanted = np.ones(len(samples), bool) if only is None else np.isin(np.arange(len(samples)), only)
 
     gaps = np.isnan(raw)
-    groups: list[tuple[Bools, Ints]] = [(np.zeros(len(inputs), bool), np.flatnonzero(~gaps.any(1)))]
+    groups: list[tuple[Bools, Ints]] = [(np.zeros(len(inputs), bool), np.flatnonzero(~gaps.any(1) & wanted))]
     room = max(FEWEST_FALLBACKS, FALLBACK_BUDGET // len(merged.timeline))
     by_need = sorted(gap_patterns(gaps & wanted[:, None]), key=lambda p: (-np.isnan(results[p[1]]).sum(), -len(p[1])))
     for missing, rows in by_need:

@@ -33,6 +33,8 @@ class Limit:
     first_day: dt.date | None = None
     last_day: dt.date | None = None
     source: str = ""
+    unit: str = ""
+    """Empty for the unit of whatever it is applied to."""
 
     def covers(self, samples: Samples) -> Bools:
         """A sample with no date falls under every limit that has no end."""

@@ -17,7 +17,7 @@ from wqdesk.engine.report.on_estimates import (
     limits_text,
     verdict_table,
 )
-from wqdesk.engine.report.on_model import headline, model_page
+from wqdesk.engine.report.on_model import distinct_name, headline, model_page
 
 NOT_A_MEASUREMENT = (
     "These are estimates, not measurements, and do not replace the test. "
@@ -28,13 +28,13 @@ MOST_NOTICES = 12
 
 
 def estimates_report(selections: Sequence[Selection]) -> list[Sheet]:
-    several = len(selections) > 1
+    models = [selection.assessment.estimates.model for selection in selections]
     samples = selections[0].assessment.estimates.samples
     blocks: list[Block] = [Title("Same-day estimates"), Paragraph(NOT_A_MEASUREMENT)]
     sheets: list[Sheet] = []
     for assessment, rows in selections:
         model = assessment.estimates.model
-        suffix = f" {model.basis.target.heading.label}" if several else ""
+        suffix = f" {distinct_name(model, models)}" if len(models) > 1 else ""
         table = estimates_table(assessment, rows)
         blocks += summary_blocks(assessment, rows)
         sheets += [replace(table, title=table.title + suffix), model_page(model, "Model card" + suffix)]

@@ -4,7 +4,7 @@ import numpy as np
 
 from wqdesk.engine.core.arrays import Ints
 from wqdesk.engine.core.charts import Chart, Mark, Series
-from wqdesk.engine.core.tables import Field, Table, Tone, counted, format_amount, texts
+from wqdesk.engine.core.tables import Field, Table, Tone, counted, format_amount, format_number, texts
 from wqdesk.engine.prediction.estimates import Estimates
 from wqdesk.engine.prediction.influence import sample_influence
 from wqdesk.engine.prediction.verdicts import Assessment, Verdict
@@ -70,6 +70,24 @@ def attention_text(assessment: Assessment, rows: Ints) -> str:
     if not awaiting.any():
         return f"{start}: the estimates would have flagged {count:,}."
     return f"{start}: {f'{count:,}' if count else 'none'} {'need' if count > 1 else 'needs'} a confirming sample."
+
+
+def sample_text(assessment: Assessment, rows: Ints) -> str:
+    """The first of `rows`, in a sentence."""
+    estimates, row = assessment.estimates, rows[0]
+    target, note = estimates.model.basis.target.heading, estimates.notes[row]
+    if np.isnan(estimates.estimate[row]):
+        return str(note)
+    verdict = Verdict(assessment.verdicts[row])
+    interval = f"{format_number(estimates.lower[row])} to {format_number(estimates.upper[row])}"
+    parts = (
+        f"Estimated {target.label}: {format_amount(estimates.estimate[row], target.unit)}",
+        f"({confidence_text(estimates.model)} interval {interval}).",
+        f"{verdict.words}: {VERDICT_MEANINGS[verdict].lower()}" if verdict.words else "",
+        "Take a confirming sample." * bool(assessment.needs_attention[row]),
+        note,
+    )
+    return " ".join(filter(None, parts))
 
 
 def verdict_table(assessment: Assessment, rows: Ints) -> Table:

@@ -1,5 +1,7 @@
 """What is said about a model, in the wizard and in the report."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from wqdesk.engine.core.arrays import Floats
@@ -19,10 +21,18 @@ def headline(model: Model) -> str:
     held_out, target = model.card.held_out, model.basis.target.heading
     scores = held_out.scores()
     return (
-        f"Estimates of {target.label} are typically within {format_amount(scores.mae, target.unit, 2)}. "
+        f"Estimates of {target.label} are typically within {format_amount(scores.mae, target.unit, 2)}; "
         f"{int(held_out.inside.sum()):,} of {counted(len(held_out), 'held-out sample')} fell inside the "
         f"{confidence_text(model)} interval ({scores.coverage:.0%})."
     )
+
+
+def distinct_name(model: Model, models: Sequence[Model]) -> str:
+    """Its target, with its sites if another model has the same target."""
+    label, sites = model.basis.target.heading.label, model.basis.history.site_names
+    if sum(each.basis.target.heading.label == label for each in models) < 2:
+        return label
+    return f"{label} at {', '.join(sites[:2])}" + f" and {len(sites) - 2} more" * (len(sites) > 2)
 
 
 def confidence_text(model: Model) -> str:

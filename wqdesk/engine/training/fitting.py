@@ -19,6 +19,7 @@ from wqdesk.engine.training.dataset import Dataset
 from wqdesk.engine.training.methods import RATIO, RATIO_RESULTS
 from wqdesk.engine.training.preparing import Scales, build_basis, choose_scales, log_scale, plain_scales
 from wqdesk.engine.training.recipe import Recipe
+from wqdesk.engine.workbook.samples import Heading
 
 # Blend weights are drawn towards equal as if by this many samples on which all did equally well.
 BLEND_PRIOR_SAMPLES = 200
@@ -35,13 +36,12 @@ class Fit:
 
 
 def prepare(training: Dataset, recipe: Recipe) -> Basis:
-    return build_basis(training, _scales(training, recipe), delay_of(training, recipe))
+    delay = usual_delay(training.target.heading, recipe) if recipe.delay is None else float(recipe.delay)
+    return build_basis(training, _scales(training, recipe), delay)
 
 
-def delay_of(dataset: Dataset, recipe: Recipe) -> float:
-    heading = dataset.target.heading
-    usual = max(recipe.ready_days.get(heading.name, heading.ready_days), 1.0)
-    return float(usual if recipe.delay is None else recipe.delay)
+def usual_delay(target: Heading, recipe: Recipe) -> float:
+    return float(max(recipe.ready_days.get(target.name, target.ready_days), 1))
 
 
 def _scales(training: Dataset, recipe: Recipe) -> Scales:

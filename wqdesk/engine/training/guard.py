@@ -10,7 +10,7 @@ from wqdesk.engine.core.notice import Notice, Severity, UserError
 from wqdesk.engine.core.progress import SILENT, Progress
 from wqdesk.engine.core.tables import listed
 from wqdesk.engine.models.scales import Variable
-from wqdesk.engine.training.dataset import result_column
+from wqdesk.engine.training.dataset import FEWEST_SAMPLES, result_column
 from wqdesk.engine.training.formulas import find_formulas
 from wqdesk.engine.training.recipe import Recipe
 from wqdesk.engine.workbook.samples import EXACT, Column, Samples
@@ -137,3 +137,14 @@ def leak_notice(advice: Advice) -> Notice:
 
 def _some(names: list[str]) -> str:
     return listed(names if len(names) <= 8 else [*names[:7], f"{len(names) - 7} more"])
+
+
+def likeliest_target(samples: Samples) -> Column:
+    """BOD5 before any other test, then TOC; the effluent's before the influent's; and else the last column."""
+
+    def rank(column: Column) -> tuple[bool, ...]:
+        heading, enough = column.heading, bool(np.isfinite(column.values).sum() >= FEWEST_SAMPLES)
+        slow = heading.analyte is not None and heading.ready_days > 0
+        return enough, heading.analyte == "bod5", heading.analyte == "toc", slow, heading.stream == "effluent"
+
+    return max(reversed(samples.results), key=rank)

@@ -1,0 +1,23 @@
+"""Runs every kernel once on a few made-up numbers, so that it is compiled or loaded before it is wanted."""
+
+import numpy as np
+
+from wqdesk.engine.core.progress import Progress
+from wqdesk.engine.learners.boostforest import BOOSTFOREST
+from wqdesk.engine.learners.learner import Run
+from wqdesk.engine.learners.network import NETWORK
+from wqdesk.engine.models.timeline import Timeline
+from wqdesk.engine.prediction.calibration import calibrate, tracker_for
+
+
+def rehearse(progress: Progress) -> None:
+    x = np.random.default_rng(0).random((20, 2))
+    y, run = x.sum(1), Run(progress=progress)
+    forest = BOOSTFOREST.fit(x, y, {"trees": 1}, run)
+    timeline, unseen = (
+        Timeline(np.arange(20.0), np.ones(20, bool), np.zeros(20, np.int64), x, y, 1.0),
+        forest.predict(x),
+    )
+    progress.check()
+    calibrate(timeline, forest, unseen, tracker_for(timeline, unseen))
+    NETWORK.fit(x, y, {"hidden": "2", "optimiser": "adam", "learning_rate": 0.05}, run)

@@ -1,0 +1,47 @@
+"""The model in use: how good it is, and what it was made from."""
+
+from wqdesk.engine.report.on_model import model_page
+from wqdesk.ui.messages import Offer
+from wqdesk.ui.model_view import ModelChooser, ModelView
+from wqdesk.ui.panels.panel import Need, Panel
+from wqdesk.ui.saving import export_report
+from wqdesk.ui.widgets import button
+from wqdesk.ui.workspace import Workspace
+
+
+class ModelPanel(Panel):
+    exports = True
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace, "Model", workspace.models_changed, workspace.samples_changed)
+        self.view = ModelView(workspace)
+        self.train = button("&Train another…", workspace.commands["train"])
+        self.body.addWidget(self.view)
+        for widget in (
+            ModelChooser(workspace),
+            button("&Put away", self._put_away),
+            button("&Save…", workspace.commands["save model"]),
+            self.train,
+            button("P&redict", lambda: workspace.page_wanted.emit("predict"), primary=True),
+        ):
+            self.tools.addWidget(widget)
+
+    def need(self) -> Need | None:
+        return self.need_model()
+
+    def refresh(self) -> None:
+        self.train.setEnabled(self.workspace.samples is not None)
+        if self.workspace.model:
+            self.view.show_model(self.workspace.model)
+
+    def export(self) -> None:
+        if model := self.workspace.model:
+            export_report(self.workspace, self, "Model card", lambda: [model_page(model)])
+
+    def _put_away(self) -> None:
+        workspace = self.workspace
+        if model := workspace.model:
+            workspace.set_models([each for each in workspace.models if each is not model])
+            workspace.messages.confirm(
+                f"{model.name} is no longer in use.", Offer("Undo", lambda: workspace.keep(model))
+            )

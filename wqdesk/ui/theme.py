@@ -1,0 +1,99 @@
+"""The window's colours, light and dark."""
+
+from dataclasses import dataclass
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QPalette
+from PySide6.QtWidgets import QApplication
+
+
+@dataclass(frozen=True)
+class Theme:
+    dark: bool
+    window: str
+    surface: str
+    stripe: str
+    line: str
+    text: str
+    faint: str
+    accent: str
+    on_accent: str
+    rail: str
+    good: str
+    watch: str
+    concern: str
+    alarm: str
+    """The last four are backgrounds for ordinary text."""
+
+
+LIGHT = Theme(
+    *(False, "#F3F5F8", "#FFFFFF", "#F7F9FB", "#D3D9E1", "#1B1F24", "#59626E", "#0B67A3", "#FFFFFF", "#1F3A52"),
+    *("#DCEBF7", "#FFF4C2", "#FFC98A", "#F4A9A3"),
+)
+DARK = Theme(
+    *(True, "#1B1F25", "#242A32", "#282F38", "#3D4652", "#E7EAEE", "#A3ACB9", "#5AB0EA", "#0E1A24", "#12161B"),
+    *("#1C3B54", "#4F4613", "#6E3F0B", "#8A231D"),
+)
+CHOICES = {"system": "Follow the system", "light": "Light", "dark": "Dark"}
+
+_STYLE = """
+QLabel[look="title"] {{ font-size: {title}pt; font-weight: 600; }}
+QLabel[look="hero"] {{ font-size: {hero}pt; font-weight: 600; color: {t.accent}; }}
+QLabel[look="lead"] {{ font-size: {lead}pt; }}
+QLabel[look="heading"] {{ font-weight: 600; }}
+QLabel[look="faint"] {{ color: {t.faint}; }}
+*[banner] {{ border-radius: 4px; }}
+QLabel[banner] {{ padding: 7px 10px; }}
+*[banner="info"] {{ background: {t.good}; }}
+*[banner="warning"] {{ background: {t.watch}; }}
+*[banner="error"] {{ background: {t.alarm}; }}
+QPushButton {{ padding: 5px 14px; border: 1px solid {t.line}; border-radius: 4px; background: {t.surface}; }}
+QPushButton:hover, QPushButton:focus {{ border-color: {t.accent}; }}
+QPushButton:focus, QPushButton:pressed {{ background: {t.good}; }}
+QPushButton[look="primary"], QWizard QPushButton:default {{
+    background: {t.accent}; color: {t.on_accent}; border-color: {t.accent}; }}
+QPushButton[look="primary"]:focus {{ border-color: {t.text}; }}
+QPushButton:disabled, QWizard QPushButton:disabled {{
+    color: {t.faint}; background: {t.window}; border-color: {t.line}; }}
+QListWidget#rail {{ background: {t.rail}; color: #DDE4EC; border: none; outline: none; padding-top: 8px; }}
+QListWidget#rail::item {{ padding: 0 14px; border-left: 3px solid transparent; }}
+QListWidget#rail::item:hover {{ background: rgba(255, 255, 255, 18); }}
+QListWidget#rail::item:selected {{ background: rgba(255, 255, 255, 34); color: white; border-left-color: #8A99A8; }}
+QListWidget#rail::item:selected:active {{ border-left-color: #5AB0EA; }}
+QListWidget#rail::item:disabled {{ color: #9DAEBF; padding: 10px 14px 0 6px; background: none; }}
+QHeaderView::section {{ background: {t.window}; border: none; border-right: 1px solid {t.line};
+    border-bottom: 1px solid {t.line}; padding: 4px 6px; }}
+QTableView {{ gridline-color: {t.line}; }}
+"""
+
+
+def current() -> Theme:
+    return DARK if QApplication.palette().window().color().lightness() < 128 else LIGHT
+
+
+def apply_theme(choice: str) -> None:
+    app = QApplication.instance()
+    assert isinstance(app, QApplication)
+    system_is_dark = app.styleHints().colorScheme() == Qt.ColorScheme.Dark
+    theme = DARK if choice == "dark" or (choice != "light" and system_is_dark) else LIGHT
+    size = app.font().pointSizeF()
+    style = _STYLE.format(t=theme, lead=size * 1.2, title=size * 1.55, hero=size * 3)
+    if app.styleSheet() == style:
+        return
+    palette, role = QPalette(QColor(theme.window), QColor(theme.window)), QPalette.ColorRole
+    for colour, roles in (
+        (theme.surface, (role.Base, role.Button, role.ToolTipBase)),
+        (theme.stripe, (role.AlternateBase,)),
+        (theme.text, (role.WindowText, role.Text, role.ButtonText, role.ToolTipText)),
+        (theme.faint, (role.PlaceholderText,)),
+        (theme.accent, (role.Highlight, role.Link, role.Accent)),
+        (theme.on_accent, (role.HighlightedText,)),
+    ):
+        for each in roles:
+            palette.setColor(each, QColor(colour))
+    for each in (role.WindowText, role.Text, role.ButtonText):
+        palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(theme.faint))
+    if not app.styleSheet():
+        app.setStyle("Fusion")
+    app.setPalette(palette)
+    app.setStyleSheet(style)

@@ -1,0 +1,139 @@
+"""Small makers of widgets. Users' text goes through these, and so stays text."""
+
+import html
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QComboBox,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QPushButton,
+    QScrollArea,
+    QVBoxLayout,
+    QWidget,
+)
+
+STRETCH = None
+Item = QWidget | QLayout | None
+
+
+def label(text: str = "", look: str = "", *, wrap: bool = True) -> QLabel:
+    """`look` is hero, title, lead, heading or faint."""
+    widget = QLabel()
+    widget.setTextFormat(Qt.TextFormat.PlainText)
+    widget.setText(text)
+    widget.setWordWrap(wrap)
+    widget.setProperty("look", look)
+    return widget
+
+
+def caption(text: str, buddy: QWidget) -> QLabel:
+    """The program's own name for a control. An & marks the Alt key that goes to it."""
+    widget = label(text, wrap=False)
+    widget.setBuddy(buddy)
+    return widget
+
+
+def set_banner(widget: QWidget, severity: str) -> None:
+    """Tints a widget as info, warning or error."""
+    widget.setProperty("banner", str(severity))
+    widget.style().unpolish(widget)
+    widget.style().polish(widget)
+
+
+def banner(text: str = "", severity: str = "info") -> QLabel:
+    widget = label(text)
+    set_banner(widget, severity)
+    return widget
+
+
+def tip(text: str) -> str:
+    """A tooltip that wraps, and that shows markup as typed."""
+    return "<p>" + html.escape(text).replace("\n", "<br>") + "</p>" if text else ""
+
+
+def no_mnemonic(text: str) -> str:
+    return text.replace("&", "&&")
+
+
+def button(text: str, pressed: Callable[[], object] | QAction, *, primary: bool = False) -> QPushButton:
+    widget = QPushButton(text)
+    widget.setProperty("look", "primary" if primary else "")
+    widget.setAutoDefault(False)
+    act = pressed.trigger if isinstance(pressed, QAction) else pressed
+    widget.clicked.connect(lambda: act())
+    return widget
+
+
+def combo(entries: Mapping[Any, str] | None = None) -> QComboBox:
+    """Each entry is a value, and the text that stands for it."""
+    widget = QComboBox()
+    widget.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    fill_combo(widget, entries or {})
+    return widget
+
+
+def fill_combo(widget: QComboBox, entries: Mapping[Any, str], chosen: Any = None) -> None:
+    """Keeps the present value where it is still on offer. Emits no signal."""
+    chosen = widget.currentData() if chosen is None else chosen
+    widget.blockSignals(True)
+    widget.clear()
+    for value, text in entries.items():
+        widget.addItem(text, value)
+    widget.setCurrentIndex(list(entries).index(chosen) if chosen in entries else 0)
+    widget.setMinimumContentsLength(min(26, max(map(len, entries.values()), default=0)))
+    widget.blockSignals(False)
+
+
+def row(*items: Item) -> QBoxLayout:
+    return _filled(QHBoxLayout(), items)
+
+
+def column(*items: Item) -> QBoxLayout:
+    return _filled(QVBoxLayout(), items)
+
+
+def _filled(layout: QBoxLayout, items: tuple[Item, ...]) -> QBoxLayout:
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.setSpacing(8)
+    for item in items:
+        if item is STRETCH:
+            layout.addStretch(1)
+        elif isinstance(item, QLayout):
+            layout.addLayout(item)
+        else:
+            layout.addWidget(item)
+    return layout
+
+
+def holder(layout: QLayout) -> QWidget:
+    widget = QWidget()
+    widget.setLayout(layout)
+    return widget
+
+
+def scrolling(content: QWidget) -> QScrollArea:
+    """On a small screen, the content scrolls instead of being cut off."""
+    area = QScrollArea(widgetResizable=True)
+    area.setFrameShape(QFrame.Shape.NoFrame)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.setWidget(content)
+    return area
+
+
+def clear(layout: QLayout) -> None:
+    while item := layout.takeAt(0):
+        if widget := item.widget():
+            widget.hide()
+            widget.deleteLater()
+
+
+def fit_to_screen(window: QWidget, width: int, height: int) -> None:
+    room = window.screen().availableGeometry()
+    window.resize(min(width, room.width() - 20), min(height, room.height() - 50))

@@ -1,0 +1,114 @@
+"""From which columns."""
+
+from collections.abc import Collection
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem
+
+from wqdesk.engine.core.notice import UserError
+from wqdesk.engine.training.guard import Advice, advise, leak_notice
+from wqdesk.engine.training.recipe import DELAY
+from wqdesk.ui.widgets import STRETCH, banner, button, row, tip
+from wqdesk.ui.wizard.page import Draft, WizardPage
+
+NAME, FILLED, READY, REASON = range(4)
+READY_HELP = "Days from sampling to the result, 0 for the same day. Double-click to change it."
+
+
+class InputsPage(WizardPage):
+    def __init__(self, draft: Draft) -> None:
+        text = "The ticked columns are a good choice. An input must be known on the day that you want the estimate."
+        super().__init__(draft, "From which columns?", text)
+        self._advice: list[Advice] = []
+        self._advised_on: object = None
+        self.list, self.warning = QTreeWidget(), banner("", "warning")
+        self.list.setHeaderLabels(["Column", "Filled", "Ready after (days)", "Why it starts unticked"])
+        self.list.headerItem().setToolTip(READY, tip(READY_HELP))
+        self.list.setRootIsDecorated(False)
+        self.list.setAlternatingRowColors(True)
+        self.list.setUniformRowHeights(True)
+        self.list.setEditTriggers(QTreeWidget.EditTrigger.NoEditTriggers)
+        self.list.setStyleSheet("QTreeView::item { padding: 3px 12px 3px 2px; }")
+        self.list.itemChanged.connect(self._changed)
+        self.list.itemDoubleClicked.connect(lambda _, place: self._edit_wait() if place == READY else None)
+        self.buttons = row(
+            button("&Suggested", lambda: self.tick([each.column.name for each in self._advice if each.suggested])),
+            button("N&one", lambda: self.tick([])),
+            button("Change its &wait…", self._edit_wait),
+            STRETCH,
+        )
+        self.body.addWidget(self.list)
+        self.body.addWidget(self.warning)
+        self.body.addLayout(self.buttons)
+        self.warning.hide()
+
+    def initializePage(self) -> None:
+        samples, recipe = self.draft.samples, self.draft.recipe
+        if self._advised_on == (recipe.target, recipe.ready_days):
+            return
+        self._advised_on, self._advice = None, []
+        self.list.clear()
+        self._take_stock()
+        self.draft.workspace.jobs.start(
+            self.job_key,
+            "",
+            lambda progress: advise(samples, recipe.target, recipe.ready_days, progress),
+            self._show,
+            failed=self.complain,
+        )
+
+    def tick(self, names: Collection[str]) -> None:
+        self.list.blockSignals(True)
+        for item, advice in self._items():
+            item.setCheckState(NAME, Qt.CheckState.Checked if advice.column.name in names else Qt.CheckState.Unchecked)
+        self.list.blockSignals(False)
+        self._take_stock()
+
+    def isComplete(self) -> bool:
+        return bool(self._advice and self.draft.recipe.inputs)
+
+    def _show(self, advice: list[Advice]) -> None:
+        self._advice, self._advised_on = advice, (self.draft.recipe.target, self.draft.recipe.ready_days)
+        for each in advice:
+            reason = f"It {each.reason}." if each.reason else ""
+            item = QTreeWidgetItem([each.column.heading.title, f"{each.filled:.0%}", f"{each.ready_days:g}", reason])
+            item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
+            item.setToolTip(READY, tip(READY_HELP))
+            self.list.addTopLevelItem(item)
+        self.tick([each.column.name for each in advice if each.suggested])
+        for place in (NAME, FILLED, READY):
+            self.list.resizeColumnToContents(place)
+        if not advice:
+            self.complain(UserError("no_inputs", "The sheet has no other column of numbers to estimate it from."))
+
+    def _edit_wait(self) -> None:
+        if item := self.list.currentItem():
+            self.list.editItem(item, READY)
+
+    def _items(self) -> list[tuple[QTreeWidgetItem, Advice]]:
+        return [(item, each) for index, each in enumerate(self._advice) if (item := self.list.topLevelItem(index))]
+
+    def _changed(self, item: QTreeWidgetItem, place: int) -> None:
+        if place != READY:
+            self._take_stock()
+            return
+        advice = self._advice[self.list.indexOfTopLevelItem(item)]
+        try:
+            days = float(DELAY.parse(item.text(READY).replace(",", ".")))
+        except UserError as error:
+            item.setText(READY, f"{advice.ready_days:g}")
+            self.complain(error)
+            return
+        self.complain(None)
+        if days != advice.ready_days:
+            self.draft.set(ready_days={**self.draft.recipe.ready_days, advice.column.name: days})
+            QTimer.singleShot(0, self, self.initializePage)
+
+    def _take_stock(self) -> None:
+        ticked = [each for item, each in self._items() if item.checkState(NAME) is Qt.CheckState.Checked]
+        self.draft.set(inputs=tuple(each.column.name for each in ticked))
+        leaks = [leak_notice(each).text for each in ticked if each.leaks]
+        none = ["Tick at least one column."] if self._advice and not ticked else []
+        self.warning.setText("\n".join(leaks[:3] + none))
+        self.warning.setVisible(bool(leaks or none))
+        self.completeChanged.emit()

@@ -1,0 +1,44 @@
+"""The training wizard. Its pages fill in one Recipe, and clicking Next throughout gives a good model."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QWidget, QWizard
+
+from wqdesk.engine.workbook.samples import Samples
+from wqdesk.ui.manual import show_manual
+from wqdesk.ui.widgets import fit_to_screen
+from wqdesk.ui.wizard.inputs_page import InputsPage
+from wqdesk.ui.wizard.method_page import MethodPage
+from wqdesk.ui.wizard.page import Draft
+from wqdesk.ui.wizard.target_page import TargetPage
+from wqdesk.ui.wizard.training_page import TrainingPage
+from wqdesk.ui.workspace import Workspace
+
+
+class TrainingWizard(QWizard):
+    def __init__(self, workspace: Workspace, samples: Samples, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.draft = draft = Draft(workspace, samples)
+        self.setWindowTitle("Train a model")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        # Windows' own style is white on white in dark mode.
+        self.setWizardStyle(QWizard.WizardStyle.ModernStyle)
+        self.setOption(QWizard.WizardOption.NoBackButtonOnStartPage)
+        self.setButtonText(QWizard.WizardButton.FinishButton, "&Use this model")
+        self.target, self.inputs, self.method = TargetPage(draft), InputsPage(draft), MethodPage(draft)
+        self.training = TrainingPage(draft)
+        self._pages = self.target, self.inputs, self.method, self.training
+        for page in self._pages:
+            self.addPage(page)
+        QShortcut(QKeySequence("F1"), self, lambda: show_manual(self))
+        fit_to_screen(self, 1120, 700)
+
+    def done(self, result: int) -> None:
+        model, workspace = self.training.model, self.draft.workspace
+        for page in self._pages:
+            page.stop()
+        super().done(result)
+        if result and model:
+            workspace.messages.forget_outcomes()
+            workspace.keep(model)
+            workspace.page_wanted.emit("predict")

@@ -1,0 +1,161 @@
+"""What is open: the samples, the models and the limits, and the estimates that follow from them.
+
+The engine is imported inside the jobs, so that the window opens before it has loaded.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QAction
+
+from wqdesk.engine.core.notice import Severity, UserError
+from wqdesk.engine.core.progress import Progress, Stage
+from wqdesk.ui.jobs import Jobs
+from wqdesk.ui.messages import MessageBar, Offer
+from wqdesk.ui.preferences import Preferences
+
+if TYPE_CHECKING:
+    from wqdesk.engine.models.model import Model
+    from wqdesk.engine.prediction.assigning import Selection
+    from wqdesk.engine.prediction.estimates import Estimates
+    from wqdesk.engine.prediction.limits import Limit
+    from wqdesk.engine.training.recipe import Recipe
+    from wqdesk.engine.workbook.reading import Reading
+    from wqdesk.engine.workbook.samples import Samples
+
+    Outcome = dict[Model, Selection | UserError]
+
+
+class Workspace(QObject):
+    samples_changed = Signal()
+    models_changed = Signal()
+    limits_changed = Signal()
+    estimates_changed = Signal()
+    study_changed = Signal()
+    """The shared recipe, or the samples left out."""
+    page_wanted = Signal(str)
+    open_wanted = Signal(object)
+    """With a list of paths."""
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.messages = MessageBar()
+        self.jobs = Jobs(self.messages.report, self)
+        self.preferences = Preferences()
+        self.commands: dict[str, QAction] = {}
+        """The menu's actions, for the pages' buttons."""
+        self.reading: Reading | None = None
+        self.models: tuple[Model, ...] = ()
+        self.model: Model | None = None
+        """The one on show."""
+        self.limits: tuple[Limit, ...] = ()
+        self.selections: dict[Model, Selection] = {}
+        """For each model that fits the sheet. Emptied as soon as anything that they follow from changes."""
+        self.left_out: frozenset[int] = frozenset()
+        """Samples that the user keeps out of training."""
+        self.study: Recipe | None = None
+        """The target, inputs and model that the study pages share. None until the user changes one."""
+        self._without: frozenset[str] = frozenset()
+        self._estimates: dict[Model, Estimates] = {}
+
+    @property
+    def samples(self) -> "Samples | None":
+        return self.reading.samples if self.reading else None
+
+    @property
+    def selection(self) -> "Selection | None":
+        return self.selections.get(self.model) if self.model else None
+
+    def set_reading(self, reading: "Reading") -> None:
+        self.reading, self.left_out, self._without, self._estimates = reading, frozenset(), frozenset(), {}
+        self.study = None
+        self.messages.forget_outcomes()
+        self.messages.post("reading", reading.samples.notices)
+        self.estimate()
+        self.samples_changed.emit()
+
+    def keep(self, model: "Model") -> None:
+        from wqdesk.engine.prediction.assigning import with_model
+
+        self.set_models(with_model(self.models, model))
+
+    def set_models(self, models: Sequence["Model"]) -> None:
+        self.models, self.model, self._estimates = tuple(models), next(iter(models), None), {}
+        warnings = [notice for model in models for notice in model.card.notices if notice.severity is not Severity.INFO]
+        self.messages.post("models", warnings)
+        self.estimate()
+        self.models_changed.emit()
+
+    def show_model(self, model: "Model") -> None:
+        self.model = model
+        self.models_changed.emit()
+
+    def set_limits(self, limits: Sequence["Limit"]) -> None:
+        self.limits = tuple(limits)
+        self.estimate()
+        self.limits_changed.emit()
+
+    def set_study(self, recipe: "Recipe") -> None:
+        self.study = recipe
+        self.study_changed.emit()
+
+    def leave_out(self, samples: Iterable[int]) -> None:
+        self.left_out = frozenset(samples)
+        self.study_changed.emit()
+
+    def estimate(self) -> None:
+        samples, models, limits, without, known = self.samples, self.models, self.limits, self._without, self._estimates
+        self.selections = {}
+        self.jobs.cancel("estimate")
+        if samples is None or not models:
+            self._estimated({})
+            return
+        self.jobs.start(
+            "estimate",
+            "Estimating",
+            lambda progress: _estimate_all(samples, models, limits, without, known, progress),
+            self._estimated,
+            stopped=self.estimates_changed.emit,
+        )
+        self.estimates_changed.emit()
+
+    def _estimated(self, outcome: "Outcome") -> None:
+        self.selections = {model: each for model, each in outcome.items() if not isinstance(each, UserError)}
+        self._estimates = {model: each.assessment.estimates for model, each in self.selections.items()}
+        errors = [each for each in outcome.values() if isinstance(each, UserError)]
+        missing = frozenset(name for error in errors for name in getattr(error, "names", ()))
+        offer = Offer("Estimate without", lambda: self._do_without(missing)) if missing else None
+        self.messages.post("unfit", dict.fromkeys(error.notice for error in errors), offer)
+        self.messages.post("estimates", dict.fromkeys(n for each in self._estimates.values() for n in each.notices))
+        if self.selections and self.model not in outcome:
+            self.show_model(next(iter(self.selections)))
+        self.estimates_changed.emit()
+
+    def _do_without(self, names: frozenset[str]) -> None:
+        self._without, self._estimates = self._without | names, {}
+        self.estimate()
+
+
+def _estimate_all(
+    samples: "Samples",
+    models: Sequence["Model"],
+    limits: Sequence["Limit"],
+    without: frozenset[str],
+    known: "dict[Model, Estimates]",
+    progress: Progress,
+) -> "Outcome":
+    from wqdesk.engine.prediction.assigning import rows_of, select
+    from wqdesk.engine.prediction.estimating import estimate
+
+    outcome: Outcome = {}
+    for index, model in enumerate(models):
+        stage = Stage(progress, index / len(models), (index + 1) / len(models))
+        rows = rows_of(model, models, samples)
+        try:
+            if rows.any():
+                estimates = known.get(model) or estimate(model, samples, stage, without=without, only=rows.nonzero()[0])
+                outcome[model] = select(estimates, rows, limits)
+        except UserError as error:
+            outcome[model] = error
+    return outcome

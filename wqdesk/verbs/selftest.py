@@ -1,0 +1,120 @@
+"""wqdesk selftest: train, predict, draw and export on the example, in the real window."""
+
+import argparse
+import os
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from wqdesk.engine.core.notice import UserError
+from wqdesk.engine.core.progress import Progress
+from wqdesk.verbs.outcome import Outcome
+
+if TYPE_CHECKING:
+    from wqdesk.ui.main_window import MainWindow
+
+METHODS = ("bp", "boostforest", "rf", "auto")
+PATIENCE_SECONDS = 300
+LIMIT = 150
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--screenshot", type=Path, metavar="FILE.png", help="save a picture of the window")
+
+
+def run(options: argparse.Namespace, progress: Progress) -> Outcome:
+    if sys.platform == "linux" and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
+        os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    from wqdesk.ui.application import application
+    from wqdesk.ui.main_window import MainWindow
+
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        # The user's own logbook and settings stay out of it.
+        os.environ["WQDESK_HOME"] = folder
+        application()
+        window = MainWindow()
+        window.show()
+        try:
+            figures = _go_through(window, Path(folder), progress)
+            if options.screenshot:
+                _expect(window.grab().save(str(options.screenshot)), f"{options.screenshot} could not be written")
+        finally:
+            window.close()
+    lines = [f"{name}: {value:.4g}" for name, value in figures.items()]
+    return Outcome({"ok": True, **figures}, "\n".join([*lines, "The self-test passed."]))
+
+
+def _go_through(window: "MainWindow", folder: Path, progress: Progress) -> dict[str, float]:
+    import openpyxl
+
+    from wqdesk.engine.core.folders import shipped
+    from wqdesk.engine.models.model_file import load_model, save_model
+    from wqdesk.engine.prediction.estimating import estimate
+    from wqdesk.engine.prediction.limits import Limit
+    from wqdesk.engine.report.estimates_report import estimates_report
+    from wqdesk.engine.report.excel import write_workbook
+    from wqdesk.ui.manual import FIRST_PAGE
+    from wqdesk.ui.pages import PAGES
+    from wqdesk.ui.panels.predict import PredictPanel
+
+    workspace, figures = window.workspace, {}
+    window.opener.open_example()
+    _wait(window, lambda: workspace.samples is not None, "the example did not open")
+    for done, method in enumerate(METHODS):
+        progress.step(done / len(METHODS), f"Training {method}")
+        figures[f"r2_{method}"] = _train(window, method)
+    workspace.set_limits([Limit(LIMIT)])
+    for page in (*(entry.key for entry in PAGES), "predict"):
+        window.show_page(page)
+        _wait(window, lambda: workspace.selection is not None, "there were no estimates")
+    panel, model, samples = window.panel("predict"), workspace.model, workspace.samples
+    assert isinstance(panel, PredictPanel) and panel.shown and model and samples
+
+    picture = panel.chart.canvas.grab().toImage()
+    spots = (picture.pixelColor(x, y) for x in range(picture.width()) for y in range(0, picture.height(), 3))
+    _expect(sum(colour.hsvSaturation() > 120 for colour in spots) > 30, "the plot is empty")
+
+    assessment, rows = panel.shown
+    save_model(model, folder / "example.wqmodel")
+    again = estimate(load_model(folder / "example.wqmodel"), samples)
+    _expect(bool((again.upper == assessment.estimates.upper).all()), "the saved model gives other numbers")
+    write_workbook(folder / "report.xlsx", estimates_report([panel.shown]))
+    _expect(openpyxl.load_workbook(folder / "report.xlsx")["Estimates"].max_row == len(rows) + 1, "the report is short")
+    _expect((shipped("docs") / FIRST_PAGE).is_file(), "the manual is missing")
+    return {**figures, "estimated": len(rows), "flagged": int(assessment.needs_attention[rows].sum())}
+
+
+def _train(window: "MainWindow", method: str) -> float:
+    window.train()
+    wizard = window.wizard
+    assert wizard
+    wizard.method.choose(method)
+    while wizard.currentPage() is not wizard.training:
+        _wait(window, wizard.currentPage().isComplete, "the wizard could not go on")
+        wizard.next()
+    _wait(window, wizard.training.isComplete, f"{method} did not train")
+    assert wizard.training.model
+    r2 = wizard.training.model.card.held_out.scores().r2
+    _expect(r2 > 0.9, f"{method} reached an R² of only {r2:.2f}")
+    wizard.accept()
+    return r2
+
+
+def _wait(window: "MainWindow", ready: Callable[[], bool], failure: str) -> None:
+    from PySide6.QtWidgets import QApplication
+
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    QApplication.processEvents()
+    while not window.workspace.jobs.idle and time.monotonic() < deadline:
+        QApplication.processEvents()
+        time.sleep(0.005)
+    problems = [notice.text for notice in window.workspace.messages.notices if notice.severity == "error"]
+    _expect(ready() and not problems, " ".join([failure, *problems]))
+
+
+def _expect(condition: bool, failure: str) -> None:
+    if not condition:
+        raise UserError("selftest", f"The self-test failed: {failure}.")
