@@ -7,7 +7,7 @@ from wqdesk.engine.workbook.calendar_text import parse_date, period_of
 from wqdesk.engine.workbook.headings import describe
 from wqdesk.engine.workbook.numerals import parse_value
 from wqdesk.engine.workbook.samples import ABOVE, BELOW, EXACT
-from wqdesk.engine.workbook.xlsx_survey import as_shown
+from wqdesk.engine.workbook.survey import as_shown
 
 VALUES = {
     (0.2, BELOW): [
@@ -99,6 +99,8 @@ def test_a_title_gives_a_period_only_where_it_is_about_the_samples(cells, period
         ("化学需氧量(CODMn)", ("codmn", None, None, 0)),
         ("NH₄⁺-N mg/L", ("nh4n", "mg/L", None, 0)),
         ("Ammonium (mg NH4/L)", ("nh4n", "mg/L as NH4", None, 0)),
+        ("BOD5 20°C", ("bod5", None, None, 5)),
+        ("Tank No. 2 TP", ("tp", None, None, 0)),
         ("Nges", ("tin", None, None, 0)),
         ("DO (%)", ("do_sat", "%", None, 0)),
         ("Air temperature °F", ("air_temp", "°F", None, 0)),

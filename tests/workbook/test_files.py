@@ -60,6 +60,15 @@ def test_a_far_away_cell_costs_one_row_and_one_column(tmp_path, cell):
     assert reading.views[0].sheet.codes.size <= 16
 
 
+def test_a_far_away_cell_in_an_ods_is_named_before_it_costs_memory(tmp_path):
+    gap = '<table:table-row table:number-rows-repeated="4999"/>'
+    row = '<table:table-cell table:number-columns-repeated="16383"/><table:table-cell office:value-type="float"/>'
+    with zipfile.ZipFile(tmp_path / "lab.ods", "w") as archive:
+        archive.writestr("content.xml", f"<table:table>{gap}<table:table-row>{row}</table:table-row></table:table>")
+    with pytest.raises(UserError, match="column XFD and row 5000"):
+        read([tmp_path / "lab.ods"])
+
+
 def test_cancel_stops_the_reading(tmp_path):
     class Cancelling(Silent):
         def step(self, done, text=""):

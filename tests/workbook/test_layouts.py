@@ -101,6 +101,10 @@ BOOKS = {
         TWO_MONTHS,
     ),
     "a mean with no label": ([HEADER, *TREATED, [day(2, 2), 42, 6], [_, 41, 5]], TWO_MONTHS),
+    "labels of any kind": (
+        [HEADER, ["Parameter code", 340, 310], *TREATED, [day(2, 2), 42, 6], ["Typical", 1, 2]],
+        TWO_MONTHS,
+    ),
     "a remark is no site": ([["Elm works"], HEADER, *TREATED, ["Analyser broken"], [day(2, 2), 42, 6]], TWO_MONTHS),
     "split dates": (
         [["Año", "Mes", "Día", "DQO", "DBO5"], [2026, "enero", 5, 40, 4], [_, _, 6, 41, 5], [_, "febrero", 2, 42, 6]],
@@ -118,6 +122,30 @@ BOOKS = {
             ["COD", "mg/L", 10, 400, 30],
         ],
         {"id": ["007", "008"], "date": JAN, "bod5": [200, "<2"], "cod": [400, 30]},
+    ),
+    "an export with depths and fractions": (
+        [
+            [
+                "Date",
+                "DepthValue",
+                "DepthUnit",
+                "Characteristic",
+                "Fraction",
+                "MeasureValue",
+                "MeasureUnitCode",
+                "Flag",
+            ],
+            [day(5), 0.5, "m", "Phosphorus", "Dissolved", 0.1, "mg/l"],
+            [day(5), 0.5, "m", "Phosphorus", "Total", 0.4, "mg/l"],
+            [day(6), 1.5, "m", "Nitrate", "Dissolved", 3, "mg/l", "<"],
+        ],
+        {
+            "date": JAN,
+            "Phosphorus, Dissolved": [0.1, None],
+            "tp": [0.4, None],
+            "no3n": [None, "<3"],
+            "DepthValue": [0.5, 1.5],
+        },
     ),
     "one sample": (
         [

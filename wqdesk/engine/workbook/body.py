@@ -20,6 +20,7 @@ _NAMING = ("date", "day", "month", "year", "site", "place", "id", "sample", "cou
 _LABELS = {"summary": Mark.SUMMARY, "limit": Mark.LIMITS, "method": Mark.LIMITS, "control": Mark.CONTROL}
 _BESIDE = ("qualifying", "month_name", "summary", "limit", *STREAMS)
 _MANY_LABELS = 1000
+_DIGIT = re.compile(r"\d")
 
 
 class Body:
@@ -39,7 +40,8 @@ class Body:
         self.leading = np.arange(len(purposes)) < (self.measured.argmax() if self.measured.any() else len(purposes))
         counted = np.array([said in ("date", "day") for said in purposes])
         timed = ((self.kinds == DATE) & self.naming) | ((self.kinds == NUMBER) & counted)
-        self.dated: Bools = timed[:, timed.sum(0).argmax()]
+        self.when = int(timed.sum(0).argmax())
+        self.dated: Bools = timed[:, self.when]
         self.valued = np.asarray(np.isin(self.kinds[:, self.measured], (NUMBER, FAULT)).any(1))
         self.testing = np.array([label(heading.label).only("parameter") for heading in headings.values()])
         self.counters = np.array([said == "counter" for said in purposes])
@@ -63,6 +65,7 @@ class Body:
         for column in range(self.columns[0]):
             self._mark_labels(marks, column, naming=True)
         self._mark_footers(marks)
+        self._mark_worded_dates(marks)
         if self.sheet.lengths is not None:
             self._mark_misaligned(marks, self.sheet.lengths)
         return marks
@@ -98,10 +101,11 @@ class Body:
         undated = ~self.dated[rows] & (self.dated[self.valued].sum() > self.valued.sum() / 3)
         doubtful = np.bincount(inverse, undated, len(codes)) > 0
         strict, loose = np.zeros((2, len(codes)), np.int8)
-        for index, code in enumerate(codes):
-            text = self.sheet.pool.cells[code]
-            if len(codes) < _MANY_LABELS or doubtful[index] or not any(map(str.isdigit, text)):
-                strict[index], loose[index] = _label_marks(text)
+        cells = self.sheet.pool.cells
+        if len(codes) > _MANY_LABELS:
+            doubtful |= np.array([not _DIGIT.search(cells[code]) for code in codes.tolist()])
+        for index in np.flatnonzero(doubtful | (len(codes) <= _MANY_LABELS)):
+            strict[index], loose[index] = _label_marks(cells[codes[index]])
         # A word that most rows carry, such as "Mean" in a column of statistics, describes the samples.
         common = (counts > len(self.lines) / 2) & (counts > 1)
         strict[common] = loose[common] = 0
@@ -119,6 +123,16 @@ class Body:
                 marks[row] = Mark.NOTE
             elif self.valued[row] and not self.dated[row] and self._sums_up(row, samples[samples < row], marks):
                 marks[row] = Mark.SUMMARY
+
+    def _mark_worded_dates(self, marks: NDArray[np.int8]) -> None:
+        """A word in place of the date, before the first sample or after the last, labels some other kind of row."""
+        dated = np.flatnonzero(self.dated & (marks == Mark.SAMPLE))
+        if len(dated) < 3 or len(dated) < 0.5 * (marks == Mark.SAMPLE).sum():
+            return
+        for row in np.flatnonzero((marks == Mark.SAMPLE) & (self.kinds[:, self.when] == TEXT)):
+            text = self.sheet.text(self.lines[row], self.columns[self.when])
+            if not dated[0] < row < dated[-1] and not _DIGIT.search(text) and len(text) > 4:
+                marks[row] = Mark.LIMITS if row < dated[0] else Mark.SUMMARY
 
     def _sums_up(self, row: int, above: Ints, marks: NDArray[np.int8]) -> bool:
         """Whether a row with no familiar label holds the mean, sum, highest or lowest of the samples above."""
@@ -164,6 +178,7 @@ def _label_marks(text: str) -> tuple[int, int]:
     letters = sum(map(str.isalpha, text))
     # MW-1 and SD2 are sites.
     coded = text.isascii() and letters <= 2 + any(map(str.isdigit, text)) and not words.exactly("control")
+    coded |= words.exactly("also_places")
     whole = next((mark for kind, mark in _LABELS.items() if words.only(kind, beside=_BESIDE)), 0)
     part = next((mark for kind, mark in _LABELS.items() if kind != "control" and words.has(kind)), 0)
     return 0 if coded else whole, 0 if coded and letters < len(text) else whole or part

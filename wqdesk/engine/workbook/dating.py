@@ -2,21 +2,32 @@
 
 import datetime as dt
 import re
+from itertools import chain, repeat
 
 import numpy as np
 
 from wqdesk.engine.core.arrays import Bools, Dates, Ints
 from wqdesk.engine.core.notice import Severity
 from wqdesk.engine.core.progress import Progress
-from wqdesk.engine.workbook.calendar_text import Day, certain, from_number, from_stored, is_real, month_of, parse_date
+from wqdesk.engine.workbook.calendar_text import (
+    FIRST_YEAR,
+    LAST_YEAR,
+    Day,
+    from_number,
+    from_stored,
+    month_of,
+    parse_date,
+)
 from wqdesk.engine.workbook.choices import DATE_ORDERS, Choices
 from wqdesk.engine.workbook.samples import Answer, Question
-from wqdesk.engine.workbook.sheet import EMPTY, GAP, NUMBER
+from wqdesk.engine.workbook.sheet import EMPTY, GAP
 from wqdesk.engine.workbook.table import Field, Remarks
 from wqdesk.engine.workbook.vocabulary import EAST_ASIAN
 
 YEAR, MONTH, DAY, SECONDS = range(4)
 _ORDERS = list(DATE_ORDERS)
+_CHUNK = 2000
+_NO_DAY = Day(0, 0, 0)
 _NOT_A_TIME = np.datetime64("NaT", "s")
 
 
@@ -46,18 +57,15 @@ class Dating:
         _, firsts, inverse = np.unique(field.groups, return_index=True, return_inverse=True)
         readings = np.zeros((len(firsts), len(_ORDERS), 4), np.int32)
         stored = np.zeros(len(firsts), bool)
-        days_only = field.counts[NUMBER] > 0 and np.nan_to_num(field.values).max() <= 31
-        for index, sample in enumerate(firsts.tolist()):
-            if index % 1000 == 0:
-                progress.check()
-            cell, number = field.pool.cells[field.codes[sample]], float(field.values[sample])
-            if isinstance(cell, dt.date):
-                day = from_stored(cell)
-                readings[index], stored[index] = day if is_real(day) else 0, True
-            elif days_only and number.is_integer() and number > 0:
-                readings[index] = Day(0, 0, int(number))
-            elif found := certain(counted) if (counted := from_number(number)) else parse_date(str(cell)):
-                readings[index] = [found.get(order, (0, 0, 0, 0)) for order in _ORDERS]
+        days_only = bool(np.nan_to_num(field.values).max() <= 31)
+        for start in range(0, len(firsts), _CHUNK):
+            progress.check()
+            samples = firsts[start : start + _CHUNK]
+            cells = [field.pool.cells[code] for code in field.codes[samples].tolist()]
+            stored[start : start + _CHUNK] = [isinstance(cell, dt.date) for cell in cells]
+            found = map(_readings, cells, field.values[samples].tolist(), repeat(days_only))
+            flat = np.fromiter(chain.from_iterable(found), np.int32)
+            readings[start : start + _CHUNK] = flat.reshape(-1, len(_ORDERS), 4)
         self.readings, self.stored = readings[inverse].transpose(1, 0, 2), stored[inverse]
 
     def dates(self, periods: Ints, table_of: Ints) -> Dates:
@@ -196,7 +204,7 @@ class Dating:
                 sample,
                 ", a date with no year. Give the year of the first such date with --year.",
                 f'Which year is "{self.field.text(sample)}" in {self.field.address(sample)}?',
-                [Answer(str(year), str(year)) for year in range(now, now - 6, -1)],
+                [Answer(str(year), str(year)) for year in range(now, now - 40, -1)],
             )
         return untitled & (not self.choices.year)
 
@@ -204,6 +212,20 @@ class Dating:
         if all(asked.choice != choice for asked in self.questions):
             about = self.remarks.about(choice, self.field, sample, notice)
             self.questions.append(Question(choice, (self.name,), about, question, tuple(answers)))
+
+
+def _readings(cell: object, number: float, days_only: bool) -> tuple[int, ...]:
+    """A cell's Day under each order, end to end."""
+    if isinstance(cell, dt.date):
+        day = from_stored(cell) if FIRST_YEAR <= cell.year <= LAST_YEAR else _NO_DAY
+    elif days_only and number.is_integer() and number > 0:
+        day = Day(0, 0, int(number))
+    elif counted := from_number(number):
+        day = counted
+    else:
+        found = parse_date(str(cell))
+        return tuple(part for order in _ORDERS for part in found.get(order, _NO_DAY))
+    return day * len(_ORDERS)
 
 
 def _among(file: Bools, cells: Bools) -> Bools:

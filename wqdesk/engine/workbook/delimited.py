@@ -1,7 +1,6 @@
 """CSV and tab-separated text."""
 
 import csv
-import io
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -19,6 +18,7 @@ if TYPE_CHECKING:
 
 # A comma comes last: where another separator fits as well, the commas are decimal marks.
 _SEPARATORS = "\t;|,"
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 
 
 def decode(data: bytes, name: str, encoding: str | None) -> tuple[str, str]:
@@ -28,7 +28,9 @@ def decode(data: bytes, name: str, encoding: str | None) -> tuple[str, str]:
     try:
         if encoding:
             return data.decode(encoding), encoding
-        if best := from_bytes(data, cp_isolation=list(ENCODINGS), threshold=0.5).best():
+        fits = from_bytes(data, cp_isolation=list(ENCODINGS), threshold=0.5)
+        # Bytes are never valid UTF-8 by chance, however odd the words look.
+        if best := next((fit for fit in fits if fit.encoding == "utf_8"), fits.best()):
             return str(best), best.encoding
     except (UnicodeError, LookupError):
         pass
@@ -56,7 +58,7 @@ def text_sheet(
 
 
 def _reader(text: str, separator: str) -> "Reader":
-    return csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+    return csv.reader((line[0] for line in _LINE.finditer(text)), delimiter=separator, skipinitialspace=True)
 
 
 def _fit(start: str, separator: str) -> float:

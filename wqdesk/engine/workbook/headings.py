@@ -25,7 +25,8 @@ def split_unit(text: str) -> tuple[str, str | None]:
         unit = known_unit(written) or known_unit(written.replace("_", "/"))
         # A last letter is more often a suffix, as in "COD M", than metres.
         per = start[0] == "/" and "/" not in written and unit not in ("°C", "%", "NTU", "mV")
-        if unit and start.start() and not per and (len(written) > 2 or not written.isalpha()):
+        condition = unit == "°C" and re.search(r"\d\d$", text[: start.start()])  # As in BOD5 20 °C.
+        if unit and start.start() and not per and not condition and (len(written) > 2 or not plain(written).isalpha()):
             return re.sub(r"\s+(in|en|em)$", "", text[: start.start()]), unit
     for bracket in brackets:
         head, *tail = re.split(r"[,，;]|\s+(?:at|a|à|bei|@)\s*(?=\d)", bracket[1], maxsplit=1)
@@ -66,7 +67,9 @@ def analyte_of(text: str, unit: str | None = None) -> str | None:
     if not keys or (len(set(keys)) > 1 and _RATIO.search(plain(text))):
         return None
     named = {index for found in words.analytes for index in found.span}
-    other = words.covered("derived", "fraction", "limit", "method", "date", "flag", "sign", "unit", "code") - named
+    other = words.covered("derived", "fraction", "limit", "method", "flag", "sign", "unit") - named
+    if words.ends_with("code") or (words.has("date") and "data" not in words.tokens):
+        other |= words.covered("code", "date") - named
     if other and keys[0] != "flow":
         return None
     analyte = analytes()[keys[0]]

@@ -56,6 +56,10 @@ class _Summary:
         worded = name.has("summary", "limit", "control") and any(len(w) > 2 or not w.isascii() for w in name.tokens)
         self.aside = table.sheet.hidden or worded or name.exactly("control")
 
+    def __str__(self) -> str:
+        names = [field.name for key, field in self.keyed.items() if key in self.results]
+        return f"{self.table.sheet.source.label} has {', '.join(names[:6])}"
+
     def joins(self, other: "_Summary") -> bool:
         shared = len((self.results | other.results) & self.keyed.keys() & other.keyed.keys())
         fewer, more = sorted((len(self.results), len(other.results)))
@@ -92,13 +96,9 @@ def _overlap(first: _Summary, other: _Summary) -> bool:
 
 
 def _refuse(first: _Summary, other: _Summary) -> list[list[_Summary]]:
-    first_names, other_names = (
-        f"{one.table.sheet.source.label} has {', '.join([f.name for k, f in one.keyed.items() if k in one.results][:6])}"
-        for one in (first, other)
-    )
     raise UserError(
         "different_columns",
-        f"The files have different columns: {first_names}, but {other_names}. Open one at a time.",
+        f"The files have different columns: {first}, but {other}. Open one at a time.",
     )
 
 

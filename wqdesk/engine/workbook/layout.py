@@ -66,15 +66,16 @@ def _runs_across(sheet: Sheet) -> bool:
     turned = sheet.turn()
     if (down := find_anchor(turned)) is None:
         return False
-    names = [text for text in texts_in(turned, down, _MOST_HEADERS).values() if label(text).analytes]
+    names = {row: text for row, text in texts_in(turned, down, _MOST_HEADERS).items() if label(text).analytes}
     in_a_row, in_a_column = (sheet.kinds[:, down + 1 :] == DATE).sum(1).max(), (sheet.kinds == DATE).sum(0).max()
     if in_a_row > 1 and in_a_row > in_a_column and _numbers_under_dates(sheet):
         return True
     if across is not None and any(label(text).only("value") for text in texts_in(sheet, across).values()):
         return False
-    # A long export names its tests down a column too, but beside a column of dates.
-    repeats = len(set(names)) <= len(names) / 2
-    return len(set(names)) > 1 and in_a_column <= (1 if repeats else 3) and (not repeats or down <= 1)
+    # A long export names its tests down a column too, but has dates on the same rows.
+    dated = sum((sheet.kinds[row] == DATE).any() for row in names) >= len(names) / 3
+    distinct = len(set(names.values()))
+    return distinct > 1 and not dated and (distinct > len(names) / 2 or down <= 1)
 
 
 def _numbers_under_dates(sheet: Sheet) -> bool:

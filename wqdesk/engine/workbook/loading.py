@@ -16,9 +16,9 @@ import numpy as np
 from wqdesk.engine.core.notice import Notice, Severity, UserError
 from wqdesk.engine.core.progress import Cancelled, Progress, Stage
 from wqdesk.engine.workbook.delimited import decode, text_sheet
-from wqdesk.engine.workbook.samples import Source
+from wqdesk.engine.workbook.samples import Source, column_letters
 from wqdesk.engine.workbook.sheet import MOST_CELLS, Pool, Sheet, SheetBuilder, too_large
-from wqdesk.engine.workbook.xlsx_survey import Survey, sheet_parts, signed_formats, survey
+from wqdesk.engine.workbook.survey import Survey, sheet_parts, signed_formats, survey, survey_ods
 
 if TYPE_CHECKING:
     from python_calamine import CalamineWorkbook
@@ -128,6 +128,8 @@ def _surveys(path: Path, data: bytes, progress: Progress) -> tuple[dict[str, Sur
         if unpacked > min(_MOST_UNPACKED, max(_MOST_PACKING * len(data), 50_000_000)):
             raise too_large(path.name)
         names = archive.namelist()
+        if "content.xml" in names:
+            _refuse_vast_ods(path, survey_ods(archive, progress))
         if "xl/workbook.xml" not in names:
             parts = [archive.open(name) for name in ("styles.xml", "content.xml", "xl/styles.bin") if name in names]
             return {}, b"".join(part.read(1 << 20) for part in parts)
@@ -138,6 +140,18 @@ def _surveys(path: Path, data: bytes, progress: Progress) -> tuple[dict[str, Sur
             if sum(found.filled for found in surveys.values()) > MOST_CELLS:
                 raise too_large(path.name)
         return surveys, b""
+
+
+def _refuse_vast_ods(path: Path, found: Survey) -> None:
+    """Calamine would run out of memory, and that ends the whole program."""
+    if found.filled > MOST_CELLS:
+        raise too_large(path.name)
+    if found.sparse and found.height * found.width > MOST_CELLS / 2:
+        raise UserError(
+            "far_cell",
+            f"{path.name} has a cell far from its table, out to column {column_letters(found.width)} and row "
+            f"{found.height}. Delete it, or save the file as .xlsx.",
+        )
 
 
 def _unseen_signs(path: Path) -> Notice:

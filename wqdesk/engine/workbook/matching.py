@@ -86,7 +86,8 @@ def _converted(column: Column, heading: Heading) -> Column:
         raise UserError(
             "cannot_convert",
             f"{own.name} is {held}, but the model needs {heading.name}, which is {needed}. "
-            "One cannot be converted into the other. Measure that test, or train a model on this one.",
+            "They are different tests, and one cannot be converted into the other. "
+            "Measure that test, or train a model on this one.",
             column=own.name,
         )
     source, target = _full_units(own, heading)

@@ -19,7 +19,7 @@ class Numeral(NamedTuple):
     unit: str | None = None
 
 
-_SIMPLE = re.compile(r"-?[0-9]{1,15}(\.(?:[0-9]{1,2}|[0-9]{4,20}))?")
+_SIMPLE = re.compile(r"-?([0-9]{1,15})(\.[0-9]{1,20})?")
 _PARTS = re.compile(r"(\D*?)([-+]?(?:\d[\d.,' ]*|[.,]\d+)(?<![ ']))(?: ?(?:e|[x×*] ?10\^)([-+]?\d{1,3}))?(.*)")
 _POWER = re.compile("(?<=10)[⁻⁺]?[⁰¹²³⁴⁵⁶⁷⁸⁹]+")
 _SIGNS = str.maketrans("−–‐’≤≦⩽≥≧⩾〈〉‹›", "---'<<<>>><><>")
@@ -31,7 +31,9 @@ _LONGEST = 60
 
 def parse_numeral(text: str) -> Numeral | None:
     if simple := _SIMPLE.fullmatch(text):
-        return Numeral(float(text), math.nan if simple[1] else float(text))
+        whole, decimals = simple.groups("")
+        grouped = len(decimals) == 4 and len(whole) < 4 and whole[0] != "0"
+        return Numeral(float(text), float(text.replace(".", "")) if grouped or not decimals else math.nan)
     if len(text) > _LONGEST:
         return None
     # Unicode's own tidying would turn 10³ into 103.
@@ -62,7 +64,7 @@ def _ending(text: str) -> tuple[int | None, str | None]:
     if unit := known_unit(text):
         return EXACT, unit
     ending = squeezed(text).translate(_NO_BRACKETS)
-    for word, qualifier in _suffixes().items():
+    for word, qualifier in _suffixes().items() if not ending[-1:].isdigit() else ():
         rest = ending.removesuffix(word)
         if rest != ending and (not rest or known_unit(rest)):
             return qualifier, known_unit(rest)

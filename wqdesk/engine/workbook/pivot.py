@@ -9,17 +9,17 @@ from wqdesk.engine.core.arrays import Ints
 from wqdesk.engine.core.notice import Notice, Severity
 from wqdesk.engine.core.progress import Progress
 from wqdesk.engine.workbook.choices import Choices
-from wqdesk.engine.workbook.headings import describe, split_unit
+from wqdesk.engine.workbook.headings import analyte_of, describe, split_unit
 from wqdesk.engine.workbook.roles import assign_roles, purpose
 from wqdesk.engine.workbook.samples import Role
 from wqdesk.engine.workbook.sheet import MOST_CELLS, NUMBER, TEXT, too_large
 from wqdesk.engine.workbook.table import Field, Table
-from wqdesk.engine.workbook.units import quantity, stated_unit
+from wqdesk.engine.workbook.units import known_unit, quantity, stated_unit
 from wqdesk.engine.workbook.vocabulary import label, squeezed
 
 
 def is_long(table: Table) -> bool:
-    return _parameters(table) is not None and bool(_values(table))
+    return _parameters(table) is not None and bool(value_columns(table))
 
 
 def _parameters(table: Table) -> Field | None:
@@ -43,25 +43,30 @@ def _parameters(table: Table) -> Field | None:
 
 def _says_value(field: Field) -> bool:
     words = label(field.heading.label)
-    return words.has("value") and not words.has("unit", "flag", "limit", "date", "code", "id", "sign", "method")
+    return words.has("value") and not words.has(
+        "unit", "flag", "limit", "date", "code", "id", "sign", "method", "depth"
+    )
 
 
-def _values(table: Table) -> list[Field]:
+def value_columns(table: Table) -> list[Field]:
     """Usually one column, but there may be one each for influent and effluent."""
     numeric = [field for field in assign_roles(table.fields, {}).results if field.counts[NUMBER]]
     called = [field for field in numeric if _says_value(field)]
+    if len(called) > 1 and (plainly := [field for field in called if label(field.name).only("value")]):
+        called = plainly if not any(field.heading.stream for field in called) else called
     if len(called) > 1 and not any(field.heading.stream for field in called):
         # "Result" and "Numeric result" say the same, and the one that keeps "<" says more.
-        return [max(called, key=lambda f: (np.count_nonzero(f.pool.qualifiers(f.codes)), f.counts[NUMBER]))]
+        return [max(called, key=lambda f: (np.count_nonzero(f.pool.qualifiers(f.codes)), f.distinct))]
     return called or numeric
 
 
 def pivot(table: Table, choices: Choices, progress: Progress) -> Table:
-    parameters, values = _parameters(table), _values(table)
+    parameters, values = _parameters(table), value_columns(table)
     assert parameters is not None
-    units = next((f for f in table.fields if label(f.heading.label).has("unit") and not purpose(f.heading)), None)
-    others = [field for field in table.fields if field not in (parameters, units, *values)]
-    test_of, tests = _tests(parameters, units)
+    units = _units(table.fields, values[0])
+    fractions = next((field for field in table.fields if _gives_fractions(field)), None)
+    others = [field for field in table.fields if field not in (parameters, units, fractions, *values)]
+    test_of, tests = _tests(parameters, units, fractions)
     sample_of, notices = _samples(others, test_of, parameters, choices)
     count = int(sample_of.max()) + 1
     if count * len(tests) * len(values) > MOST_CELLS:
@@ -86,17 +91,36 @@ def pivot(table: Table, choices: Choices, progress: Progress) -> Table:
     return replace(table, fields=fields, sample_of=sample_of, notices=table.notices + notices)
 
 
+def _units(fields: list[Field], values: Field) -> Field | None:
+    """Exports also give units for the depth and the detection limit. The result's are the nearest."""
+    named = [field for field in fields if label(field.heading.label).has("unit") and field.counts[TEXT]]
+    named = named or [field for field in fields if field.share(known_unit) > 0.5]
+    return min(named, key=lambda field: abs(fields.index(field) - fields.index(values) - 0.25), default=None)
+
+
 def _follows(field: Field, test_of: Ints) -> bool:
     """Whether a column only describes the test, as its code does."""
     varies = field.distinct > 1 and purpose(field.heading) not in ("date", "site", "id")
     return varies and _count(test_of, field.groups) <= _count(test_of)
 
 
-def _tests(parameters: Field, units: Field | None) -> tuple[Ints, list[tuple[str, str | None]]]:
+def _gives_fractions(field: Field) -> bool:
+    return field.counts[TEXT] > 0 and field.distinct < 9 and field.share(lambda text: label(text).only("fraction")) > 0
+
+
+def _test_name(name: str, fraction: str) -> str:
+    """Dissolved phosphorus is not total phosphorus, but dissolved nitrate is nitrate."""
+    differs = label(fraction).has("fraction") and analyte_of(name) in (None, "bod5", "cod", "toc", "tn", "tkn", "tp")
+    return f"{name}, {fraction}" if differs else name or "No test named"
+
+
+def _tests(
+    parameters: Field, units: Field | None, fractions: Field | None
+) -> tuple[Ints, list[tuple[str, str | None]]]:
     """Each row's test, and each test's name and commonest unit. Units that cannot be converted make two tests."""
-    pair_of = _combined(parameters.groups, *([units.groups] if units else []))
+    pair_of = _combined(parameters.groups, *(field.groups for field in (units, fractions) if field))
     _, firsts, counts = np.unique(pair_of, return_index=True, return_counts=True)
-    names = [parameters.text(row) or "No test named" for row in firsts]
+    names = [_test_name(parameters.text(row), fractions.text(row) if fractions else "") for row in firsts]
     stated = [stated_unit(units.text(row)) if units and units.kinds[row] == TEXT else None for row in firsts]
     usual = {squeezed(names[pair]): stated[pair] for pair in np.argsort(counts, kind="stable") if stated[pair]}
     found: dict[tuple[str, str | None], tuple[int, str, Counter[str | None]]] = {}

@@ -249,15 +249,15 @@ def _sheet_notices(layouts: list[Layout], tables: list[Table], choices: Choices)
             f"Not read, as hidden, a copy or with other columns: {_some(unused)}. Choose a sheet to read it (--sheet)."
         )
         notices.append(Notice("sheet_not_read", text))
-    for layout in layouts:
-        left_out = np.flatnonzero(np.isin(layout.marks, (Mark.OTHER_TABLE, Mark.DUPLICATE, Mark.CONTROL)))
-        for mark in np.unique(layout.marks[left_out]) if _is_used(layout, tables) else ():
-            rows, sheet = np.flatnonzero(layout.marks == mark), layout.sheet
-            cell = sheet.address(rows[0], 0)
-            count = f"{len(rows):,} {'column' if sheet.turned else 'row'}{'s' * (len(rows) > 1)}"
-            text = f"{count} of {sheet.source.label or 'the text'}, from {cell}, left out: {Mark(mark).reason}."
-            severity = Severity.WARNING if mark == Mark.OTHER_TABLE else Severity.INFO
-            notices.append(Notice("rows_left_out", text, severity, cell, source=sheet.source.label))
+    read_from = [layout for layout in layouts if _is_used(layout, tables)]
+    for mark in (Mark.OTHER_TABLE, Mark.DUPLICATE, Mark.CONTROL, Mark.SUMMARY, Mark.LIMITS):
+        if found := [(own.sheet, row) for own in read_from for row in np.flatnonzero(own.marks == mark).tolist()]:
+            sheet, row = found[0]
+            cell, source = sheet.address(row, int((sheet.codes[row] != 0).argmax())), sheet.source.label
+            count = f"{len(found):,} {'column' if sheet.turned else 'row'}{'s' * (len(found) > 1)}"
+            text = f"Left out as {mark.reason}: {count}, starting at {cell}{f' of {source}' * (len(used) > 1)}."
+            severity = Severity.WARNING if mark is Mark.OTHER_TABLE else Severity.INFO
+            notices.append(Notice("rows_left_out", text, severity, cell, source=source))
     return notices
 
 

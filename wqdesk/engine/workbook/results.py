@@ -52,7 +52,7 @@ class DecimalMarks:
                 if cells.any():
                     self.open.setdefault(field, int(cells.argmax()))
             if shown and self.told and shown != self.told and cells.any():
-                text = f". It is read with a decimal {shown}, as the file's other numbers are written."
+                text = f". It is read with a decimal {shown}, like the file's other numbers."
                 self.remarks.add("decimal_shown", field, cells, text, most=1)
         return values
 
@@ -61,7 +61,7 @@ class DecimalMarks:
             return []
         field, sample = next(iter(self.open.items()))
         point, comma = (f"{reading[0]:g}" for reading in field.pool.readings(field.codes[[sample]]))
-        text = f", which could be {point} or {comma}. Say which with --decimal point ({point}) or --decimal comma ({comma})."
+        text = f", which can be read two ways. Say which with --decimal point ({point}) or --decimal comma ({comma})."
         return [
             Question(
                 "decimal",

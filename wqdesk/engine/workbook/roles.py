@@ -182,7 +182,7 @@ def _result_or_note(field: Field) -> Role:
     if not counts[NUMBER]:
         return Role.RESULT if not others and not said and (heading.ready_days or counts[FAULT]) else Role.NOTE
     words = label(heading.label)
-    beside_a_test = words.analytes and words.has("limit", "method", "flag", "date")
+    beside_a_test = words.analytes and words.has("limit", "method", "flag")
     if beside_a_test or words.only("limit", "method", beside=("qualifying",)) or counts[NUMBER] < others:
         return Role.NOTE
     coded = _zero_padded(field)

@@ -145,7 +145,11 @@ class Samples:
         """The sample as a technician would name it."""
         date = self.dates[sample]
         day = "" if np.isnat(date) else str(date.astype("datetime64[D]"))
-        return ", ".join(filter(None, (self.ids[sample], self.sites[sample], day, f"row {self.rows[sample]}" * bool(self.rows[sample]))))
+        return ", ".join(
+            filter(
+                None, (self.ids[sample], self.sites[sample], day, f"row {self.rows[sample]}" * bool(self.rows[sample]))
+            )
+        )
 
     def take(self, samples: Ints) -> "Samples":
         return replace(

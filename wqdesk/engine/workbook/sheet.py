@@ -2,10 +2,11 @@
 
 import datetime as dt
 import math
+import re
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import chain, repeat
 from typing import Any
 
@@ -27,6 +28,7 @@ EMPTY, NUMBER, DATE, CLOCK, GAP, FAULT, TEXT = range(7)
 
 _NO_NUMERAL = Numeral(math.nan, math.nan)
 _ERRORS = ("#DIV/0", "#N/A", "#NAME", "#NULL", "#NUM", "#REF", "#VALUE", "#SPILL", "#CALC", "###", "Err:", "#WERT")
+_CODE = re.compile(r"([A-Za-z]{1,8})[-_/#]?[0-9][-_/0-9A-Za-z]*")
 _CHUNK_CELLS = 20_000
 _STORED, _POOLED, _OTHER = range(3)
 _SORTS: dict[type, int] = dict.fromkeys((str, type(None), dt.date, dt.datetime, dt.time, dt.timedelta), _POOLED)
@@ -56,9 +58,11 @@ class Pool(dict[object, int]):
         self._readings = array("d", [math.nan] * 4)
 
     def __missing__(self, value: object) -> int:
-        if isinstance(value, dt.date | dt.time | dt.timedelta):
+        if not isinstance(value, str):
             code = self._add(value, DATE if isinstance(value, dt.date) else CLOCK)
-        elif (text := str(value).strip().strip("\u200b\ufeff")) != value:
+        elif (coded := _CODE.fullmatch(value)) and _starts_only_codes(coded[1]):
+            code = self._add(value, TEXT)
+        elif (text := " ".join(value.strip("\u200b\ufeff").split())) != value:
             code = self[text]
         elif numeral := parse_numeral(text):
             code = self._add(text, NUMBER, numeral)
@@ -92,6 +96,12 @@ class Pool(dict[object, int]):
             return f"{number:.15g}"
         value = self.cells[code]
         return str(value).removesuffix(" 00:00:00") if isinstance(value, dt.datetime) else str(value)
+
+
+@lru_cache(maxsize=1024)
+def _starts_only_codes(letters: str) -> bool:
+    """Sample IDs are all different, so those such as LAB-0042 are spared the search for a number or a date."""
+    return not parse_numeral(f"{letters}1") and not any(parse_date(letters + end) for end in ("-1", "1/1/26"))
 
 
 def _kind_of(text: str) -> int:
@@ -209,7 +219,7 @@ class SheetBuilder:
 
     def finish(self, progress: Progress, **facts: Any) -> Sheet:
         rows, columns = (
-            np.unique(np.concatenate([np.zeros(0, "i4"), *(np.unique(part[axis]) for part in self._parts)]))
+            np.unique(np.concatenate([np.zeros(0, "i4"), *(_present(part[:2][axis]) for part in self._parts)]))
             for axis in (0, 1)
         )
         if len(rows) * len(columns) > 2 * MOST_CELLS:
@@ -222,6 +232,11 @@ class SheetBuilder:
             codes[places], numbers[places] = part_codes, part_numbers
         lengths = np.concatenate(self._lengths)[rows - 1] if facts.get("separator") else None
         return Sheet(self.source, self.pool, codes, numbers, rows, columns, lengths=lengths, **facts)
+
+
+def _present(numbers: Ints) -> Ints:
+    lowest = numbers.min() if len(numbers) else 0
+    return (np.flatnonzero(np.bincount(numbers - lowest)) + lowest).astype("i4")
 
 
 def _chunks(rows: Iterable[Sequence[object]]) -> Iterator[list[Sequence[object]]]:

@@ -119,11 +119,12 @@ class Field:
 
     @cached_property
     def distinct(self) -> int:
-        return len(np.unique(self.groups[self.codes != EMPTY]))
+        return int(np.count_nonzero(np.diff(np.sort(self.groups[self.codes != EMPTY]), prepend=0)))
 
     def texts(self) -> Texts:
         _, first, inverse = np.unique(self.groups, return_index=True, return_inverse=True)
-        return np.array([self.text(sample) for sample in first], object)[inverse]
+        texts = map(self.pool.text, self.codes[first].tolist(), self.numbers[first].tolist())
+        return np.fromiter(texts, object, len(first))[inverse]
 
     def text(self, sample: int) -> str:
         return self.pool.text(self.codes[sample], self.numbers[sample])

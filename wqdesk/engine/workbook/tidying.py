@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wqdesk.engine.core.arrays import Bools
-from wqdesk.engine.core.notice import Notice
+from wqdesk.engine.core.notice import Notice, Severity
 from wqdesk.engine.workbook.choices import Choices
 from wqdesk.engine.workbook.numerals import sign_of
-from wqdesk.engine.workbook.pivot import is_long
+from wqdesk.engine.workbook.pivot import is_long, value_columns
 from wqdesk.engine.workbook.roles import assign_roles, purpose
 from wqdesk.engine.workbook.samples import Role
 from wqdesk.engine.workbook.sheet import EMPTY, GAP, NUMBER, TEXT
@@ -56,20 +56,24 @@ def attach_signs(table: Table) -> None:
     # Where a column of signs has results on both sides, the outermost one shows the sheet's habit.
     habit = sum((index + 1 in numeric) - (index - 1 in numeric) for index in signs)
     attached = set()
+    values = value_columns(table) if signs and is_long(table) else []
+    valued = [fields.index(values[0])] if len(values) == 1 else []
     for index, found in signs.items():
         field = fields[index]
         words = label(field.heading.label)
         before = habit > 0 or (habit == 0 and not words.has("flag"))
         sides = [n for n in ((index + 1, index - 1) if before else (index - 1, index + 1)) if n in numeric]
         named = [n for n in [*sides, *sorted(numeric)] if _is_named_in(fields[n], field)]
-        valued = [n for n in sorted(numeric) if label(fields[n].heading.label).only("value", beside=("code",))]
-        for target in (named or valued or sides)[:1]:
+        for target in (valued or named or sides)[:1]:
             fields[target] = replace(fields[target], signs=np.where(found != 0, found, fields[target].signs))
             if not named and not valued and len(sides) > 1 and found.any():
                 text = f"The signs in {field.name} are taken to belong to {fields[target].name}."
                 cell = field.address(int(np.flatnonzero(found)[0]))
                 table.notices.append(Notice("sign_column", text, cell=cell, column=fields[target].name))
             attached.add(index)
+        if index not in attached:
+            text = f"{field.name} holds signs such as <, but stands beside no results. Move it next to them."
+            table.notices.append(Notice("sign_column", text, Severity.WARNING, field.address(0), field.name))
     table.fields = [field for index, field in enumerate(fields) if index not in attached]
 
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QComboBox, QFormLayout, QGroupBox, QTreeWidget, QTreeWidgetItem, QVBoxLayout
 
 from wqdesk.engine.workbook.samples import Column, Role
 from wqdesk.engine.workbook.units import UNITS
 from wqdesk.engine.workbook.vocabulary import analytes
 
-_ROLES = {Role.DATE: "Date", Role.SITE: "Site", Role.ID: "Sample ID", Role.RESULT: "Result", Role.NOTE: "Not used"}
+_ROLES = {Role.DATE: "Date", Role.SITE: "Site", Role.ID: "Sample ID", Role.RESULT: "Result", Role.NOTE: "Note"}
 
 
 class ColumnBox(QGroupBox):
@@ -24,8 +24,10 @@ class ColumnBox(QGroupBox):
         self.list = QTreeWidget()
         self.list.setHeaderLabels(["Column", "Read as", "Unit"])
         self.list.setRootIsDecorated(False)
+        # Long headers differ at the end, where the stream is.
+        self.list.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.list.setUniformRowHeights(True)
-        for index, width in enumerate((150, 150, 50)):
+        for index, width in enumerate((170, 150, 50)):
             self.list.setColumnWidth(index, width)
         self.role = QComboBox()
         for role, text in _ROLES.items():

@@ -88,6 +88,8 @@ class PreviewDialog(QDialog):
         self.tabs.setShape(QTabBar.Shape.RoundedSouth)
         self.tabs.setExpanding(False)
         self.notices.setWordWrap(True)
+        self.notices.setTextElideMode(Qt.TextElideMode.ElideNone)
+        self.notices.setResizeMode(QListWidget.ResizeMode.Adjust)
         self.notices.setMaximumHeight(6 * self.fontMetrics().height())
         sheet = QWidget()
         stack = QVBoxLayout(sheet)
@@ -97,7 +99,7 @@ class PreviewDialog(QDialog):
         splitter = QSplitter()
         splitter.addWidget(sheet)
         splitter.addWidget(self.columns)
-        splitter.setSizes([760, 400])
+        splitter.setSizes([730, 430])
 
         kinds = QDialogButtonBox.StandardButton
         self.buttons = QDialogButtonBox(kinds.Ok | kinds.Cancel | kinds.Reset)
@@ -183,6 +185,7 @@ class PreviewDialog(QDialog):
         self.tabs.setCurrentIndex(before if stays and views[before].used else shown)
         self.tabs.blockSignals(False)
         self.tabs.setVisible(len(views) > 1)
+        self.tabs.updateGeometry()
 
         names = [name for name in dict.fromkeys(view.sheet.source.sheet for view in views) if name]
         self.sheet.clear()

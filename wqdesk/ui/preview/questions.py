@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QGroupBox, QHBoxLayout, QLabel, QRadioButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QGroupBox, QHBoxLayout, QLabel, QRadioButton, QVBoxLayout, QWidget
 
 from wqdesk.engine.workbook.choices import Choices
 from wqdesk.engine.workbook.samples import Question
+
+_MOST_BUTTONS = 4
 
 
 def plain_label(text: str = "") -> QLabel:
@@ -48,11 +50,19 @@ class QuestionBox(QGroupBox):
         text = plain_label(question.text)
         text.setMinimumWidth(360)
         layout.addWidget(text)
-        for answer in question.answers:
+        for answer in question.answers[:_MOST_BUTTONS]:
             button = QRadioButton(answer.text)
             button.setChecked(answer.value == given)
             button.clicked.connect(partial(self._answer, question.choice, answer.value))
             layout.addWidget(button)
+        if rest := question.answers[_MOST_BUTTONS:]:
+            others = QComboBox()
+            others.setPlaceholderText("Other")
+            for answer in rest:
+                others.addItem(answer.text, answer.value)
+            others.setCurrentIndex(others.findData(given))
+            others.activated.connect(lambda index: self._answer(question.choice, rest[index].value))
+            layout.addWidget(others)
         layout.addStretch()
         return row
 

@@ -1,4 +1,4 @@
-"""What calamine does not tell about an .xlsx sheet: its extent, hidden rows, unsaved formulas and signs in formats.
+"""What calamine does not tell about a zipped sheet: its extent, hidden rows, unsaved formulas and signs in formats.
 
 The sheet's XML is searched a piece at a time, which is far quicker than parsing it.
 """
@@ -17,12 +17,14 @@ from wqdesk.engine.workbook.sheet import NO_STORED_VALUE, Area
 
 _PIECE = 1 << 20
 _PREFIX = re.compile(rb"<(/?)\w+:")
-_WIDE_COLUMN = re.compile(rb' r="([A-Z]{2,3})\d')
-_ROW = re.compile(rb'<row [^>]*?\br="(\d+)"')
+_WIDE_COLUMN = re.compile(rb' r="([A-Z]{2,3})\d+"[^>/]*>')
+_ROW = re.compile(rb' r="[A-Z]*(\d+)"')
 _HIDDEN = re.compile(rb'<(row|col) ([^>]*\bhidden="(?:1|true)"[^>]*)>')
 _MERGE = re.compile(rb'<mergeCell ref="([A-Z]+\d+):([A-Z]+\d+)"')
 _UNSAVED = re.compile(rb"<c ([^>]*)><f(?:[^>]*/>|[^>]*>[^<]*</f>)(<v ?/>|<v></v>)?</c>")
 _STYLED = re.compile(rb'<c ([^>]*\bs="(\d+)"[^>]*)>(?:<f[^>]*/>|<f[^>]*>[^<]*</f>)?<v>([^<]+)</v>')
+_ODS_TAG = re.compile(rb"<table:(table|table-row|table-cell|covered-table-cell)( [^>]*|/?)>")
+_ODS_REPEAT = re.compile(rb'-repeated="(\d+)"')
 _ATTRIBUTE = re.compile(rb'(\w+)="([^"]*)"')
 _FORMAT_PART = re.compile(r'"([^"]*)"|\\(.)|[_*].|\[[^\]]*\]|((?i:general)|[0#?][0#?.,]*)|(.)')
 _CONDITION = re.compile(r"\[(<=|>=|<|>|=)(-?\d+\.?\d*)\]")
@@ -100,13 +102,14 @@ def survey(archive: ZipFile, part: str, formats: dict[int, str], progress: Progr
     found = Survey()
     for xml in _pieces(archive, part, progress):
         found.filled += xml.count(b"</c>")
-        if last := _ROW.search(xml, max(xml.rfind(b"<row "), 0)):
+        # Cells that are only formatted do not count, or a ruled sheet would pass for a huge one.
+        if (end := xml.rfind(b"</c>")) > 0 and (last := _ROW.search(xml, max(xml.rfind(b' r="', 0, end), 0))):
             found.height = max(found.height, int(last[1]))
         for letters in set(_WIDE_COLUMN.findall(xml)):
             found.width = max(found.width, cell_place(letters.decode() + "1")[1])
         if b"hidden=" in xml:
             _note_hidden(xml, found)
-        found.merges += [(*cell_place(first.decode()), *cell_place(end.decode())) for first, end in _MERGE.findall(xml)]
+        found.merges += [(*cell_place(first.decode()), *cell_place(far.decode())) for first, far in _MERGE.findall(xml)]
         if b"</f>" in xml:
             for written, empty in _UNSAVED.findall(xml):
                 # A formula that gives "" is saved as an empty string.
@@ -116,6 +119,24 @@ def survey(archive: ZipFile, part: str, formats: dict[int, str], progress: Progr
             numeric = int(style) in formats and _attributes(written).get(b"t", b"n") == b"n"
             if numeric and (text := as_shown(formats[int(style)], float(value))):
                 _note_shown(written, text, found)
+    return found
+
+
+def survey_ods(archive: ZipFile, progress: Progress) -> Survey:
+    """The filled cells of all sheets of an .ods, and the rectangle that holds any of them."""
+    found, row, column, rows = Survey(width=1), 0, 0, 1
+    for xml in _pieces(archive, "content.xml", progress):
+        for tag, written in _ODS_TAG.findall(xml):
+            count = int(repeated[1]) if (repeated := _ODS_REPEAT.search(written)) else 1
+            if tag == b"table":
+                row = 0
+            elif tag == b"table-row":
+                row, column, rows = row + count, 0, count
+            else:
+                column += count
+                if b"value-type" in written:
+                    found.filled += count * rows
+                    found.height, found.width = max(found.height, row), max(found.width, column)
     return found
 
 
