@@ -1,0 +1,1 @@
+"""Measurements of the product. Run them from the project's root, as `python -m benchmarks.NAME`."""
