@@ -42,7 +42,7 @@ class Spread:
     """The log of an error's size is these times `level_terms`."""
     adaptations: tuple[Adaptation, ...]
     errors: Floats
-    """Held-out errors divided by their sizes, ascending."""
+    """Evenly spaced quantiles of the held-out errors, each divided by its size."""
 
     def sizes(self, timeline: Timeline, centres: Floats, doubt: Floats) -> Floats:
         sizes = doubt * np.exp(level_terms(centres, self.level_centre, self.level_scale) @ self.coefficients)
@@ -51,20 +51,15 @@ class Spread:
         return sizes
 
     def bounds(self, confidence: float) -> tuple[float, float]:
-        """Conformal quantiles: one for each side where there are errors enough, else one for both."""
-        count = len(self.errors)
-        beyond = math.floor((count + 1) * (1 - confidence) + 1e-9)
-        if beyond >= 4:
-            return min(self.errors[beyond // 2 - 1], 0), max(self.errors[-(beyond // 2)], 0)
-        reach = np.sort(abs(self.errors))[-max(beyond, 1)]
-        return -reach, reach
+        low, high = self.quantiles(np.array([1 - confidence, 1 + confidence]) / 2)
+        return min(low, 0), max(high, 0)
 
     def share_above(self, errors: Floats) -> Floats:
         """Never quite 0 or 1: the held-out errors cannot vouch for that."""
         return (len(self.errors) - np.searchsorted(self.errors, errors, "right") + 0.5) / (len(self.errors) + 1)
 
     def quantiles(self, shares: Floats) -> Floats:
-        return np.interp(shares * len(self.errors) - 0.5, np.arange(len(self.errors)), self.errors)
+        return np.interp(shares * (len(self.errors) + 1) - 1, np.arange(len(self.errors)), self.errors)
 
     def check(self) -> None:
         require(self.coefficients.shape == (3,) and self.errors.ndim == 1 and len(self.errors) > 0)

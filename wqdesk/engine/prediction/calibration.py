@@ -17,7 +17,8 @@ from wqdesk.engine.models.timeline import Timeline
 
 FOLDS = 4
 NOISE_SHARE = 0.25
-SIZE_PENALTY = 30.0
+TAILS_PART_AT = 1500
+SIZE_PENALTY = 100.0
 SIZE_ROUNDS = 8
 
 
@@ -59,8 +60,16 @@ def calibrate(timeline: Timeline, fitted: Fitted, unseen: Floats, memory: Memory
     tiny = 1e-9 * float(timeline.y.std()) + 1e-30
     coefficients = _fit_sizes(level_terms(centres, centre, scale), abs(errors) / doubt + tiny)
     spread = Spread(centre, scale, coefficients, _adaptations(timeline, memory), errors)
-    standard = np.sort(errors / spread.sizes(timeline, centres, doubt))
-    return Estimator(fitted, unseen, memory, replace(spread, errors=standard))
+    quantiles = _error_quantiles(errors / spread.sizes(timeline, centres, doubt))
+    return Estimator(fitted, unseen, memory, replace(spread, errors=quantiles))
+
+
+def _error_quantiles(errors: Floats) -> Floats:
+    """Conformal quantiles. A few errors cannot tell one tail from the other, so the tails part as the count grows."""
+    count, sizes = len(errors), np.sort(abs(errors))
+    pooled = np.concatenate([-sizes[::-1], [0], sizes])
+    separate = np.interp(np.arange(1, 2 * count + 2) / 2 - 1, np.arange(count), np.sort(errors))
+    return np.maximum.accumulate(pooled + (separate - pooled) * count / (count + TAILS_PART_AT))
 
 
 def _adaptations(timeline: Timeline, memory: Memory) -> tuple[Adaptation, ...]:
@@ -68,7 +77,7 @@ def _adaptations(timeline: Timeline, memory: Memory) -> tuple[Adaptation, ...]:
         return ()
     sites = int(timeline.sites.max()) + 1
     for_site = Adaptation(12.0, 10.0, 730.0, by_site=True)
-    return (for_site, Adaptation(30 * sites**0.5, 15 * sites**0.5, 120.0, by_site=False)) if sites > 1 else (for_site,)
+    return (for_site, Adaptation(75 * sites**0.5, 40 * sites**0.5, 120.0, by_site=False)) if sites > 1 else (for_site,)
 
 
 def _fit_sizes(terms: Floats, sizes: Floats) -> Floats:
