@@ -7,7 +7,7 @@ from wqdesk.engine.core.notice import Notice, Severity
 from wqdesk.engine.core.tables import Table, Tone
 
 LONGEST_TABLE_ON_A_PAGE = 40
-WIDEST_TABLE_ON_A_PAGE = 10
+WIDEST_TABLE_ON_A_PAGE = 9
 
 
 @dataclass(frozen=True)

@@ -25,10 +25,10 @@ from wqdesk.engine.report.excel_charts import DATA_SHEET, SIZE, Charts
 
 SIGNATURE = "Written by wqdesk"
 MOST_ROWS = 1_048_575
-PAGE_COLUMNS, FIRST_WIDTH, OTHER_WIDTH = 10, 26, 13
+PAGE_COLUMNS, FIRST_WIDTH, OTHER_WIDTH = 9, 24, 15
 WIDEST_COLUMN = 60
 LINE_POINTS, ROW_PIXELS = 15, 20
-PAGE_POINTS = 1020
+PAGE_POINTS = 1100
 """The height of a printed page, once it is scaled to one page wide."""
 HEADER: dict[str, Any] = {
     "bold": True,

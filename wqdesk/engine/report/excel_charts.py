@@ -13,7 +13,7 @@ from wqdesk.engine.report.cells import EXCEL_EPOCH
 
 DATA_SHEET = "Chart data"
 MOST_POINTS = 1500
-SIZE = {"width": 900, "height": 380}
+SIZE = {"width": 1040, "height": 380}
 MARKERS = {Tone.WATCH: "diamond", Tone.CONCERN: "square", Tone.ALARM: "triangle", Tone.MEASURED: "short_dash"}
 GRID = {"visible": True, "line": {"color": "#E4E6EA"}}
 
@@ -46,7 +46,7 @@ class Charts:
             x_axis |= {"num_format": "yyyy-mm-dd", "min": np.floor(days.min()) - 1, "max": np.ceil(days.max()) + 1}
         native.set_x_axis(x_axis | {"major_gridlines": {"visible": False}})
         native.set_y_axis(self._axis(chart.y_label, y, chart.log_y))
-        native.set_title({"name": self._name(chart.title), "name_font": {"size": 12}})
+        native.set_title(self._name(chart.title) | {"name_font": {"size": 12}})
         native.set_legend({"position": "bottom", "delete_series": unnamed, "none": len(drawn) - len(unnamed) < 2})
         native.set_size(SIZE)
         return native
@@ -66,7 +66,7 @@ class Charts:
             x = texts(chart.categories)
         name = series.name or chart.y_label
         options: dict[str, Any] = {"categories": self._range(chart.x_label, x), "values": self._range(name, lines[0])}
-        options["name"] = self._header()
+        options |= {"name": self._header(), "name_data": [name]}
         if series.ranges:
             options["y_error_bars"] = {
                 "type": "custom",
@@ -78,7 +78,7 @@ class Charts:
         return options
 
     def _axis(self, label: str, values: np.ndarray, log: bool) -> dict[str, Any]:
-        axis: dict[str, Any] = {"name": self._name(label), "name_font": {"bold": False}, "major_gridlines": GRID}
+        axis: dict[str, Any] = {**self._name(label), "name_font": {"bold": False}, "major_gridlines": GRID}
         axis |= {"label_position": "low", "crossing": "min", "num_format": "General"}
         if log and (values > 0).any():
             axis |= {"log_base": 10, "min": 10.0 ** np.floor(np.log10(values[values > 0].min()))}
@@ -91,12 +91,12 @@ class Charts:
     def _header(self) -> list[Any]:
         return [DATA_SHEET, 0, len(self.columns) - 1]
 
-    def _name(self, text: str) -> list[Any] | None:
+    def _name(self, text: str) -> dict[str, Any]:
         """By reference, because XlsxWriter takes a name such as "Site!A1" for a formula."""
         if not text:
-            return None
+            return {}
         self._range(text, np.empty(0))
-        return self._header()
+        return {"name": self._header(), "data": [text]}
 
 
 def _reference(cells: list[Any]) -> str:
