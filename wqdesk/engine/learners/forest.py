@@ -67,3 +67,4 @@ FOREST = Learner(
     "Trees",
     fewer_trees,
 )
+QUICK_FOREST = FOREST
