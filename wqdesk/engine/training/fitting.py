@@ -16,6 +16,7 @@ from wqdesk.engine.models.scales import Scale
 from wqdesk.engine.models.timeline import Timeline
 from wqdesk.engine.prediction.calibration import FOLDS, calibrate, tracker_for
 from wqdesk.engine.training.dataset import Dataset
+from wqdesk.engine.training.high_results import corrected
 from wqdesk.engine.training.methods import RATIO, RATIO_RESULTS
 from wqdesk.engine.training.preparing import Scales, build_basis, choose_scales, log_scale, plain_scales
 from wqdesk.engine.training.recipe import Recipe
@@ -57,7 +58,7 @@ def candidates_of(recipe: Recipe, basis: Basis) -> list[Candidate]:
         settings["proportional"] = basis.target_scale.logarithmic
     if recipe.split == "70/15/15" and any(each.name == "validation_share" for each in recipe.method.settings):
         settings["validation_share"] = 15 / 85
-    return recipe.method.candidates(settings)
+    return corrected(recipe.method.candidates(settings), recipe.correction, recipe.high_from, basis)
 
 
 def fit(basis: Basis, recipe: Recipe, progress: Progress, watch: Watcher | None = None) -> Fit:

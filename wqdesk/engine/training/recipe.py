@@ -6,7 +6,8 @@ from dataclasses import asdict, dataclass, field, replace
 
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.learners.settings import Setting, Settings, complete
-from wqdesk.engine.training.methods import METHODS, RECOMMENDED, Method
+from wqdesk.engine.training.high_results import CORRECTIONS, NO_CORRECTION
+from wqdesk.engine.training.methods import METHODS, RATIO, RECOMMENDED, Method
 
 NONDETECT_SHARES = {"half": 0.5, "root2": 2**-0.5, "limit": 1.0, "zero": 0.0}
 
@@ -33,6 +34,15 @@ OPTIONS = (
         "The number that stands in for a result such as <2.",
         choices={"half": "half the limit", "root2": "the limit ÷ √2", "limit": "the limit", "zero": "zero"},
     ),
+    Setting(
+        "high_results",
+        "For high results",
+        NO_CORRECTION,
+        "Piecewise trains a second model on the high results. SMOTE adds made-up high samples, to training only. "
+        "The High results page shows whether either helps.",
+        choices=CORRECTIONS,
+    ),
+    Setting("high_from", "High from", 0.0, "In the target's unit. 0 means the top 5% of the training results."),
 )
 CONFIDENCE = Setting("confidence", "Confidence", 0.95, "The share of results that an interval should hold.", 0.5, 0.999)
 DELAY = Setting("delay", "Days until a result is known", 5.0, "Only results this old inform an estimate.", 0, 365)
@@ -54,6 +64,8 @@ class Recipe:
     log_scale: bool = True
     use_history: bool = True
     nondetects: str = "half"
+    high_results: str = NO_CORRECTION
+    high_from: float = 0.0
     ready_days: Mapping[str, float] = field(default_factory=dict)
     """Columns whose time to a result is not the usual one for their test."""
     left_out: tuple[int, ...] = ()
@@ -63,7 +75,20 @@ class Recipe:
     def method(self) -> Method:
         if self.model not in METHODS:
             raise UserError("bad_setting", f"There is no model “{self.model}”. The models are {', '.join(METHODS)}.")
-        return METHODS[self.model]
+        method = METHODS[self.model]
+        if self.correction == NO_CORRECTION:
+            return method
+        return replace(method, title=f"{method.title}, {CORRECTIONS.get(self.correction)}")
+
+    @property
+    def correction(self) -> str:
+        """The ratio follows the last few results, high or low, so there is nothing in it to correct."""
+        return NO_CORRECTION if self.model == RATIO else self.high_results
+
+    def as_published(self, model: str, settings: Settings | None = None) -> "Recipe":
+        """For the same samples, a method as a paper has it: on plain scales, from the inputs alone, uncorrected."""
+        plain = replace(self, log_scale=False, use_history=False, high_results=NO_CORRECTION, high_from=0.0)
+        return replace(plain, model=model, settings=settings or {})
 
     def with_settings(self, given: Settings) -> "Recipe":
         """Each name is one of OPTIONS or one of the model's own settings."""

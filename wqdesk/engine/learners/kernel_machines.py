@@ -1,0 +1,127 @@
+"""Support vector regression and the relevance vector machine, at a cost that stays bounded on large sheets."""
+
+import warnings
+
+import numpy as np
+
+from wqdesk.engine.core.arrays import Floats, Ints
+from wqdesk.engine.core.threads import blocks, keep_blas_serial
+from wqdesk.engine.learners.learner import Learner, Run, standard_scale
+from wqdesk.engine.learners.settings import Setting, Settings
+from wqdesk.engine.models.forms import Fitted, KernelExpansion, gaussian_kernel, line
+
+# libsvm cannot be interrupted, so these two keep a fit shorter than the wait for Cancel.
+SVR_SAMPLES = 2000
+SVR_STEP_CELLS = 40_000_000
+
+RVM_CANDIDATES = 300
+RVM_ROUNDS = 200
+# In standardised units, a weight held this tightly to zero is zero.
+PRUNING_PRECISION = 1e7
+
+
+def _draw(count: int, most: int, seed: int) -> Ints:
+    return np.sort(np.random.default_rng(seed).permutation(count)[:most])
+
+
+def _widths(scale: Floats, gamma: float) -> Floats:
+    """With gamma 1, the kernel is scikit-learn's default on standardised inputs."""
+    return scale * np.sqrt(len(scale) / gamma)
+
+
+def _fit_svr(x: Floats, y: Floats, settings: Settings, run: Run) -> KernelExpansion:
+    from sklearn.svm import SVR
+
+    keep_blas_serial()
+    warnings.filterwarnings("ignore", "Solver terminated early")
+    run.progress.step(0)
+    (centre, scale), (mean, spread) = standard_scale(x), map(float, standard_scale(y))
+    widths, rows = _widths(scale, settings["gamma"]), _draw(len(y), SVR_SAMPLES, run.seed)
+    machine = SVR(C=settings["c"], epsilon=settings["epsilon"], gamma=1.0, max_iter=SVR_STEP_CELLS // len(rows))
+    machine.fit((x[rows] - centre) / widths, (y[rows] - mean) / spread)
+    run.progress.step(1)
+    vectors = x[rows[machine.support_]] / widths
+    return KernelExpansion(widths, vectors, machine.dual_coef_[0] * spread, mean + spread * machine.intercept_.item())
+
+
+def _fit_rvm(x: Floats, y: Floats, settings: Settings, run: Run) -> Fitted:
+    (centre, scale), (mean, spread) = standard_scale(x), map(float, standard_scale(y))
+    widths, linear = _widths(scale, settings["gamma"]), settings["kernel"] == "linear"
+    candidates = _draw(len(y), RVM_CANDIDATES, run.seed)
+    points, target = (x - centre) / widths, (y - mean) / spread
+    vectors = points[candidates]
+    # Every sample counts, but only through these sums: each candidate's kernel, a constant, and the target.
+    sums = np.zeros((len(vectors) + 2,) * 2)
+    for rows in blocks(len(y), 2048):
+        run.progress.step(0.5 * rows.start / len(y))
+        kernels = points[rows] @ vectors.T if linear else gaussian_kernel(points[rows], vectors)
+        design = np.column_stack([kernels, np.ones(len(kernels)), target[rows]])
+        sums += design.T @ design
+    weights = spread * _sparse_weights(sums[:-1, :-1], sums[-1, :-1], sums[-1, -1], len(y), run)
+    weights, offset = weights[:-1], mean + float(weights[-1])
+    if linear:
+        slopes = weights @ vectors / widths
+        return line(slopes, offset - float(slopes @ centre))
+    return KernelExpansion(widths, x[candidates[weights != 0]] / widths, weights[weights != 0], offset)
+
+
+def _sparse_weights(gram: Floats, moments: Floats, squares: float, count: int, run: Run) -> Floats:
+    """Tipping's re-estimation: each weight has a prior precision of its own, and most of those grow without bound."""
+    active, precisions, noise, weights = np.arange(len(gram)), np.ones(len(gram)), 0.1, np.zeros(len(gram))
+    for done in range(RVM_ROUNDS):
+        run.progress.step(0.5 + 0.5 * done / RVM_ROUNDS)
+        own = gram[np.ix_(active, active)]
+        # The smallest of ridges keeps the matrix invertible when kernels repeat one another.
+        covariance = np.linalg.inv(own / noise + np.diag(precisions + 1e-10 * np.diag(own) / noise))
+        means = covariance @ moments[active] / noise
+        weights[:], weights[active] = 0, means
+        determined = (1 - precisions * np.diag(covariance)).clip(1e-12, 1)
+        misfit = squares - 2 * means @ moments[active] + means @ own @ means
+        noise = max(misfit / max(count - determined.sum(), 1), 1e-6)
+        before, precisions = precisions, determined / (means**2 + 1e-30)
+        kept = precisions < PRUNING_PRECISION
+        if not kept.any() or (kept.all() and abs(np.log(precisions / before)).max() < 1e-3):
+            break
+        active, precisions = active[kept], precisions[kept]
+    return weights
+
+
+_GAMMA = Setting(
+    "gamma",
+    "Kernel sharpness",
+    1.0,
+    "Gamma, as a multiple of 1 ÷ the count of inputs. Larger follows the samples more closely.",
+    1e-3,
+    100,
+    search=(0.1, 0.3, 1.0, 3.0),
+)
+
+SVR = Learner(
+    "svr",
+    "Support vector regression",
+    f"A smooth surface that ignores small misses. On a large sheet it learns from {SVR_SAMPLES:,} random samples.",
+    _fit_svr,
+    (
+        Setting("c", "Cost of a miss", 1.0, "C. Larger fits more closely.", 1e-3, 100, search=(0.3, 1.0, 3.0, 10.0)),
+        _GAMMA,
+        Setting("epsilon", "Miss ignored", 0.1, "Epsilon, in standard deviations of the target.", 0, 1),
+    ),
+)
+
+RVM = Learner(
+    "rvm",
+    "Relevance vector machine",
+    "A Bayesian relative of support vector regression that keeps only a few samples.",
+    _fit_rvm,
+    (
+        Setting(
+            "kernel",
+            "Kernel",
+            "linear",
+            "A linear kernel gives a straight line, and a Gaussian one a smooth curve.",
+            choices={"linear": "linear", "rbf": "Gaussian"},
+            search=("linear", "rbf"),
+        ),
+        _GAMMA,
+    ),
+)

@@ -1,0 +1,108 @@
+"""The sewer paper's two remedies for high results that are estimated too low. Each wraps a learner.
+
+A wrapped learner works only on the rows that it is given, so no made-up sample ever reaches a fold that is scored.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from wqdesk.engine.core.arrays import Bools, Floats
+from wqdesk.engine.core.notice import UserError
+from wqdesk.engine.core.progress import Stage
+from wqdesk.engine.core.tables import counted, format_amount
+from wqdesk.engine.core.threads import blocks
+from wqdesk.engine.learners.folds import Candidate
+from wqdesk.engine.learners.learner import Learner, Run, standard_scale
+from wqdesk.engine.learners.settings import Settings
+from wqdesk.engine.models.forms import Fitted, Piecewise, squared_distances
+from wqdesk.engine.models.model import Basis
+
+NO_CORRECTION, PIECEWISE, SMOTE = "none", "piecewise", "smote"
+CORRECTIONS = {NO_CORRECTION: "no correction", PIECEWISE: "piecewise", SMOTE: "SMOTE"}
+
+USUAL_SHARE = 0.05
+USUAL_FEWEST = 20
+FEWEST_EACH_SIDE = 8
+NEIGHBOURS = 5
+MOST_PARENTS = 4000
+
+
+def high_threshold(results: Floats, asked: float, unit: str | None) -> float:
+    """As asked. For 0, the level that the top 5% reach, or on a short record up to the top third."""
+    count = min(max(round(USUAL_SHARE * len(results)), USUAL_FEWEST), len(results) // 3)
+    threshold = asked or float(np.sort(results)[-count])
+    high = int((results >= threshold).sum())
+    if min(high, len(results) - high) < FEWEST_EACH_SIDE:
+        advice = "Choose another threshold" if len(results) >= 3 * FEWEST_EACH_SIDE else "Add more results"
+        raise UserError(
+            "too_few",
+            f"{high:,} of the {counted(len(results), 'training result')} reach {format_amount(threshold, unit, 6)}. "
+            f"A correction for high results needs {FEWEST_EACH_SIDE} on each side. {advice}.",
+        )
+    return threshold
+
+
+def corrected(candidates: list[Candidate], correction: str, asked: float, basis: Basis) -> list[Candidate]:
+    if correction == NO_CORRECTION:
+        return candidates
+    unit = basis.target.heading.unit
+    level = high_threshold(basis.history.results, asked, unit)
+    threshold = float(basis.target_scale.forward(np.array([level]))[0])
+    remedy = _piecewise if correction == PIECEWISE else _oversampled
+
+    def wrap(learner: Learner) -> Learner:
+        def fit(x: Floats, y: Floats, settings: Settings, run: Run) -> Fitted:
+            high = y >= threshold
+            # One block of dates may hold nearly all the high results, and leave its fold none to learn from.
+            if min(high.sum(), (~high).sum()) <= NEIGHBOURS:
+                return learner.fit(x, y, settings, run)
+            return remedy(Candidate(learner, settings), x, y, threshold, run)
+
+        title = f"{learner.title}, {CORRECTIONS[correction]} from {format_amount(level, unit, 6)}"
+        return replace(learner, title=title, method=fit)
+
+    return [replace(candidate, learner=wrap(candidate.learner)) for candidate in candidates]
+
+
+def _piecewise(candidate: Candidate, x: Floats, y: Floats, threshold: float, run: Run) -> Piecewise:
+    """The result is unknown on the day, so a first estimate chooses between the two models."""
+    router = candidate.fit(x, y, replace(run, progress=Stage(run.progress, 0, 0.5)))
+
+    def piece(rows: Bools, start: float, end: float) -> Fitted:
+        try:
+            return candidate.fit(x[rows], y[rows], Run(run.seed, Stage(run.progress, start, end)))
+        except UserError:  # A network can find nothing to learn on one side alone.
+            return router
+
+    step = max(1, len(y) // 5000)
+    first = router.predict(x[::step])
+    near = np.argsort(abs(first - threshold))[: max(20, len(first) // 20)]
+    # As gradual as the first estimate is uncertain, but over before the usual low result is reached.
+    room = threshold - float(np.median(y[y < threshold]))
+    width = float(np.clip(np.median(abs(y[::step] - first)[near]), room / 50, room / 4))
+    return Piecewise(router, piece(y < threshold, 0.5, 0.9), piece(y >= threshold, 0.9, 1), threshold, width)
+
+
+def _oversampled(candidate: Candidate, x: Floats, y: Floats, threshold: float, run: Run) -> Fitted:
+    extra = smote(x, y, threshold, run)
+    return candidate.fit(np.concatenate([x, extra[:, :-1]]), np.append(y, extra[:, -1]), run)
+
+
+def smote(x: Floats, y: Floats, threshold: float, run: Run) -> Floats:
+    """Rows of inputs and result, enough to make high samples as common as the rest.
+
+    Each lies between a high sample and one of its nearest high neighbours.
+    """
+    random, high = np.random.default_rng(run.seed), np.flatnonzero(y >= threshold)
+    wanted, high = max(len(y) - 2 * len(high), 0), random.permutation(high)[:MOST_PARENTS]
+    centre, scale = standard_scale(x)
+    points, nearest = (x[high] - centre) / scale, np.empty((len(high), NEIGHBOURS), int)
+    for rows in blocks(len(high), 256):
+        run.progress.check()
+        distances = squared_distances(points[rows], points)
+        np.fill_diagonal(distances[:, rows], np.inf)
+        nearest[rows] = np.argpartition(distances, NEIGHBOURS, axis=1)[:, :NEIGHBOURS]
+    parents, own = np.column_stack([x[high], y[high]]), np.arange(wanted) % len(high)
+    others = nearest[own, random.integers(NEIGHBOURS, size=wanted)]
+    return parents[own] + random.random((wanted, 1)) * (parents[others] - parents[own])
