@@ -11,7 +11,8 @@ from wqdesk.engine.core.arrays import Bools, Floats, Ints
 from wqdesk.engine.core.tables import Tone
 from wqdesk.engine.models.card import Outcomes
 from wqdesk.engine.prediction.estimates import Estimates
-from wqdesk.engine.prediction.limits import Limit, Period, limits_for
+from wqdesk.engine.prediction.limits import Limit, Period
+from wqdesk.engine.prediction.parameters import estimated_parameter
 from wqdesk.engine.workbook.samples import ABOVE, BELOW
 
 
@@ -33,8 +34,8 @@ class Verdict(IntEnum):
 
 
 # By verdict, for a maximum. For a minimum the first four run the other way.
-_TONES = np.array([Tone.GOOD, Tone.WATCH, Tone.CONCERN, Tone.ALARM, Tone.MUTED, Tone.PLAIN])
-_URGENCY = {Tone.WATCH: 1, Tone.MUTED: 2, Tone.CONCERN: 3, Tone.ALARM: 4}
+TONES = np.array([Tone.GOOD, Tone.WATCH, Tone.CONCERN, Tone.ALARM, Tone.MUTED, Tone.PLAIN])
+URGENCY = {Tone.WATCH: 1, Tone.MUTED: 2, Tone.CONCERN: 3, Tone.ALARM: 4}
 
 
 def zones(estimate: Floats, lower: Floats, upper: Floats, limit: Floats | float) -> Ints:
@@ -43,16 +44,16 @@ def zones(estimate: Floats, lower: Floats, upper: Floats, limit: Floats | float)
 
 
 def urgency(tones: Ints) -> Ints:
-    return np.array([_URGENCY.get(tone, 0) for tone in Tone])[tones]
+    return np.array([URGENCY.get(tone, 0) for tone in Tone])[tones]
 
 
 @dataclass(frozen=True, eq=False)
 class Assessment:
     estimates: Estimates
     limits: tuple[Limit, ...]
-    """All the limits on this target, for any period."""
+    """All the limits on this target, for any period, in the model's unit."""
     limit_of: Ints
-    """The single-sample limit that each sample is judged by, or -1."""
+    """The limit that each sample is judged by, or -1."""
     verdicts: Ints
     tones: Ints
     chances: Floats
@@ -76,12 +77,16 @@ class Assessment:
 
 
 def assess(estimates: Estimates, limits: Sequence[Limit]) -> Assessment:
-    """Under several limits, a sample is judged by the one that it is most likely to break."""
-    count, own = len(estimates), tuple(limits_for(estimates.model.basis.target.heading.label, limits))
+    """Under several limits, a sample is judged by the one that it is most likely to break.
+
+    A limit on a mean judges no single sample, unless that sample is its site's only one that day and so the day's mean.
+    """
+    parameter = estimated_parameter([estimates])
+    count, own = len(estimates), tuple(parameter.limits(limits))
     limit_of, verdicts = np.full(count, -1), np.full(count, Verdict.NO_LIMIT)
     tones, chances, worst = np.full(count, Tone.PLAIN), np.full(count, np.nan), np.full(count, -1.0)
     for index, limit in enumerate(own):
-        if limit.period is not Period.SAMPLE:
+        if limit.period not in (Period.SAMPLE, Period.DAY):
             continue
         zone = zones(estimates.estimate, estimates.lower, estimates.upper, limit.value)
         side = zone if limit.is_maximum else 3 - zone
@@ -89,9 +94,11 @@ def assess(estimates: Estimates, limits: Sequence[Limit]) -> Assessment:
         # A sample unlike any the model has seen is never called safe, and its chance is not known.
         blind = np.isnan(estimates.centres) | (estimates.unusual & (side == 0))
         chance = np.where(blind, np.nan, above if limit.is_maximum else 1 - above)
-        tone = _TONES[np.where(blind, Verdict.CANNOT_ASSESS, side)]
+        tone = TONES[np.where(blind, Verdict.CANNOT_ASSESS, side)]
         rank = np.where(blind, 0.5, side + np.nan_to_num(chance) / 2)
         rows = limit.covers(estimates.samples) & (rank > worst)
+        if limit.period is Period.DAY:
+            rows &= parameter.alone_that_day
         limit_of[rows], tones[rows], chances[rows], worst[rows] = index, tone[rows], chance[rows], rank[rows]
         verdicts[rows] = np.where(blind, Verdict.CANNOT_ASSESS, zone)[rows]
     return Assessment(estimates, own, limit_of, verdicts, tones, chances)

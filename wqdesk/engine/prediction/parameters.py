@@ -1,0 +1,115 @@
+"""A column's results together with any estimates of it, by site and day: what means and rankings are made from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from wqdesk.engine.core.arrays import Bools, Floats, Ints, Texts
+from wqdesk.engine.models.scales import Variable
+from wqdesk.engine.models.timeline import days_of
+from wqdesk.engine.prediction.estimates import Estimates
+from wqdesk.engine.prediction.limits import Limit, limits_for
+from wqdesk.engine.prediction.merging import site_key
+from wqdesk.engine.workbook.samples import ABOVE, EXACT, Column, Heading, Samples
+
+
+def group_sites(sites: Texts) -> tuple[Ints, tuple[str, ...]]:
+    """Each sample's site as a number, and the sites' names as first spelt."""
+    numbers: dict[str, int] = {}
+    by_name = {name: numbers.setdefault(site_key(name), len(numbers)) for name in dict.fromkeys(sites)}
+    names = {number: name for name, number in reversed(by_name.items())}
+    codes = np.fromiter(map(by_name.__getitem__, sites), np.int64, len(sites))
+    return codes, tuple(names[number] for number in range(len(names)))
+
+
+def shares_of_day(keys: Floats | Ints, among: Bools) -> Floats:
+    """Weights that average within a day first: the samples with one key share a weight of 1."""
+    _, groups, counts = np.unique(keys[among], return_inverse=True, return_counts=True)
+    shares = np.zeros(len(keys))
+    shares[among] = 1 / counts[groups]
+    return shares
+
+
+@dataclass(frozen=True, eq=False)
+class Parameter:
+    samples: Samples
+    heading: Heading
+    column: Column | None
+    """None where the sheet has no column for what is estimated."""
+    estimates: tuple[Estimates, ...] = ()
+    """Several where sites have models of their own."""
+
+    @cached_property
+    def variable(self) -> Variable:
+        """Non-detects count as they do in the model, and without one as half their limit."""
+        if self.estimates:
+            return self.estimates[0].model.basis.target
+        assert self.column
+        return Variable.of(self.column)
+
+    @cached_property
+    def qualifiers(self) -> Ints:
+        return self.column.qualifiers if self.column else np.full(len(self.samples), EXACT, np.int8)
+
+    @cached_property
+    def results(self) -> Floats:
+        """One above the range counts as its bound. With none, it takes the column's lowest, or its highest result."""
+        if self.column is None:
+            return np.full(len(self.samples), np.nan)
+        numbers, above = self.variable.numbers(self.column), self.qualifiers == ABOVE
+        known = ~np.isnan(numbers)
+        bound = numbers[above & known].min() if (above & known).any() else numbers[known].max(initial=0)
+        return np.where(above & ~known, bound, numbers)
+
+    @cached_property
+    def measured(self) -> Bools:
+        return ~np.isnan(self.results)
+
+    @cached_property
+    def model_of(self) -> Ints:
+        """For a sample with no result, its place in `estimates`. Otherwise, or with no estimate, -1."""
+        places = np.full(len(self.samples), -1)
+        for place, each in enumerate(self.estimates):
+            places[~self.measured & ~np.isnan(each.centres)] = place
+        return places
+
+    @cached_property
+    def days(self) -> Floats:
+        return np.floor(days_of(self.samples.dates))
+
+    @cached_property
+    def sites(self) -> tuple[Ints, tuple[str, ...]]:
+        return group_sites(self.samples.sites)
+
+    @cached_property
+    def alone_that_day(self) -> Bools:
+        dated = ~np.isnan(self.days)
+        return ~dated | (shares_of_day(self.sites[0] * 2.0**24 + self.days, dated) == 1)
+
+    @property
+    def confidence(self) -> float:
+        return self.estimates[0].model.confidence if self.estimates else np.nan
+
+    def limits(self, limits: Sequence[Limit]) -> list[Limit]:
+        """A limit that names no column is on whatever is estimated."""
+        named = [limit for limit in limits if limit.target or self.estimates]
+        own = self.column.name if self.column else None
+        return limits_for(self.heading, named, [each.heading for each in self.samples.results if each.name != own])
+
+
+def estimated_parameter(estimates: Sequence[Estimates]) -> Parameter:
+    first = estimates[0]
+    return Parameter(first.samples, first.model.basis.target.heading, first.measured, tuple(estimates))
+
+
+def parameters_of(samples: Samples, estimates: Sequence[Estimates] = ()) -> list[Parameter]:
+    """What is estimated, in the models' units, and then the sheet's other results."""
+    by_target: dict[tuple[str, str | None], list[Estimates]] = {}
+    for each in estimates:
+        target = each.model.basis.target.heading
+        by_target.setdefault((each.measured.name if each.measured else target.name, target.unit), []).append(each)
+    taken = {name for name, _ in by_target}
+    others = [Parameter(samples, column.heading, column) for column in samples.results if column.name not in taken]
+    return [*map(estimated_parameter, by_target.values()), *others]

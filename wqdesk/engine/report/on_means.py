@@ -1,0 +1,215 @@
+"""A month against its limits: the measured means, and apart from them the outlook with the estimates."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from wqdesk.engine.core.charts import Chart, Finding, Mark, Series
+from wqdesk.engine.core.notice import Notice, Severity
+from wqdesk.engine.core.progress import SILENT, Progress, Stage
+from wqdesk.engine.core.tables import Field, Table, Tone, counted, format_amount, format_number, texts
+from wqdesk.engine.prediction.estimates import Estimates
+from wqdesk.engine.prediction.limits import Limit, Period
+from wqdesk.engine.prediction.parameters import Parameter, parameters_of
+from wqdesk.engine.prediction.standing import SingleResults, Standing, single_results, standings
+from wqdesk.engine.report.on_limits import idle_notices
+from wqdesk.engine.workbook.matching import require_settled
+from wqdesk.engine.workbook.samples import ABOVE, Role, Samples
+
+CHARTED_PERIODS = 400
+
+
+@dataclass(frozen=True, eq=False)
+class MonthFinding(Finding):
+    standings: tuple[Standing, ...] = ()
+    """One for each row of the first table."""
+
+
+def months_of(samples: Samples) -> list[np.datetime64]:
+    """The latest first."""
+    return list(np.unique(samples.dates[~np.isnat(samples.dates)].astype("datetime64[M]"))[::-1])
+
+
+def month_finding(
+    samples: Samples,
+    estimates: Sequence[Estimates],
+    limits: Sequence[Limit],
+    month: np.datetime64 | None = None,
+    progress: Progress = SILENT,
+) -> MonthFinding:
+    """For the sheet's latest month, unless one is given. What is estimated gets its month's mean even with no limit."""
+    parameters, title = parameters_of(samples, estimates), "Limits and means"
+    if date := samples.with_role(Role.DATE):
+        require_settled(samples, [date.name])
+    month = np.datetime64(month, "M") if month is not None else next(iter(months_of(samples)), None)
+    rows: list[Standing] = []
+    singles: list[SingleResults] = []
+    for place, parameter in enumerate(parameters):
+        own = parameter.limits(limits)
+        if parameter.estimates and not any(limit.period is Period.CALENDAR_MONTH for limit in own):
+            own.append(Limit(np.nan, period=Period.CALENDAR_MONTH))
+        if own and parameter.column:
+            require_settled(samples, [parameter.column.name])
+        stage = Stage(progress, place / len(parameters), (place + 1) / len(parameters))
+        for limit in own:
+            if limit.period is Period.SAMPLE:
+                singles += single_results(parameter, limit, month)
+            elif month is not None:
+                rows += standings(parameter, limit, month, stage)
+    rows.sort(key=lambda row: (-row.urgency, row.first_day - row.last_day, -row.last_day))
+    singles.sort(key=lambda row: -row.beyond)
+
+    tables = [_means_table(rows)] if rows else []
+    tables += [_singles_table(singles)] if singles else []
+    notices = idle_notices(limits, parameters)
+    if undated := int(np.isnat(samples.dates).sum()):
+        text = f"{counted(undated, 'sample')} with no date cannot count towards any mean. Add the dates to your sheet."
+        notices.append(Notice("undated", text, Severity.WARNING))
+    charts = (means_chart(rows[0]),) if rows else ()
+    return MonthFinding(title, _summary(month, rows, singles), tuple(tables), charts, tuple(notices), tuple(rows))
+
+
+def _summary(month: np.datetime64 | None, rows: Sequence[Standing], singles: Sequence[SingleResults]) -> str:
+    name = "All samples" if month is None else f"{month.item():%B %Y}"
+    limited, parts = [row for row in rows if row.limited], []
+    if limited:
+        beyond = sum(row.measured_state[1] is Tone.ALARM for row in limited)
+        at_risk = sum(row.urgency > 0 for row in limited) - beyond
+        parts.append(f"of {counted(len(limited), 'mean')}, {beyond:,} beyond the limit and {at_risk:,} more to watch")
+    if singles:
+        parts.append(f"{counted(sum(row.beyond for row in singles), 'single result')} beyond a limit")
+    text = f"{name}: {'; '.join(parts) or 'no limit applies'}."
+    return f"{text} {standing_text(rows[0])}" if rows else text
+
+
+def standing_text(row: Standing) -> str:
+    heading, outlook = row.parameter.heading, row.outlook
+    start = f"{heading.label}{f' at {row.site}' * bool(row.site)}, {_dates(row)}:"
+    mean = f"{'over ' * bool(row.above_range)}{format_amount(row.mean, heading.unit)}"
+    parts = [f"{start} measured mean {mean} from {counted(row.measured, 'result')}." if row.measured else start]
+    if outlook:
+        interval = f"{format_number(outlook.lower)} to {format_number(outlook.upper)}"
+        parts.append(
+            f"With {counted(row.estimated, 'estimate')}, the outlook is {'over ' * bool(row.above_range)}"
+            f"{format_amount(outlook.mean, heading.unit)} ({row.parameter.confidence * 100:g}% interval {interval})."
+        )
+    if row.out_of_reach:
+        parts.append(f"The mean will end over {format_number(row.limit.value, 9)}, whatever the remaining results.")
+    elif not np.isnan(row.allowed):
+        verb = "must average at least" if not row.limit.is_maximum else "may average up to"
+        verb = "must average less than" if row.above_range and row.limit.is_maximum else verb
+        parts.append(
+            f"For a mean of {row.limit.bound}, the remaining samples ({_remaining(row)}) {verb} "
+            f"{format_amount(row.allowed, heading.unit)}."
+        )
+    return " ".join(parts)
+
+
+def _dates(row: Standing) -> str:
+    first, last = np.datetime64(row.first_day, "D"), np.datetime64(row.last_day, "D")
+    if row.limit.period is Period.CALENDAR_MONTH and str(first).endswith("01") and str(last + 1).endswith("01"):
+        return str(first)[:7]
+    return str(first) if first == last else f"{first} to {str(last)[5:]}"
+
+
+def _remaining(row: Standing) -> str:
+    parts = (row.awaited, f"{row.awaited:,} awaited"), (row.days_to_come, f"{counted(row.days_to_come, 'day')} to come")
+    return ", ".join(text for count, text in parts if count)
+
+
+def _remarks(row: Standing) -> str:
+    share = row.parameter.variable.share_of_limit
+    parts = (
+        (row.nondetects, f"{counted(row.nondetects, 'non-detect')} at {share:.2g} × the detection limit"),
+        (row.above_range, f"{row.above_range:,} above the range, so the mean is only a lower bound"),
+        (row.unestimated, f"{row.unestimated:,} with no estimate, left out of the outlook"),
+        (row.unusual, f"{counted(row.unusual, 'unusual sample')} among the estimates"),
+    )
+    return "; ".join(text for count, text in parts if count)
+
+
+def _means_table(rows: Sequence[Standing]) -> Table:
+    """Measurements and estimates never share a column."""
+
+    def numbers(name: str) -> np.ndarray:
+        return np.array([getattr(row, name) for row in rows])
+
+    def words(name: str, states: list[tuple[str, Tone]], help: str) -> Field:
+        return Field(name, texts([text for text, _ in states]), help=help, tones=np.array([t for _, t in states]))
+
+    at_least = (ABOVE * (numbers("above_range") > 0)).astype(np.int8)
+    fields = [Field("Test", texts([row.parameter.heading.title for row in rows]))]
+    fields += [Field("Site", texts([row.site for row in rows]))] * any(row.site for row in rows)
+    fields += [
+        Field("Period", texts([_dates(row) for row in rows])),
+        Field("Limit", texts([row.limit_text for row in rows]), help="In the unit of the test."),
+        Field("Measured mean", numbers("mean"), help="Of measured results only, each day's first.", signs=at_least),
+        words("Measured is", [row.measured_state for row in rows], "“So far” means that more results are to come."),
+    ]
+    if any(row.outlook for row in rows):
+        means, lower, upper = np.array([row.outlook[:3] if row.outlook else [np.nan] * 3 for row in rows]).T
+        levels = " or ".join(sorted({f"{row.parameter.confidence * 100:g}%" for row in rows if row.outlook}))
+        interval = f"Once every result is in, the mean should lie between these for {levels} of periods."
+        signs = (at_least * ~np.isnan(means)).astype(np.int8)
+        fields += [
+            Field("Estimated outlook", means, help="The mean, with estimates where results lack.", signs=signs),
+            Field("Outlook lower", lower, help=interval),
+            Field("Outlook upper", upper, help=interval, signs=signs),
+            words("Outlook is", [row.outlook_state for row in rows], "Borderline: the interval reaches the limit."),
+        ]
+    if not np.isnan(allowed := np.where(numbers("out_of_reach"), np.nan, numbers("allowed"))).all():
+        help = "The mean ends on the limit if the remaining samples average this. For a minimum, it is the least."
+        signs = (-at_least * ~np.isnan(allowed)).astype(np.int8)
+        fields += [
+            Field("The rest may average", allowed, help=help, signs=signs),
+            Field("The rest", texts([*map(_remaining, rows)]), help="Days to come follow the site's recent routine."),
+        ]
+    fields += [Field("Results", numbers("measured")), Field("Estimates", numbers("estimated"))]
+    fields += [Field("Note", remarks)] if any(remarks := texts([*map(_remarks, rows)])) else []
+    fields.append(Field("Sheet rows", texts([row.sheet_rows for row in rows]), help="The samples behind this line."))
+    fields += [Field("Limit's source", sources)] if any(sources := texts([row.limit.source for row in rows])) else []
+    note = "Each day's results are averaged first. The outlook includes estimates, and is not a result to report."
+    return Table("Means", tuple(fields), note)
+
+
+def _singles_table(rows: Sequence[SingleResults]) -> Table:
+    beyond, unclear = np.array([(row.beyond, row.unclear) for row in rows]).T
+    fields = [Field("Test", texts([row.parameter.heading.title for row in rows]))]
+    fields += [Field("Site", texts([row.site for row in rows]))] * any(row.site for row in rows)
+    fields += [
+        Field("Limit", texts([row.limit.bound for row in rows])),
+        Field("Results", np.array([row.count for row in rows])),
+        Field("Beyond the limit", beyond, tones=np.where(beyond, Tone.ALARM, Tone.PLAIN)),
+        Field(
+            "Cannot tell",
+            unclear,
+            help="A result such as >20 or <50 does not say on which side of a limit of 30 it lies.",
+            tones=np.where(unclear, Tone.WATCH, Tone.PLAIN),
+        ),
+        Field("Worst result", texts([row.worst_text for row in rows])),
+        Field("Its sample", texts([row.parameter.samples.describe(row.worst) for row in rows])),
+        Field("Limit's source", texts([row.limit.source for row in rows])),
+    ]
+    return Table("Single results", tuple(fields), "Measured results only. Estimates are judged on the Predict page.")
+
+
+def means_chart(row: Standing) -> Chart:
+    """The site's measured means up to this period, and this period's outlook."""
+    heading, periods = row.parameter.heading, row.history
+    own = np.flatnonzero((periods.sites == row.site_number) & (periods.last_days <= row.last_day))[-CHARTED_PERIODS:]
+    ends, means = periods.last_days[own].astype("datetime64[D]").astype("datetime64[s]"), periods.means[own]
+    at_least = periods.above_range[own] > 0
+    series = [
+        Series("", Mark.LINE, ends, means, Tone.MUTED),
+        Series("Measured mean", Mark.POINTS, ends[~at_least], means[~at_least], Tone.MEASURED),
+        Series("Measured, at least", Mark.POINTS, ends[at_least], means[at_least], Tone.ALARM),
+    ]
+    if row.outlook:
+        mean, lower, upper = (np.array([value]) for value in row.outlook[:3])
+        series.append(Series("Outlook, with estimates", Mark.POINTS, ends[-1:], mean, Tone.GOOD, (lower, upper)))
+    if row.limited:
+        span = np.array([periods.first_days[own[0]], row.last_day + 1], "datetime64[D]").astype("datetime64[s]")
+        series.append(Series(f"Limit, {row.limit.bound}", Mark.GUIDE, span, np.full(2, row.limit.value), Tone.ALARM))
+    title = f"{heading.label}{f' at {row.site}' * bool(row.site)}: {row.limit.period.words}"
+    return Chart(title, "End of the period", heading.title, tuple(series))
