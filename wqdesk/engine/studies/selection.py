@@ -123,9 +123,7 @@ def parse_sizes(text: str) -> range | None:
         return None
     match = re.fullmatch(r"\s*(\d{1,4})\s*(?:(?:-|–|to|\.\.)\s*(\d{1,4})\s*)?", text)
     if not match or not 0 < int(match[1]) <= int(match[2] or match[1]):
-        raise UserError(
-            "bad_setting", f"“{text}” is not a number of inputs. Give one such as 4, or a span such as 3-5."
-        )
+        raise UserError("bad_setting", f"“{text}” is not a size for the sets. Give a number such as 4, or 3-5.")
     return range(int(match[1]), int(match[2] or match[1]) + 1)
 
 

@@ -46,7 +46,7 @@ class Plan:
                 grid[name] = values
             else:
                 grid.pop(name, None)
-                start |= {name: value for value in values}
+                start[name] = values[0] if values else self.settings[name].default
         if not grid:
             raise UserError("bad_setting", "There is nothing to tune. Give a setting two values or more, such as 3; 5.")
         return replace(self, grid=grid, start=start)

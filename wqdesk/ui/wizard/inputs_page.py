@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem
+from PySide6.QtWidgets import QCheckBox, QTreeWidget, QTreeWidgetItem
 
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.training.guard import Advice, advise, leak_notice
@@ -13,6 +13,7 @@ from wqdesk.ui.wizard.page import Draft, WizardPage
 
 NAME, FILLED, READY, REASON = range(4)
 READY_HELP = "Days from sampling to the result, 0 for the same day. Double-click to change it."
+SEARCH_HELP = "Once you have picked a model, it finds which few of these columns serve that model best."
 
 
 class InputsPage(WizardPage):
@@ -31,11 +32,14 @@ class InputsPage(WizardPage):
         self.list.setStyleSheet("QTreeView::item { padding: 3px 12px 3px 2px; }")
         self.list.itemChanged.connect(self._changed)
         self.list.itemDoubleClicked.connect(lambda _, place: self._edit_wait() if place == READY else None)
+        self.search = QCheckBox("&Add a step that searches for the best few")
+        self.search.setToolTip(tip(SEARCH_HELP))
         self.buttons = row(
             button("&Suggested", lambda: self.tick([each.column.name for each in self._advice if each.suggested])),
             button("N&one", lambda: self.tick([])),
             button("Change its &wait…", self._edit_wait),
             STRETCH,
+            self.search,
         )
         self.body.addWidget(self.list)
         self.body.addWidget(self.warning)
@@ -64,6 +68,15 @@ class InputsPage(WizardPage):
         self.list.blockSignals(False)
         self._take_stock()
 
+    @property
+    def ticked(self) -> tuple[str, ...]:
+        return tuple(each.column.name for each in self._ticked())
+
+    @property
+    def candidates(self) -> tuple[str, ...]:
+        """For a search. If the ticks are as suggested there are none, which also lets in the spare columns."""
+        return () if self._ticked() == [each for each in self._advice if each.suggested] else self.ticked
+
     def isComplete(self) -> bool:
         return bool(self._advice and self.draft.recipe.inputs)
 
@@ -88,6 +101,9 @@ class InputsPage(WizardPage):
     def _items(self) -> list[tuple[QTreeWidgetItem, Advice]]:
         return [(item, each) for index, each in enumerate(self._advice) if (item := self.list.topLevelItem(index))]
 
+    def _ticked(self) -> list[Advice]:
+        return [each for item, each in self._items() if item.checkState(NAME) is Qt.CheckState.Checked]
+
     def _changed(self, item: QTreeWidgetItem, place: int) -> None:
         if place != READY:
             self._take_stock()
@@ -105,8 +121,8 @@ class InputsPage(WizardPage):
             QTimer.singleShot(0, self, self.initializePage)
 
     def _take_stock(self) -> None:
-        ticked = [each for item, each in self._items() if item.checkState(NAME) is Qt.CheckState.Checked]
-        self.draft.set(inputs=tuple(each.column.name for each in ticked))
+        ticked = self._ticked()
+        self.draft.set(inputs=self.ticked)
         leaks = [leak_notice(each).text for each in ticked if each.leaks]
         none = ["Tick at least one column."] if self._advice and not ticked else []
         self.warning.setText("\n".join(leaks[:3] + none))

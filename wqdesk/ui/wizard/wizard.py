@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QWidget, QWizard
 from wqdesk.engine.workbook.samples import Samples
 from wqdesk.ui.manual import show_manual
 from wqdesk.ui.widgets import fit_to_screen
+from wqdesk.ui.wizard.choose_page import ChoosePage
 from wqdesk.ui.wizard.inputs_page import InputsPage
 from wqdesk.ui.wizard.method_page import MethodPage
 from wqdesk.ui.wizard.page import Draft
@@ -26,12 +27,17 @@ class TrainingWizard(QWizard):
         self.setOption(QWizard.WizardOption.NoBackButtonOnStartPage)
         self.setButtonText(QWizard.WizardButton.FinishButton, "&Use this model")
         self.target, self.inputs, self.method = TargetPage(draft), InputsPage(draft), MethodPage(draft)
-        self.training = TrainingPage(draft)
-        self._pages = self.target, self.inputs, self.method, self.training
+        self.choose, self.training = ChoosePage(draft, self.inputs), TrainingPage(draft)
+        self._pages = self.target, self.inputs, self.method, self.choose, self.training
         for page in self._pages:
             self.addPage(page)
         QShortcut(QKeySequence("F1"), self, lambda: show_manual(self))
         fit_to_screen(self, 1120, 700)
+
+    def nextId(self) -> int:
+        following = super().nextId()
+        skipped = self.page(following) is self.choose and not self.inputs.search.isChecked()
+        return following + skipped
 
     def done(self, result: int) -> None:
         model, workspace = self.training.model, self.draft.workspace

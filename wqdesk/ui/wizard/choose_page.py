@@ -1,0 +1,83 @@
+"""The optional step that searches for the best few inputs."""
+
+from dataclasses import replace
+
+from PySide6.QtWidgets import QProgressBar
+
+from wqdesk.engine.core.charts import Finding
+from wqdesk.engine.core.notice import UserError
+from wqdesk.ui.finding_view import FindingView
+from wqdesk.ui.selection_controls import ChosenInputs, SelectionControls
+from wqdesk.ui.widgets import STRETCH, button, row
+from wqdesk.ui.wizard.inputs_page import InputsPage
+from wqdesk.ui.wizard.page import Draft, WizardPage
+
+AS_TICKED = "Press Next to train on all the ticked columns, or search again."
+
+
+class ChoosePage(WizardPage):
+    def __init__(self, draft: Draft, inputs: InputsPage) -> None:
+        super().__init__(draft, "Which few columns are best?")
+        self._inputs = inputs
+        self.options, self.view, self._bar = SelectionControls(), FindingView(), QProgressBar()
+        self.chosen, self.run_button = ChosenInputs(self.view), button("&Search", self._run_or_stop)
+        self.body.addLayout(row(self.options, self.run_button, self._bar, STRETCH))
+        self.body.addWidget(self.view, 1)
+        self.body.addWidget(self.chosen.label)
+        self.options.sizes.returnPressed.connect(self.run)
+        draft.workspace.jobs.changed.connect(self._show_progress)
+
+    def initializePage(self) -> None:
+        self.run()
+
+    def run(self) -> None:
+        self.stop()
+        self.complain(None)
+        self.chosen.set_finding(None)
+        try:
+            work = self.options.work(self.draft.samples, replace(self.draft.recipe, inputs=self._inputs.candidates))
+        except UserError as error:
+            self._failed(error)
+            return
+        self.view.show_text("Searching…")
+        self.draft.workspace.jobs.start(
+            self.job_key,
+            "Choosing inputs",
+            work,
+            self._found,
+            failed=self._failed,
+            partial=self.view.show_finding,
+            stopped=lambda: self.view.summary.setText(f"Stopped. Whatever is shown below is unfinished. {AS_TICKED}"),
+        )
+
+    def isComplete(self) -> bool:
+        return self.draft.workspace.jobs.get(self.job_key) is None
+
+    def validatePage(self) -> bool:
+        self.draft.set(inputs=self.chosen.names or self._inputs.ticked)
+        return True
+
+    def cleanupPage(self) -> None:
+        super().cleanupPage()
+        self.draft.set(inputs=self._inputs.ticked)
+
+    def _run_or_stop(self) -> None:
+        if self.isComplete():
+            self.run()
+        else:
+            self.stop()
+
+    def _found(self, finding: Finding) -> None:
+        self.view.show_finding(finding)
+        self.chosen.set_finding(finding)
+
+    def _failed(self, error: BaseException) -> None:
+        self.view.show_text(AS_TICKED)
+        self.complain(error)
+
+    def _show_progress(self) -> None:
+        job = self.draft.workspace.jobs.get(self.job_key)
+        self._bar.setVisible(job is not None)
+        self._bar.setValue(round(100 * job.share) if job else 0)
+        self.run_button.setText("&Stop" if job else "&Search again")
+        self.completeChanged.emit()
