@@ -2,6 +2,7 @@
 
 import pandas as pd
 import pytest
+from simulated import records, samples_of
 from workbook.lab_sheets import day, meanings, noticed, save_book
 
 from wqdesk.engine.workbook.reading import read, read_text
@@ -301,3 +302,8 @@ def test_a_sheet_from_pandas_reads_exactly(tmp_path, names, index):
     frame.to_excel(tmp_path / "frame.xlsx", index=index)
     results = read([tmp_path / "frame.xlsx"]).samples.results
     assert pd.DataFrame({column.name: column.values for column in results}).equals(frame.rename(columns=str))
+
+
+@pytest.mark.parametrize("site", ["Total outflow", "=SUM(A1:A9)", "Average Creek"])
+def test_a_dated_row_whose_site_sounds_like_a_summary_is_a_sample(site):
+    assert len(samples_of(records(days=10, sites=("North", "South", site)))) == 30

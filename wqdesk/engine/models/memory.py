@@ -78,18 +78,17 @@ def _resting_state(parts: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class RecentMean:
-    """The spreadsheet method: the mean of the site's last few results, or on a log scale of their ratios."""
+    """The spreadsheet method: the mean of the site's last few results, or of their ratios to the one input."""
 
     count: int
     of_ratios: bool
 
     def recall(self, timeline: Timeline, base: Floats, wanted: Bools) -> tuple[Floats, Floats]:
-        residuals = timeline.y - base
-        values = np.exp(residuals.clip(-30, 30)) if self.of_ratios else residuals
+        values = np.exp((timeline.y - timeline.x[:, 0]).clip(-30, 30)) if self.of_ratios else timeline.y
         means = self._last_known(timeline, timeline.sites, values)
         means = np.where(np.isnan(means), self._last_known(timeline, 0 * timeline.sites, values), means)
-        shifts = np.log(np.maximum(means, 1e-13)) if self.of_ratios else means
-        return np.nan_to_num(shifts), np.ones(len(base))
+        centres = timeline.x[:, 0] + np.log(np.maximum(means, 1e-13)) if self.of_ratios else means
+        return np.nan_to_num(centres - base), np.ones(len(base))
 
     def _last_known(self, timeline: Timeline, groups: Codes, values: Floats) -> Floats:
         days, count = timeline.days, len(values)

@@ -31,7 +31,9 @@ class Adaptation:
         excess = np.minimum(abs(surprises), LARGEST_SURPRISE) - 1
         memory = 0.5 ** (1 / self.half_life), self.fade_days, self.prior_count
         recent_means(timeline.days, groups, excess, timeline.delay, *memory, state, out)
-        return np.maximum(1 + out, 0.05)
+        factor = np.maximum(1 + out, 0.05)
+        # A calm spell is weaker evidence than a run of misses, and a narrow interval is the costlier mistake.
+        return np.maximum(factor, np.sqrt(factor))
 
 
 @dataclass(frozen=True, eq=False)

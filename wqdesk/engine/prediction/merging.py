@@ -33,7 +33,8 @@ def merge(basis: Basis, samples: Samples, raw: Floats, results: Floats, above_ra
     sites = site_codes(history, samples.sites)
     days = days_of(samples.dates) if history.dated.any() else np.full(len(samples), np.nan)
     dated = ~np.isnan(days)
-    twins = _find(_fingerprints(days, sites, raw), _history_fingerprints(history))
+    prints = _fingerprints(days, sites, raw)
+    twins = _find(prints, _history_fingerprints(history))
     # With no date to go by, a sample that awaits its result is new, whatever its inputs.
     twins[~dated & np.isnan(results)] = -1
     new, y = twins < 0, basis.target_scale.forward(results)
@@ -46,7 +47,8 @@ def merge(basis: Basis, samples: Samples, raw: Floats, results: Floats, above_ra
     days = np.where(dated, days, last_result + (UNDATED_LAG if history.dated.any() else 1.0))
 
     all_days = np.append(known.days, days[new])
-    order = np.argsort(all_days, kind="stable")
+    # Results of one day are taken in an order that does not depend on how the sheet is sorted.
+    order = np.lexsort((np.append(np.zeros(len(known), np.uint64), prints[new]), all_days))
     timeline = Timeline(
         all_days[order],
         np.append(known.dated, dated[new])[order],

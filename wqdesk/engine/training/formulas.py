@@ -14,6 +14,7 @@ from wqdesk.engine.core.progress import Progress
 
 MOST_ROWS = 160
 FEWEST_ROWS = 10
+FEWEST_PAIRS = 1000
 # A few rows of any real formula column have been typed over.
 EXACT_SHARE = 0.8
 # Without any one of its columns, a formula must miss by this many times more.
@@ -48,7 +49,9 @@ def find_formulas(table: Floats, measured: Sequence[bool], progress: Progress) -
     table = table[:: max(1, len(table) // MOST_ROWS)]
     if len(table) < FEWEST_ROWS:
         return []
-    found: dict[int, Formula] = {}
+    found = {
+        c: Formula(c, ()) for c in range(1, len(measured)) if not measured[c] and _in_step(table[:, 0], table[:, c])
+    }
     with np.errstate(all="ignore"):
         steps = np.array([_step(column) for column in table.T])
         searches = [(terms, _relations(terms, progress)) for terms in (_plain(table, steps), _logged(table, steps))]
@@ -57,10 +60,17 @@ def find_formulas(table: Floats, measured: Sequence[bool], progress: Progress) -
                 for chosen in next(relations):
                     columns = [terms.columns[term] for term in chosen]
                     if len(set(columns)) == size and not found.keys() & columns and _all_needed(terms, chosen):
-                        culprit = _culprit(terms, chosen, measured, steps)
+                        culprit = _culprit(terms, chosen, measured)
                         if culprit:
                             found[culprit] = Formula(culprit, tuple(sorted(set(columns) - {culprit})))
     return list(found.values())
+
+
+def _in_step(target: Floats, values: Floats) -> bool:
+    """Whether a column never disagrees with the target about which of two samples is higher: a grade, a flag, a log."""
+    agreement = np.sign(target[:, None] - target) * np.sign(values[:, None] - values)
+    counts = (agreement > 0).sum(), (agreement < 0).sum()
+    return bool(max(counts) >= FEWEST_PAIRS and min(counts) <= 0.002 * max(counts))
 
 
 def _step(values: Floats) -> float:
@@ -139,16 +149,17 @@ def _all_needed(terms: _Terms, chosen: tuple[int, ...]) -> bool:
     return bool((_typical(without) > NEEDED * _typical(residuals) + 1e-6 * np.nanstd(terms.values[0])).all())
 
 
-def _culprit(terms: _Terms, chosen: tuple[int, ...], measured: Sequence[bool], steps: Floats) -> int:
+def _culprit(terms: _Terms, chosen: tuple[int, ...], measured: Sequence[bool]) -> int:
     """Which column of a relation is the computed one. 0 if it is the target itself."""
     slopes, residuals, _ = _fit(terms, np.array([chosen]))
     members, factors = [0, *chosen], np.append(-1, slopes[0])
     columns = [terms.columns[term] for term in members]
-    # A formula's own rounding accounts for all that is left over.
-    explains = _typical(residuals / (abs(factors)[:, None] * terms.rounding[members])) <= 1.2
+    # A formula's own rounding accounts for all that is left over, and only just.
+    used = _typical(residuals / (abs(factors)[:, None] * terms.rounding[members]))
+    explains = used <= 1.2
     unnamed = [index for index in range(1, len(members)) if not measured[columns[index]]]
     if unnamed:
-        return columns[max(unnamed, key=lambda i: (explains[i], steps[columns[i]] == 0, columns[i]))]
+        return columns[max(unnamed, key=lambda i: (explains[i], used[i] if explains[i] else -used[i]))]
     if terms.additive and len(chosen) > 1 and np.allclose(abs(factors), 1, atol=0.05):
         totals = [index for index, factor in enumerate(factors) if (np.sign(factors) == np.sign(factor)).sum() == 1]
         return columns[totals[0]] if totals else 0

@@ -35,8 +35,8 @@ def plain_scales(dataset: Dataset) -> Scales:
 def choose_scales(dataset: Dataset) -> Scales:
     """Logs for skewed inputs and for the target, unless a straight line explains the plain values better."""
     logs = tuple(_less_skewed(values[~np.isnan(values)]) for values in dataset.x.T)
-    step = max(1, len(dataset) // SCALE_ROWS)
-    raw, results = dataset.x[::step], dataset.y[::step]
+    rows = np.flatnonzero(~dataset.at_least | (dataset.at_least.mean() > 0.5))[:: max(1, len(dataset) // SCALE_ROWS)]
+    raw, results = dataset.x[rows], dataset.y[rows]
 
     def misfit(scales: Scales) -> float:
         x, y = forward_all(scales[1], raw), scales[0].forward(results)

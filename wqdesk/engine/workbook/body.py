@@ -21,6 +21,7 @@ _LABELS = {"summary": Mark.SUMMARY, "limit": Mark.LIMITS, "method": Mark.LIMITS,
 _BESIDE = ("qualifying", "month_name", "summary", "limit", *STREAMS)
 _MANY_LABELS = 1000
 _DIGIT = re.compile(r"\d")
+_CODE = re.compile(r"(?i)[a-z]\d|^[=+@]")
 
 
 class Body:
@@ -100,17 +101,17 @@ class Body:
         # In a table whose samples have dates, a row without one needs less to count as something else.
         undated = ~self.dated[rows] & (self.dated[self.valued].sum() > self.valued.sum() / 3)
         doubtful = np.bincount(inverse, undated, len(codes)) > 0
-        strict, loose = np.zeros((2, len(codes)), np.int8)
+        strict, loose, if_dated = np.zeros((3, len(codes)), np.int8)
         cells = self.sheet.pool.cells
         if len(codes) > _MANY_LABELS:
             doubtful |= np.array([not _DIGIT.search(cells[code]) for code in codes.tolist()])
         for index in np.flatnonzero(doubtful | (len(codes) <= _MANY_LABELS)):
-            strict[index], loose[index] = _label_marks(cells[codes[index]])
+            strict[index], loose[index], if_dated[index] = _label_marks(cells[codes[index]])
         # A word that most rows carry, such as "Mean" in a column of statistics, describes the samples.
         common = (counts > len(self.lines) / 2) & (counts > 1)
-        strict[common] = loose[common] = 0
+        strict[common] = loose[common] = if_dated[common] = 0
         found = np.where(undated & (counts[inverse] < max(len(self.lines) / 8, 3)), loose[inverse], strict[inverse])
-        found[self.dated[rows] & (found != Mark.CONTROL) & ((found == Mark.LIMITS) | (not naming))] = 0
+        found = np.where(self.dated[rows], if_dated[inverse] * (naming | (if_dated[inverse] == Mark.CONTROL)), found)
         marks[rows[found != 0]] = found[found != 0]
 
     def _mark_footers(self, marks: NDArray[np.int8]) -> None:
@@ -172,8 +173,8 @@ def _is_sentence(text: str) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def _label_marks(text: str) -> tuple[int, int]:
-    """What a row with this label is: judged by the whole label, and by any word in it. 0 for a sample."""
+def _label_marks(text: str) -> tuple[int, int, int]:
+    """What a row with this label is: by the whole label, by any word in it, and if it has a date. 0 for a sample."""
     words = label(text)
     letters = sum(map(str.isalpha, text))
     # MW-1 and SD2 are sites.
@@ -181,4 +182,6 @@ def _label_marks(text: str) -> tuple[int, int]:
     coded |= words.exactly("also_places")
     whole = next((mark for kind, mark in _LABELS.items() if words.only(kind, beside=_BESIDE)), 0)
     part = next((mark for kind, mark in _LABELS.items() if kind != "control" and words.has(kind)), 0)
-    return 0 if coded else whole, 0 if coded and letters < len(text) else whole or part
+    # With a date, "Total outflow" is a site. So is any name with a code in it, though "Mean 2026" is not.
+    place = whole == Mark.LIMITS or (whole == Mark.SUMMARY and (words.has(*STREAMS) or bool(_CODE.search(text))))
+    return 0 if coded else whole, 0 if coded and letters < len(text) else whole or part, 0 if coded or place else whole

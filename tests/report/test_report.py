@@ -1,0 +1,111 @@
+import zipfile
+
+import numpy as np
+import openpyxl
+import pytest
+from simulated import records, samples_of, saved
+
+from wqdesk.engine.core.notice import UserError
+from wqdesk.engine.core.progress import Cancelled, Silent
+from wqdesk.engine.prediction.assigning import Selection
+from wqdesk.engine.prediction.estimating import estimate
+from wqdesk.engine.prediction.limits import Limit
+from wqdesk.engine.prediction.verdicts import assess
+from wqdesk.engine.report.estimates_report import estimates_report
+from wqdesk.engine.report.excel import write_workbook
+from wqdesk.engine.training.recipe import Recipe
+from wqdesk.engine.training.train import train
+
+HOSTILE = ("=SUM(A1:A9)", "<r>x</r>", "http://x.example/&A")
+
+
+@pytest.fixture(scope="module")
+def selection():
+    table = records(days=30, sites=HOSTILE, awaiting=6).astype({"BOD5 (mg/L)": object})
+    table.loc[0, "BOD5 (mg/L)"], table.loc[1, "BOD5 (mg/L)"] = "<2", ">300"
+    samples = samples_of(table.rename(columns={"TP (mg/L)": "=Sheet1!A1"}))
+    assessment = assess(estimate(train(samples, Recipe("BOD5")), samples), [Limit(100)])
+    return Selection(assessment, assessment.order)
+
+
+@pytest.fixture
+def report(selection, tmp_path):
+    write_workbook(tmp_path / "report.xlsx", estimates_report([selection]))
+    return tmp_path / "report.xlsx"
+
+
+def columns_of(sheet):
+    return {column[0].value: column[1:] for column in sheet.iter_cols()}
+
+
+def test_the_estimates_are_real_numbers_apart_from_the_measurements(report, selection):
+    sheet = openpyxl.load_workbook(report)["Estimates"]
+    columns, (assessment, rows) = columns_of(sheet), selection
+    assert [cell.value for cell in columns["Estimated BOD5 (mg/L)"]] == pytest.approx(
+        assessment.estimates.estimate[rows]
+    )
+    assert {cell.number_format for cell in columns["Estimated BOD5 (mg/L)"]} <= {"0", "0.0", "0.00"}
+    measured = [cell.value for cell in columns["Measured BOD5 (mg/L)"]]
+    assert measured[:6] == [None] * 6
+    assert {"<2", ">300"} < set(measured)
+    assert columns["Date"][0].is_date
+    assert (sheet.freeze_panes, sheet.auto_filter.ref) == ("A2", sheet.dimensions)
+
+
+def test_each_verdict_has_words_and_a_colour_of_its_own(report):
+    cells = columns_of(openpyxl.load_workbook(report)["Estimates"])["Verdict"]
+    looks = {(cell.value, cell.fill.fgColor.rgb) for cell in cells}
+    assert len(looks) == len({words for words, _ in looks}) == len({colour for _, colour in looks}) >= 4
+
+
+def test_it_has_a_summary_charts_and_a_card_and_prints_one_page_wide(report):
+    book = openpyxl.load_workbook(report)
+    assert book.sheetnames == ["Summary", "Estimates", "Model card", "Chart data"]
+    assert (len(book["Summary"]._charts), len(book["Model card"]._charts)) == (1, 3)
+    assert all(sheet.sheet_properties.pageSetUpPr.fitToPage and sheet.page_setup.fitToHeight == 0 for sheet in book)
+    card = {row[0]: row[1] for row in book["Model card"].iter_rows(values_only=True)}
+    assert card["Trained on"].startswith("84 samples")
+    assert card["wqdesk version"]
+
+
+def test_users_text_stays_text(report):
+    book = openpyxl.load_workbook(report)
+    assert not [cell for sheet in book for row in sheet for cell in row if cell.data_type == "f" or cell.hyperlink]
+    columns = columns_of(book["Estimates"])
+    assert {cell.value for cell in columns["Site"]} == set(HOSTILE)
+    assert "=Sheet1!A1" in columns
+    with zipfile.ZipFile(report) as archive:
+        assert not any(b"<c:f>Sheet1" in archive.read(name) for name in archive.namelist() if "chart" in name)
+
+
+@pytest.mark.parametrize("how", ["lock file", "refused"])
+def test_a_report_that_is_open_in_excel_gets_a_plain_message(report, selection, monkeypatch, how):
+    def refuse(*_):
+        raise PermissionError
+
+    before = report.read_bytes()
+    if how == "lock file":
+        report.with_name("~$report.xlsx").touch()
+    else:
+        monkeypatch.setattr("pathlib.Path.replace", refuse)
+    with pytest.raises(UserError, match="is open in Excel"):
+        write_workbook(report, estimates_report([selection]))
+    assert report.read_bytes() == before
+
+
+def test_an_earlier_report_is_replaced_but_a_labs_workbook_never(report, selection, tmp_path):
+    write_workbook(report, estimates_report([Selection(selection.assessment, np.arange(2))]))
+    assert openpyxl.load_workbook(report)["Estimates"].max_row == 3
+    with pytest.raises(UserError, match="did not write"):
+        write_workbook(saved(records(days=3), tmp_path / "lab.xlsx"), estimates_report([selection]))
+
+
+def test_a_cancelled_export_leaves_no_file(selection, tmp_path):
+    class Cancelling(Silent):
+        def step(self, done, text=""):
+            if done > 0:
+                raise Cancelled
+
+    with pytest.raises(Cancelled):
+        write_workbook(tmp_path / "report.xlsx", estimates_report([selection]), Cancelling())
+    assert not list(tmp_path.iterdir())
