@@ -77,7 +77,7 @@ def _sparse_weights(gram: Floats, moments: Floats, squares: float, count: int, r
         weights[:], weights[active] = 0, means
         determined = (1 - precisions * np.diag(covariance)).clip(1e-12, 1)
         misfit = squares - 2 * means @ moments[active] + means @ own @ means
-        noise = max(misfit / max(count - determined.sum(), 1), 1e-6)
+        noise = max(float(misfit) / max(count - float(determined.sum()), 1), 1e-6)
         before, precisions = precisions, determined / (means**2 + 1e-30)
         kept = precisions < PRUNING_PRECISION
         if not kept.any() or (kept.all() and abs(np.log(precisions / before)).max() < 1e-3):

@@ -1,0 +1,93 @@
+"""What 10, 20 and 50 local samples gain at another site, measured on the samples that come after them."""
+
+import argparse
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.papers_tables import markdown
+from benchmarks.records import real_task
+from wqdesk.engine.core.arrays import Ints
+from wqdesk.engine.models.memory import NoMemory
+from wqdesk.engine.models.model import Model
+from wqdesk.engine.prediction.calibration import calibrate
+from wqdesk.engine.studies.adapting import CORRECTED, FINE_TUNED, LOCAL_RATIO, UNCHANGED
+from wqdesk.engine.studies.another_site import estimate_anyway
+from wqdesk.engine.studies.recalibration import recalibrate
+from wqdesk.engine.training.train import train
+from wqdesk.engine.workbook.samples import Samples
+
+COUNTS = (10, 20, 50)
+WAYS = (UNCHANGED, CORRECTED, FINE_TUNED, LOCAL_RATIO)
+WINNER, TRACKED = "Winner", "Old model, given the results"
+LATER_DAYS, LATER_VISITS, STATION_GROUPS = 60, 24, 4
+
+Case = tuple[Model, Samples, Ints]
+"""A model, a site's samples in date order, and those to test on. The local samples come just before these."""
+
+
+def to_melbourne(data: Path) -> Iterator[Case]:
+    source, there = real_task(data, "hong-kong-bod"), real_task(data, "melbourne-bod").samples
+    model = train(source.samples, source.recipe)
+    for start in range(LATER_DAYS, len(there) - LATER_DAYS + 1, LATER_DAYS):
+        yield model, there, np.arange(start, start + LATER_DAYS)
+
+
+def between_stations(data: Path) -> Iterator[Case]:
+    task = real_task(data, "hong-kong-bod")
+    samples, stations = task.samples, sorted(set(task.samples.sites))
+    for group in (stations[first::STATION_GROUPS] for first in range(STATION_GROUPS)):
+        model = train(samples.take(np.flatnonzero(~np.isin(samples.sites, group))), task.recipe)
+        for own in (samples.take(np.flatnonzero(samples.sites == station)) for station in group):
+            if len(own) > max(COUNTS) + LATER_VISITS:
+                yield model, own, np.arange(len(own) - LATER_VISITS, len(own))
+
+
+def measure(title: str, cases: Iterable[Case]) -> str:
+    cases, rows = list(cases), []
+    for count in COUNTS:
+        errors, inside, winners = defaultdict(list), [], Counter[str]()
+        for model, samples, later in cases:
+            known = np.flatnonzero(samples.dates <= samples.dates[later[0]] - np.timedelta64(5, "D"))[-count:]
+            sheet, observed = _sheet(samples, known, later)
+            estimates = estimate_anyway(model, sheet)[0]
+            local = recalibrate(estimates, np.arange(len(known)), count)
+            models = {WINNER: local.model, TRACKED: model}
+            for way in local.ways:
+                estimator = calibrate(way.basis.timeline, way.fit(), np.diag(way.left_out), NoMemory())
+                models[way.title] = Model(way.basis, estimator, local.model.confidence)
+            for name, each in models.items():
+                own, tested = estimate_anyway(each, sheet)[0], slice(len(known), None)
+                errors[name].append(abs(own.estimate[tested] - observed).mean())
+                if name == WINNER:
+                    inside.append(((own.lower[tested] <= observed) & (observed <= own.upper[tested])).mean())
+            winners[local.winner] += 1
+        means = {name: float(np.mean(errors[name])) for name in (*WAYS, WINNER, TRACKED)}
+        gain, held = 1 - means[WINNER] / means[UNCHANGED], f"{np.mean(inside):.0%} at {local.model.confidence:.0%}"
+        rows.append([str(count), *means.values(), f"{gain:.0%}", held, " / ".join(str(winners[way]) for way in WAYS)])
+    headers = "Local samples", *WAYS, WINNER, TRACKED, "Winner's gain", "Inside interval", "Wins"
+    return markdown(f"{title}: MAE in mg/L, mean of {len(cases)} cases", headers, rows)
+
+
+def _sheet(samples: Samples, known: Ints, later: Ints) -> tuple[Samples, np.ndarray]:
+    """The local samples, and then the later ones with their results taken out."""
+    sheet = samples.take(np.append(known, later))
+    target = next(column for column in sheet.columns if column.heading.analyte == "bod5")
+    hidden = replace(target, values=np.append(target.values[: len(known)], np.full(len(later), np.nan)))
+    columns = tuple(hidden if column is target else column for column in sheet.columns)
+    return replace(sheet, columns=columns), target.values[len(known) :]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.transfer", description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder that holds tasks/")
+    data = parser.parse_args().data
+    print(measure("From Hong Kong's rivers to Melbourne's sewage", to_melbourne(data)), end="\n\n", flush=True)
+    print(measure("Between Hong Kong's stations", between_stations(data)))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,34 @@
+"""The column and the plot that several studies show."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from wqdesk.engine.core.arrays import Floats, Ints
+from wqdesk.engine.core.charts import Chart, Mark, Series
+from wqdesk.engine.core.tables import Field, Tone
+from wqdesk.engine.models.card import Outcomes, Scores
+from wqdesk.engine.workbook.samples import Heading
+
+
+def bias_field(scores: Sequence[Scores], unit: str | None) -> Field:
+    meaning = "The mean of estimate less result. Negative when the estimates run low."
+    return Field(f"Bias ({unit})" if unit else "Bias", np.array([each.bias for each in scores]), help=meaning)
+
+
+def spans_a_decade(values: Floats) -> bool:
+    return bool(len(values) and values.min() > 0 and values.max() > 10 * values.min())
+
+
+def agreement_chart(title: str, drawn: Mapping[str, Outcomes], target: Heading, rows: Ints | None = None) -> Chart:
+    """Several estimates of the same samples, or of just these `rows`, against their results."""
+    first = next(iter(drawn.values()))
+    shown = np.arange(len(first)) if rows is None else rows
+    measured = first.observed[shown]
+    ends, log = np.sort(measured)[[0, -1]] if len(measured) else measured, spans_a_decade(measured)
+    points = [
+        Series(name, Mark.POINTS, measured, each.estimate[shown], describe=lambda point: first.names[shown[point]])
+        for name, each in drawn.items()
+    ]
+    series = *points, Series("", Mark.GUIDE, ends, ends, Tone.MUTED)
+    return Chart(title, f"Measured {target.title}", f"Estimated {target.title}", series, log_x=log, log_y=log)

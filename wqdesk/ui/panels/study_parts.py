@@ -1,0 +1,27 @@
+"""Small pieces that the study pages share."""
+
+from collections.abc import Iterable
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QComboBox, QSplitter
+
+from wqdesk.engine.prediction.merging import site_key
+from wqdesk.ui.finding_view import FindingView
+from wqdesk.ui.widgets import fill_combo
+
+MOST_SITES_LISTED = 1000
+
+
+def share_room(
+    view: FindingView, tables: int, charts: int, orientation: Qt.Orientation = Qt.Orientation.Vertical
+) -> None:
+    for splitter in view.findChildren(QSplitter):
+        splitter.setOrientation(orientation)
+        splitter.setSizes([1000 * tables, 1000 * charts])
+
+
+def list_sites(choice: QComboBox, sites: Iterable[str], everywhere: str) -> None:
+    """Each entry's value is its site's key, and that of the first is empty."""
+    names = sorted(set(sites) - {""})[:MOST_SITES_LISTED]
+    fill_combo(choice, {"": everywhere} | {site_key(name): name for name in names})
+    choice.setEnabled(choice.count() > 2)

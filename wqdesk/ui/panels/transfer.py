@@ -1,0 +1,87 @@
+"""The model in use, on the samples of another site."""
+
+from collections.abc import Callable
+
+import numpy as np
+from PySide6.QtWidgets import QSpinBox
+
+from wqdesk.engine.core.charts import Finding
+from wqdesk.engine.core.progress import Progress
+from wqdesk.engine.prediction.merging import site_key
+from wqdesk.engine.studies.another_site import Transfer, transfer
+from wqdesk.engine.studies.recalibration import FEWEST_LOCAL, MOST_LOCAL, USUAL_LOCAL
+from wqdesk.ui.messages import Offer
+from wqdesk.ui.model_view import ModelChooser
+from wqdesk.ui.panels.panel import Need
+from wqdesk.ui.panels.study import StudyPanel
+from wqdesk.ui.panels.study_parts import list_sites
+from wqdesk.ui.widgets import STRETCH, button, caption, combo, label, row, tip
+from wqdesk.ui.workspace import Workspace
+
+
+class TransferPanel(StudyPanel):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace, "Another site", workspace.models_changed, workspace.samples_changed)
+        self.site = combo()
+        self.count = QSpinBox(minimum=FEWEST_LOCAL, maximum=MOST_LOCAL, value=USUAL_LOCAL)
+        self.count.setKeyboardTracking(False)
+        self.keep_button = button("&Keep the winner", self._keep, primary=True)
+        self.keep_button.setToolTip(tip("Puts the best recalibration in use for this site, marked provisional."))
+        self.site.activated.connect(self.invalidate)
+        self.count.valueChanged.connect(self.invalidate)
+        for place, widget in enumerate(
+            (
+                ModelChooser(workspace),
+                button("&Open a model…", workspace.commands["open model"]),
+                button("Open a &workbook…", workspace.commands["open"]),
+            )
+        ):
+            self.tools.insertWidget(place, widget)
+        self.tools.addWidget(self.keep_button)
+        self.controls.addLayout(
+            row(
+                *(caption("&Site", self.site), self.site),
+                *(caption("&Recalibrate on up to", self.count), self.count, label("of its latest results", wrap=False)),
+                STRETCH,
+            )
+        )
+
+    def need(self) -> Need | None:
+        if self.workspace.model and not self.workspace.samples:
+            remedy = "Open a workbook…", self.workspace.commands["open"]
+            return Need("Open the other site's workbook, to see how the model does there.", (remedy,))
+        return self.need_model()
+
+    def refresh(self) -> None:
+        assert self.workspace.samples
+        list_sites(self.site, self.workspace.samples.sites, "the whole sheet")
+        super().refresh()
+
+    def work(self) -> Callable[[Progress], Finding]:
+        model, samples, site, most = (
+            self.workspace.model,
+            self.workspace.samples,
+            self.site.currentData(),
+            self.count.value(),
+        )
+        assert model and samples
+
+        def at_site(progress: Progress) -> Finding:
+            own = samples.take(np.flatnonzero([site_key(name) == site for name in samples.sites])) if site else samples
+            return transfer(model, own, progress, most=most)
+
+        return at_site
+
+    def result_changed(self) -> None:
+        self.keep_button.setEnabled(isinstance(self.result, Transfer) and self.result.recalibration is not None)
+
+    def _keep(self) -> None:
+        workspace = self.workspace
+        if isinstance(self.result, Transfer) and self.result.recalibration:
+            model, before = self.result.recalibration.model, workspace.models
+            workspace.page_wanted.emit("model")
+            workspace.keep(model)
+            workspace.messages.confirm(
+                f"{model.name} is now in use, marked provisional. Save writes it to a file.",
+                Offer("Undo", lambda: workspace.set_models(before)),
+            )
