@@ -6,46 +6,70 @@ from dataclasses import replace
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from wqdesk.engine.core.notice import UserError
-from wqdesk.engine.core.tables import format_number
-from wqdesk.engine.prediction.limits import Limit
-from wqdesk.engine.workbook.matching import parse_value
+from wqdesk.engine.core.tables import counted, format_number
+from wqdesk.engine.prediction.limits import Limit, limits_for
 from wqdesk.engine.workbook.samples import Heading
+from wqdesk.ui.limit_dialogs import typed_limit
+from wqdesk.ui.open_parameters import open_parameters
 from wqdesk.ui.widgets import caption, label, row, tip
 from wqdesk.ui.workspace import Workspace
+
+HELP = "The most that a single sample may have. Type it, and press Enter. Other kinds are under Limits and means."
 
 
 class LimitBox(QWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
-        self._workspace, self._target = workspace, ""
+        self._workspace, self._target = workspace, Heading("", "")
         self.edit, self._after = QLineEdit(placeholderText="none"), label(wrap=False)
         self.edit.setFixedWidth(9 * self.fontMetrics().averageCharWidth() + 16)
-        self.edit.setToolTip(tip("The most that a single sample may have. Type it, and press Enter."))
+        self.setToolTip(tip(HELP))
         self.edit.editingFinished.connect(self._apply)
         self.setLayout(row(caption("&Limit", self.edit), self.edit, self._after))
 
     @property
     def limit(self) -> Limit | None:
-        plain = Limit(0, self._target)
-        return next((each for each in self._workspace.limits if replace(each, value=0, source="") == plain), None)
+        """In the target's unit."""
+        return next((own for stored, own in self._on_target() if _is_plain(stored)), None)
+
+    def _on_target(self) -> list[tuple[Limit, Limit]]:
+        """Each limit as it is stored, and in the target's unit. The strictest maximum comes first."""
+        target = self._target
+        parameter = next((each for each in open_parameters(self._workspace) if each.heading == target), None)
+        pairs = (
+            (stored, own)
+            for stored in self._workspace.limits
+            for own in (parameter.limits([stored]) if parameter else limits_for(target, [stored]))
+        )
+        return sorted(pairs, key=lambda pair: pair[1].value)
 
     def show_target(self, target: Heading) -> None:
-        self._target = target.label
-        self._after.setText(target.unit or "")
+        self._target = target
+        others = len(self._on_target()) - (self.limit is not None)
+        more = f"(and {counted(others, 'other')})" if others else ""
+        self._after.setText(f"{target.unit or ''} {more}".strip())
         if not self.edit.isModified():
-            self.edit.setText(format_number(self.limit.value, 9) if self.limit else "")
+            self._show_limit()
+
+    def _show_limit(self) -> None:
+        self.edit.setText(format_number(limit.value, 9) if (limit := self.limit) else "")
 
     def _apply(self) -> None:
         if not self.edit.isModified():
             return
         self.edit.setModified(False)
-        old = self.limit
         try:
-            value, _ = parse_value(self.edit.text())
+            value = typed_limit(self.edit.text())
         except UserError as error:
             self._workspace.messages.report(error)
-            self.edit.setText(format_number(old.value, 9) if old else "")
+            self._show_limit()
             return
         self._workspace.messages.forget_outcomes()
+        old = next((stored for stored, _ in self._on_target() if _is_plain(stored)), None)
         others = [each for each in self._workspace.limits if each is not old]
-        self._workspace.set_limits(others if math.isnan(value) else [*others, Limit(value, self._target)])
+        new = Limit(value, self._target.label, unit=self._target.unit or "")
+        self._workspace.set_limits(others if math.isnan(value) else [*others, new])
+
+
+def _is_plain(limit: Limit) -> bool:
+    return replace(limit, target="", source="", unit="") == Limit(limit.value)

@@ -34,12 +34,12 @@ class Components:
 
 
 def principal_components(values: Floats, keep: int = 3) -> Components:
-    """From the correlation matrix of a rows-by-columns array, so no gap is filled in.
+    """From the correlation matrix of a rows-by-columns array, so no gap is filled in."""
+    return components_of(pearson(values).r, keep)
 
-    A component's sign is arbitrary, yet the influence depends on it: each is turned so that its largest loading
-    is positive.
-    """
-    r = pearson(values).r
+
+def components_of(r: Floats, keep: int = 3) -> Components:
+    """A component's sign is arbitrary, yet the influence depends on it: its largest loading is made positive."""
     used = np.isfinite(np.diag(r))
     variances, vectors = np.linalg.eigh(np.nan_to_num(r[np.ix_(used, used)]))
     # Correlations that rest on different rows can give a slightly negative variance.

@@ -90,15 +90,20 @@ class Limit:
         return [each for each, fit in fits.items() if fit == max(fits.values())]
 
     def in_unit_of(self, heading: Heading) -> "Limit | None":
-        """None if the units measure different things. A column with no unit is in its test's usual one."""
-        usual = analytes().get(heading.analyte or "")
-        unit = heading.unit or (usual.unit if usual else None)
+        """None if the units measure different things."""
+        unit = unit_of(heading)
         change = conversion(self.unit, unit) if self.unit and unit else (1.0, 0.0)
         if change is None:
             return None
         if change == (1.0, 0.0):
             return self
         return replace(self, value=float(f"{self.value * change[0] + change[1]:.12g}"), unit=unit or "")
+
+
+def unit_of(heading: Heading) -> str | None:
+    """A column with no unit is in its test's usual one."""
+    usual = analytes().get(heading.analyte or "")
+    return heading.unit or (usual.unit if usual else None)
 
 
 def _place(heading: Heading, letters: set[tuple[str, ...]]) -> tuple[str | None, tuple[str, ...]]:

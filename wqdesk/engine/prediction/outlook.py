@@ -12,7 +12,7 @@ from wqdesk.engine.core.progress import SILENT, Progress
 from wqdesk.engine.core.threads import blocks
 from wqdesk.engine.prediction.likeness import likeness_of
 from wqdesk.engine.prediction.merging import site_key
-from wqdesk.engine.prediction.parameters import Parameter, shares_of_day
+from wqdesk.engine.prediction.parameters import Parameter, day_keys, shares_of_day
 
 DRAWS = 1000
 
@@ -31,9 +31,9 @@ def outlook_of(parameter: Parameter, rows: Ints, progress: Progress = SILENT, fa
     The draws are seeded by the site's name, so the same samples and model give the same interval again.
     """
     days = parameter.days[rows]
-    # A sample with no date counts as a day by itself, and its error as if all were taken on one day.
-    weights = shares_of_day(np.where(np.isnan(days), 1e9 + np.arange(len(rows)), days), np.ones(len(rows), bool))
+    weights = shares_of_day(day_keys(days), np.ones(len(rows), bool))
     weights = weights / weights.sum() * (1 if factors is None else factors)
+    # With no dates to go by, errors are taken to be as alike as those of one day.
     days, model_of, measured = np.nan_to_num(days), parameter.model_of[rows], parameter.measured[rows]
     mean = round(float(weights[measured] @ parameter.results[rows[measured]]), 10)
     draws = np.full(DRAWS, mean)

@@ -24,12 +24,25 @@ def group_sites(sites: Texts) -> tuple[Ints, tuple[str, ...]]:
     return codes, tuple(names[number] for number in range(len(names)))
 
 
+def day_keys(days: Floats) -> Floats:
+    """A sample with no date counts as a day by itself."""
+    return np.where(np.isnan(days), 1e9 + np.arange(len(days)), days)
+
+
 def shares_of_day(keys: Floats | Ints, among: Bools) -> Floats:
     """Weights that average within a day first: the samples with one key share a weight of 1."""
     _, groups, counts = np.unique(keys[among], return_inverse=True, return_counts=True)
     shares = np.zeros(len(keys))
     shares[among] = 1 / counts[groups]
     return shares
+
+
+def results_of(column: Column, variable: Variable | None = None) -> Floats:
+    """A result above the range counts as its bound. With none, as the column's lowest bound or its highest result."""
+    numbers, above = (variable or Variable.of(column)).numbers(column), column.qualifiers == ABOVE
+    known = ~np.isnan(numbers)
+    bound = numbers[above & known].min() if (above & known).any() else numbers[known].max(initial=0)
+    return np.where(above & ~known, bound, numbers)
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,13 +68,7 @@ class Parameter:
 
     @cached_property
     def results(self) -> Floats:
-        """One above the range counts as its bound. With none, it takes the column's lowest, or its highest result."""
-        if self.column is None:
-            return np.full(len(self.samples), np.nan)
-        numbers, above = self.variable.numbers(self.column), self.qualifiers == ABOVE
-        known = ~np.isnan(numbers)
-        bound = numbers[above & known].min() if (above & known).any() else numbers[known].max(initial=0)
-        return np.where(above & ~known, bound, numbers)
+        return results_of(self.column, self.variable) if self.column else np.full(len(self.samples), np.nan)
 
     @cached_property
     def measured(self) -> Bools:
@@ -74,6 +81,12 @@ class Parameter:
         for place, each in enumerate(self.estimates):
             places[~self.measured & ~np.isnan(each.centres)] = place
         return places
+
+    @cached_property
+    def unusual(self) -> Bools:
+        """The estimate stands in for a result, though the sample is unlike any that the model has seen."""
+        own = [(self.model_of == place) & each.unusual for place, each in enumerate(self.estimates)]
+        return np.logical_or.reduce([np.zeros(len(self.samples), bool), *own])
 
     @cached_property
     def days(self) -> Floats:

@@ -59,11 +59,7 @@ class Standing:
 
     @cached_property
     def unusual(self) -> int:
-        return sum(
-            int(each.unusual[self.rows[self.parameter.model_of[self.rows] == place]].sum())
-            for place, each in enumerate(self.parameter.estimates)
-            if self.outlook
-        )
+        return int(self.parameter.unusual[self.rows].sum())
 
     @property
     def out_of_reach(self) -> bool:

@@ -11,7 +11,7 @@ from wqdesk.engine.core.progress import SILENT, Progress, Stage
 from wqdesk.engine.core.tables import Field, Table, Tone, counted, format_amount, format_number, texts
 from wqdesk.engine.prediction.estimates import Estimates
 from wqdesk.engine.prediction.limits import Limit, Period
-from wqdesk.engine.prediction.parameters import Parameter, parameters_of
+from wqdesk.engine.prediction.parameters import parameters_of
 from wqdesk.engine.prediction.standing import SingleResults, Standing, single_results, standings
 from wqdesk.engine.report.on_limits import idle_notices
 from wqdesk.engine.workbook.matching import require_settled
@@ -24,6 +24,8 @@ CHARTED_PERIODS = 400
 class MonthFinding(Finding):
     standings: tuple[Standing, ...] = ()
     """One for each row of the first table."""
+    headline: str = ""
+    """The summary, without the sentences on the first row."""
 
 
 def months_of(samples: Samples) -> list[np.datetime64]:
@@ -67,10 +69,12 @@ def month_finding(
         text = f"{counted(undated, 'sample')} with no date cannot count towards any mean. Add the dates to your sheet."
         notices.append(Notice("undated", text, Severity.WARNING))
     charts = (means_chart(rows[0]),) if rows else ()
-    return MonthFinding(title, _summary(month, rows, singles), tuple(tables), charts, tuple(notices), tuple(rows))
+    headline = _headline(month, rows, singles)
+    summary = f"{headline} {standing_text(rows[0])}" if rows else headline
+    return MonthFinding(title, summary, tuple(tables), charts, tuple(notices), tuple(rows), headline)
 
 
-def _summary(month: np.datetime64 | None, rows: Sequence[Standing], singles: Sequence[SingleResults]) -> str:
+def _headline(month: np.datetime64 | None, rows: Sequence[Standing], singles: Sequence[SingleResults]) -> str:
     name = "All samples" if month is None else f"{month.item():%B %Y}"
     limited, parts = [row for row in rows if row.limited], []
     if limited:
@@ -79,8 +83,7 @@ def _summary(month: np.datetime64 | None, rows: Sequence[Standing], singles: Seq
         parts.append(f"of {counted(len(limited), 'mean')}, {beyond:,} beyond the limit and {at_risk:,} more to watch")
     if singles:
         parts.append(f"{counted(sum(row.beyond for row in singles), 'single result')} beyond a limit")
-    text = f"{name}: {'; '.join(parts) or 'no limit applies'}."
-    return f"{text} {standing_text(rows[0])}" if rows else text
+    return f"{name}: {'; '.join(parts) or 'no limit applies'}."
 
 
 def standing_text(row: Standing) -> str:

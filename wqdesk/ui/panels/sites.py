@@ -1,0 +1,75 @@
+"""Where to clean first: the sites ranked by concentration, and by load."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+
+from wqdesk.engine.core.charts import Finding
+from wqdesk.engine.core.progress import Progress
+from wqdesk.engine.prediction.parameters import Parameter
+from wqdesk.engine.prediction.ranking import LATEST, flow_columns, has_load
+from wqdesk.engine.report.on_sites import sites_finding
+from wqdesk.engine.workbook.samples import Role
+from wqdesk.ui.open_parameters import open_parameters
+from wqdesk.ui.panels.panel import Need
+from wqdesk.ui.panels.study import StudyPanel
+from wqdesk.ui.widgets import STRETCH, caption, combo, fill_combo, holder, row
+from wqdesk.ui.workspace import Workspace
+
+SPANS = {
+    float(LATEST): "each site's latest day",
+    7.0: "the last 7 days",
+    30.0: "the last 30 days",
+    90.0: "the last 90 days",
+    365.0: "the last 365 days",
+    math.inf: "all samples",
+}
+
+
+class SitesPanel(StudyPanel):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace, "Where to clean first", workspace.estimates_changed, workspace.samples_changed)
+        self.test, self.span, self.flow = combo(), combo(), combo()
+        self._chosen_test: str | None = None
+        self._chosen_flow: str | None = None
+        fill_combo(self.span, SPANS, 30.0)
+        self._flow = holder(row(caption("&Flow", self.flow), self.flow))
+        choices = caption("Rank &by", self.test), self.test, caption("&over", self.span), self.span, self._flow
+        self.controls.addLayout(row(*choices, STRETCH))
+        self.test.currentIndexChanged.connect(self._choose_test)
+        self.flow.currentIndexChanged.connect(self._choose_flow)
+        self.span.currentIndexChanged.connect(self.invalidate)
+
+    def need(self) -> Need | None:
+        samples = self.workspace.samples
+        if samples is None:
+            return self.need_samples()
+        if not (samples.with_role(Role.SITE) and samples.results):
+            remedy = "Open another workbook…", self.workspace.commands["open"]
+            return Need("Ranking needs a column of sites and a column of results, and this sheet lacks one.", (remedy,))
+        return Need("Estimating…") if self.workspace.jobs.get("estimate") else None
+
+    def work(self) -> Callable[[Progress], Finding]:
+        parameters = open_parameters(self.workspace)
+        usual = max(parameters, key=_interest).heading.name
+        titles = {each.heading.name: each.heading.title for each in parameters}
+        fill_combo(self.test, titles, self._chosen_test if self._chosen_test in titles else usual)
+        parameter = next(each for each in parameters if each.heading.name == self.test.currentData())
+        flows = flow_columns(parameter.samples, parameter.heading) if has_load(parameter.heading) else []
+        fill_combo(self.flow, {each.name: each.heading.title for each in flows}, self._chosen_flow or "")
+        self._flow.setVisible(bool(flows))
+        flow = flows[self.flow.currentIndex()] if flows else None
+        return partial(sites_finding, parameter, self.span.currentData(), flow)
+
+    def _choose_test(self) -> None:
+        self._chosen_test, self._chosen_flow = self.test.currentData(), None
+        self.invalidate()
+
+    def _choose_flow(self) -> None:
+        self._chosen_flow = self.flow.currentData()
+        self.invalidate()
+
+
+def _interest(parameter: Parameter) -> tuple[bool, ...]:
+    heading = parameter.heading
+    return bool(parameter.estimates), heading.analyte == "bod5", heading.analyte in ("cod", "toc"), has_load(heading)
