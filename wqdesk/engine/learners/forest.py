@@ -1,16 +1,19 @@
-"""Random forest, grown by scikit-learn and kept as plain arrays."""
+"""Random forest, grown by scikit-learn and kept as plain arrays, and its quicker stand-in for searches."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from wqdesk.engine.core.arrays import Floats
-from wqdesk.engine.core.threads import thread_count
+from wqdesk.engine.core.arrays import Floats, Floats32
+from wqdesk.engine.core.random_kernel import random_states
+from wqdesk.engine.core.threads import blocks, in_parallel, thread_count
 from wqdesk.engine.learners.boostforest import Grown, join_trees, leaf_setting, trees_setting
+from wqdesk.engine.learners.forest_kernel import grow_trees
 from wqdesk.engine.learners.learner import Learner, Run, fewer_trees
 from wqdesk.engine.learners.settings import Setting, Settings
 from wqdesk.engine.models.forms import Trees, tree_inputs
-from wqdesk.engine.models.trees_kernel import CUT, HIGH, INTERCEPT, LEAF, LOW, SLOPES
+from wqdesk.engine.models.trees_kernel import CUT, HIGH, INTERCEPT, LEAF, LOW, SLOPES, Links
 
 CELLS_PER_BATCH = 300_000
 
@@ -53,6 +56,27 @@ def _fit(x: Floats, y: Floats, settings: Settings, run: Run) -> Trees:
     return join_trees(grown, centre, scale, 0.0)
 
 
+def _fit_quickly(x: Floats, y: Floats, settings: Settings, run: Run) -> Trees:
+    (rows, inputs), count, offset = x.shape, settings["trees"], float(y.mean())
+    centre, scale, target = np.zeros(inputs), np.ones(inputs), y - offset
+    columns = np.ascontiguousarray(tree_inputs(x, centre, scale).T)
+    sorted_rows, states = columns.argsort(1, kind="stable").astype(np.uint32), random_states(run.seed, count)
+    limits = settings["max_depth"] or rows, settings["min_split"], settings["min_leaf"]
+    most_nodes = 2 * (rows // settings["min_leaf"]) + 1
+
+    def grow(trees: slice) -> tuple[Links, Floats32, Links]:
+        sizes = np.empty(trees.stop - trees.start, np.int32)
+        room = len(sizes) * most_nodes
+        links, numbers = np.zeros((room, 3), np.int32), np.zeros((room, SLOPES), np.float32)
+        scratch = np.empty((inputs + 1, rows + 1), np.uint32), np.empty((most_nodes, 3), np.int32), np.empty((rows, 3))
+        grow_trees(columns, target, sorted_rows, *limits, states[trees], links, numbers, sizes, *scratch)
+        return links[: sizes.sum()], numbers[: sizes.sum()], sizes
+
+    parts = in_parallel(grow, blocks(count, max(1, CELLS_PER_BATCH // x.size)), run.progress)
+    links, numbers, sizes = map(np.concatenate, zip(*parts, strict=True))
+    return Trees(centre, scale, links, numbers, sizes.cumsum(dtype=np.int32) - sizes, np.full(count, 1 / count), offset)
+
+
 FOREST = Learner(
     "rf",
     "Random forest",
@@ -67,4 +91,7 @@ FOREST = Learner(
     "Trees",
     fewer_trees,
 )
-QUICK_FOREST = FOREST
+
+QUICK_FOREST = replace(FOREST, method=_fit_quickly)
+"""The same method with other random draws. A search fits thousands of small forests, on which scikit-learn spends
+most of its time in Python, and so on one core."""

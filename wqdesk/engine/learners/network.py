@@ -13,7 +13,7 @@ from wqdesk.engine.core.random_kernel import random_states
 from wqdesk.engine.core.threads import in_parallel
 from wqdesk.engine.learners.learner import Learner, Run, standard_scale
 from wqdesk.engine.learners.linear import LINEAR
-from wqdesk.engine.learners.network_solvers import Workbench, descend, minimise
+from wqdesk.engine.learners.network_solvers import Keeper, Workbench, descend, minimise
 from wqdesk.engine.learners.settings import Setting, Settings
 from wqdesk.engine.models.forms import Network
 
@@ -67,15 +67,17 @@ def _fit(x: Floats, y: Floats, settings: Settings, run: Run) -> Network:
         _collapse_loss(float(np.mean((straight - y[fitted]) ** 2)), float(y[fitted].var())) / scaled.scale[-1] ** 2
     )
 
+    starts = random_states(run.seed, RESTARTS)
+
     def attempt(hidden: list[int], run: Run) -> tuple[float, Network]:
-        for restart, random in enumerate(random_states(run.seed, RESTARTS)):
+        for restart, random in enumerate(starts.copy()):
             bench = Workbench.of(scaled.x, scaled.y, hidden, settings, random)
-            keeper = _Keeper(bench, watched if settings["early_stopping"] else watched[:0], settings["patience"])
+            keeper = Keeper(bench, watched if settings["early_stopping"] else watched[:0], settings["patience"])
             report = _reporter(keeper, scaled, settings["epochs"], run)
             # A fit that blew up needs shorter steps, and one that never got going needs longer ones.
             rate = settings["learning_rate"] * (1, 1, 3, 0.3, 10, 0.1, 30, 0.01)[restart]
             if settings["optimiser"] == "lbfgs":
-                minimise(bench, fitted, settings["epochs"], report)
+                minimise(keeper, fitted, settings["epochs"], bool(run.watch), report)
             else:
                 each_epoch = bool(len(keeper.rows) or run.watch)
                 descend(bench, fitted.copy(), {**settings, "learning_rate": rate}, random, each_epoch, report)
@@ -106,26 +108,7 @@ def _collapse_loss(line_error: float, variance: float) -> float:
     return ((line_error + variance) / 2 + 0.1 * line_error + 1e-12) / 2
 
 
-class _Keeper:
-    """Remembers the weights that did best on the validation rows."""
-
-    def __init__(self, bench: Workbench, rows: np.ndarray, patience: int) -> None:
-        self.bench, self.rows, self.patience = bench, rows, patience
-        self._best: tuple[float, int, Floats32 | None] = (math.inf, 0, None)
-
-    def worth_going_on(self, epoch: int) -> bool:
-        if not len(self.rows):
-            return True
-        loss = self.bench.loss(self.bench.weights, self.rows)
-        if loss < self._best[0]:
-            self._best = (loss, epoch, self.bench.weights.copy())
-        return epoch - self._best[1] < self.patience
-
-    def best_weights(self) -> Floats32:
-        return self.bench.weights if self._best[2] is None else self._best[2]
-
-
-def _reporter(keeper: _Keeper, scaled: Scaled, epochs: int, run: Run) -> Callable[[int], bool]:
+def _reporter(keeper: Keeper, scaled: Scaled, epochs: int, run: Run) -> Callable[[int], bool]:
     due = 1
 
     def report(epoch: int) -> bool:

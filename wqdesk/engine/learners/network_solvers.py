@@ -1,6 +1,7 @@
 """The arrays that a network is trained in, and the optimisers that work on them."""
 
 import itertools
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
@@ -11,6 +12,7 @@ from wqdesk.engine.core.arrays import Floats, Floats32
 from wqdesk.engine.core.random_kernel import RandomState
 from wqdesk.engine.core.threads import keep_blas_serial
 from wqdesk.engine.learners.network_kernel import PASS_ROWS, Indices, mean_loss, run_epochs
+from wqdesk.engine.learners.network_lbfgs_kernel import FINISHED, NOTES, VECTORS, keep_if_best, run_lbfgs
 from wqdesk.engine.learners.settings import Settings
 
 Report = Callable[[int], bool]
@@ -68,6 +70,27 @@ class Workbench:
         return mean_loss(weights, self.sizes, self.relu, self.x, self.y, rows, signals, errors, part, gradient)
 
 
+class Keeper:
+    """Remembers the weights that did best on the validation rows."""
+
+    def __init__(self, bench: Workbench, rows: Indices, patience: int) -> None:
+        self.bench, self.rows, self.patience = bench, rows, patience
+        self.best, self.record = np.empty_like(bench.weights), np.array([math.inf, 0])
+
+    def worth_going_on(self, epoch: int) -> bool:
+        if not len(self.rows):
+            return True
+        loss = self.bench.loss(self.bench.weights, self.rows)
+        return keep_if_best(self.bench.weights, loss, epoch, self.best, self.record) < self.patience
+
+    def best_weights(self) -> Floats32:
+        return self.best if self.record[0] < math.inf else self.bench.weights
+
+
+def _epochs_per_call(bench: Workbench, rows: Indices, each_epoch: bool) -> int:
+    return 1 if each_epoch else max(1, PRODUCTS_PER_CALL // (len(rows) * (len(bench.weights) + 200)))
+
+
 def descend(
     bench: Workbench, rows: Indices, settings: Settings, random: RandomState, each_epoch: bool, report: Report
 ) -> None:
@@ -76,7 +99,7 @@ def descend(
     signals, errors = bench.scratch
     network = bench.weights, bench.sizes, bench.relu, bench.x, bench.y, rows, signals, errors, state, bench.penalties
     method = settings["optimiser"] == "adam", float(settings["learning_rate"]), settings["batch"]
-    per_call = 1 if each_epoch else max(1, PRODUCTS_PER_CALL // (len(rows) * (len(bench.weights) + 200)))
+    per_call = _epochs_per_call(bench, rows, each_epoch)
     for done in range(0, settings["epochs"], per_call):
         epochs = min(per_call, settings["epochs"] - done)
         run_epochs(*network, *method, done, epochs, random)
@@ -84,20 +107,16 @@ def descend(
             break
 
 
-def minimise(bench: Workbench, rows: Indices, epochs: int, report: Report) -> None:
+def minimise(keeper: Keeper, rows: Indices, epochs: int, each_epoch: bool, report: Report) -> None:
     """L-BFGS, where an epoch is one iteration."""
-    from scipy.optimize import minimize
-
-    penalties, epoch = bench.penalties / np.float64(len(rows)), itertools.count(1)
-
-    def objective(weights: Floats) -> tuple[float, Floats]:
-        gradient, pull = np.empty(len(weights)), penalties * weights
-        return bench.loss(weights.astype(np.float32), rows, gradient) + float(pull @ weights) / 2, gradient + pull
-
-    def after_step(weights: Floats) -> None:
-        bench.weights[:] = weights
-        if not report(next(epoch)):
-            raise StopIteration
-
-    options = {"maxiter": epochs, "ftol": 1e-9, "gtol": 1e-6}
-    minimize(objective, bench.weights.astype(float), jac=True, method="L-BFGS-B", callback=after_step, options=options)
+    bench, done = keeper.bench, 0
+    vectors, notes = np.zeros((VECTORS, len(bench.weights))), np.zeros(NOTES)
+    signals, errors = bench.scratch
+    network = bench.weights, bench.sizes, bench.relu, bench.x, bench.y, rows, signals, errors
+    memory = np.empty_like(bench.weights), bench.penalties, vectors, notes
+    stopping = keeper.rows, keeper.best, keeper.record, keeper.patience
+    per_call = _epochs_per_call(bench, rows, each_epoch)
+    while done < epochs and not notes[FINISHED]:
+        done = run_lbfgs(*network, *memory, *stopping, done, min(done + per_call, epochs))
+        if not report(done):
+            break

@@ -13,7 +13,7 @@ from wqdesk.engine.core.progress import SILENT, Progress, Quiet, Stage
 from wqdesk.engine.core.tables import counted
 from wqdesk.engine.core.threads import in_parallel
 from wqdesk.engine.learners.boostforest import BOOSTFOREST, EXTRA_TREES
-from wqdesk.engine.learners.forest import FOREST
+from wqdesk.engine.learners.forest import QUICK_FOREST
 from wqdesk.engine.learners.settings import Settings
 from wqdesk.engine.models.card import Scores
 from wqdesk.engine.models.forms import Trees
@@ -25,7 +25,7 @@ from wqdesk.engine.training.recipe import Recipe
 from wqdesk.engine.workbook.samples import Heading, Samples
 
 MOST_COMBINATIONS = 5000
-SHARE_TREES = (FOREST.key, BOOSTFOREST.key, EXTRA_TREES.key)
+SHARE_TREES = (QUICK_FOREST, BOOSTFOREST, EXTRA_TREES)
 """Their trees are independent, so a smaller forest is the first trees of a larger one."""
 
 
@@ -106,7 +106,7 @@ def tune(
 
 def _attempts(folds: Folds, x: Floats, wanted: Sequence[Settings], progress: Progress) -> Iterator[list[Attempt]]:
     """A few at a time: those that differ only in their number of trees share one forest."""
-    shared = ("trees",) if folds.recipe.model in SHARE_TREES else ()
+    shared = ("trees",) if folds.learners(folds.recipe)[0].learner in SHARE_TREES else ()
     groups: dict[object, list[Settings]] = {}
     for settings in wanted:
         groups.setdefault(tuple(value for name, value in settings.items() if name not in shared), []).append(settings)

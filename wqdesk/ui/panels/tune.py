@@ -86,8 +86,8 @@ class TunePanel(SearchPanel):
         return self._plans[self.preset.currentData()]
 
     def _show_preset(self) -> None:
-        self.greedy.setChecked(self._preset.greedy)
         self._lay_out({})
+        self.greedy.setChecked(self._preset.greedy)
 
     def _lay_out(self, typed: dict[str, str]) -> None:
         """A setting that the user has changed stays on show."""
