@@ -9,6 +9,7 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplicat
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QMainWindow, QProgressBar, QStackedWidget
 
 from wqdesk.engine.core.notice import Notice
+from wqdesk.ui.file_dialogs import agrees
 from wqdesk.ui.menus import build_menus
 from wqdesk.ui.opening import Opener
 from wqdesk.ui.pages import PAGES
@@ -19,6 +20,7 @@ from wqdesk.ui.widgets import button, column, fit_to_screen, holder, label, row
 from wqdesk.ui.workspace import Workspace
 
 if TYPE_CHECKING:
+    from wqdesk.engine.workbook.choices import Choices
     from wqdesk.ui.wizard.wizard import TrainingWizard
 
 KEY = Qt.ItemDataRole.UserRole
@@ -31,6 +33,7 @@ class MainWindow(QMainWindow):
         self.opener = Opener(workspace, self)
         self.wizard: TrainingWizard | None = None
         self._panels: dict[str, Panel] = {}
+        self._files: Sequence[Path] = ()
         self.set_theme(workspace.preferences.get("theme", "system"))
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_system)
         self._lay_out()
@@ -42,6 +45,10 @@ class MainWindow(QMainWindow):
         workspace.open_wanted.connect(self.opener.open)
         workspace.samples_changed.connect(self._show_title)
         workspace.jobs.changed.connect(self._show_progress)
+        self.opener.recall = workspace.keeper.recall
+        self.opener.layout_chosen.connect(workspace.keeper.keep_layout)
+        self.opener.watcher.saved.connect(self._refresh)
+        workspace.keeper.workbook_remembered.connect(self._reopen)
         workspace.messages.cell_wanted.connect(self._go_to_cell)
         self.show_page("start")
         self._show_title()
@@ -76,8 +83,31 @@ class MainWindow(QMainWindow):
 
     def begin(self, files: Sequence[Path]) -> None:
         """What can wait until the window is on the screen."""
-        self.opener.open(files)
+        self._files = files
+        self.workspace.keeper.begin()
         self.workspace.jobs.start("warm up", "", warm_up, lambda _: settle())
+
+    def _reopen(self, paths: Sequence[Path], choices: "Choices | None") -> None:
+        """The lab's last workbook comes back, unless another has been asked for."""
+        files, self._files = self._files, ()
+        self.opener.open(files)
+        if paths and not (self.workspace.reading or self.workspace.jobs.get("read") or self.opener.preview):
+            self.opener.reopen(paths, choices, quietly=self.page != "start")
+
+    def _refresh(self) -> None:
+        """A new save waits while it would cut across a dialog, running work or a study."""
+        keys = [entry.key for entry in PAGES]
+        studying = keys.index(self.page) > keys.index("logbook")
+        if not (studying or self.wizard or self.opener.preview or self.workspace.jobs.shown):
+            self.opener.refresh()
+
+    def quit(self) -> None:
+        if self._may_quit():
+            self.close()
+
+    def _may_quit(self) -> bool:
+        question = "The logbook could not keep your model. Unless you have saved it, it will be lost. Quit anyway?"
+        return not self.workspace.keeper.model_at_risk or agrees(self, "Quit", question)
 
     def panel(self, key: str) -> Panel:
         if key not in self._panels:
@@ -143,11 +173,16 @@ class MainWindow(QMainWindow):
         self.opener.open([Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()])
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        if event.spontaneous() and not self._may_quit():
+            event.ignore()
+            return
         self.workspace.preferences.set("geometry", self.saveGeometry())
         self.workspace.preferences.save()
         for dialog in (self.wizard, self.opener.preview):
             if dialog:
                 dialog.reject()
         self.hide()
+        self.opener.watcher.stop()
         self.workspace.jobs.shut_down()
+        self.workspace.keeper.finish()
         event.accept()

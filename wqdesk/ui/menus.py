@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu
 
+from wqdesk.ui.lab_reports import export_daily, export_monthly
 from wqdesk.ui.manual import show_about, show_manual
 from wqdesk.ui.pages import PAGES
 from wqdesk.ui.saving import save_current_model
@@ -37,8 +38,14 @@ def build_menus(window: "MainWindow") -> None:
     commands["preview"] = add_command(file, "&Check how it was read…", "Ctrl+R", opener.show_preview)
     file.addSeparator()
     commands["export"] = add_command(file, "&Export this page to Excel…", "Ctrl+E", lambda: _export(window))
+    commands["daily report"] = add_command(
+        file, "Export the &daily report…", "Ctrl+D", lambda: export_daily(workspace, window)
+    )
+    commands["monthly report"] = add_command(
+        file, "Export the &monthly report…", "", lambda: export_monthly(workspace, window)
+    )
     file.addSeparator()
-    add_command(file, "&Quit", "Ctrl+Q", window.close)
+    add_command(file, "&Quit", "Ctrl+Q", window.quit)
 
     model = bar.addMenu("&Model")
     commands["train"] = add_command(model, "&Train a model…", "Ctrl+T", window.train)

@@ -3,15 +3,17 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QApplication, QWidget
 
 from wqdesk.engine.core.folders import resource
-from wqdesk.engine.core.notice import Notice
+from wqdesk.engine.core.notice import Notice, Severity
 from wqdesk.engine.core.progress import Progress
 from wqdesk.ui.faults import notice_for
 from wqdesk.ui.file_dialogs import MODEL, WORKBOOK, ask_to_open
+from wqdesk.ui.file_watcher import FileWatcher, Stamps, stamps_of
 from wqdesk.ui.messages import Offer
 from wqdesk.ui.widgets import fit_to_screen
 from wqdesk.ui.workspace import Workspace
@@ -24,6 +26,8 @@ if TYPE_CHECKING:
 
     Reader = Callable[[Choices | None, Progress], Reading]
 
+REFRESH_TRIES = 2
+
 
 class Opener(QObject):
     layout_chosen = Signal(object)
@@ -33,9 +37,12 @@ class Opener(QObject):
         super().__init__(window)
         self._workspace, self._window = workspace, window
         self._reader: Reader | None = None
+        self._stamps: WeakKeyDictionary[Reading, Stamps] = WeakKeyDictionary()
+        """How the files stood just before each was read, so that a save in the meantime is not missed."""
         self.preview: PreviewDialog | None = None
         self.recall: Callable[[str], Choices | None] | None = None
         """Finds the choices remembered for a layout. Called on a worker."""
+        self.watcher = FileWatcher(self)
 
     def ask_for_workbook(self) -> None:
         self.open(ask_to_open(self._window, "Open workbooks", WORKBOOK))
@@ -51,14 +58,40 @@ class Opener(QObject):
         models = [path for path in paths if path.suffix.lower() in MODEL.suffixes]
         workbooks = [path.absolute() for path in paths if path not in models]
         self._open_models(models)
+        if workbooks:
+            self._read(self._file_reader(workbooks, None), quietly)
 
+    def reopen(self, paths: Sequence[Path], choices: "Choices | None", *, quietly: bool) -> None:
+        self._read(self._file_reader(paths, choices), quietly)
+
+    def refresh(self) -> None:
+        """Reads a later save of the open workbook. If it cannot be read yet, the watcher will ask again."""
+        workspace, reading = self._workspace, self._workspace.reading
+        if reading is None or not reading.paths:
+            return
+        reader = self._file_reader(reading.paths, reading.choices if reading.choices.to_json() != "{}" else None)
+
+        def read(newer: "Reading") -> None:
+            self._use(reader, newer, quietly=True, again=True)
+
+        def failed(error: BaseException) -> None:
+            if self.watcher.failures >= REFRESH_TRIES:
+                text = f"The workbook was saved again, but this is still the earlier save. {notice_for(error).text}"
+                workspace.messages.post("refresh", [Notice("not_refreshed", text, Severity.WARNING)])
+            self.watcher.failed()
+
+        workspace.jobs.start("read", "Reading the new save", lambda p: reader(None, p), read, failed=failed)
+
+    def _file_reader(self, paths: Sequence[Path], settled: "Choices | None") -> "Reader":
         def reader(choices: "Choices | None", progress: Progress) -> "Reading":
             from wqdesk.engine.workbook.reading import read
 
-            return read(workbooks, choices, progress, self.recall)
+            before = stamps_of(paths)
+            reading = read(paths, choices or settled, progress, self.recall)
+            self._stamps[reading] = before
+            return reading
 
-        if workbooks:
-            self._read(reader, quietly)
+        return reader
 
     def paste(self) -> None:
         text = QApplication.clipboard().text()
@@ -94,11 +127,13 @@ class Opener(QObject):
             self.preview.reject()
         self._workspace.jobs.start("read", "Reading", lambda progress: reader(None, progress), read, failed=failed)
 
-    def _use(self, reader: "Reader", reading: "Reading", quietly: bool) -> None:
+    def _use(self, reader: "Reader", reading: "Reading", quietly: bool, again: bool = False) -> None:
         workspace, self._reader = self._workspace, reader
+        self.watcher.watch(reading.paths, self._stamps.get(reading, ()))
+        workspace.messages.post("refresh", [])
         for path in reading.paths:
             workspace.preferences.add_recent(path)
-        workspace.set_reading(reading)
+        workspace.set_reading(reading, again=again)
         if not quietly:
             workspace.page_wanted.emit("predict" if workspace.models else "data")
 

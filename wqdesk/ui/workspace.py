@@ -12,6 +12,7 @@ from PySide6.QtGui import QAction
 from wqdesk.engine.core.notice import Severity, UserError
 from wqdesk.engine.core.progress import Progress, Stage
 from wqdesk.ui.jobs import Jobs
+from wqdesk.ui.keeper import Keeper
 from wqdesk.ui.messages import MessageBar, Offer
 from wqdesk.ui.preferences import Preferences
 
@@ -32,6 +33,7 @@ class Workspace(QObject):
     models_changed = Signal()
     limits_changed = Signal()
     estimates_changed = Signal()
+    logbook_changed = Signal()
     study_changed = Signal()
     """The shared recipe, or the samples left out."""
     page_wanted = Signal(str)
@@ -45,6 +47,7 @@ class Workspace(QObject):
         self.preferences = Preferences()
         self.commands: dict[str, QAction] = {}
         """The menu's actions, for the pages' buttons."""
+        self.keeper = Keeper(self)
         self.reading: Reading | None = None
         self.models: tuple[Model, ...] = ()
         self.model: Model | None = None
@@ -67,9 +70,14 @@ class Workspace(QObject):
     def selection(self) -> "Selection | None":
         return self.selections.get(self.model) if self.model else None
 
-    def set_reading(self, reading: "Reading") -> None:
-        self.reading, self.left_out, self._without, self._estimates = reading, frozenset(), frozenset(), {}
-        self.study = None
+    def set_reading(self, reading: "Reading", *, again: bool = False) -> None:
+        """`again` is for a later save of the same workbook, to which the user's choices still apply."""
+        before = self.samples
+        self.reading, self._estimates = reading, {}
+        if not (again and before and _same_columns(before, reading.samples)):
+            self.left_out, self._without, self.study = frozenset(), frozenset(), None
+        elif not _same_samples(before, reading.samples, self.left_out):
+            self.left_out = frozenset()
         self.messages.forget_outcomes()
         self.messages.post("reading", reading.samples.notices)
         self.estimate()
@@ -137,6 +145,14 @@ class Workspace(QObject):
         self.estimate()
 
 
+def _same_columns(first: "Samples", second: "Samples") -> bool:
+    return [column.heading for column in first.columns] == [column.heading for column in second.columns]
+
+
+def _same_samples(first: "Samples", second: "Samples", places: Iterable[int]) -> bool:
+    return all(place < len(second) and first.describe(place) == second.describe(place) for place in places)
+
+
 def _estimate_all(
     samples: "Samples",
     models: Sequence["Model"],
@@ -145,6 +161,7 @@ def _estimate_all(
     known: "dict[Model, Estimates]",
     progress: Progress,
 ) -> "Outcome":
+    from wqdesk.engine.logbook.stuck import mark_stuck
     from wqdesk.engine.prediction.assigning import rows_of, select
     from wqdesk.engine.prediction.estimating import estimate
 
@@ -154,7 +171,9 @@ def _estimate_all(
         rows = rows_of(model, models, samples)
         try:
             if rows.any():
-                estimates = known.get(model) or estimate(model, samples, stage, without=without, only=rows.nonzero()[0])
+                estimates = known.get(model) or mark_stuck(
+                    estimate(model, samples, stage, without=without, only=rows.nonzero()[0])
+                )
                 outcome[model] = select(estimates, rows, limits)
         except UserError as error:
             outcome[model] = error

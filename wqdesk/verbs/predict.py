@@ -7,15 +7,20 @@ from pathlib import Path
 import numpy as np
 
 from wqdesk.engine.core.files import refuse_overwriting
-from wqdesk.engine.core.notice import Severity
+from wqdesk.engine.core.notice import Severity, UserError
 from wqdesk.engine.core.progress import Progress
 from wqdesk.engine.learners.settings import Setting
+from wqdesk.engine.logbook.practice import is_example
+from wqdesk.engine.logbook.recording import Recorded, record
+from wqdesk.engine.logbook.store import Logbook
+from wqdesk.engine.logbook.stuck import mark_stuck
 from wqdesk.engine.models.model_file import load_model
 from wqdesk.engine.prediction.assigning import Selection
 from wqdesk.engine.prediction.estimating import estimate
 from wqdesk.engine.prediction.limits import Limit
 from wqdesk.engine.prediction.verdicts import Assessment, Verdict, assess
 from wqdesk.engine.report.on_estimates import attention_text, estimates_table
+from wqdesk.engine.workbook.reading import Reading
 from wqdesk.verbs.outcome import Outcome
 from wqdesk.verbs.reading import add_reading_options, read_files
 from wqdesk.verbs.recipe_options import checked_by
@@ -30,6 +35,9 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("files", nargs="+", type=Path, metavar="FILE")
     parser.add_argument("--limit", type=checked_by(LIMIT), metavar="NUMBER", help="a maximum, in the model's unit")
     parser.add_argument("--without", action="append", default=[], metavar="COL", help="an input to do without")
+    parser.add_argument(
+        "--logbook", type=Path, metavar="FILE", help="keep the estimates and match results in this file"
+    )
     parser.add_argument("--out", type=Path, metavar="REPORT.xlsx")
     add_reading_options(parser)
 
@@ -37,14 +45,19 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace, progress: Progress) -> Outcome:
     if options.out:
         refuse_overwriting(options.out, [options.model, *options.files])
+        if options.logbook and options.logbook.resolve() == options.out.resolve():
+            raise UserError("own_file", "--out and --logbook name the same file. Choose another name for the report.")
     model = load_model(options.model)
-    samples = read_files(options, progress).samples
-    estimates = estimate(model, samples, progress, without=options.without)
+    reading = read_files(options, progress)
+    samples = reading.samples
+    estimates = mark_stuck(estimate(model, samples, progress, without=options.without))
     assessment = assess(estimates, [] if options.limit is None else [Limit(options.limit)])
     rows = assessment.order
     lines = [table_text(estimates_table(assessment, rows[:PRINTED_ROWS])), attention_text(assessment, rows)]
     if len(rows) > PRINTED_ROWS:
         lines.append(f"These are the first {PRINTED_ROWS} of {len(rows):,} rows. --out and --json give them all.")
+    logged = _log(options.logbook, reading, Selection(assessment, rows), progress) if options.logbook else Recorded()
+    lines += [logged.text or "Nothing new for the logbook."] * bool(options.logbook)
     if options.out:
         from wqdesk.engine.report.estimates_report import estimates_report
         from wqdesk.engine.report.excel import write_workbook
@@ -53,7 +66,13 @@ def run(options: argparse.Namespace, progress: Progress) -> Outcome:
         lines.append(f"Saved {options.out}")
     warnings = [notice for notice in model.card.notices if notice.severity is not Severity.INFO]
     data: dict[str, object] = {"rows": _rows(assessment) if options.json else []}
-    return Outcome(data, "\n".join(lines), (*warnings, *estimates.notices, *samples.notices))
+    return Outcome(data, "\n".join(lines), (*warnings, *estimates.notices, *logged.notices, *samples.notices))
+
+
+def _log(path: Path, reading: Reading, selection: Selection, progress: Progress) -> Recorded:
+    logbook = Logbook(path)
+    logbook.create(simulated=is_example(reading.samples))
+    return record(logbook, reading, [selection], progress)
 
 
 def _rows(assessment: Assessment) -> list[dict[str, object]]:

@@ -21,6 +21,7 @@ class StartPanel(Panel):
         commands = workspace.commands
         self.open = button("Open a workbook…", commands["open"], primary=True)
         self.example = button("Try the simulated example", commands["example"])
+        self.resume = label("", "heading")
         self._recent_title, self._recent = label("Recent files", "heading"), column()
         steps = row(*(column(label(title, "heading"), label(text, "faint"), STRETCH) for title, text in STEPS))
         steps.setSpacing(28)
@@ -28,6 +29,7 @@ class StartPanel(Panel):
             label("wqdesk", "hero"),
             label("BOD5 takes five days. Get an estimate today from COD and other quick tests.", "lead"),
             steps,
+            self.resume,
             row(self.open, self.example, button("Open a saved model…", commands["open model"]), STRETCH),
             label("You can also drop a file on this window, or paste cells from Excel. F1 opens the manual.", "faint"),
             self._recent_title,
@@ -44,6 +46,9 @@ class StartPanel(Panel):
         self.body.addStretch(2)
 
     def refresh(self) -> None:
+        names = ", ".join(dict.fromkeys(model.basis.target.heading.label for model in self.workspace.models))
+        self.resume.setText(f"Ready to estimate {names}. Open this week's workbook.")
+        self.resume.setVisible(bool(names) and self.workspace.samples is None)
         recent = self.workspace.preferences.recent[:5]
         self._recent_title.setVisible(bool(recent))
         clear(self._recent)

@@ -1,0 +1,144 @@
+import numpy as np
+import openpyxl
+import pytest
+from logbook.bench import BOD, COD, TP, TRAINED, Lab, awaiting, trained, upto
+from simulated import run_verb, samples_of, saved
+
+from wqdesk.engine.core.folders import resource
+from wqdesk.engine.core.notice import UserError
+from wqdesk.engine.logbook.stuck import mark_stuck
+from wqdesk.engine.logbook.updating import update_model
+from wqdesk.engine.models.model_file import save_model
+from wqdesk.engine.prediction.estimating import estimate
+from wqdesk.engine.prediction.limits import Limit
+from wqdesk.engine.prediction.verdicts import Verdict, assess
+from wqdesk.engine.report.on_track import track_notices, track_text, update_finding
+
+
+@pytest.fixture
+def review(tmp_path, capsys, home):
+    """Logs a table's last rows with the command line, then their results, and reviews them."""
+
+    def run(full, *words):
+        save_model(trained(), model := tmp_path / "m.wqmodel")
+        logbook = tmp_path / "log.sqlite"
+        rows = run_verb(
+            capsys, "predict", model, saved(awaiting(full), tmp_path / "a.csv"), "--logbook", logbook, *words
+        )
+        assert run_verb(capsys, "review", logbook)["mae"] is None
+        run_verb(capsys, "predict", model, saved(full, tmp_path / "a.csv"), "--logbook", logbook)
+        assert not home.exists()
+        return rows["rows"][TRAINED:], run_verb(capsys, "review", logbook, "--out", tmp_path / "review.xlsx")
+
+    return run
+
+
+def test_review_scores_the_estimates_as_they_were_made(review, tmp_path):
+    full = upto(TRAINED + 150)
+    rows, found = review(awaiting(full, TRAINED + 140), "--limit", 90)
+    estimate, lower, upper = np.array([[row[key] for key in ("estimate", "lower", "upper")] for row in rows[:140]]).T
+    results = full[BOD][TRAINED:].to_numpy()[:140]
+    assert (found["matched"], found["pending"], found["drift"], found["notices"]) == (140, 10, False, [])
+    assert found["mae"] == pytest.approx(abs(estimate - results).mean())
+    assert found["coverage"] == pytest.approx(((lower <= results) & (results <= upper)).mean())
+    assert found["false_alarms"] == ((upper >= 90) & (results <= 90)).sum() > 0
+    assert "Estimates and results" in openpyxl.load_workbook(tmp_path / "review.xlsx").sheetnames
+
+
+@pytest.mark.parametrize(("change", "words"), [(1.2, "above"), (0.8, "below"), ([1.3, 0.77] * 30, "further")])
+def test_a_shift_raises_drift(review, change, words):
+    full = upto(TRAINED + 120)
+    full.loc[TRAINED + 60 :, BOD] *= change
+    _, found = review(full)
+    assert found["drift"] and words in found["notices"][0]["text"]
+
+
+def test_one_wild_result_is_an_event_and_no_drift(review):
+    full = upto(TRAINED + 60)
+    full.loc[TRAINED + 50, BOD] *= 8
+    _, found = review(full)
+    assert not found["drift"] and [notice["code"] for notice in found["notices"]] == ["pollution_event"]
+    assert "S0350" in found["notices"][0]["text"] and "G352" in found["notices"][0]["text"]
+
+
+def test_results_beyond_the_range_keep_their_meaning(tmp_path):
+    lab, full = Lab(tmp_path), upto(TRAINED + 6).astype({BOD: object})
+    lab.open(awaiting(full))
+    full.loc[TRAINED : TRAINED + 3, BOD] = [">900", ">5", "TNTC", "<2"]
+    lab.open(full)
+    track = lab.track()
+    assert track.matched.sum() == 6 and list(track.far) == [1, 0, 1, -1, 0, 0] and track.inside[1]
+    errors = abs(track.entries.estimate[3:] - [1, *full[BOD][TRAINED + 4 :]])
+    assert track.scores.mae == pytest.approx(errors.mean())
+
+
+@pytest.mark.parametrize(("misses", "reading"), [(3, "no cause for concern"), (8, "too few to put down to chance")])
+def test_the_count_inside_the_interval_comes_with_its_reading(tmp_path, misses, reading):
+    lab, full = Lab(tmp_path), upto(TRAINED + 20)
+    lab.open(awaiting(full))
+    entries = lab.entries()
+    full.loc[TRAINED:, BOD] = np.where(np.arange(20) < misses, entries.upper + 1, entries.estimate).round(1)
+    lab.open(full)
+    text = track_text(lab.track())
+    assert f"{20 - misses} of 20 fell inside the 90% interval" in text and reading in text
+    assert ("3 or more in 20 32% of the time" in text) == (misses == 3)
+
+
+@pytest.mark.parametrize("value", [np.nan, 0, 3.33])
+@pytest.mark.parametrize("rows", [slice(-9, None), slice(-13, None, 3)])
+def test_a_stuck_analyser_is_raised_for_todays_rows(value, rows):
+    sheet = awaiting(upto(TRAINED + 30))
+    sheet.loc[sheet.index[rows], TP] = value
+    estimates = mark_stuck(estimate(trained(), samples_of(sheet)))
+    assert (estimates.notices[0].code, estimates.notices[0].cell) == ("stuck_analyser", "F331")
+    verdicts = assess(estimates, [Limit(5000)]).verdicts
+    assert (verdicts[rows] == (Verdict.LIKELY_BELOW if np.isnan(value) else Verdict.CANNOT_ASSESS)).all()
+
+
+def test_non_detects_and_a_weekly_test_are_no_fault():
+    sheet = awaiting(upto(TRAINED + 30)).astype({TP: object})
+    sheet.loc[TRAINED:, TP] = "<0.1"
+    sheet.loc[sheet["Date"].dt.day_of_week != sheet["Date"].iloc[-18].weekday(), "NH4-N (mg/L)"] = np.nan
+    assert "stuck_analyser" not in [n.code for n in mark_stuck(estimate(trained(), samples_of(sheet))).notices]
+
+
+def test_a_stuck_analyser_is_seen_across_daily_files(tmp_path):
+    lab, full = Lab(tmp_path), awaiting(upto(TRAINED + 60))[TRAINED::3].copy()
+    full.loc[TRAINED + 45 :, TP] = 3.33
+    lab.open(full[:15])
+    for day in range(15, 20):
+        lab.open(full[day : day + 1], f"{day}.csv")
+    assert [notice.code for notice in track_notices(lab.track())] == ["stuck_analyser"]
+
+
+@pytest.mark.parametrize("start", [0, TRAINED])
+def test_an_update_is_compared_on_dates_that_neither_model_saw(start):
+    full = upto(TRAINED + 300)
+    full.loc[TRAINED:, BOD] = (full[BOD] * (full[COD] / 180) ** 0.5).round(1)
+    samples = samples_of(full[start:])
+    update = update_model(trained(), samples, np.arange(len(samples)))
+    assert len(update.new.basis.history) == 600 and update.new_results == 300 and len(update.old_outcomes) == 150
+    assert (update.old_outcomes.observed == full[BOD][-150:]).all()
+
+    # The last days' results come too late to inform any estimate, so only a leak could carry them into one.
+    full.loc[len(full) - 12 :, BOD] *= 3
+    samples = samples_of(full[start:])
+    other = update_model(trained(), samples, np.arange(len(samples)))
+    assert (other.new_outcomes.estimate == update.new_outcomes.estimate).all()
+    assert "neither was trained on" in update_finding(update).summary
+
+
+def test_an_update_needs_new_results():
+    samples = samples_of(upto(TRAINED + 6))
+    with pytest.raises(UserError, match="has 6 results later"):
+        update_model(trained(), samples, np.arange(len(samples)))
+
+
+def test_the_example_stays_out_of_a_real_logbook(tmp_path, capsys):
+    lab = Lab(tmp_path)
+    save_model(trained(), model := tmp_path / "m.wqmodel")
+    found = run_verb(capsys, "predict", model, resource("example.xlsx"), "--logbook", lab.logbook.path)
+    assert "simulated" in [notice["code"] for notice in found["notices"]]
+    assert run_verb(capsys, "review", lab.logbook.path)["pending"] == 0
+    assert "no logbook" in run_verb(capsys, "review", tmp_path / "none.sqlite")
+    assert not (tmp_path / "none.sqlite").exists()

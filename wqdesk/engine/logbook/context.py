@@ -1,0 +1,90 @@
+"""The results that a sheet held when an estimate was made. With them and the model, it can be worked out again.
+
+They are kept in blocks of a week, each stored once, so a day's run adds only the weeks that changed.
+"""
+
+import hashlib
+import json
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wqdesk.engine.core.arrays import Dates, Floats, Ints, Texts
+from wqdesk.engine.core.progress import Progress
+from wqdesk.engine.core.tables import texts
+from wqdesk.engine.logbook.store import Database, added
+from wqdesk.engine.models.model import Model
+from wqdesk.engine.prediction.estimates import Estimates
+from wqdesk.engine.workbook.samples import Column, Heading, Role, Samples, Source
+
+WEEK_SECONDS = 7 * 86_400
+LARGEST_BLOCK = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Samples as a model sees them. `values` and `qualifiers` have a line a sample: the result, then each input."""
+
+    dates: Dates
+    sites: Texts
+    values: Floats
+    qualifiers: NDArray[np.int8]
+
+    @classmethod
+    def of(cls, estimates: Estimates, rows: Ints) -> "Rows":
+        columns = [estimates.measured, *estimates.inputs]
+        values = [column.values[rows] if column else np.full(len(rows), np.nan) for column in columns]
+        signs = [column.qualifiers[rows] if column else np.zeros(len(rows), np.int8) for column in columns]
+        samples = estimates.samples
+        return cls(samples.dates[rows], samples.sites[rows], np.column_stack(values), np.column_stack(signs))
+
+    @classmethod
+    def joined(cls, parts: Sequence["Rows"]) -> "Rows":
+        return cls(**{name: np.concatenate([getattr(part, name) for part in parts]) for name in vars(parts[0])})
+
+    def samples(self, model: Model) -> Samples:
+        nowhere = np.zeros(len(self.dates), np.int32)
+        exact, variables = nowhere.astype(np.int8), (model.basis.target, *model.basis.inputs)
+        columns = (
+            Column(Heading("Date", "Date"), Role.DATE, self.dates, exact, nowhere, nowhere),
+            Column(Heading("Site", "Site"), Role.SITE, self.sites, exact, nowhere, nowhere),
+            *(
+                Column(variable.heading, Role.RESULT, values, signs, nowhere, nowhere)
+                for variable, values, signs in zip(variables, self.values.T, self.qualifiers.T, strict=True)
+            ),
+        )
+        return Samples(columns, nowhere, (Source(None),), nowhere)
+
+
+def keep_context(db: Database, estimates: Estimates, progress: Progress) -> bytes:
+    """Returns the list of blocks, packed."""
+    known = np.flatnonzero(~estimates.awaiting)
+    weeks = estimates.samples.dates[known].astype(np.int64) // WEEK_SECONDS
+    order = np.argsort(weeks, kind="stable")
+    numbers = []
+    for week in np.split(known[order], np.flatnonzero(np.diff(weeks[order])) + 1):
+        for start in range(0, len(week), LARGEST_BLOCK):
+            progress.check()
+            numbers.append(_keep_block(db, Rows.of(estimates, week[start : start + LARGEST_BLOCK])))
+    return zlib.compress(np.diff(np.array(numbers, np.int64), prepend=0).astype("<i8").tobytes())
+
+
+def _keep_block(db: Database, rows: Rows) -> int:
+    parts = rows.dates.astype(np.int64), rows.sites, rows.values.T, rows.qualifiers.T
+    content = json.dumps([part.tolist() for part in parts], separators=(",", ":")).encode()
+    digest = hashlib.sha256(content).digest()[:16]
+    found = db.execute("SELECT id FROM blocks WHERE digest = ?", [digest]).fetchone()
+    return int(found[0]) if found else added(db, "blocks", digest=digest, content=zlib.compress(content))
+
+
+def load_context(db: Database, packed: bytes) -> list[Rows]:
+    parts = []
+    for number in np.frombuffer(zlib.decompress(packed), "<i8").cumsum().tolist():
+        (content,) = db.execute("SELECT content FROM blocks WHERE id = ?", [number]).fetchone()
+        dates, sites, values, signs = json.loads(zlib.decompress(content))
+        moments = np.array(dates, np.int64).astype("datetime64[s]")
+        parts.append(Rows(moments, texts(sites), np.array(values, float).T, np.array(signs, np.int8).T))
+    return parts

@@ -1,0 +1,70 @@
+"""Exporting the daily and the monthly report."""
+
+import datetime as dt
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QWidget
+
+from wqdesk.engine.core.notice import UserError
+from wqdesk.ui.saving import export_report
+from wqdesk.ui.workspace import Workspace
+
+if TYPE_CHECKING:
+    from wqdesk.engine.prediction.dilutions import Bench
+    from wqdesk.engine.report.document import Sheet
+    from wqdesk.engine.report.lab_reports import Lab
+
+
+def export_daily(workspace: Workspace, parent: QWidget, day: dt.date | None = None) -> None:
+    """For the latest day on which estimates were made, unless one is given."""
+
+    def build(lab: "Lab") -> Sequence["Sheet"]:
+        from wqdesk.engine.report.lab_reports import daily_report
+
+        return daily_report(lab, day)
+
+    _export(workspace, parent, f"Daily report for {day}, written" if day else "Daily report", build)
+
+
+def export_monthly(workspace: Workspace, parent: QWidget, month: dt.date | None = None) -> None:
+    """For the month of the latest sample, unless a day in another is given."""
+
+    def build(lab: "Lab") -> Sequence["Sheet"]:
+        from wqdesk.engine.report.lab_reports import monthly_report
+
+        return monthly_report(lab, month)
+
+    _export(workspace, parent, f"Monthly report for {month:%Y-%m}, written" if month else "Monthly report", build)
+
+
+def _export(workspace: Workspace, parent: QWidget, name: str, build: Callable[["Lab"], Sequence["Sheet"]]) -> None:
+    keeper = workspace.keeper
+
+    def ask() -> None:
+        from wqdesk.engine.report.lab_reports import Lab
+
+        problem = None if keeper.practising else keeper.problem
+        if keeper.logbook is None or problem:
+            cause = problem.text if problem else "The logbook is not open yet."
+            text = f"This report is made from the logbook. {cause} The Predict page can still export its estimates."
+            workspace.messages.report(UserError("no_logbook", text))
+        elif workspace.jobs.get("read") or workspace.jobs.get("estimate"):
+            workspace.messages.report(UserError("not_ready", "The estimates are still being made. Try again shortly."))
+        else:
+            selections = tuple(workspace.selections.values())
+            lab = Lab(keeper.logbook, workspace.samples, selections, workspace.limits, _bench(workspace))
+            export_report(workspace, parent, name, lambda: build(lab))
+
+    keeper.after_writing(ask)
+
+
+def _bench(workspace: Workspace) -> "Bench":
+    """As it was last set on the Bottles page."""
+    from wqdesk.engine.prediction.dilutions import Bench
+
+    usual = Bench()
+    stored = {name: workspace.preferences.get(f"bench/{name}", "") for name in asdict(usual)}
+    numbers = {name: float(text) for name, text in stored.items() if text.replace(".", "", 1).isdecimal()}
+    return Bench(**{**numbers, "bottles": round(numbers.get("bottles", usual.bottles))})  # type: ignore[arg-type]
