@@ -107,7 +107,7 @@ def _best_split(
 ) -> tuple[int, uint64]:
     """The input, and the place where the right side begins. Of inputs that tie, a random one wins."""
     one, inputs, mean = uint64(1), uint64(len(columns)), total / size
-    best_feature, best_middle, best_gain = LEAF, start, -1.0
+    best_feature, best_middle, best_gain = np.int64(LEAF), start, -1.0
     feature = uint64(uniform(random) * len(columns))
     for _ in range(inputs):
         feature = feature + one if feature + one < inputs else uint64(0)
@@ -124,7 +124,7 @@ def _best_split(
             middle, most = place + one if better else middle, gain if better else most
         if most >= 0 and most > best_gain * (1 + 1e-9):
             best_feature, best_middle, best_gain = np.int64(feature), middle, most
-    return best_feature, best_middle
+    return int(best_feature), best_middle
 
 
 @helper

@@ -14,7 +14,7 @@ from wqdesk.engine.studies.selection import EXHAUSTIVE, METHOD_TITLES, MI, PCA, 
 
 TITLE = "Choose inputs"
 TOP = 10
-MOST_BARS = 12
+MOST_BARS = 8
 SCORE_MEANINGS = {
     PEARSON: "The score is the size of Pearson's r with the target: 1 is a straight line, and 0 is none.",
     PCA: "The score is the size of the input's influence: its loadings on the first three principal components, "
@@ -85,7 +85,7 @@ def ranking_table(selection: Selection, ranking: Ranking) -> Table:
 def _summary(selection: Selection) -> str:
     searched, target = selection.ranking(EXHAUSTIVE), selection.target
     if not selection.picks:
-        return f"Searching. These are the best of the {counted(searched.finalists if searched else 0, 'set')} so far."
+        return f"Searching. {counted(searched.finalists if searched else 0, 'set')} scored in full so far."
     best = selection.best
     labels = listed([selection.candidates[column].label for column in best.inputs])
     text = (

@@ -97,9 +97,9 @@ class _Scorer:
     def seconds_each(self, subset: Subset, progress: Progress) -> float:
         """On one core. The first try may have kernels to compile, so the second counts."""
         self._one(subset, progress)
-        start = time.thread_time()
+        start = time.process_time()
         self._one(subset, progress)
-        return time.thread_time() - start
+        return time.process_time() - start
 
     def _one(self, subset: Subset, progress: Progress) -> Scores:
         return self.folds.cross_validate(self._learners, self.folds.inputs(subset), Quiet(progress))

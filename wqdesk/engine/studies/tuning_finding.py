@@ -34,7 +34,7 @@ def _summary(tuning: Tuning) -> str:
     if best is tuning.default:
         return f"{tried} None did better than the default settings in cross-validation, so keep those."
     changes = [
-        f"{plan.settings[name].label} {plan.settings[name].show(best.settings[name])}"
+        f"{plan.settings[name].label} = {plan.settings[name].show(best.settings[name])}"
         for name in plan.grid
         if best.settings[name] != tuning.default.settings[name]
     ]

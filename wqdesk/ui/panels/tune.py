@@ -20,7 +20,6 @@ from wqdesk.ui.widgets import STRETCH, caption, clear, combo, label, row, tip
 from wqdesk.ui.workspace import Workspace
 
 SHOW_EVERY_SECONDS = 0.3
-BOXES_ACROSS = 2
 GREEDY_HELP = "Finds the best value of the first setting, keeps it, and goes on to the next. Quicker than a whole grid."
 
 
@@ -94,16 +93,17 @@ class TunePanel(SearchPanel):
         plan = self._preset
         clear(self._grid)
         self.boxes = {}
-        for name in dict.fromkeys([*plan.grid, *plan.settings]):
-            text, setting = typed.get(name, plan.text_of(name)), plan.settings[name]
-            if name in plan.grid or self.every.isChecked() or text != plan.text_of(name):
-                line, place = divmod(len(self.boxes), BOXES_ACROSS)
-                box = self.boxes[name] = QLineEdit(text)
-                box.setToolTip(tip(f"{setting.help}\n{'; '.join(setting.choices.values())}".strip()))
-                box.textChanged.connect(self._show_count)
-                box.returnPressed.connect(self.run)
-                self._grid.addWidget(caption(setting.label, box), line, 2 * place)
-                self._grid.addWidget(box, line, 2 * place + 1)
+        texts = {name: typed.get(name, plan.text_of(name)) for name in (*plan.grid, *plan.settings)}
+        shown = [n for n, text in texts.items() if n in plan.grid or self.every.isChecked() or text != plan.text_of(n)]
+        across = 2 if len(shown) == 4 else 3
+        for index, name in enumerate(shown):
+            setting, (line, place) = plan.settings[name], divmod(index, across)
+            box = self.boxes[name] = QLineEdit(texts[name], cursorPosition=0)
+            box.setToolTip(tip(f"{setting.help}\n{'; '.join(setting.choices.values())}".strip()))
+            box.textChanged.connect(self._show_count)
+            box.returnPressed.connect(self.run)
+            self._grid.addWidget(caption(setting.label, box), line, 2 * place)
+            self._grid.addWidget(box, line, 2 * place + 1)
         self._show_count()
 
     def _show_count(self) -> None:

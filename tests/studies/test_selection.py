@@ -1,0 +1,173 @@
+import numpy as np
+import pandas as pd
+import pytest
+from simulated import records, run_verb, samples_of, saved
+
+from wqdesk.engine.core.notice import UserError
+from wqdesk.engine.core.progress import SILENT, Cancelled, Silent
+from wqdesk.engine.learners.catalog import LEARNERS
+from wqdesk.engine.studies.mutual_information import forward_selection
+from wqdesk.engine.studies.selection import EXHAUSTIVE, Search, choose_inputs, parse_sizes, rank_inputs
+from wqdesk.engine.studies.selection_finding import selection_finding
+from wqdesk.engine.training.recipe import Recipe
+
+
+def sheet(formula, columns=8, rows=300, seed=0):
+    random = np.random.default_rng(seed)
+    x = random.uniform(-1, 1, (rows, columns))
+    table = pd.DataFrame((10 + 3 * x).round(3), columns=[f"X{place}" for place in range(columns)])
+    table.insert(0, "Date", pd.date_range("2024-01-01", periods=rows))
+    table["BOD5"] = (50 + 10 * formula(x.T) + random.normal(0, 1, rows)).round(2)
+    return table
+
+
+def three_matter(x):
+    return x[1] - 2 * x[4] + 0.5 * x[6]
+
+
+def best_names(table, method, model="linear", **asked):
+    selection = rank_inputs(samples_of(table), Recipe("BOD5", model=model), Search((method,), **asked))
+    return selection.names(selection.rankings[0].entries[0].inputs)
+
+
+def test_pearson_ranks_by_the_size_of_r_in_the_training_period(tmp_path, capsys):
+    table = sheet(three_matter)
+    found = run_verb(capsys, "select", saved(table, tmp_path / "a.csv"), "--target", "BOD5", "--method", "pearson")
+    expected = table[:240].drop(columns="Date").corr()["BOD5"].drop("BOD5").abs().sort_values(ascending=False)
+    assert [each["inputs"] for each in found["ranking"]] == [[name] for name in expected.index]
+    assert [each["score"] for each in found["ranking"]] == pytest.approx(expected.tolist())
+    assert found["evaluated"] == 8
+
+
+def test_pca_favours_the_columns_that_move_together():
+    table = sheet(three_matter)
+    for name in ("X2", "X3"):
+        table[name] = (table["X0"] + table[name] / 4).round(3)
+    assert best_names(table, "pca")[0] in ("X0", "X2", "X3")
+
+
+@pytest.mark.parametrize("r", [0, 0.6, 0.9])
+def test_mutual_information_matches_the_formula_for_a_gaussian(r):
+    x, y = np.random.default_rng(1).multivariate_normal([0, 0], [[1, r], [r, 1]], 1200).T
+    assert next(forward_selection(x[:, None], y, 0, SILENT))[1] == pytest.approx(-np.log(1 - r * r) / 2, abs=0.06)
+
+
+def test_mutual_information_passes_over_a_near_copy_and_sees_a_curve():
+    table = sheet(lambda x: 2 * x[0] + 1.5 * x[3] ** 2)
+    table["X1"] = (table["X0"] + table["X1"] / 30).round(3)
+    first, second = best_names(table, "mi")[:2]
+    assert first in ("X0", "X1") and second == "X3"
+
+
+@pytest.mark.parametrize("method", ["pca", "mi", "exhaustive"])
+def test_every_method_ranks_best_first_and_says_what_the_score_is(method, tmp_path, capsys):
+    file = saved(sheet(three_matter), tmp_path / "a.csv")
+    found = run_verb(capsys, "select", file, "--target", "BOD5", "--method", method, "--model", "linear")
+    scores = [each["score"] for each in found["ranking"]]
+    assert len(scores) >= 8 and scores == sorted(scores, reverse=method != "exhaustive")
+    assert found["score_meaning"].startswith("The score is")
+
+
+def test_the_race_finds_inputs_that_only_matter_together():
+    table = sheet(lambda x: 3 * x[2] * x[7] + 2 * x[10] ** 2, columns=12)
+    assert best_names(table, EXHAUSTIVE, "boostforest", sizes=range(3, 4)) == ("X2", "X7", "X10")
+
+
+def test_the_race_agrees_with_the_full_search():
+    samples = samples_of(sheet(lambda x: x[1] * x[2] + np.sin(3 * x[5]) + 0.3 * x[8], columns=10, rows=150))
+    recipe = Recipe("BOD5", model="rf", settings={"trees": 10})
+    raced, full = (rank_inputs(samples, recipe, Search((EXHAUSTIVE,), full=each)).rankings[0] for each in (False, True))
+    assert raced.evaluated == full.evaluated == full.finalists == 582 > 3 * raced.finalists
+    assert raced.entries[0].score <= 1.02 * full.entries[0].score
+    scores = {entry.inputs: entry.score for entry in full.entries}
+    assert all(entry.score == scores[entry.inputs] for entry in raced.entries)
+
+
+def test_a_long_record_is_raced_on_a_part_and_decided_on_the_whole():
+    samples = samples_of(sheet(three_matter, rows=2500))
+    best = rank_inputs(samples, Recipe("BOD5", model="linear"), Search((EXHAUSTIVE,))).rankings[0].entries[0]
+    assert {1, 4, 6} <= set(best.inputs) and best.scores.count == 2000
+
+
+@pytest.mark.parametrize("model", ["auto", *LEARNERS])
+def test_any_model_copes_with_gaps(model):
+    table = sheet(lambda x: x[0] + 2 * x[2], columns=4, rows=100)
+    table.loc[::4, "X0"] = table.loc[:30, "X1"] = table.loc[85:, "X2"] = np.nan
+    selection = choose_inputs(samples_of(table), Recipe("BOD5", model=model), Search(sizes=range(2, 3)))
+    assert selection.names(sorted(selection.best.inputs)) == ("X0", "X2")
+    assert all(np.isfinite(pick.test.rmse) for pick in selection.picks)
+
+
+def test_a_column_with_gaps_gets_no_credit_for_what_others_know():
+    table = sheet(lambda x: 2 * x[0], columns=3)
+    table["X1"] = (table["X0"] + table["X1"] / 30).round(3).where(np.arange(300) % 3 > 0)
+    ranking = rank_inputs(samples_of(table), Recipe("BOD5", model="linear"), Search((EXHAUSTIVE,), range(1, 2)))
+    whole, gappy, _ = ranking.rankings[0].entries
+    assert (whole.inputs, gappy.inputs) == ((0,), (1,)) and gappy.score > 3 * whole.score
+
+
+def test_the_test_period_changes_only_the_test_scores():
+    table = sheet(three_matter)
+    changed = table.copy()
+    changed.loc[240:, "BOD5"] = 5 * changed.loc[240:, "X0"] + changed.loc[240:, "X2"] ** 2
+    changed.loc[240:, "X1"] *= 3
+    one, other = (choose_inputs(samples_of(t), Recipe("BOD5", model="linear"), Search()) for t in (table, changed))
+    assert [[(e.inputs, e.score) for e in each.entries] for each in one.rankings] == [
+        [(e.inputs, e.score) for e in each.entries] for each in other.rankings
+    ]
+    assert [pick.inputs for pick in one.picks] == [pick.inputs for pick in other.picks]
+    assert other.best.test.rmse > 3 * one.best.test.rmse
+
+
+def test_each_added_input_shows_what_it_buys():
+    asked = Search((EXHAUSTIVE,), range(3, 4))
+    finding = selection_finding(choose_inputs(samples_of(sheet(three_matter)), Recipe("BOD5", model="linear"), asked))
+    tables = {table.title: table.fields for table in finding.tables}
+    assert tables["What each adds"][0].values.tolist() == ["X4", "X4, X6", "X4, X1", "X4, X1, X6"]
+    assert (np.diff(tables["What each adds"][-1].values[1:]) > 0).all()
+    assert tables["How often"][1].values.sum() == 30 and tables["How often"][0].values[0] == "X4"
+
+
+def test_spare_columns_are_candidates_and_leaks_are_not(tmp_path, capsys):
+    table = sheet(three_matter, columns=12, rows=70)
+    table["BOD7"] = (table["BOD5"] * 1.15).round(1)
+    words = "select", saved(table, tmp_path / "a.csv"), "--target", "BOD5", "--method", "exhaustive", "--sizes", "1-2"
+    found = run_verb(capsys, *words, "--model", "linear")
+    assert found["evaluated"] == 12 + 66 and "BOD7" not in found["candidates"]
+    named = run_verb(capsys, *words, "--model", "linear", "--inputs", "X1,X4,BOD7")
+    assert "BOD7" in named["ranking"][0]["inputs"]
+    assert [each["column"] for each in named["notices"] if each["code"] == "leak"] == ["BOD7"]
+
+
+def test_a_search_too_large_says_so_with_its_count(tmp_path, capsys):
+    file = saved(sheet(three_matter, columns=40, rows=60), tmp_path / "a.csv")
+    words = "select", file, "--target", "BOD5", "--method", "exhaustive", "--sizes"
+    assert "137,846,528,820 sets of 20 among 40" in run_verb(capsys, *words, "20")
+    assert "Race the sets" in run_verb(capsys, *words, "4", "--full")
+    assert "only 40 inputs" in run_verb(capsys, *words, "41")
+
+
+@pytest.mark.parametrize("text", ["0", "5-3", "x", "3-", "-1", "2.5"])
+def test_bad_sizes_are_refused(text):
+    with pytest.raises(UserError, match="not a size"):
+        parse_sizes(text)
+
+
+def test_few_candidates_are_tried_in_every_size():
+    selection = rank_inputs(samples_of(records(60)), Recipe("BOD5", model="linear"), Search((EXHAUSTIVE,)))
+    assert selection.rankings[0].evaluated == 7
+
+
+def test_leaders_are_shown_live_and_cancel_stops_the_search():
+    shown = []
+
+    class Watching(Silent):
+        watched = True
+
+        def check(self):
+            if shown:
+                raise Cancelled
+
+    with pytest.raises(Cancelled):
+        choose_inputs(samples_of(sheet(three_matter)), Recipe("BOD5"), Search(), Watching(), shown.append)
+    assert selection_finding(shown[0]).tables[0].title == "Top ten" and not shown[-1].picks
