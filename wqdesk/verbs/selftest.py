@@ -1,6 +1,7 @@
 """wqdesk selftest: train, predict, draw and export on the example, in the real window."""
 
 import argparse
+import codecs
 import os
 import sys
 import tempfile
@@ -10,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from wqdesk.engine.core.notice import UserError
-from wqdesk.engine.core.progress import Progress
+from wqdesk.engine.core.progress import Progress, Stage
 from wqdesk.verbs.outcome import Outcome
 
 if TYPE_CHECKING:
@@ -38,11 +39,13 @@ def run(options: argparse.Namespace, progress: Progress) -> Outcome:
         window = MainWindow()
         window.show()
         try:
-            figures = _go_through(window, Path(folder), progress)
+            figures = _go_through(window, Path(folder), Stage(progress, 0, 0.8))
             if options.screenshot:
                 _expect(window.grab().save(str(options.screenshot)), f"{options.screenshot} could not be written")
         finally:
             window.close()
+        _read_legacy_text(Path(folder))
+        figures["learners"] = _fit_every_learner(Stage(progress, 0.8, 1))
     lines = [f"{name}: {value:.4g}" for name, value in figures.items()]
     return Outcome({"ok": True, **figures}, "\n".join([*lines, "The self-test passed."]))
 
@@ -84,7 +87,35 @@ def _go_through(window: "MainWindow", folder: Path, progress: Progress) -> dict[
     write_workbook(folder / "report.xlsx", estimates_report([panel.shown]))
     _expect(openpyxl.load_workbook(folder / "report.xlsx")["Estimates"].max_row == len(rows) + 1, "the report is short")
     _expect((shipped("docs") / FIRST_PAGE).is_file(), "the manual is missing")
+    _expect(not window.windowIcon().pixmap(32).isNull(), "the icon is missing")
     return {**figures, "estimated": len(rows), "flagged": int(assessment.needs_attention[rows].sum())}
+
+
+def _read_legacy_text(folder: Path) -> None:
+    """The codecs and their detector load by name, so a bundle can lack them unnoticed."""
+    from wqdesk.engine.workbook.choices import ENCODINGS
+    from wqdesk.engine.workbook.reading import read
+
+    for encoding in ENCODINGS:
+        codecs.lookup(encoding)
+    lines = ["采样日期,采样地点,化学需氧量 (mg/L)", *(f"2024-03-{day},污水厂进水口,{day}0" for day in range(13, 29))]
+    (folder / "legacy.csv").write_bytes("\r\n".join(lines).encode("gb18030"))
+    sites = read([folder / "legacy.csv"]).samples.sites
+    _expect(list(sites) == ["污水厂进水口"] * (len(lines) - 1), "a CSV file in a Chinese encoding was misread")
+
+
+def _fit_every_learner(progress: Progress) -> int:
+    import numpy as np
+
+    from wqdesk.engine.learners.catalog import LEARNERS
+
+    x = np.random.default_rng(0).random((200, 2))
+    y = x.sum(1)
+    for done, learner in enumerate(LEARNERS.values()):
+        progress.step(done / len(LEARNERS), f"Fitting {learner.key}")
+        errors = learner.fit(x[:150], y[:150]).predict(x[150:]) - y[150:]
+        _expect(bool((errors**2).mean() < 0.2 * y.var()), f"{learner.key} did not learn a simple sum")
+    return len(LEARNERS)
 
 
 def _train(window: "MainWindow", method: str) -> float:

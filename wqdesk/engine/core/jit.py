@@ -2,7 +2,9 @@
 
 import hashlib
 import os
+import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from wqdesk.engine.core.folders import PACKAGE, cache_folder
@@ -11,9 +13,11 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def _build_id() -> str:
-    """numba misses a change in a kernel that another one calls, and any change inside a bundle."""
-    digest = hashlib.sha256()
-    for file in sorted(PACKAGE.glob("engine/*/*_kernel.py")):
+    """numba misses a change in a kernel that another one calls, in the options here, and any inside a bundle."""
+    # numba ties a bundle's cache to the executable, so wqdesk.exe and wqdesk.com would each discard the other's.
+    program = Path(sys.executable).name.lower() if getattr(sys, "frozen", False) else ""
+    digest = hashlib.sha256(os.fsencode(program))
+    for file in (Path(__file__), *sorted(PACKAGE.rglob("*_kernel.py"))):
         digest.update(file.read_bytes())
     return digest.hexdigest()[:12]
 

@@ -1,0 +1,133 @@
+"""Installs wqdesk, uses it and uninstalls it: check_windows.py DIST MODELS
+
+MODELS is a folder that save_models.sh filled on Linux. Pictures of the window are left in DIST.
+Run it on a build machine only, since it takes over the Start menu entry and the .wqmodel association.
+"""
+
+import ctypes
+import json
+import math
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+import winreg
+from collections.abc import Callable
+from pathlib import Path
+
+import pefile
+
+SHORTCUT = Path(os.environ["APPDATA"], "Microsoft/Windows/Start Menu/Programs/wqdesk.lnk")
+DATA = Path(os.environ["LOCALAPPDATA"], "wqdesk")
+# A program that fails at its start shows a dialog and waits.
+PATIENCE_SECONDS = 600
+TOLERANCE = 1e-9
+WINDOWED, WM_CLOSE = 2, 0x10
+
+
+def main(dist: Path, models: Path, scratch: Path) -> None:
+    (installer,) = dist.glob("wqdesk-*-setup.exe")
+    folder = scratch / "水质 실험실 Вода" / "wq desk"
+    install(installer, folder)
+    leftover = folder / "_internal" / "from an older version.dll"
+    leftover.touch()
+    install(installer, folder)
+    expect(not leftover.exists(), "an upgrade clears the old libraries")
+    expect(SHORTCUT.is_file(), "the Start menu has an entry")
+    with pefile.PE(folder / "wqdesk.exe") as program:
+        expect(program.OPTIONAL_HEADER.Subsystem == WINDOWED, "the window opens with no console")
+        expect(hasattr(program, "VS_FIXEDFILEINFO"), "the program has version details")
+
+    for name in ("wqdesk.com", "wqdesk.exe"):
+        outcome = verb(folder / name, "selftest", "--screenshot", dist / "selftest.png")
+        expect(outcome["ok"], f"{name} passes its self-test, and prints")
+    compiled = kernels()
+    compare_estimates(folder, models)
+    model = Path(shutil.copy(models / "auto.wqmodel", folder / "我的 model.wqmodel"))
+    open_by_association(model, dist / "window.png")
+    expect(bool(compiled) and kernels() == compiled, "later starts compile no kernel")
+
+    data = {file for file in DATA.iterdir() if file.is_file()}
+    subprocess.run([folder / "uninstall.exe", "/S"], check=True, timeout=PATIENCE_SECONDS)
+    # The uninstaller returns at once, and goes on as a copy of itself.
+    expect(comes_true(lambda: not is_associated()), "uninstalling removes the association")
+    expect(list(folder.iterdir()) == [model] and not SHORTCUT.exists(), "it removes the program, and nothing else")
+    expect(bool(data) and all(file.exists() for file in data), "it leaves the user's data")
+
+
+def install(installer: Path, folder: Path) -> None:
+    # NSIS takes the rest of the line as the folder, with no quotes.
+    subprocess.run(f'"{installer}" /S /D={folder}', check=True, timeout=PATIENCE_SECONDS)
+
+
+def verb(program: Path, *words: str | Path) -> dict:
+    done = subprocess.run([program, *words, "--json"], capture_output=True, timeout=PATIENCE_SECONDS)
+    if done.returncode:
+        sys.exit(f"{program.name} {words[0]} ended with {done.returncode}:\n{done.stderr.decode(errors='replace')}")
+    return json.loads(done.stdout)
+
+
+def kernels() -> dict[Path, int]:
+    return {file: file.stat().st_mtime_ns for file in DATA.glob("Cache/**/*.nb?")}
+
+
+def compare_estimates(folder: Path, models: Path) -> None:
+    example = folder / "_internal/wqdesk/resources/example.xlsx"
+    for model in sorted(models.glob("*.wqmodel")):
+        linux = json.loads(model.with_suffix(".json").read_bytes())["rows"]
+        here = verb(folder / "wqdesk.com", "predict", model, example, "--limit", "150")["rows"]
+        rows = list(zip(linux, here, strict=True))
+        pairs = [(a[key], b[key]) for a, b in rows for key in ("estimate", "lower", "upper") if a[key] != b[key]]
+        gap = max((math.inf if None in pair else abs(pair[0] - pair[1]) / max(pair) for pair in pairs), default=0)
+        same = bool(rows) and gap < TOLERANCE and all(a["verdict"] == b["verdict"] for a, b in rows)
+        expect(same, f"{model.name} gives the numbers that it gave on Linux ({len(rows)} rows, to {gap:.1g})")
+
+
+def open_by_association(model: Path, picture: Path) -> None:
+    from PySide6.QtGui import QGuiApplication
+
+    windows = ctypes.windll.user32
+    os.startfile(model)
+    expect(comes_true(lambda: bool(windows.FindWindowW(None, "wqdesk"))), "a .wqmodel file opens the window")
+    time.sleep(15)
+    window = windows.FindWindowW(None, "wqdesk")
+    QGuiApplication([]).primaryScreen().grabWindow(window).save(str(picture))
+    windows.PostMessageW(window, WM_CLOSE, 0, 0)
+    expect(comes_true(lambda: can_write(model.with_name("wqdesk.exe"))), "closing the window ends the program")
+
+
+def can_write(file: Path) -> bool:
+    try:
+        file.open("r+b").close()
+    except PermissionError:
+        return False
+    return True
+
+
+def is_associated() -> bool:
+    try:
+        return bool(winreg.QueryValue(winreg.HKEY_CURRENT_USER, r"Software\Classes\.wqmodel"))
+    except FileNotFoundError:
+        return False
+
+
+def comes_true(condition: Callable[[], bool]) -> bool:
+    deadline = time.monotonic() + 120
+    while not condition() and time.monotonic() < deadline:
+        time.sleep(0.2)
+    return condition()
+
+
+def expect(condition: bool, claim: str) -> None:
+    if not condition:
+        sys.exit(f"FAILED: {claim}")
+    print(f"ok: {claim}", flush=True)
+
+
+if __name__ == "__main__":
+    # The program must not find a library of this Python's.
+    os.environ["PATH"] = os.path.expandvars(r"%SystemRoot%\system32;%SystemRoot%")
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as temporary:
+        main(Path(sys.argv[1]).resolve(), Path(sys.argv[2]).resolve(), Path(temporary))
