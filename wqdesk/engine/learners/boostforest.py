@@ -78,9 +78,13 @@ def is_milestone(step: int, last: int) -> bool:
     return step == last or step & (step - 1) == 0 or step % max(last // 6, 1) == 0
 
 
+def _smallest_leaf(settings: Settings, rows: int) -> int:
+    return int(max(settings["min_leaf"], rows // settings["max_leaves"] if settings["max_leaves"] else 0))
+
+
 def _fit_boostforest(x: Floats, y: Floats, settings: Settings, run: Run) -> Trees:
     count = settings["trees"]
-    leaves, penalties = np.full(count, settings["min_leaf"]), np.full(count, settings["penalty"])
+    leaves, penalties = np.full(count, _smallest_leaf(settings, len(y))), np.full(count, settings["penalty"])
     if settings["varied"]:
         luck = np.random.default_rng(run.seed).random((count, 2))
         leaves, penalties = leaves * (1 + 2 * luck[:, 0]), penalties * 30 ** luck[:, 1]
@@ -91,7 +95,7 @@ def _fit_boostforest(x: Floats, y: Floats, settings: Settings, run: Run) -> Tree
 
 def _fit_extra_trees(x: Floats, y: Floats, settings: Settings, run: Run) -> Trees:
     count = settings["trees"]
-    return _grow_forest(x, y, [settings["min_leaf"]] * count, [0.0] * count, 0, False, False, run)
+    return _grow_forest(x, y, [_smallest_leaf(settings, len(y))] * count, [0.0] * count, 0, False, False, run)
 
 
 def trees_setting(default: int, search: tuple[int, ...]) -> Setting:
@@ -102,6 +106,10 @@ def leaf_setting(default: int, search: tuple[int, ...]) -> Setting:
     text = "The fewest samples that a branch may end with. Larger is smoother."
     return Setting("min_leaf", "Smallest leaf", default, text, 1, 10_000, search=search)
 
+
+_MAX_LEAVES = Setting(
+    "max_leaves", "Most leaves", 0, "Makes the leaves larger on a large sheet. 0 is no limit.", 0, 1e6
+)
 
 BOOSTFOREST = Learner(
     "boostforest",
@@ -120,6 +128,7 @@ BOOSTFOREST = Learner(
             search=(0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9),
         ),
         leaf_setting(5, (1, 2, 3, 4, 5, 6, 7)),
+        _MAX_LEAVES,
         Setting("penalty", "Ridge penalty", 1.0, "Holds the slopes at each branch towards zero.", 1e-4, 1e6),
         Setting(
             "weighting",
@@ -139,7 +148,7 @@ EXTRA_TREES = Learner(
     "Extra trees",
     "Trees with random cuts. Little moved by odd samples.",
     _fit_extra_trees,
-    (trees_setting(60, (30, 60, 120)), leaf_setting(5, (2, 3, 5, 10))),
+    (trees_setting(60, (30, 60, 120)), leaf_setting(5, (2, 3, 5, 10)), _MAX_LEAVES),
     "Trees",
     fewer_trees,
 )

@@ -34,8 +34,8 @@ def _single(learner: Learner) -> Method:
 
 def _recommended(settings: Settings) -> list[Candidate]:
     return [
-        Candidate(BOOSTFOREST, {"trees": 40, "varied": True, "weighting": "equal"}),
-        Candidate(EXTRA_TREES, {"trees": 40}),
+        Candidate(BOOSTFOREST, {"trees": 40, "max_leaves": 2000, "varied": True, "weighting": "equal"}),
+        Candidate(EXTRA_TREES, {"trees": 40, "max_leaves": 3000}),
         Candidate(ROBUST_LINE, {}),
     ]
 
