@@ -46,14 +46,14 @@ def trained_before(task: Task, later: Bools) -> Model:
 
 
 def _held(task: Task, later: Bools, model: Model, period: Period, hidden_days: int) -> np.ndarray:
-    """For each site and period with two or more hidden results: whether each kind of interval held the mean."""
+    """For each site and period with a hidden result: whether each kind of interval held the mean."""
     samples, target = task.samples, find_column(task.samples, task.recipe.target)
     days, truth = np.floor(days_of(samples.dates)), Parameter(samples, target.heading, target)
     periods = periods_of(truth, Limit(0, period=period))
     periods, held = periods.take(periods.first_days >= days[later].min()), []
     for first, last in sorted(set(zip(periods.first_days.tolist(), periods.last_days.tolist(), strict=True))):
         hidden = days > max(first - 1, last - hidden_days)
-        places = [p for p in np.flatnonzero(periods.last_days == last) if hidden[periods.rows_of(p)].sum() >= 2]
+        places = [p for p in np.flatnonzero(periods.last_days == last) if hidden[periods.rows_of(p)].any()]
         if not places:
             continue
         blind = replace(target, values=np.where(hidden, np.nan, target.values), qualifiers=target.qualifiers * ~hidden)

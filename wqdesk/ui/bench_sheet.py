@@ -15,7 +15,7 @@ from wqdesk.engine.core.tables import Table
 DOTS_PER_INCH = 144
 TITLE, HEADER, LINE, FOOT = 100, 62, 46, 96
 """Heights in dots. A line is 8 mm, for handwriting."""
-WIDTHS = 17, 13, 7, 7, 11, 6, 6, 8, 8, 9, 10
+WIDTHS = 17, 14, 10, 10, 7, 7, 6, 6, 8, 8, 9
 PER_SAMPLE = 2
 """The first columns hold one entry for all of a sample's bottles."""
 SIGN_OFF = "Set by ______________  on ______________      Read by ______________  on ______________"
@@ -86,7 +86,7 @@ class _Page:
             for line in lines[::step]:
                 painter.drawRect(box := QRectF(left, TITLE + HEADER + LINE * (line - lines[0]), width, LINE * step))
                 if text := field.text(line):
-                    to_measure = field.name.startswith(("Dilute", "Volume"))
+                    to_measure = field.name.startswith("Volume") or text.startswith("1 in ")
                     self._text(box, text, 11 if to_measure else 9, _CENTRE if place else _LEFT, to_measure)
         painter.setPen(QPen(QColor("black"), 2.5))
         for line in lines[::bottles]:

@@ -58,8 +58,9 @@ def _site_box(parameters: Sequence[Parameter], site: str = "") -> QComboBox:
 class OptionalDate(QWidget):
     def __init__(self, text: str, day: dt.date | None) -> None:
         super().__init__()
-        self.given, self.edit = QCheckBox(text), QDateEdit(calendarPopup=True)
+        self.given, self.edit = QCheckBox(text), QDateEdit()
         shown = day or dt.date.today()
+        self.edit.setCalendarPopup(True)
         self.edit.setDisplayFormat("yyyy-MM-dd")
         self.edit.setDate(QDate(shown.year, shown.month, shown.day))
         self.edit.setEnabled(day is not None)

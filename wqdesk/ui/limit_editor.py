@@ -34,7 +34,7 @@ class LimitEditor(QWidget):
         self._shown = self._workspace.limits
         self.table.show_table(limits_table(self._shown, open_parameters(self._workspace)))
         self._advice.setText(
-            "When a permit changes, give the old limit an end date and add the new one, so that past months keep theirs."
+            "When a permit changes, give the old limit an end date and add the new one. Past months then keep theirs."
             if self._shown
             else "There are no limits yet. Add those of your permit, or start from a preset."
         )

@@ -23,7 +23,7 @@ class Components:
     def scores(self, values: Floats) -> Floats:
         """Rows by kept components. A row with gaps is placed by the values it has, if it has at least half."""
         z = standardised(values)
-        used, kept = self.loadings.any(1), self.loadings.shape[1]
+        used, kept = np.asarray(self.loadings.any(1)), self.loadings.shape[1]
         known = np.isfinite(z) & used
         products = (self.loadings[:, :, None] * self.loadings[:, None, :]).reshape(len(used), kept * kept)
         lacking = 1 - known.sum(1) / max(used.sum(), 1)

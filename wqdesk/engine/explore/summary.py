@@ -11,7 +11,7 @@ OUTLIER_SIGMAS = 3.0
 
 
 class Summary(NamedTuple):
-    count: int
+    results: int
     mean: float
     sd: float
     cv: float

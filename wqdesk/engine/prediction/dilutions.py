@@ -18,8 +18,9 @@ MEASURES = (1, 1.5, 2, 2.5, 3, 4, 5, 6, 8, 10, 12, 15, 20, 25, 30, 40, 50, 60, 8
 PREDILUTIONS = (1000, 100, 10, 1)
 GREATEST_DIRECT_DILUTION = 100
 LEAST_STEP = 1.45
-# Between plans that are about as safe, the one with more valid bottles wins.
+# Between plans that are about as safe, the one with more valid bottles and less work wins.
 WORTH_OF_A_FURTHER_BOTTLE = 0.03
+COST_OF_A_PREDILUTION = 0.005
 
 
 @dataclass(frozen=True)
@@ -95,8 +96,9 @@ def _best_ladders(bench: Bench, under_low: Floats, under_high: Floats) -> Ints:
     factors, valid = bench.factors, under_high - under_low
     steps = factors[:, None] / factors
     follows = np.argwhere((steps >= LEAST_STEP) & (steps <= bench.most_used / LEAST_USED + 1e-9)).tolist()
-    worth, trail = valid.T, []
-    under_low, bonus = np.ascontiguousarray(under_low.T), WORTH_OF_A_FURTHER_BOTTLE * valid.T
+    cost = COST_OF_A_PREDILUTION * (bench.options[0][:, None] > 1)
+    worth, trail = valid.T - cost, []
+    under_low, bonus = np.ascontiguousarray(under_low.T), WORTH_OF_A_FURTHER_BOTTLE * valid.T - cost
     for _ in range(bench.bottles - 1):
         best, came_from = np.full(worth.shape, -np.inf), np.zeros(worth.shape, np.int64)
         for before, after in follows:

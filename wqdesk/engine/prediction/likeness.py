@@ -14,6 +14,8 @@ WEEK, MONTH = 7, 31
 FADE_DAYS = (1.0, 2.0, 4.0, 8.0, 16.0)
 # With few neighbouring results to learn from, errors are taken to be fairly alike, which widens the interval.
 PRIOR_PAIRS = 8
+# On later dates a model also has a bias of its own, which its history cannot show.
+UNSEEN_BIAS = 0.1
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,10 @@ def likeness_of(model: Model, days_apart: float) -> Likeness:
     if span not in known:
         timeline, errors = model.basis.timeline, _blind_errors(model, span)
         dated = timeline.dated
-        known[span] = fit_likeness(timeline.days[dated], timeline.sites[dated], errors[dated], span)
+        seen, kept = fit_likeness(timeline.days[dated], timeline.sites[dated], errors[dated], span), 1 - UNSEEN_BIAS
+        known[span] = Likeness(
+            UNSEEN_BIAS + kept * seen.lasting, kept * seen.fading, seen.fade_days, kept * seen.same_day
+        )
     return known[span]
 
 

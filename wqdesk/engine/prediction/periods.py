@@ -17,7 +17,7 @@ _WEEKDAY_OF_DAY_0 = {Period.CALENDAR_WEEK: 3, Period.SUNDAY_WEEK: 4}
 # A site's number times this, plus a day, sorts by site and then by day.
 _SITE_STEP = 1 << 24
 DAYS_TO_TYPE_IN = 2
-ROUTINE_WEEKS = 8
+ROUTINE_WEEKS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,8 +81,13 @@ def periods_of(parameter: Parameter, limit: Limit) -> Periods:
     to_come = _days_to_come(sites, days, final, today, own_sites, lasts)
     room = limit.value * (total(final) + to_come) - total(final * results)
     return Periods(
-        *(own_sites, firsts, lasts, starts, ends, _ratio(total(alone * results), total(alone))),
-        *map(total, (measured, qualifiers == BELOW, qualifiers == ABOVE, parameter.model_of[rows] >= 0, awaited)),
+        *(own_sites, firsts, lasts, starts, ends),
+        means=_ratio(total(alone * results), total(alone)),
+        measured=total(measured),
+        nondetects=total(qualifiers == BELOW),
+        above_range=total(qualifiers == ABOVE),
+        estimated=total(parameter.model_of[rows] >= 0),
+        awaited=total(awaited),
         days_to_come=to_come,
         allowed=_ratio(room, total(final * awaited) + to_come),
         unfinished=(lasts > today) | (total(awaited) > 0),
@@ -128,12 +133,13 @@ def _bounds(limit: Limit, days: Ints, site_starts: Ints) -> tuple[Ints, Ints]:
 
 
 def _days_to_come(sites: Ints, days: Ints, shares: Floats, today: int, own_sites: Ints, lasts: Ints) -> Ints:
-    """From how often the site was sampled on each day of the week in the last weeks."""
+    """From how often the site was sampled on each day of the week in the last weeks. One day is no routine."""
     count = int(sites.max(initial=0)) + 1
     ago, sampled, known_days = today - days, np.zeros((count, 7)), np.ones(count, np.int64)
     recent = ago < 7 * ROUTINE_WEEKS
     np.add.at(sampled, (sites[recent], ago[recent] % 7), shares[recent])
     np.maximum.at(known_days, sites, np.minimum(ago + 1, 7 * ROUTINE_WEEKS))
     chances = sampled / np.maximum((known_days[:, None] - np.arange(7) + 6) // 7, 1)
+    chances[sampled.sum(1) < 1.5] = 0
     expected = np.column_stack([np.zeros(count), chances[:, -np.arange(1, 32) % 7].cumsum(1)])
     return np.rint(expected[own_sites, (lasts - today).clip(0, 31)]).astype(np.int64)

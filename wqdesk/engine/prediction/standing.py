@@ -15,7 +15,7 @@ from wqdesk.engine.prediction.periods import ROLLING_DAYS, Periods, periods_of
 from wqdesk.engine.prediction.verdicts import TONES, URGENCY, Verdict, zones
 from wqdesk.engine.workbook.samples import ABOVE, BELOW
 
-LISTED_ROWS = 31
+LISTED_RUNS = 31
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +91,7 @@ class Standing:
         # As for one sample, what the model cannot vouch for is never called safe.
         if (side == 0 and (self.unusual or self.unestimated)) or (self.above_range and zone < 2):
             zone = side = Verdict.CANNOT_ASSESS
-        return Verdict(zone).words, Tone(TONES[side])
+        return Verdict(zone).words + " so far" * bool(self.days_to_come), Tone(TONES[side])
 
     @cached_property
     def urgency(self) -> int:
@@ -100,12 +100,12 @@ class Standing:
 
     @property
     def sheet_rows(self) -> str:
-        numbers = np.unique(self.parameter.samples.rows[self.rows]).tolist()
-        if len(numbers) > 2 and numbers[-1] - numbers[0] == len(numbers) - 1:
-            return f"{numbers[0]} to {numbers[-1]}"
-        if len(numbers) > LISTED_ROWS:
+        numbers = np.unique(self.parameter.samples.rows[self.rows])
+        breaks = np.flatnonzero(np.diff(numbers) > 1)
+        if len(breaks) >= LISTED_RUNS:
             return f"{len(numbers):,} among {numbers[0]} to {numbers[-1]}"
-        return ", ".join(map(str, numbers))
+        runs = zip(numbers[np.append(0, breaks + 1)].tolist(), numbers[np.append(breaks, -1)].tolist(), strict=True)
+        return ", ".join(str(first) if first == last else f"{first} to {last}" for first, last in runs)
 
 
 def standings(parameter: Parameter, limit: Limit, month: np.datetime64, progress: Progress = SILENT) -> list[Standing]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wqdesk.engine.core.arrays import Floats, Ints
+from wqdesk.engine.core.arrays import Ints
 from wqdesk.engine.core.charts import Finding
 from wqdesk.engine.core.notice import Notice, Severity, UserError
 from wqdesk.engine.core.progress import SILENT, Progress
@@ -57,7 +57,10 @@ def bottles_finding(
     nutrients = volumes[bottles] > NUTRIENT_SHARE * bench.bottle_ml
     notes = np.where(first, doubts, "")
     notes[nutrients] = [f"{note}; add nutrients" if note else "Add nutrients" for note in notes[nutrients]]
-    guesses = texts([f"{format_number(e)} ({span})" for e, span in zip(estimate, _spans(lower, upper), strict=True)])
+    intervals = zip(*(map(format_number, each) for each in (estimate, lower, upper)), strict=True)
+    guesses = texts([f"{middle} ({low} to {high})" for middle, low, high in intervals])
+    ends = ([format_number(float(f"{end:.3g}"), 9) for end in each] for each in (lows, highs))
+    reads = texts([f"{low} to {high}" for low, high in zip(*ends, strict=True)])
     fields = (
         Field("Sample", texts([samples.describe(row) or "Typed" for row in rows])[sample_of]),
         Field(
@@ -65,16 +68,16 @@ def bottles_finding(
             np.where(first, guesses[sample_of], ""),
             help=f"With its {confidence_text(model)} interval. It is not a result.",
         ),
+        Field("Note", notes, tones=np.where(first & (doubts != ""), Tone.WATCH, Tone.PLAIN)),
+        Field("Reads (mg/L)", reads[bottles], help="The results that this bottle can give."),
         Field(
             "Dilute first",
-            texts([f"1 in {each:,.0f}" if each > 1 else "" for each in predilutions])[bottles],
+            texts([f"1 in {each:,.0f}" if each > 1 else "no" for each in predilutions])[bottles],
             help="1 in 10 is 10 mL of sample made up to 100 mL. Take the volume from that.",
         ),
         Field("Volume (mL)", volumes[bottles], 9, "To put in the bottle, before filling it with dilution water."),
-        Field("Reads (mg/L)", texts(_spans(lows, highs))[bottles], help="The results that this bottle can give."),
         Field("Factor", bench.factors[bottles].round(3), 9, "BOD is the oxygen that the sample used, times this."),
         *(Field(name, np.full(plans.size, "", object), help="To fill in at the bench.") for name in TO_FILL_IN),
-        Field("Note", notes, tones=np.where(first & (doubts != ""), Tone.WATCH, Tone.PLAIN)),
     )
     notices = [
         Notice(code, text.format(counted(int(among.sum()), "sample")), Severity.WARNING)
@@ -92,10 +95,6 @@ def bottles_finding(
     if not len(rows):
         return Finding("BOD bottles", f"No sample with an estimate awaits its {label}.", notices=tuple(notices))
     return Finding("BOD bottles", summary, (Table("Bottles", fields, _rules(bench)),), notices=tuple(notices))
-
-
-def _spans(lows: Floats, highs: Floats) -> list[str]:
-    return [f"{format_number(low)} to {format_number(high)}" for low, high in zip(lows, highs, strict=True)]
 
 
 def _rules(bench: Bench) -> str:

@@ -12,9 +12,10 @@ from wqdesk.engine.core.tables import Field, Table, Tone, counted, format_share,
 from wqdesk.engine.explore.exploration import Exploration
 from wqdesk.engine.explore.summary import OUTLIER_SIGMAS, Summary, summarise
 from wqdesk.engine.report.on_model import wants_log_axis
-from wqdesk.engine.report.on_samples import column_field, identity_fields, origin_fields
+from wqdesk.engine.report.on_samples import identity_fields, origin_fields
 
-COLOURED_SITES = 6
+COLOURED_SITES = 8
+SITES_AS_BARS = 3
 NUMBERS_RULE = "A non-detect counts as half its limit, and a result above the range as its bound."
 
 
@@ -33,7 +34,7 @@ def _summary(found: Exploration, place: int, among: Bools | Ints) -> Summary:
 def _summary_fields(summaries: Sequence[Summary]) -> list[Field]:
     each = Summary(*map(np.array, zip(*summaries, strict=True)))._asdict()  # type: ignore[arg-type]
     return [
-        Field("Count", each["count"]),
+        Field("Count", each["results"]),
         Field("Mean", each["mean"]),
         Field("SD", each["sd"], help="Standard deviation: the usual distance of a result from the mean."),
         Field("CV", each["cv"], help="Coefficient of variation: the SD as a share of the mean.", percent=True),
@@ -47,7 +48,7 @@ def _summary_fields(summaries: Sequence[Summary]) -> list[Field]:
 
 
 def summary_finding(found: Exploration, progress: Progress = SILENT) -> Finding:
-    outliers = found.outlying.any(1)
+    outliers = np.asarray(found.outlying.any(1))
     groups = {"all": np.ones(len(found.rows), bool)}
     groups |= {"without outliers": ~outliers} if outliers.any() else {}
     groups |= {"without those left out": ~found.left_out} if found.left_out.any() else {}
@@ -106,7 +107,8 @@ def _histogram(found: Exploration, place: int) -> Chart:
     edges = np.histogram_bin_edges(placed[known].round(9), bins)
     middles = (edges[:-1] + edges[1:]) / 2
     counts = [(name, np.histogram(placed[known & own].round(9), edges)[0] * 1.0) for name, own in groups]
-    series = tuple(Series(name, Mark.BARS, 10**middles if log else middles, each) for name, each in counts)
+    mark = Mark.BARS if len(groups) <= SITES_AS_BARS else Mark.LINE
+    series = tuple(Series(name, mark, 10**middles if log else middles, each) for name, each in counts)
     return Chart("Histogram", title, "Samples", series, log_x=log)
 
 
@@ -149,8 +151,7 @@ def outlier_finding(found: Exploration) -> OutlierFinding:
     values, signs, cells = np.empty(len(own)), np.empty(len(own), np.int8), np.empty(len(own), object)
     for place in np.unique(columns):
         here, column = columns == place, found.columns[place]
-        stated = column_field(column, rows[here])
-        values[here], signs[here] = stated.values, stated.signs
+        values[here], signs[here] = column.values[rows[here]], column.qualifiers[rows[here]]
         cells[here] = [column.address(row) or "" for row in rows[here]]
     labels, others = texts([column.heading.label for column in found.columns]), found.outlying[own]
     others[np.arange(len(own)), columns] = False

@@ -8,6 +8,7 @@ from wqdesk.engine.core.notice import Notice, Severity
 from wqdesk.engine.core.tables import Field, Table, Tone, listed, texts
 from wqdesk.engine.prediction.limits import Limit
 from wqdesk.engine.prediction.parameters import Parameter
+from wqdesk.engine.workbook.headings import describe
 
 
 def in_force(limit: Limit) -> str:
@@ -26,6 +27,9 @@ def whereabouts(limit: Limit, parameters: Sequence[Parameter]) -> tuple[str, boo
         return f"could be {' or '.join(each.name for each in candidates)}: choose one", False
     if candidates:
         return f"{limit.unit} cannot be converted to the unit of {candidates[0].title}", False
+    test = describe([limit.target]).analyte
+    if alike := [each.heading.label for each in parameters if test and each.heading.analyte == test]:
+        return f"{alike[0]} may be from another place: edit the limit to choose a column", False
     return "no such column in this sheet", False
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 import numpy as np
 
@@ -17,20 +18,22 @@ from wqdesk.engine.report.on_limits import idle_notices
 from wqdesk.engine.workbook.matching import require_settled
 from wqdesk.engine.workbook.samples import ABOVE, Role, Samples
 
-CHARTED_PERIODS = 400
+CHARTED_PERIODS = 60
+LONGEST_FIRST = (Period.CALENDAR_MONTH, *reversed(Period))
 
 
 @dataclass(frozen=True, eq=False)
 class MonthFinding(Finding):
-    standings: tuple[Standing, ...] = ()
-    """One for each row of the first table."""
+    standings: tuple[tuple[Standing, ...], ...] = ()
+    """For each of the first tables, one for each of its rows."""
     headline: str = ""
     """The summary, without the sentences on the first row."""
 
 
 def months_of(samples: Samples) -> list[np.datetime64]:
     """The latest first."""
-    return list(np.unique(samples.dates[~np.isnat(samples.dates)].astype("datetime64[M]"))[::-1])
+    days = np.unique(samples.dates[~np.isnat(samples.dates)].astype("datetime64[D]").astype(np.int64))
+    return list(np.unique(days.astype("datetime64[D]").astype("datetime64[M]"))[::-1])
 
 
 def month_finding(
@@ -40,11 +43,14 @@ def month_finding(
     month: np.datetime64 | None = None,
     progress: Progress = SILENT,
 ) -> MonthFinding:
-    """For the sheet's latest month, unless one is given. What is estimated gets its month's mean even with no limit."""
+    """A table for each kind of period, in the sheet's latest month unless one is given.
+
+    What is estimated gets its month's mean even with no limit.
+    """
     parameters, title = parameters_of(samples, estimates), "Limits and means"
     if date := samples.with_role(Role.DATE):
         require_settled(samples, [date.name])
-    month = np.datetime64(month, "M") if month is not None else next(iter(months_of(samples)), None)
+    month = month.astype("datetime64[M]") if month is not None else next(iter(months_of(samples)), None)
     rows: list[Standing] = []
     singles: list[SingleResults] = []
     for place, parameter in enumerate(parameters):
@@ -59,10 +65,11 @@ def month_finding(
                 singles += single_results(parameter, limit, month)
             elif month is not None:
                 rows += standings(parameter, limit, month, stage)
-    rows.sort(key=lambda row: (-row.urgency, row.first_day - row.last_day, -row.last_day))
+    rows.sort(key=lambda row: (not row.limited, LONGEST_FIRST.index(row.limit.period), -row.urgency, -row.last_day))
+    groups = tuple(tuple(own) for _, own in groupby(rows, lambda row: (row.limited, row.limit.period)))
     singles.sort(key=lambda row: -row.beyond)
 
-    tables = [_means_table(rows)] if rows else []
+    tables = [_means_table(own) for own in groups]
     tables += [_singles_table(singles)] if singles else []
     notices = idle_notices(limits, parameters)
     if undated := int(np.isnat(samples.dates).sum()):
@@ -71,7 +78,7 @@ def month_finding(
     charts = (means_chart(rows[0]),) if rows else ()
     headline = _headline(month, rows, singles)
     summary = f"{headline} {standing_text(rows[0])}" if rows else headline
-    return MonthFinding(title, summary, tuple(tables), charts, tuple(notices), tuple(rows), headline)
+    return MonthFinding(title, summary, tuple(tables), charts, tuple(notices), groups, headline)
 
 
 def _headline(month: np.datetime64 | None, rows: Sequence[Standing], singles: Sequence[SingleResults]) -> str:
@@ -90,11 +97,16 @@ def standing_text(row: Standing) -> str:
     heading, outlook = row.parameter.heading, row.outlook
     start = f"{heading.label}{f' at {row.site}' * bool(row.site)}, {_dates(row)}:"
     mean = f"{'over ' * bool(row.above_range)}{format_amount(row.mean, heading.unit)}"
-    parts = [f"{start} measured mean {mean} from {counted(row.measured, 'result')}." if row.measured else start]
+    parts = [
+        f"{start} measured mean {mean} from {counted(row.measured, 'result')}."
+        if row.measured
+        else f"{start} no result yet."
+    ]
     if outlook:
         interval = f"{format_number(outlook.lower)} to {format_number(outlook.upper)}"
         parts.append(
-            f"With {counted(row.estimated, 'estimate')}, the outlook is {'over ' * bool(row.above_range)}"
+            f"With {counted(row.estimated, 'estimate')}, the outlook{' so far' * bool(row.days_to_come)} is "
+            f"{'over ' * bool(row.above_range)}"
             f"{format_amount(outlook.mean, heading.unit)} ({row.parameter.confidence * 100:g}% interval {interval})."
         )
     if row.out_of_reach:
@@ -124,6 +136,7 @@ def _remaining(row: Standing) -> str:
 def _remarks(row: Standing) -> str:
     share = row.parameter.variable.share_of_limit
     parts = (
+        (row.out_of_reach, "will end over the limit, whatever the remaining results"),
         (row.nondetects, f"{counted(row.nondetects, 'non-detect')} at {share:.2g} × the detection limit"),
         (row.above_range, f"{row.above_range:,} above the range, so the mean is only a lower bound"),
         (row.unestimated, f"{row.unestimated:,} with no estimate, left out of the outlook"),
@@ -142,9 +155,9 @@ def _means_table(rows: Sequence[Standing]) -> Table:
         return Field(name, texts([text for text, _ in states]), help=help, tones=np.array([t for _, t in states]))
 
     at_least = (ABOVE * (numbers("above_range") > 0)).astype(np.int8)
-    fields = [Field("Test", texts([row.parameter.heading.title for row in rows]))]
-    fields += [Field("Site", texts([row.site for row in rows]))] * any(row.site for row in rows)
-    fields += [
+    fields = [
+        Field("Test", texts([row.parameter.heading.title for row in rows])),
+        Field("Site", texts([row.site for row in rows])),
         Field("Period", texts([_dates(row) for row in rows])),
         Field("Limit", texts([row.limit_text for row in rows]), help="In the unit of the test."),
         Field("Measured mean", numbers("mean"), help="Of measured results only, each day's first.", signs=at_least),
@@ -153,7 +166,7 @@ def _means_table(rows: Sequence[Standing]) -> Table:
     if any(row.outlook for row in rows):
         means, lower, upper = np.array([row.outlook[:3] if row.outlook else [np.nan] * 3 for row in rows]).T
         levels = " or ".join(sorted({f"{row.parameter.confidence * 100:g}%" for row in rows if row.outlook}))
-        interval = f"Once every result is in, the mean should lie between these for {levels} of periods."
+        interval = f"The mean of the samples taken so far should come out between these for {levels} of periods."
         signs = (at_least * ~np.isnan(means)).astype(np.int8)
         fields += [
             Field("Estimated outlook", means, help="The mean, with estimates where results lack.", signs=signs),
@@ -161,19 +174,23 @@ def _means_table(rows: Sequence[Standing]) -> Table:
             Field("Outlook upper", upper, help=interval, signs=signs),
             words("Outlook is", [row.outlook_state for row in rows], "Borderline: the interval reaches the limit."),
         ]
-    if not np.isnan(allowed := np.where(numbers("out_of_reach"), np.nan, numbers("allowed"))).all():
+    if not np.isnan(numbers("allowed")).all():
+        allowed = np.where(numbers("out_of_reach"), np.nan, numbers("allowed"))
         help = "The mean ends on the limit if the remaining samples average this. For a minimum, it is the least."
         signs = (-at_least * ~np.isnan(allowed)).astype(np.int8)
         fields += [
             Field("The rest may average", allowed, help=help, signs=signs),
-            Field("The rest", texts([*map(_remaining, rows)]), help="Days to come follow the site's recent routine."),
+            Field(
+                "Still to come", texts([*map(_remaining, rows)]), help="Days to come follow the site's recent routine."
+            ),
         ]
     fields += [Field("Results", numbers("measured")), Field("Estimates", numbers("estimated"))]
-    fields += [Field("Note", remarks)] if any(remarks := texts([*map(_remarks, rows)])) else []
+    fields.append(Field("Note", texts([*map(_remarks, rows)])))
     fields.append(Field("Sheet rows", texts([row.sheet_rows for row in rows]), help="The samples behind this line."))
-    fields += [Field("Limit's source", sources)] if any(sources := texts([row.limit.source for row in rows])) else []
+    fields.append(Field("Limit's source", texts([row.limit.source for row in rows])))
+    fields = [field for field in fields if field.values.dtype.kind != "O" or any(field.values)]
     note = "Each day's results are averaged first. The outlook includes estimates, and is not a result to report."
-    return Table("Means", tuple(fields), note)
+    return Table(rows[0].limit.period.words + ", no limit" * (not rows[0].limited), tuple(fields), note)
 
 
 def _singles_table(rows: Sequence[SingleResults]) -> Table:
@@ -201,18 +218,18 @@ def means_chart(row: Standing) -> Chart:
     """The site's measured means up to this period, and this period's outlook."""
     heading, periods = row.parameter.heading, row.history
     own = np.flatnonzero((periods.sites == row.site_number) & (periods.last_days <= row.last_day))[-CHARTED_PERIODS:]
-    ends, means = periods.last_days[own].astype("datetime64[D]").astype("datetime64[s]"), periods.means[own]
+    starts, means = periods.first_days[own].astype("datetime64[D]").astype("datetime64[s]"), periods.means[own]
     at_least = periods.above_range[own] > 0
     series = [
-        Series("", Mark.LINE, ends, means, Tone.MUTED),
-        Series("Measured mean", Mark.POINTS, ends[~at_least], means[~at_least], Tone.MEASURED),
-        Series("Measured, at least", Mark.POINTS, ends[at_least], means[at_least], Tone.ALARM),
+        Series("", Mark.LINE, starts, means, Tone.MUTED),
+        Series("Measured mean", Mark.POINTS, starts[~at_least], means[~at_least], Tone.MEASURED),
+        Series("Measured, at least", Mark.POINTS, starts[at_least], means[at_least], Tone.ALARM),
     ]
     if row.outlook:
         mean, lower, upper = (np.array([value]) for value in row.outlook[:3])
-        series.append(Series("Outlook, with estimates", Mark.POINTS, ends[-1:], mean, Tone.GOOD, (lower, upper)))
+        series.append(Series("Outlook, with estimates", Mark.POINTS, starts[-1:], mean, Tone.GOOD, (lower, upper)))
     if row.limited:
         span = np.array([periods.first_days[own[0]], row.last_day + 1], "datetime64[D]").astype("datetime64[s]")
         series.append(Series(f"Limit, {row.limit.bound}", Mark.GUIDE, span, np.full(2, row.limit.value), Tone.ALARM))
     title = f"{heading.label}{f' at {row.site}' * bool(row.site)}: {row.limit.period.words}"
-    return Chart(title, "End of the period", heading.title, tuple(series))
+    return Chart(title, "Start of the period", heading.title, tuple(series))

@@ -8,7 +8,7 @@ from wqdesk.engine.explore.exploration import Exploration
 from wqdesk.engine.report.on_columns import marked_points
 from wqdesk.engine.report.on_samples import identity_fields, origin_fields
 
-CHARTED = 10
+CHARTED = 6
 PEARSON = "Pearson's r is 1 where two columns rise in step, −1 where one falls as the other rises, and 0 for neither."
 LOADING = "How much the column counts in this component, from −1 to 1."
 
@@ -79,7 +79,7 @@ def components_finding(found: Exploration) -> Finding:
     axes = [f"{names[k]} ({format_share(explained[k])})" for k in range(2)]
     charts = (
         Chart("Explained variance", "", "Share (%)", (variance,), tuple(names[:CHARTED])),
-        Chart("Weighted influence", "", "Loading × share", (influence,), tuple(labels[strongest])),
+        Chart("Strongest influences", "", "Loading × share", (influence,), tuple(labels[strongest])),
         Chart("Scores", axes[0], axes[1], points),
     )
     text = (

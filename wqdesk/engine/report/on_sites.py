@@ -12,7 +12,7 @@ from wqdesk.engine.prediction.ranking import LATEST, Ranking, has_load, lower_is
 from wqdesk.engine.workbook.matching import require_settled
 from wqdesk.engine.workbook.samples import ABOVE, Column, Role
 
-CHARTED_SITES = 10
+CHARTED_SITES = 6
 NO_SITE = "(no site)"
 
 

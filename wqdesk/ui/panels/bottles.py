@@ -51,7 +51,8 @@ class BottlesPanel(StudyPanel):
     def _number(self, name: str, usual: float, least: float, most: float, unit: str, help: str) -> QDoubleSpinBox:
         """The bench's habits are remembered between runs."""
         preferences, fine = self.workspace.preferences, unit == " mg/L"
-        box = QDoubleSpinBox(decimals=int(fine), minimum=least, maximum=most, suffix=unit, keyboardTracking=False)
+        box = QDoubleSpinBox(decimals=int(fine), minimum=least, maximum=most, suffix=unit)
+        box.setKeyboardTracking(False)
         box.setSingleStep(0.1 if fine else 1)
         box.setToolTip(tip(help))
         stored = preferences.get(f"bench/{name}", "")

@@ -90,6 +90,8 @@ class ExplorePanel(Panel):
     def refresh(self) -> None:
         samples, left_out = self.workspace.samples, self.workspace.left_out
         assert samples is not None
+        if samples is not self._offered or self.tabs.isHidden():
+            self._show_only("Working…")
         if samples is not self._offered:
             self._offered, names = samples, sorted(group_sites(samples.sites)[1], key=str.casefold)
             fill_combo(self.site, {None: "All sites"} | {name: name or "(no site)" for name in names})

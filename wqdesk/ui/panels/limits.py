@@ -14,7 +14,7 @@ from wqdesk.ui.limit_editor import LimitEditor
 from wqdesk.ui.open_parameters import open_estimates
 from wqdesk.ui.panels.study import StudyPanel
 from wqdesk.ui.saving import export_report
-from wqdesk.ui.widgets import STRETCH, caption, combo, fill_combo, holder, row
+from wqdesk.ui.widgets import caption, combo, fill_combo, holder, row
 from wqdesk.ui.workspace import Workspace
 
 MEANS, LIMITS = 0, 1
@@ -32,12 +32,14 @@ class LimitsPanel(StudyPanel):
         self.tabs.addTab("&Means")
         self.tabs.addTab("&Limits")
         self._month = holder(row(caption("M&onth", self.month), self.month))
-        self.controls.addLayout(row(self.tabs, STRETCH, self._month))
+        self.tools.insertWidget(0, self._month)
+        self.tools.insertWidget(1, self.tabs)
         self.body.addWidget(self.editor, 1)
         self.tabs.setCurrentIndex(MEANS if workspace.limits and workspace.samples else LIMITS)
         self.tabs.currentChanged.connect(self._show_tab)
         self.month.currentIndexChanged.connect(self._choose_month)
         self.view.row_picked.connect(self._show_row)
+        self.view.tabs.tabBarClicked.connect(lambda table: self._show_row(table, 0))
 
     def refresh(self) -> None:
         samples = self.workspace.samples
@@ -79,7 +81,7 @@ class LimitsPanel(StudyPanel):
         self.invalidate()
 
     def _show_row(self, table: int, line: int) -> None:
-        if isinstance(finding := self.result, MonthFinding) and finding.standings and table == 0:
-            standing = finding.standings[line]
+        if isinstance(finding := self.result, MonthFinding) and 0 <= table < len(finding.standings):
+            standing = finding.standings[table][line]
             summary = f"{finding.headline} {standing_text(standing)}"
             self.view.show_finding(replace(finding, summary=summary, charts=(means_chart(standing),)))

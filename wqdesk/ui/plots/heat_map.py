@@ -59,7 +59,7 @@ class HeatMap(PlotFrame):
             axis.setGrid(False)
         stops = np.array([QColor(name).getRgb() for name in (NEGATIVE, NONE, POSITIVE)])
         colours = np.stack([np.interp(np.nan_to_num(values), (-1, 0, 1), channel) for channel in stops.T], -1)
-        colours[np.isnan(values)] = QColor(theme.current().faint).getRgb()
+        colours[np.isnan(values)] = np.array(QColor(theme.current().faint).getRgb())
         image = pg.ImageItem(colours.astype(np.uint8), levels=(0, 255))
         image.setRect(QRectF(-0.5, -0.5, count, count))
         self.plot.addItem(image)

@@ -1,0 +1,62 @@
+import openpyxl
+import pytest
+from driving import coloured_pixels, column_texts
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtTest import QTest
+from simulated import records, saved
+
+
+@pytest.fixture
+def page(desk, tmp_path):
+    table = records(days=60)
+    table.loc[10, "BOD5 (mg/L)"] = 5000
+    desk.open(saved(table, tmp_path / "lab.csv"))
+    return desk.page("explore")
+
+
+def test_outliers_are_left_out_of_training_and_put_back(desk, page):
+    page.tabs.setCurrentIndex(4)
+    listed = set(page.result.outliers.rows.tolist())
+    assert len(listed) > 1 and column_texts(page.outliers.tables[0].table, "Result")[0] == "5000"
+    desk.click(page.leave_button)
+    assert desk.workspace.left_out == {10} and "without those left out" in column_texts(
+        page.summary.finding.tables[0], "Samples"
+    )
+    desk.click(page.leave_all_button)
+    assert desk.workspace.left_out == listed == set(page.result.outliers.rows.tolist())
+    desk.click(page.return_button)
+    assert desk.workspace.left_out == listed - {10}
+    desk.click(page.return_all_button)
+    assert not desk.workspace.left_out
+    desk.click(page.leave_button)
+    assert desk.train("linear").basis.history.results.max() < 5000
+
+
+def test_a_click_on_the_heat_map_opens_the_scatter(desk, page):
+    page.tabs.setCurrentIndex(2)
+    desk.settle()
+    heat_map = page.heat_map
+    assert coloured_pixels(heat_map) > 500
+    spot = heat_map.canvas.mapFromScene(heat_map.plot.getViewBox().mapViewToScene(QPointF(1, 2)))
+    QTest.mouseClick(heat_map.canvas.viewport(), Qt.MouseButton.LeftButton, pos=spot)
+    assert page.scatter.chart.title.startswith("TP against NH4-N: r = 0.")
+    QTest.keyClick(heat_map, Qt.Key.Key_Down)
+    assert page.scatter.chart.y_label == "BOD5 (mg/L)" and coloured_pixels(page.scatter)
+
+
+def test_a_site_and_some_columns_are_chosen_and_exported(desk, page, tmp_path):
+    page.site.setCurrentText("South")
+    page.columns.tick_all(False)
+    page.columns.menu().aboutToHide.emit()
+    desk.settle()
+    assert "Tick one" in page.status.text() and not page.export_button.isEnabled()
+    for place in (0, 3):
+        page.columns.list.item(place).setCheckState(Qt.CheckState.Checked)
+    page.columns.menu().aboutToHide.emit()
+    desk.settle()
+    assert page.summary.summary.text().startswith("60 samples and 2 columns")
+    desk.will_choose(tmp_path / "explore.xlsx")
+    desk.click(page.export_button)
+    book = openpyxl.load_workbook(tmp_path / "explore.xlsx")
+    assert {"Summary", "By site", "Correlation", "Principal components", "Outliers"} < set(book.sheetnames)
+    assert book["Scores"].max_row == 61

@@ -1,0 +1,118 @@
+import datetime as dt
+import re
+
+import openpyxl
+import pytest
+from driving import coloured_pixels, column_texts
+from PySide6.QtCore import QDate
+from simulated import records, saved
+
+from wqdesk.engine.prediction.limits import Limit, Period
+
+
+@pytest.fixture
+def trained(desk, tmp_path):
+    table = records(days=88, sites=("Inlet", "North", "=South"), awaiting=15)
+    table["Flow (m3/h)"] = [10, 500, 20] * 88
+    desk.open(saved(table, tmp_path / "lab.csv"))
+    desk.train("linear")
+    return desk
+
+
+def press_ok(desk, dialog):
+    desk.click(dialog.buttons.button(dialog.buttons.StandardButton.Ok))
+
+
+def test_a_limit_is_added_edited_removed_and_brought_back(desk):
+    editor = desk.page("limits").editor
+    desk.click(editor.add_button)
+    dialog = editor.dialog
+    dialog.test.setEditText("DO")
+    dialog.direction.setCurrentIndex(1)
+    dialog.period.setCurrentText("Any 7 days")
+    for box, day in ((dialog.first_day, 9), (dialog.last_day, 2)):
+        box.given.setChecked(True)
+        box.edit.setDate(QDate(2025, 1, day))
+    for text, problem in (("", "number"), ("ND", "not a limit"), ("5", "ends before")):
+        dialog.value.setText(text)
+        press_ok(desk, dialog)
+        assert problem in dialog.problem.text() and not desk.workspace.limits
+    dialog.last_day.given.setChecked(False)
+    press_ok(desk, dialog)
+    assert desk.workspace.limits == (Limit(5, "DO", "", False, Period.ROLLING_WEEK, dt.date(2025, 1, 9), unit="mg/L"),)
+
+    editor.table.selectRow(0)
+    desk.click(editor.edit_button)
+    editor.dialog.value.setText("4.5")
+    press_ok(desk, editor.dialog)
+    edited = (Limit(4.5, "DO", "", False, Period.ROLLING_WEEK, dt.date(2025, 1, 9), unit="mg/L"),)
+    assert desk.workspace.limits == edited
+    editor.table.selectRow(0)
+    desk.click(editor.remove_button)
+    assert desk.workspace.limits == ()
+    desk.click(
+        next(each for each in desk.workspace.messages.findChildren(type(editor.add_button)) if each.text() == "Undo")
+    )
+    assert desk.workspace.limits == edited
+
+
+def test_a_preset_gives_means_and_an_outlook(trained, tmp_path):
+    page = trained.page("limits")
+    for _ in range(2):
+        trained.click(page.editor.preset_button)
+        press_ok(trained, page.editor.dialog)
+    assert len(trained.workspace.limits) == 6
+    page.tabs.setCurrentIndex(0)
+    months, weeks = page.result.tables
+    assert sorted(column_texts(months, "Site")) == ["=South", "North"] and len(weeks) == 10
+    assert column_texts(months, "Outlook is") == ["Likely above so far"] * 2
+    assert column_texts(months, "Still") == ["5 awaited, 2 days to come"] * 2
+    assert "whatever the remaining" in page.result.summary and "Effluent SS" in page.view.notices.text()
+    page.view.tables[1].go_to(3)
+    assert "Week" in page.view.charts[0].chart.title and coloured_pixels(page.view.charts[0])
+
+    page.month.setCurrentIndex(1)
+    trained.settle()
+    assert column_texts(page.result.tables[0], "Measured is") == ["Over"] * 2
+    trained.will_choose(tmp_path / "means.xlsx")
+    trained.click(page.export_button)
+    book = openpyxl.load_workbook(tmp_path / "means.xlsx")
+    assert book["Limits"]["G2"].value == "40 CFR 133.102"
+    assert not [cell for sheet in book for row in sheet for cell in row if cell.data_type == "f"]
+
+
+def test_the_box_shows_and_replaces_a_limit_in_another_unit(trained):
+    monthly = Limit(90, "BOD5", period=Period.CALENDAR_MONTH)
+    trained.workspace.set_limits([monthly, Limit(0.12, "DBO5", unit="g/L")])
+    box = trained.page("predict").limit
+    assert box.edit.text() == "120"
+    trained.type(box.edit, "ND")
+    assert box.edit.text() == "120" and "bad_limit" in trained.codes()
+    trained.type(box.edit, "150")
+    assert trained.workspace.limits == (monthly, Limit(150, "BOD5", unit="mg/L"))
+
+
+def test_the_bottle_sheet(trained, tmp_path):
+    page = trained.page("bottles")
+    assert len(page.result.tables[0]) == 27 and "6 older samples" in page.result.summary
+    page.taken.setCurrentText("any day")
+    page.count.setValue(4)
+    trained.settle()
+    table = page.result.tables[0]
+    assert len(table) == 60 and set(column_texts(table, "DO at end")) == {""}
+    trained.will_choose(tmp_path / "sheet.pdf")
+    trained.click(page.print_button)
+    assert len(re.findall(rb"/Type /Page\b", (tmp_path / "sheet.pdf").read_bytes())) == 4
+    page.oxygen.setValue(5.5)
+    page.seed.setValue(1)
+    assert "too little oxygen" in page.view.notices.text() and not page.print_button.isEnabled()
+
+
+def test_sites_are_ranked_by_estimates_and_by_load(trained):
+    page = trained.page("sites")
+    strength, load = page.result.tables
+    assert column_texts(strength, "Samples") == ["25 measured, 5 estimated"] * 3
+    assert column_texts(load, "Site") == ["North", "=South", "Inlet"] and coloured_pixels(page.view.charts[1])
+    page.test.setCurrentText("COD (mg/L)")
+    trained.settle()
+    assert column_texts(page.result.tables[0], "Samples") == ["30 measured"] * 3
