@@ -9,7 +9,7 @@ from wqdesk.engine.core.threads import blocks
 from wqdesk.engine.models.checks import require, require_finite
 from wqdesk.engine.models.forms import squared_distances
 
-OUTER_SHARE = 0.01
+OUTER_SHARE, MOST_OUTER = 0.01, 300
 RANGE_MARGIN = 0.05
 FILL_ROUNDS = 4
 
@@ -37,7 +37,7 @@ class Envelope:
         centre, whitening = filled.mean(0), _whitening(filled)
         white = (filled - centre) @ whitening
         distances = (white**2).sum(1)
-        outer = max(3, round(OUTER_SHARE * len(x)))
+        outer = min(max(3, round(OUTER_SHARE * len(x))), MOST_OUTER)
         order = np.argsort(-distances)[: 3 * outer]
         apart = squared_distances(white[order[:outer]], white[order])
         np.fill_diagonal(apart, np.inf)
