@@ -81,7 +81,7 @@ class _Page:
         for place, field in enumerate(table.fields):
             left, width = self._edges[place], self._edges[place + 1] - self._edges[place]
             painter.drawRect(box := QRectF(left, TITLE, width, HEADER))
-            self._text(box, field.name, 8, _CENTRE, bold=True)
+            self._text(box, field.name.replace(" (", "\n("), 8, _CENTRE, bold=True)
             step = bottles if place < PER_SAMPLE else 1
             for line in lines[::step]:
                 painter.drawRect(box := QRectF(left, TITLE + HEADER + LINE * (line - lines[0]), width, LINE * step))
