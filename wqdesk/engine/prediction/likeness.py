@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from scipy import special
 
 from wqdesk.engine.core.arrays import Bools, Floats, Ints
 from wqdesk.engine.models.model import Model
@@ -62,6 +61,8 @@ def likeness_of(model: Model, days_apart: float) -> Likeness:
 
 def _blind_errors(model: Model, span: int) -> Floats:
     """Normal scores of the errors made with every other stretch of `span` days still awaiting its results."""
+    from scipy import special  # Slow to load, so left to the worker.
+
     timeline, estimator = model.basis.timeline, model.estimator
     odd: Bools = timeline.days // span % 2 == 1
     errors = np.zeros(len(timeline))

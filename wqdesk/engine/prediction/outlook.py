@@ -5,7 +5,6 @@ from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
 
 from wqdesk.engine.core.arrays import Floats, Ints
 from wqdesk.engine.core.progress import SILENT, Progress
@@ -30,6 +29,8 @@ def outlook_of(parameter: Parameter, rows: Ints, progress: Progress = SILENT, fa
 
     The draws are seeded by the site's name, so the same samples and model give the same interval again.
     """
+    from scipy import special  # Slow to load, so left to the worker.
+
     days = parameter.days[rows]
     weights = shares_of_day(day_keys(days), np.ones(len(rows), bool))
     weights = weights / weights.sum() * (1 if factors is None else factors)
