@@ -34,7 +34,7 @@ _OPTIONAL = [
 ]
 _UNUSED_FILES = re.compile(
     r"""PySide6/(Qt/)?translations/ | opengl32sw\.dll$
-      | /tests/
+      | ^sklearn/datasets/(data|descr|images)/ | ^pyqtgraph/icons/peegee/ | /tests/
       | \.(pyi|pyx|pxd|pxi|tp|c|cpp|h|lib|a)$ | /meson\.build$
       | ^(api-ms-win-.*|ucrtbase)\.dll$  # Part of Windows since version 10.
     """,

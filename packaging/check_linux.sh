@@ -4,11 +4,11 @@
 # account and no home, twice, from different folders. Otherwise it runs the self-test where the program is.
 set -euo pipefail
 bundle=$(realpath "$1")
-largest_mb=420
+largest_mib=420
 
-size_mb=$(du --summarize --block-size=MB "$bundle" | grep -o '^[0-9]*')
-echo "The folder takes $size_mb MB."
-[ "$size_mb" -lt $largest_mb ] || { echo "It must stay under $largest_mb MB." >&2; exit 1; }
+size_mib=$(du -sm "$bundle" | cut -f1)
+echo "The folder takes $size_mib MiB."
+[ "$size_mib" -lt $largest_mib ] || { echo "It must stay under $largest_mib MiB." >&2; exit 1; }
 
 if ! unshare --mount true 2>/dev/null; then
     echo "No chroot can be made here, so the self-test runs in place."
@@ -18,8 +18,8 @@ fi
 jail=$(mktemp -d)
 trap 'rm -rf --one-file-system "$jail"' EXIT
 chmod 755 "$jail"
-mkdir -p "$jail"/{"opt/wq desk",proc,dev,home,etc/fonts,usr/share/fonts,tmp}
-chmod 1777 "$jail/tmp"
+mkdir -p "$jail"/{"opt/wq desk",proc,dev/shm,home,etc/fonts,usr/share/fonts,tmp}
+chmod 1777 "$jail/tmp" "$jail/dev/shm"
 touch "$jail"/dev/{null,urandom}
 # The program's loader needs the C library and zlib.
 ldd "$bundle/wqdesk" | grep -o '/[^ ]*' | xargs cp --parents --dereference -t "$jail"

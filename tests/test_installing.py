@@ -30,7 +30,7 @@ def test_the_lock_pins_every_requirement_by_name_and_version_alone():
 
 @pytest.fixture
 def shared_cache(tmp_path, monkeypatch):
-    """Makes the home's cache unusable, even to root, and gives the place in the temporary folder that serves instead."""
+    """Makes the home's cache unusable, even to root, and gives the place that serves instead."""
     (tmp_path / "a file").touch()
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "a file"))
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))

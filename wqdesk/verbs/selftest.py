@@ -29,9 +29,12 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace, progress: Progress) -> Outcome:
     if sys.platform == "linux" and not (os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")):
         os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    from PySide6.QtCore import qInstallMessageHandler
+
     from wqdesk.ui.application import application
     from wqdesk.ui.main_window import MainWindow
 
+    qInstallMessageHandler(_print_unless_routine)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         # The user's own logbook and settings stay out of it.
         os.environ["WQDESK_HOME"] = folder
@@ -44,10 +47,17 @@ def run(options: argparse.Namespace, progress: Progress) -> Outcome:
                 _expect(window.grab().save(str(options.screenshot)), f"{options.screenshot} could not be written")
         finally:
             window.close()
+            qInstallMessageHandler(None)
         _read_legacy_text(Path(folder))
         figures["learners"] = _fit_every_learner(Stage(progress, 0.8, 1))
     lines = [f"{name}: {value:.4g}" for name, value in figures.items()]
     return Outcome({"ok": True, **figures}, "\n".join([*lines, "The self-test passed."]))
+
+
+def _print_unless_routine(kind: object, context: object, text: str) -> None:
+    """With no screen, Qt remarks on each thing that it cannot do to a window."""
+    if not text.startswith("This plugin does not support"):
+        print(text, file=sys.stderr)
 
 
 def _go_through(window: "MainWindow", folder: Path, progress: Progress) -> dict[str, float]:
