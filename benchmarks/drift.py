@@ -122,7 +122,7 @@ def on_real(data: Path) -> Iterator[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", nargs="?", type=Path, help="the folder of the real records")
-    parser.add_argument("--labs", type=int, default=40, help="how many simulated labs")
+    parser.add_argument("--labs", type=int, default=20, help="how many simulated labs")
     options = parser.parse_args()
     print("| Simulated samples | False alarms in sampling days |", " | ".join(f"×{each}" for each in SHIFTS), "|")
     for sites in (1, 5):

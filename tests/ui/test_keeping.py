@@ -113,6 +113,16 @@ def test_the_logbook_moves_and_a_backup_opens(launch, book, tmp_path, home):
     assert logged(desk) == 6 and desk.workspace.models and "logbook_missing" not in desk.codes()
 
 
+def test_a_logbook_opened_to_look_at_gets_nothing_added(launch, book, tmp_path):
+    desk = at_work(launch, book)
+    desk.workspace.keeper.back_up(backup := tmp_path / "backup.sqlite")
+    desk.open(saved(awaiting(upto(TRAINED + 9)), tmp_path / "later.xlsx"))
+    before = backup.read_bytes()
+    desk.will_choose(backup)
+    desk.click(desk.page("logbook").open)
+    assert logged(desk) == 6 and backup.read_bytes() == before
+
+
 @pytest.mark.parametrize("code", ["logbook_foreign", "logbook_unwritable"])
 def test_the_program_works_without_its_logbook(launch, book, home, tmp_path, monkeypatch, code):
     obstacle = home if code == "logbook_unwritable" else home / "logbook.sqlite"

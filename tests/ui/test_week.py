@@ -81,7 +81,7 @@ def test_the_week(launch, tmp_path, monkeypatch, qtbot):
     set_day(monkeypatch, "2025-04-30")
     monthly = exported("monthly.xlsx", lambda: desk.click(desk.page("logbook").monthly))
     assert "April 2025" in text_of(monthly["Monthly report"]) and len(records_of(monthly["Entries"])) == 20
-    north = next(line for line in records_of(monthly["Means"]) if line["Site"] == "North")
+    north = next(line for line in records_of(monthly["Calendar month"]) if line["Site"] == "North")
     april = full[:PAST].query("Site == 'North' and Date >= '2025-04-01'")
     assert north["Measured mean"] == pytest.approx(april[BOD].mean()) != north["Estimated outlook"]
 

@@ -55,6 +55,8 @@ class Keeper(QObject):
         self._last_shown: tuple[Model, ...] = ()
         self._layouts: dict[str, Choices] = {}
         self._workbook: tuple[tuple[Path, ...], Choices | None] = (), None
+        self._passed_over: Reading | None = None
+        """What was open when another logbook was opened, perhaps only to look at, is not entered in it."""
         self._quiet = False
         self.practising = False
         self.lab = ""
@@ -103,6 +105,7 @@ class Keeper(QObject):
         def loaded(outcome: tuple["Desk", list[Notice]]) -> None:
             desk, notices = outcome
             replacing = self._shelf is not None and self.problem is None and not create
+            self._passed_over = workspace.reading if replacing else None
             self._settle_in(logbook, desk)
             self._bring_back(desk, replacing)
             workspace.messages.post("logbook models", notices)
@@ -284,7 +287,7 @@ class Keeper(QObject):
     def _record(self) -> None:
         workspace, shelf, practising = self._workspace, self._shelf, self.practising
         reading, selections = workspace.reading, list(workspace.selections.values())
-        if reading is None or workspace.jobs.get("estimate"):
+        if reading is None or reading is self._passed_over or workspace.jobs.get("estimate"):
             return
         # With no model, this comes before the news of the samples themselves.
         if practising != is_example(reading.samples) or not (shelf or practising):

@@ -84,8 +84,9 @@ class MainWindow(QMainWindow):
     def begin(self, files: Sequence[Path]) -> None:
         """What can wait until the window is on the screen."""
         self._files = files
-        self.workspace.keeper.begin()
-        self.workspace.jobs.start("warm up", "", warm_up, lambda _: settle())
+        keeper = self.workspace.keeper
+        keeper.begin()
+        keeper.after_writing(lambda: self.workspace.jobs.start("warm up", "", warm_up, lambda _: settle()))
 
     def _reopen(self, paths: Sequence[Path], choices: "Choices | None") -> None:
         """The lab's last workbook comes back, unless another has been asked for."""

@@ -68,10 +68,3 @@ def rows_left_out(db: Database, run: int) -> list[tuple[str, str, int, str]]:
     """The rows of a run's sheet that were not logged: their sheet, which they are, how many, and why."""
     (text,) = db.execute("SELECT left_out FROM runs WHERE id = ?", [run]).fetchone()
     return [tuple(line) for line in json.loads(text)]
-
-
-def result_history(db: Database, sample: int) -> list[tuple[str, float | None, int | None, str]]:
-    """When each of a sample's results was seen, its number and qualifier, and its cell. Both are None once cleared."""
-    return db.execute(
-        "SELECT seen, value, qualifier, cell FROM results WHERE sample = ? ORDER BY id", [sample]
-    ).fetchall()

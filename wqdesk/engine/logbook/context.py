@@ -73,11 +73,12 @@ def keep_context(db: Database, estimates: Estimates, progress: Progress) -> byte
 
 
 def _keep_block(db: Database, rows: Rows) -> int:
-    parts = rows.dates.astype(np.int64), rows.sites, rows.values.T, rows.qualifiers.T
-    content = json.dumps([part.tolist() for part in parts], separators=(",", ":")).encode()
-    digest = hashlib.sha256(content).digest()[:16]
-    found = db.execute("SELECT id FROM blocks WHERE digest = ?", [digest]).fetchone()
-    return int(found[0]) if found else added(db, "blocks", digest=digest, content=zlib.compress(content))
+    seconds, names = rows.dates.astype(np.int64), json.dumps(rows.sites.tolist()).encode()
+    digest = hashlib.sha256(names + seconds.tobytes() + rows.values.tobytes() + rows.qualifiers.tobytes()).digest()[:16]
+    if found := db.execute("SELECT id FROM blocks WHERE digest = ?", [digest]).fetchone():
+        return int(found[0])
+    parts = [part.tolist() for part in (seconds, rows.sites, rows.values.T, rows.qualifiers.T)]
+    return added(db, "blocks", digest=digest, content=zlib.compress(json.dumps(parts, separators=(",", ":")).encode()))
 
 
 def load_context(db: Database, packed: bytes) -> list[Rows]:

@@ -1,6 +1,6 @@
 """A control chart of the estimates' errors: three cumulative sums, with one point for each sampling day."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import NormalDist
 
 import numpy as np
@@ -37,7 +37,9 @@ class ControlChart:
 
 def reaches(version: Version, observed: Floats, estimate: Floats, lower: Floats, upper: Floats) -> Floats:
     """How far each result is from its estimate, on the model's scale, where -1 and 1 are the interval's ends."""
-    result, centre, low, high = map(version.scale.forward, (observed, estimate, lower, upper))
+    # The model's own floor would hide a result far under any that it has seen.
+    scale = replace(version.scale, floor=version.scale.floor / 100)
+    result, centre, low, high = map(scale.forward, (observed, estimate, lower, upper))
     # An interval that was cut off at zero says nothing of its lower half.
     down = np.where(lower == 0, np.maximum(centre - low, high - centre), centre - low)
     return (result - centre) / np.maximum(np.where(result < centre, down, high - centre), 1e-12)

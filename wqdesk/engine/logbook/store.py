@@ -32,7 +32,7 @@ _TABLES = (
     """runs (id INTEGER PRIMARY KEY, made TEXT NOT NULL, model TEXT NOT NULL REFERENCES models,
         program TEXT NOT NULL, blocks BLOB NOT NULL, left_out TEXT NOT NULL)""",
     """samples (id INTEGER PRIMARY KEY, target INTEGER NOT NULL REFERENCES targets, taken INTEGER,
-        latest INTEGER NOT NULL, standing INTEGER NOT NULL, result INTEGER)""",
+        latest INTEGER NOT NULL, standing INTEGER NOT NULL, result INTEGER, mark INTEGER)""",
     """estimates (id INTEGER PRIMARY KEY, sample INTEGER NOT NULL, revision INTEGER NOT NULL, reason TEXT NOT NULL,
         unscored TEXT NOT NULL, run INTEGER NOT NULL REFERENCES runs, source INTEGER NOT NULL REFERENCES sources,
         row INTEGER NOT NULL, cell TEXT NOT NULL, name TEXT NOT NULL, site TEXT NOT NULL, taken INTEGER,

@@ -8,6 +8,7 @@ import numpy as np
 from wqdesk.engine.core.arrays import Dates, Floats, Ints, Texts
 from wqdesk.engine.core.notice import Notice, Severity
 from wqdesk.engine.core.tables import counted, format_amount, format_date
+from wqdesk.engine.logbook.recognising import has_value
 from wqdesk.engine.prediction.estimates import Estimates
 from wqdesk.engine.prediction.merging import site_key
 from wqdesk.engine.workbook.samples import EXACT, Heading
@@ -98,7 +99,7 @@ def mark_stuck(estimates: Estimates) -> Estimates:
     """Raises an input that is stuck in the newest samples. An estimate that rests on it is never called safe."""
     samples, notices = estimates.samples, []
     notes, unusual = estimates.notes.copy(), estimates.unusual.copy()
-    filled = np.array([~np.isnan(column.values) | (column.qualifiers != EXACT) for column in estimates.inputs])
+    filled = np.array([has_value(column) for column in estimates.inputs])
     # Rows that are only dated ahead are no samples yet.
     rows = np.flatnonzero(filled.any(0) | ~estimates.awaiting)
     open_rows = estimates.awaiting & (~np.isnan(estimates.centres) | (estimates.notes != ""))

@@ -9,6 +9,7 @@ from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.progress import SILENT, Progress, Quiet, Stage
 from wqdesk.engine.core.tables import counted, texts
 from wqdesk.engine.logbook.context import Rows
+from wqdesk.engine.logbook.practice import is_example, learned_from_example
 from wqdesk.engine.models.card import Outcomes
 from wqdesk.engine.models.model import Model
 from wqdesk.engine.models.timeline import dates_of, days_of
@@ -53,6 +54,8 @@ def update_model(old: Model, sheet: Samples, own_rows: Ints, progress: Progress 
     """`own_rows` are the samples that this model speaks for."""
     if not old.card.recipe:
         raise UserError("no_recipe", "This model does not say how it was trained. Train a new one in the wizard.")
+    if learned_from_example(old) and not is_example(sheet):
+        raise UserError("simulated", "This model learned from the simulated example. Train a new one in the wizard.")
     present = estimate(old, sheet, Stage(progress, 0, 0.03), only=own_rows)
     rows = np.sort(own_rows[~np.isnan(present.observed + present.centres)[own_rows]])
     samples, earlier = _with_history(present, rows)

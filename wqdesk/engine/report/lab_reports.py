@@ -29,7 +29,8 @@ from wqdesk.engine.report.on_estimates import estimates_table
 from wqdesk.engine.report.on_means import month_finding, months_of
 from wqdesk.engine.workbook.samples import ABOVE, Samples
 
-ON_THE_PAGE = 30
+ON_THE_PAGE, MOST_ON_THE_PAGE = 20, 60
+NAMED_ENTRIES = 30
 SIGN_OFF = Facts("Sign-off", (("Prepared by", ""), ("Checked by", ""), ("Date and signature", "")))
 TRACING = (
     "Each estimate has an entry number. The Entries sheet gives its file, cells, model version and limit. To get the "
@@ -71,7 +72,7 @@ def daily_report(lab: Lab, day: dt.date | None = None) -> list[Sheet]:
         if not (day and logged):
             text = "The logbook has no estimates for a daily report. Open a workbook with samples that await a result."
             raise UserError("nothing_to_export", text)
-        blocks = _head(db, lab, "Daily report", ("Estimates made on", f"{day:%A} {day}"), logged.values())
+        blocks = _head(db, "Daily report", ("Estimates made on", f"{day:%A} {day}"), logged.values())
         tracks = [Track(track_entries(db, key, on_track.RECENT_DAYS)) for key in logged]
         sources = _sources(db, list(logged.values()))
     for entries, track in zip(logged.values(), tracks, strict=True):
@@ -90,14 +91,14 @@ def _day_blocks(entries: Entries) -> list[Block]:
     entries = entries.take(
         np.lexsort((chances, urgency(entries.tones), entries.attention, entries.unscored == ""))[::-1]
     )
-    urgent, shown = int((entries.attention & (entries.unscored == "")).sum()), entries.take(slice(ON_THE_PAGE))
+    urgent = int((entries.attention & (entries.unscored == "")).sum())
+    shown = entries.take(slice(min(max(urgent, ON_THE_PAGE), MOST_ON_THE_PAGE)))
     text = f"{entries.target.label}: {counted(len(entries), 'sample')}, of which {urgent or 'none'} "
     text += f"{'need' if urgent > 1 else 'needs'} attention." + " No limit was set." * (not entries.limit_ids.any())
-    first, *others = on_logbook.sample_fields(shown)
-    fields = first, *others, *on_logbook.estimate_fields(shown), *on_logbook.verdict_fields(shown)
+    fields = *on_logbook.sample_fields(shown), *on_logbook.estimate_fields(shown), *on_logbook.verdict_fields(shown)
     levels = listed(sorted({f"{version.confidence * 100:g}%" for version, _ in entries.by_version}))
     note = f"Those needing attention are on top. Lower to Upper is the {levels} interval."
-    note += f" These are the first {ON_THE_PAGE}, and the Entries sheet has all." * (len(entries) > ON_THE_PAGE)
+    note += f" These are the first {len(shown)}, and the Entries sheet has all." * (len(entries) > len(shown))
     remarks = [
         (f"Entry {shown.numbers[i]}", f"{shown.describe(i)}: {shown.notes[i]} {shown.unscored[i].capitalize()}".strip())
         for i in np.flatnonzero((shown.notes != "") | (shown.unscored != "")).tolist()
@@ -126,7 +127,8 @@ def monthly_report(lab: Lab, month: dt.date | None = None) -> list[Sheet]:
             raise UserError("nothing_to_export", "There are no samples for a monthly report. Open the lab's workbook.")
         first, last = month.replace(day=1), month.replace(day=calendar.monthrange(month.year, month.month)[1])
         logged = [e for key in shelf.targets(db) if len(e := entries_sampled(db, key, first, last))]
-        blocks = _head(db, lab, "Monthly report", ("Samples taken in", f"{first:%B %Y}"), logged)
+        opened = [each.file.name for each in lab.samples.sources if each.file] if lab.samples and first in own else []
+        blocks = _head(db, "Monthly report", ("Samples taken in", f"{first:%B %Y}"), logged, opened)
         sources = _sources(db, logged)
     sheets: list[Sheet] = []
     if lab.samples and first in own:
@@ -161,10 +163,10 @@ def _behind_the_means(lab: Lab, month: np.datetime64) -> list[Sheet]:
     return tables
 
 
-def _head(db: Database, lab: Lab, title: str, subject: tuple[str, str], logged: Iterable[Entries]) -> list[Block]:
-    files = dict.fromkeys(name for entries in logged for name in on_logbook.file_names(entries.files))
-    if lab.samples and title == "Monthly report":
-        files |= dict.fromkeys(source.file.name for source in lab.samples.sources if source.file)
+def _head(
+    db: Database, title: str, subject: tuple[str, str], logged: Iterable[Entries], opened: Sequence[str] = ()
+) -> list[Block]:
+    files = dict.fromkeys([*opened, *(name for entries in logged for name in on_logbook.file_names(entries.files))])
     simulated = shelf.setting(db, "simulated")
     facts = (
         ("Laboratory", "SIMULATED example: nothing here was measured" if simulated else shelf.setting(db, "lab", "")),
@@ -199,14 +201,16 @@ def _left_out(db: Database, entries: Entries) -> tuple[tuple[str, str], ...]:
     lines = []
     for run in (int(entries.runs[own].max()) for _, own in entries.by_version):
         for sheet, rows, count, reason in rows_left_out(db, run):
-            lines.append((counted(count, "row"), f"{reason} {sheet or 'Pasted cells'}: {rows}."))
+            lines.append(
+                (counted(count, "row"), f"{reason} {sheet or 'Pasted cells'}, {'rows' if count > 1 else 'row'} {rows}.")
+            )
     reasons = on_logbook.standing_texts(entries)
     reasons[entries.predictions] = ""
     reasons[entries.predictions & (entries.qualifiers == ABOVE)] = "Above the range, so not in the MAE or the bias"
     lacking = np.isnan(entries.estimate) & entries.standing
     reasons[lacking] = [note.rstrip(".") or "No estimate" for note in entries.notes[lacking]]
     for reason, count in Counter(filter(None, reasons)).items():
-        numbers = [str(number) for number in np.sort(entries.numbers[reasons == reason])[:ON_THE_PAGE]]
+        numbers = [str(number) for number in np.sort(entries.numbers[reasons == reason])[:NAMED_ENTRIES]]
         named = ", ".join(numbers) + ", …" * (count > len(numbers))
         lines.append((counted(count, "entry", "entries"), f"{reason}. {'Entries' if count > 1 else 'Entry'} {named}."))
     return tuple(dict.fromkeys(lines)) or (("Nothing", "Every row of the sheet was estimated."),)

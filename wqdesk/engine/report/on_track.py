@@ -46,12 +46,17 @@ def track_text(track: Track) -> str:
     if not len(track.outcomes):
         return f"No result has come back to compare yet. {waiting}{'s' * (pending != 1)}."
     scores, judged = track.scores, track.alarms.breaches + track.alarms.clear
-    parts = [f"{counted(matched, 'result')} of {target.label} came back, and {pending:,} more are awaited."]
+    awaited = f", and {pending:,} more {'is' if pending == 1 else 'are'} awaited" * bool(pending)
+    parts = [f"{counted(matched, 'result')} of {target.label} came back{awaited}."]
     if np.isfinite(scores.mae):
         side = f"{format_amount(abs(scores.bias), target.unit, 2)} too {'high' if scores.bias > 0 else 'low'}"
         parts.append(f"The estimates missed by {format_amount(scores.mae, target.unit, 2)} on average, and ran {side}.")
     parts += [coverage_text(track), *[alarms_text(track.alarms)] * bool(judged)]
-    return " ".join(parts + ["The control chart shows no drift."] * (not track.drifting))
+    if not track.drifting and any(len(watch.chart.alarms) for watch in track.watches):
+        parts.append("Drift was raised earlier. It has passed, or that model has been replaced.")
+    elif not track.drifting and matched >= FEW_RESULTS:
+        parts.append("The control chart shows no drift.")
+    return " ".join(parts)
 
 
 def coverage_text(track: Track) -> str:
@@ -133,7 +138,10 @@ def scores_table(track: Track) -> Table:
     if len(track.by_site) > 1:
         lines |= {f"At {site or 'no site'}": scores for site, scores in track.by_site.items()}
     fields = Field("Samples", texts(list(lines))), *_score_fields(list(lines.values()), entries.target.unit)
-    note = "Bias is the average of estimate less result. MAE is the average miss, whichever way."
+    note = (
+        "Bias is the average of estimate less result, and MAE the average miss. "
+        "The control chart adds up errors that keep leaning one way, and raises drift at 1."
+    )
     return Table("Scores", fields, note)
 
 
@@ -206,7 +214,7 @@ def control_chart(track: Track) -> Chart:
     mark = Mark.LINE if len(at) > 1 else Mark.POINTS
     lines = [Series(name, mark, at, line) for name, line in zip(KINDS, highest.T, strict=True)]
     level = Series("Alarm", Mark.GUIDE, x[[0, -1]], np.ones(2), Tone.ALARM)
-    return Chart("Control chart", x_label, "Evidence of drift (alarm at 1)", (*lines, level))
+    return Chart("Control chart of drift", x_label, "Evidence", (*lines, level))
 
 
 def update_finding(update: Update) -> Finding:
