@@ -70,7 +70,7 @@ def tables(data: Path, full: bool) -> Iterator[str]:
         title = f"Table {paper.tables[0]}: the top ten of {searched.evaluated:,} sets for {paper.model}"
         yield markdown(title, ("Inputs", "CV RMSE", *MEASURES), rows)
         flattered, subset = _best_by_test_score(ground)
-        yield f"Ranked by their test score, as in the paper, {selection.labels(subset)} would win with R² {flattered:.3f}."
+        yield f"By the paper's ranking on the test period, {selection.labels(subset)} wins: R² {flattered:.3f}."
 
         picks = {PEARSON: pearson.order[:5], PCA: pca.order[:5], EXHAUSTIVE: leaders[0].inputs}
         scored = zip(picks.items(), _tested(ground, list(picks.values())), paper.by_method, strict=True)

@@ -138,9 +138,9 @@ def standings_table(standings: Sequence[Standing], unit: str | None, note: str =
         r2,
         Field("AIC", of("aic"), help=f"Akaike's information criterion: n ln(MSE) + 2K, {criterion}"),
         Field("BIC", of("bic"), help=f"The Bayesian information criterion: n ln(MSE) + K ln(n), {criterion}"),
-        Field("K", of("parameters").round(), 1, PARAMETER_RULE),
         coverage,
         Field("Time (s)", of("seconds").round(3), 2, "To fit it, calibrate its interval and test it, once."),
+        Field("K", of("parameters").round(), 1, PARAMETER_RULE),
     )
     return Table("Methods compared", fields, note)
 

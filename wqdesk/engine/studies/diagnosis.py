@@ -122,9 +122,13 @@ def _residuals(model: Model, against_estimate: Chart) -> Section:
 def _histogram(residuals: Floats, target: Heading) -> Chart:
     """A few wild residuals would squeeze the rest into one bar, so they are gathered into the end bars."""
     low, high = np.quantile(residuals, (0.01, 0.99)) if len(residuals) > 200 else (residuals.min(), residuals.max())
-    counts, edges = np.histogram(residuals.clip(low, high), int(np.clip(len(residuals) ** 0.5, 5, 41)))
-    gathered = bool(residuals.min() < low or residuals.max() > high)
-    bars = Series("The end bars include all beyond" * gathered, Mark.BARS, (edges[1:] + edges[:-1]) / 2, counts * 1.0)
+    wanted = (high - low) / np.clip(len(residuals) ** 0.5, 5, 41) or 1.0
+    decade = 10.0 ** np.floor(np.log10(wanted))
+    width = next(step * decade for step in (1, 2, 5, 10) if step * decade >= 0.8 * wanted)
+    places = np.round(residuals.clip(low, high) / width).astype(int)
+    counts, gathered = np.bincount(places - places.min()), bool(residuals.min() < low or residuals.max() > high)
+    centres = ((places.min() + np.arange(len(counts))) * width).round(12)
+    bars = Series("The end bars include all beyond" * gathered, Mark.BARS, centres, counts * 1.0)
     return Chart("Residual histogram", _with_unit("Measured less estimated", target), "Samples", (bars,))
 
 
@@ -179,10 +183,9 @@ def _group_table(title: str, kind: str, groups: Mapping[str, Bools], held_out: O
 
 
 def _error_bars(title: str, table: Table, rows: slice, target: Heading) -> Chart:
-    names, _, mae, bias = (field.values[rows] for field in table.fields[:4])
-    places = np.arange(len(names), dtype=float)
-    series = Series("MAE", Mark.BARS, places, mae), Series("Bias", Mark.BARS, places, bias)
-    return Chart(title, "", target.title, series, tuple(names))
+    names, _, mae = (field.values[rows] for field in table.fields[:3])
+    bars = Series("", Mark.BARS, np.arange(len(names), dtype=float), mae)
+    return Chart(title, table.fields[0].name, _with_unit("MAE", target), (bars,), tuple(names))
 
 
 def _by_site(held_out: Outcomes, target: Heading, progress: Progress) -> Section:

@@ -162,7 +162,7 @@ def bands_table(bands: Bands, threshold: float, unit: str | None) -> Table:
             Field(f"{prefix}Inside interval", held, percent=True, help="The share of results that the interval held."),
             Field(f"{prefix}Mean width{units}", widths, help="From the interval's lower end to its upper end."),
         ]
-    note = f"On {counted(len(high), 'test sample')}. Refits show how the fit wobbles, not how far results scatter around it."
+    note = f"On {counted(len(high), 'test sample')}. Refits show how the fit wobbles, not how results scatter."
     return Table("Bootstrap interval", tuple(fields), note)
 
 

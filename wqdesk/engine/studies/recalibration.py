@@ -27,6 +27,8 @@ from wqdesk.engine.workbook.samples import ABOVE
 
 FEWEST_LOCAL, USUAL_LOCAL, MOST_LOCAL = 10, 50, 200
 LOWER_CONFIDENCES = (0.99, 0.95, 0.9)
+# A short run of samples shows less of a site's drift than will come, so intervals are widened by this ÷ their count.
+DRIFT_ALLOWANCE = 3.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +62,9 @@ def recalibrate(estimates: Estimates, rows: Ints, most: int = USUAL_LOCAL) -> Re
 
     basis = replace(winner.basis, delay=old.basis.delay)
     unseen = basis.target_scale.forward(honest.estimate)
-    model = Model(basis, calibrate(basis.timeline, winner.fit(), unseen, NoMemory()), confidence)
+    estimator = calibrate(basis.timeline, winner.fit(), unseen, NoMemory())
+    spread = replace(estimator.spread, errors=estimator.spread.errors * (1 + DRIFT_ALLOWANCE / count))
+    model = Model(basis, replace(estimator, spread=spread), confidence)
     card = _card(model, estimates, local, winner.title, honest, outcomes[UNCHANGED])
     return Recalibration(outcomes, tuple(ways), winner.title, replace(model, card=card))
 
@@ -101,7 +105,9 @@ def _left_out(way: Adaptation, confidence: float) -> Floats:
     """Lines of estimates, lower ends and upper ends. Each interval is conformal, from the other samples' errors."""
     misses, centres = abs(way.basis.timeline.y - way.left_out), np.diag(way.left_out)
     np.fill_diagonal(misses, 0)
-    reach = np.sort(misses)[:, -math.floor(len(centres) * (1 - confidence) + 1e-9)]
+    reach = np.sort(misses)[:, -math.floor(len(centres) * (1 - confidence) + 1e-9)] * (
+        1 + DRIFT_ALLOWANCE / len(centres)
+    )
     return way.basis.in_units(np.array([centres, centres - reach, centres + reach]))
 
 

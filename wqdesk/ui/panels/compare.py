@@ -30,7 +30,7 @@ class ComparePanel(ContestPanel):
         self.repeats = QSpinBox(minimum=1, maximum=MOST_REPEATS)
         self.repeats.setToolTip(tip("Each repeat has another seed and, if the test samples are random, another draw."))
         self.repeats.setKeyboardTracking(False)
-        share_room(self.view, 3, 1, Qt.Orientation.Horizontal)
+        share_room(self.view, 5, 2, Qt.Orientation.Horizontal)
         self.repeats.valueChanged.connect(self.invalidate)
         self.controls.addLayout(
             row(

@@ -13,7 +13,7 @@ from wqdesk.engine.studies.high_study import PAPERS_REFITS, HighStudy, study_hig
 from wqdesk.engine.training.recipe import Recipe
 from wqdesk.engine.workbook.matching import parse_value
 from wqdesk.ui.panels.contest import ContestPanel
-from wqdesk.ui.panels.study_parts import share_room
+from wqdesk.ui.panels.study_parts import allow_low_charts, share_room
 from wqdesk.ui.recipe_bar import study_recipe
 from wqdesk.ui.widgets import STRETCH, caption, combo, row, tip
 from wqdesk.ui.workspace import Workspace
@@ -63,6 +63,10 @@ class HighPanel(ContestPanel):
             use_history=aided,
         )
         return lambda progress: study_high_results(samples, recipe, progress, refits=refits)
+
+    def result_changed(self) -> None:
+        super().result_changed()
+        allow_low_charts(self.view)
 
     def rows(self) -> list[tuple[str, Recipe]]:
         strategies = self.result.strategies if isinstance(self.result, HighStudy) else ()

@@ -10,6 +10,7 @@ from wqdesk.ui.finding_view import FindingView
 from wqdesk.ui.widgets import fill_combo
 
 MOST_SITES_LISTED = 1000
+LOWEST_CHART = 150
 
 
 def share_room(
@@ -18,6 +19,12 @@ def share_room(
     for splitter in view.findChildren(QSplitter):
         splitter.setOrientation(orientation)
         splitter.setSizes([1000 * tables, 1000 * charts])
+
+
+def allow_low_charts(view: FindingView) -> None:
+    """For a page with much above its charts, so that it fits a small screen."""
+    for chart in view.charts:
+        chart.setMinimumHeight(LOWEST_CHART)
 
 
 def list_sites(choice: QComboBox, sites: Iterable[str], everywhere: str) -> None:

@@ -6,6 +6,7 @@ import numpy as np
 from PySide6.QtWidgets import QSpinBox
 
 from wqdesk.engine.core.charts import Finding
+from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.progress import Progress
 from wqdesk.engine.prediction.merging import site_key
 from wqdesk.engine.studies.another_site import Transfer, transfer
@@ -14,7 +15,7 @@ from wqdesk.ui.messages import Offer
 from wqdesk.ui.model_view import ModelChooser
 from wqdesk.ui.panels.panel import Need
 from wqdesk.ui.panels.study import StudyPanel
-from wqdesk.ui.panels.study_parts import list_sites
+from wqdesk.ui.panels.study_parts import allow_low_charts, list_sites
 from wqdesk.ui.widgets import STRETCH, button, caption, combo, label, row, tip
 from wqdesk.ui.workspace import Workspace
 
@@ -68,11 +69,18 @@ class TransferPanel(StudyPanel):
 
         def at_site(progress: Progress) -> Finding:
             own = samples.take(np.flatnonzero([site_key(name) == site for name in samples.sites])) if site else samples
-            return transfer(model, own, progress, most=most)
+            try:
+                return transfer(model, own, progress, most=most)
+            except UserError as error:
+                if error.notice.code != "same_site":
+                    raise
+                return Finding("", error.notice.text)  # No fault: it is how the page is usually first seen.
 
         return at_site
 
     def result_changed(self) -> None:
+        allow_low_charts(self.view)
+        self.export_button.setEnabled(isinstance(self.result, Transfer))
         self.keep_button.setEnabled(isinstance(self.result, Transfer) and self.result.recalibration is not None)
 
     def _keep(self) -> None:

@@ -1,0 +1,57 @@
+import math
+
+import numpy as np
+import pytest
+from simulated import records, samples_of
+
+from wqdesk.engine.core.progress import Silent
+from wqdesk.engine.learners.catalog import LEARNERS
+from wqdesk.engine.studies.comparing import compare
+from wqdesk.engine.studies.contest import count_parameters
+from wqdesk.engine.training.recipe import Recipe
+from wqdesk.engine.training.train import train
+
+
+def by_title(comparison):
+    return {each.entrant.title: each for each in comparison.standings}
+
+
+def test_each_row_scores_as_the_model_that_keeping_it_gives():
+    samples, partials = samples_of(records(40)), []
+
+    class Watching(Silent):
+        watched, show = True, staticmethod(partials.append)
+
+    comparison = compare(samples, Recipe("BOD5"), Watching())
+    assert [len(each.standings) for each in partials] == list(range(1, 15))
+    for standing in comparison.standings:
+        kept = train(samples, standing.entrant.recipe).card.held_out.scores()
+        assert standing.scores.mae == pytest.approx(kept.mae), standing.entrant.title
+    line, count = by_title(comparison)["Linear regression"], 24
+    assert (line.parameters, line.scores.count) == (4, count)
+    assert line.aic == pytest.approx(count * math.log(line.scores.rmse**2) + 8)
+    assert line.bic - line.aic == pytest.approx(4 * (math.log(count) - 2))
+    assert by_title(comparison)["COD alone"].entrant.recipe.inputs == ("COD (mg/L)",)
+
+
+def test_every_method_is_scored_on_the_same_samples_in_every_repeat():
+    table = records(30)
+    table.loc[::4, "COD (mg/L)"] = np.nan
+    comparison = compare(samples_of(table), Recipe("BOD5", split="80/20"), repeats=2)
+    (count,) = {each.scores.count for each in comparison.standings}
+    assert count < 18
+    low, high = by_title(comparison)["Linear regression"].mae_range
+    assert low < high
+
+
+@pytest.mark.parametrize(
+    ("key", "settings", "count"),
+    [
+        ("bp", {"hidden": "3"}, 3 * 3 + 4),
+        ("gbrt", {"trees": 10, "max_depth": 1}, 10 * 3),
+        ("boostforest", {"trees": 1, "min_leaf": 15, "bootstrap_rate": 0.22}, 1 + 2 * 3),
+    ],
+)
+def test_parameters_are_counted_as_the_note_says(key, settings, count):
+    x = np.random.default_rng(0).random((200, 2))
+    assert count_parameters(LEARNERS[key].fit(x, x.sum(1), settings)) == count
