@@ -11,6 +11,7 @@ from twins import splitmix
 from wqdesk.engine.core.random_kernel import random_states
 from wqdesk.engine.learners.forest import FOREST, QUICK_FOREST
 from wqdesk.engine.learners.learner import Run
+from wqdesk.engine.learners.linear import LINEAR
 from wqdesk.engine.learners.network import NETWORK
 from wqdesk.engine.learners.network_solvers import Keeper, Workbench, minimise
 from wqdesk.engine.learners.settings import complete
@@ -54,5 +55,17 @@ def test_lbfgs_gets_as_low_as_scipys(seed):
 
     theirs = minimize(objective, bench.weights.astype(float), jac=True, method="L-BFGS-B", options={"maxiter": 300})
     losses = [objective(bench.weights)[0]]
-    minimise(Keeper(bench, rows[:0], 1), rows, 300, True, lambda _: not losses.append(objective(bench.weights)[0]))
+    minimise(Keeper(bench, rows[:0], 1), rows, 300, 0.0, True, lambda _: not losses.append(objective(bench.weights)[0]))
     assert (np.diff(losses) < 1e-7).all() and losses[-1] < 1.1 * theirs.fun
+
+
+def test_lbfgs_is_not_stopped_on_the_plateau_that_it_starts_on():
+    """Min-max scaling squeezes heavy-tailed inputs against zero, and the first steps then gain next to nothing."""
+    random = np.random.default_rng(0)
+    x = np.exp(random.normal(0, 1.3, (1500, 3)))
+    y = x[:, 0] * np.exp(random.normal(0, 0.5, 1500))
+    line = np.mean((LINEAR.fit(x, y).predict(x) - y) ** 2)
+    settings = {"hidden": "7,7", "activation": "relu", "scaling": "minmax"}
+    assert (
+        max(np.mean((NETWORK.fit(x, y, settings, Run(seed)).predict(x) - y) ** 2) for seed in range(30)) < 1.12 * line
+    )

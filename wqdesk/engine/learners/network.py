@@ -19,6 +19,8 @@ from wqdesk.engine.models.forms import Network
 
 RESTARTS = 8
 FEWEST_TO_VALIDATE = 50
+UNDERFIT = 1.1
+"""With this many times a straight line's squared error, a network has not begun to overfit."""
 
 
 @dataclass(frozen=True)
@@ -33,11 +35,13 @@ class Scaled:
 
     @classmethod
     def of(cls, x: Floats, y: Floats, scaling: str) -> "Scaled":
-        both = np.column_stack([x, y])
-        centre, scale = standard_scale(both)
+        # Column by column in memory, which makes the sums down a narrow table several times quicker.
+        both = np.asfortranarray(np.column_stack([x, y]))
         if scaling == "minmax":
             centre, span = both.min(0), np.ptp(both, axis=0)
             scale = np.where(span > 0, span, 1.0)
+        else:
+            centre, scale = standard_scale(both)
         both = (both - centre) / scale
         return cls(both[:, :-1].astype(np.float32, order="C"), both[:, -1].astype(np.float32), centre, scale)
 
@@ -62,22 +66,21 @@ def _fit(x: Floats, y: Floats, settings: Settings, run: Run) -> Network:
     choosing = settings["hidden"] == "auto"
     validate = (settings["early_stopping"] or choosing) and len(y) >= FEWEST_TO_VALIDATE
     watched, fitted = np.split(order, [round(settings["validation_share"] * len(y)) if validate else 0])
-    straight = LINEAR.fit(x[fitted], y[fitted]).predict(x[fitted])
-    worst_loss = (
-        _collapse_loss(float(np.mean((straight - y[fitted]) ** 2)), float(y[fitted].var())) / scaled.scale[-1] ** 2
-    )
-
+    inputs, results = np.asfortranarray(x.take(fitted, 0)), y[fitted]
+    line_error = float(np.mean((LINEAR.fit(inputs, results).predict(inputs) - results) ** 2))
+    worst_loss = _collapse_loss(line_error, float(results.var())) / scaled.scale[-1] ** 2
+    underfit = UNDERFIT * line_error / 2 / scaled.scale[-1] ** 2
     starts = random_states(run.seed, RESTARTS)
 
     def attempt(hidden: list[int], run: Run) -> tuple[float, Network]:
         for restart, random in enumerate(starts.copy()):
             bench = Workbench.of(scaled.x, scaled.y, hidden, settings, random)
             keeper = Keeper(bench, watched if settings["early_stopping"] else watched[:0], settings["patience"])
-            report = _reporter(keeper, scaled, settings["epochs"], run)
+            report = _reporter(keeper, scaled, settings, run)
             # A fit that blew up needs shorter steps, and one that never got going needs longer ones.
             rate = settings["learning_rate"] * (1, 1, 3, 0.3, 10, 0.1, 30, 0.01)[restart]
             if settings["optimiser"] == "lbfgs":
-                minimise(keeper, fitted, settings["epochs"], bool(run.watch), report)
+                minimise(keeper, fitted, settings["epochs"], underfit, bool(run.watch), report)
             else:
                 each_epoch = bool(len(keeper.rows) or run.watch)
                 descend(bench, fitted.copy(), {**settings, "learning_rate": rate}, random, each_epoch, report)
@@ -108,13 +111,13 @@ def _collapse_loss(line_error: float, variance: float) -> float:
     return ((line_error + variance) / 2 + 0.1 * line_error + 1e-12) / 2
 
 
-def _reporter(keeper: Keeper, scaled: Scaled, epochs: int, run: Run) -> Callable[[int], bool]:
-    due = 1
+def _reporter(keeper: Keeper, scaled: Scaled, settings: Settings, run: Run) -> Callable[[int], bool]:
+    due, epochs = 1, settings["epochs"]
 
     def report(epoch: int) -> bool:
         nonlocal due
         run.progress.step(epoch / epochs)
-        going = keeper.worth_going_on(epoch)
+        going = settings["optimiser"] == "lbfgs" or keeper.worth_going_on(epoch)
         if run.watch and (epoch >= due or not going or epoch == epochs):
             due = epoch + 1 + epoch // 8
             run.watch(epoch, scaled.export(keeper.bench, keeper.bench.weights))

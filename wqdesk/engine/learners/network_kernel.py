@@ -15,6 +15,8 @@ from wqdesk.engine.core.random_kernel import RandomState, uniform
 Indices = NDArray[np.int64]
 MOMENTUM, SQUARES_DECAY = 0.9, 0.999
 PASS_ROWS = 256
+SMALL_LAYER = 128
+"""Up to this many weights, plain loops multiply about twice as fast as BLAS."""
 
 
 @helper
@@ -51,9 +53,11 @@ def backpropagate(
         for row in range(uint64(batch)):
             ones[row] = 1
         after = signals[signal + ins * batch : signal + (ins + outs) * batch]
-        np.dot(
-            _matrix(weights, weight, outs, ins), _matrix(signals, signal, ins, batch), _matrix(after, 0, outs, batch)
-        )
+        entering, leaving = _matrix(signals, signal, ins, batch), _matrix(after, 0, outs, batch)
+        if outs * ins <= SMALL_LAYER:
+            _mix_lines(weights[weight:], ins, 1, entering, leaving)
+        else:
+            np.dot(_matrix(weights, weight, outs, ins), entering, leaving)
         if layer < last and relu:
             for index in range(uint64(len(after))):
                 after[index] = max(after[index], float32(0))
@@ -64,10 +68,12 @@ def backpropagate(
         signal += ins * batch
 
     loss = 0.0
-    for row in range(batch):
-        error = signals[signal + row] - y[rows[row]]
-        errors[signal + row] = error
-        loss += error * error
+    outputs, misses = signals[signal:], errors[signal:]
+    for row in range(uint64(batch)):
+        misses[row] = y[uint64(rows[row])]
+    for row in range(uint64(batch)):
+        misses[row] = outputs[row] - misses[row]
+        loss += misses[row] * misses[row]
     if len(gradient) == 0:
         return loss / 2
 
@@ -76,10 +82,17 @@ def backpropagate(
         blame = _matrix(errors, signal, outs, batch)
         weight -= outs * ins
         signal -= ins * batch
-        np.dot(blame, _matrix(signals, signal, ins, batch).T, _matrix(gradient, weight, outs, ins))
+        entering, slopes = _matrix(signals, signal, ins, batch), _matrix(gradient, weight, outs, ins)
+        if outs * ins <= SMALL_LAYER:
+            _pair_lines(blame, entering, slopes)
+        else:
+            np.dot(blame, entering.T, slopes)
         if layer == 0:
             break
-        np.dot(_matrix(weights, weight, outs, ins).T, blame, _matrix(errors, signal, ins, batch))
+        if outs * ins <= SMALL_LAYER:
+            _mix_lines(weights[weight:], 1, ins, blame, _matrix(errors, signal, ins - 1, batch))
+        else:
+            np.dot(_matrix(weights, weight, outs, ins).T, blame, _matrix(errors, signal, ins, batch))
         before, blamed = signals[signal:], errors[signal:]
         if relu:
             for index in range(uint64((ins - 1) * batch)):
@@ -88,6 +101,30 @@ def backpropagate(
             for index in range(uint64((ins - 1) * batch)):
                 blamed[index] *= float32(1) - before[index] * before[index]
     return loss / 2
+
+
+@helper
+def _mix_lines(factors: Floats32, down: int, across: int, lines: Floats32, out: Floats32) -> None:
+    """out = factors @ lines, where `down` and `across` are the strides of the flat `factors`."""
+    for mixed in range(len(out)):
+        factor = factors[mixed * down]
+        for row in range(uint64(lines.shape[1])):
+            out[mixed, row] = factor * lines[0, row]
+        for line in range(1, len(lines)):
+            factor = factors[mixed * down + line * across]
+            for row in range(uint64(lines.shape[1])):
+                out[mixed, row] += factor * lines[line, row]
+
+
+@helper
+def _pair_lines(first: Floats32, second: Floats32, out: Floats32) -> None:
+    """out = first @ second.T"""
+    for one in range(uint64(len(first))):
+        for other in range(uint64(len(second))):
+            total = float32(0)
+            for row in range(uint64(first.shape[1])):
+                total += first[one, row] * second[other, row]
+            out[one, other] = total
 
 
 @kernel

@@ -50,10 +50,15 @@ def run_lbfgs(
     best: Floats32,
     record: Floats,
     patience: int,
+    underfit: float,
     epoch: int,
     last_epoch: int,
 ) -> int:
-    """Go on from `epoch`, and return the epoch reached. At the start `vectors` and `notes` are zeros."""
+    """Go on from `epoch`, and return the epoch reached. At the start `vectors` and `notes` are zeros.
+
+    The `watched` rows have no say while the loss is above `underfit`. L-BFGS often begins on a long plateau, where
+    chance alone would stop it.
+    """
     count = uint64(len(weights))
     point, gradient, new, direction = vectors[POINT], vectors[GRADIENT], vectors[NEW_GRADIENT], vectors[DIRECTION]
     # The start is measured by one pass of the same loop, with no direction to move in.
@@ -97,7 +102,7 @@ def run_lbfgs(
             for index in range(count):
                 weights[index] = point[index]
         epoch += not starting
-        if len(watched) and not starting:
+        if len(watched) and not starting and notes[LOSS] <= underfit:
             unseen = mean_loss(weights, sizes, relu, x, y, watched, signals, errors, part[:0], new[:0])
             if keep_if_best(weights, unseen, epoch, best, record) >= patience:
                 notes[FINISHED] = 1

@@ -107,14 +107,14 @@ def descend(
             break
 
 
-def minimise(keeper: Keeper, rows: Indices, epochs: int, each_epoch: bool, report: Report) -> None:
-    """L-BFGS, where an epoch is one iteration."""
+def minimise(keeper: Keeper, rows: Indices, epochs: int, underfit: float, each_epoch: bool, report: Report) -> None:
+    """L-BFGS, where an epoch is one iteration. It stops early by itself, once its loss is below `underfit`."""
     bench, done = keeper.bench, 0
     vectors, notes = np.zeros((VECTORS, len(bench.weights))), np.zeros(NOTES)
     signals, errors = bench.scratch
     network = bench.weights, bench.sizes, bench.relu, bench.x, bench.y, rows, signals, errors
     memory = np.empty_like(bench.weights), bench.penalties, vectors, notes
-    stopping = keeper.rows, keeper.best, keeper.record, keeper.patience
+    stopping = keeper.rows, keeper.best, keeper.record, keeper.patience, underfit
     per_call = _epochs_per_call(bench, rows, each_epoch)
     while done < epochs and not notes[FINISHED]:
         done = run_lbfgs(*network, *memory, *stopping, done, min(done + per_call, epochs))

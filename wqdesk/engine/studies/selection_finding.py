@@ -55,9 +55,10 @@ def selection_finding(selection: Selection) -> SelectionFinding:
     for ranking in selection.rankings:
         if ranking is not searched:
             table = ranking_table(selection, ranking)
-            parts.append((table, tuple(each.inputs for each in ranking.entries) if ranking.method == MI else ()))
+            parts.append((table, _steps(ranking) if ranking.method == MI else ()))
             if len(selection.rankings) == 1:
-                charts.insert(0, _ranking_chart(selection, ranking, table))
+                _, names, scores = table.fields
+                charts.insert(0, _bars(table.title, scores.name, names.values, scores.values))
     tables, rows = zip(*parts, strict=True)
     return SelectionFinding(
         TITLE, _summary(selection), tables, tuple(charts), selection.notices, selection=selection, rows=rows
@@ -72,14 +73,25 @@ def effort(ranking: Ranking) -> str:
 
 
 def ranking_table(selection: Selection, ranking: Ranking) -> Table:
+    title, meaning = METHOD_TITLES[ranking.method], SCORE_MEANINGS[ranking.method]
     entries = ranking.entries[: TOP if ranking.method == EXHAUSTIVE else None]
-    meaning, scores = SCORE_MEANINGS[ranking.method], np.array([each.score * each.sign for each in entries])
-    fields = Field("Rank", np.arange(1, len(entries) + 1)), _inputs_field(selection, [each.inputs for each in entries])
+    places = np.arange(1, len(entries) + 1)
+    if ranking.method == MI:
+        steps, scores = _steps(ranking), {each.inputs: each.score for each in entries}
+        tones = np.array([Tone.GOOD if each == entries[0].inputs else Tone.PLAIN for each in steps])
+        added = Field("Inputs", texts(_added_names(selection, steps)), tones=tones)
+        information = Field("Information (nats)", np.array([scores[each] for each in steps]), help=meaning)
+        return Table(title, (Field("Step", places), added, information), meaning)
+    fields = Field("Rank", places), _inputs_field(selection, [each.inputs for each in entries])
     if ranking.method == EXHAUSTIVE:
         errors = error_fields([each.scores for each in entries if each.scores], selection.target.unit)
         return Table("Top ten", (*fields, *errors), meaning)
-    name = SINGLE_SCORES.get(ranking.method, "Information (nats)")
-    return Table(METHOD_TITLES[ranking.method], (*fields, Field(name, scores, help=meaning)), meaning)
+    signed = Field(SINGLE_SCORES[ranking.method], np.array([each.score * each.sign for each in entries]), help=meaning)
+    return Table(title, (*fields, signed), meaning)
+
+
+def _steps(ranking: Ranking) -> Rows:
+    return tuple(sorted((entry.inputs for entry in ranking.entries), key=len))
 
 
 def _summary(selection: Selection) -> str:
@@ -172,12 +184,3 @@ def _additions_chart(selection: Selection) -> Chart:
     names = _added_names(selection, [each.inputs for each in kept])
     errors = numbers_of([each.scores for each in kept], "rmse")
     return _bars("What each input adds", f"CV {_rmse_label(selection)}", names, errors)
-
-
-def _ranking_chart(selection: Selection, ranking: Ranking, table: Table) -> Chart:
-    _, names, scores = table.fields
-    if ranking.method != MI:
-        return _bars(table.title, scores.name, names.values, scores.values)
-    steps = sorted(ranking.entries, key=lambda entry: len(entry.inputs))
-    added = _added_names(selection, [each.inputs for each in steps])
-    return _bars(table.title, scores.name, added, np.array([each.score for each in steps]))
