@@ -28,8 +28,7 @@ def export_report(workspace: Workspace, parent: QWidget, name: str, build: Calla
         write_workbook(path, build(), progress)
 
     if path := ask_to_save(parent, "Export to Excel", REPORT, f"{name} {dt.date.today()}"):
-        offer = Offer("Open it", lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(path)))
-        _save(workspace, path, write, offer)
+        save(workspace, path, write, offer_to_open=True)
 
 
 def save_current_model(workspace: Workspace, parent: QWidget) -> None:
@@ -37,10 +36,11 @@ def save_current_model(workspace: Workspace, parent: QWidget) -> None:
 
     model = workspace.model
     if model and (path := ask_to_save(parent, "Save the model", MODEL, model.basis.target.heading.label)):
-        _save(workspace, path, lambda path, _: save_model(model, path), None)
+        save(workspace, path, lambda path, _: save_model(model, path), offer_to_open=False)
 
 
-def _save(workspace: Workspace, path: Path, write: Callable[[Path, Progress], None], offer: Offer | None) -> None:
+def save(workspace: Workspace, path: Path, write: Callable[[Path, Progress], None], *, offer_to_open: bool) -> None:
+    offer = Offer("Open it", lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(path))) if offer_to_open else None
     sources = workspace.reading.paths if workspace.reading else ()
 
     def work(progress: Progress) -> None:

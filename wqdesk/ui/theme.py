@@ -64,6 +64,7 @@ QListWidget#rail::item:disabled {{ color: #9DAEBF; padding: 10px 14px 0 6px; bac
 QHeaderView::section {{ background: {t.window}; border: none; border-right: 1px solid {t.line};
     border-bottom: 1px solid {t.line}; padding: 4px 6px; }}
 QTableView {{ gridline-color: {t.line}; }}
+QTableView::item {{ padding: 0 4px; }}
 """
 
 

@@ -66,7 +66,7 @@ def texts(values: Sequence[str]) -> NDArray[np.object_]:
 
 
 def decimals_for(value: float, digits: int) -> int:
-    return max(0, digits - 1 - math.floor(math.log10(abs(value)))) if value and math.isfinite(value) else 0
+    return max(0, digits - 1 - math.floor(math.log10(abs(float(f"{value:.{digits}g}"))))) if value and math.isfinite(value) else 0
 
 
 def format_number(value: float, digits: int = 3) -> str:

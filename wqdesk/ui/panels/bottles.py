@@ -4,10 +4,7 @@ import datetime as dt
 import math
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 
-from PySide6.QtCore import QUrl
-from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QDoubleSpinBox
 
 from wqdesk.engine.core.charts import Finding
@@ -18,9 +15,9 @@ from wqdesk.engine.report.on_bottles import FRESH_DAYS, bottles_finding, fresh_r
 from wqdesk.engine.report.on_model import distinct_name
 from wqdesk.ui.bench_sheet import write_bench_sheet
 from wqdesk.ui.file_dialogs import FileKind, ask_to_save
-from wqdesk.ui.messages import Offer
 from wqdesk.ui.panels.panel import Need
 from wqdesk.ui.panels.study import StudyPanel
+from wqdesk.ui.saving import save
 from wqdesk.ui.widgets import STRETCH, button, caption, combo, fill_combo, row, tip
 from wqdesk.ui.workspace import Workspace
 
@@ -101,8 +98,9 @@ class BottlesPanel(StudyPanel):
     def print(self) -> None:
         finding, bottles, workspace = self.result, round(self.count.value()), self.workspace
         if finding and (path := ask_to_save(self, "Save the sheet to print", PDF, f"BOD bottles {dt.date.today()}")):
-            offer = Offer("Open it", lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(path)))
-            work = partial(write_bench_sheet, path, finding, bottles)
-            workspace.jobs.start(
-                f"save {path}", "Saving", work, lambda _: workspace.messages.confirm(f"Saved {path}", offer)
+            save(
+                workspace,
+                path,
+                lambda path, progress: write_bench_sheet(path, finding, bottles, progress),
+                offer_to_open=True,
             )

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import pyqtgraph as pg
 
@@ -18,6 +19,16 @@ class Axis(pg.AxisItem):
         super().__init__(orientation)
         self.enableAutoSIPrefix(False)
         self.setStyle(maxTickLevel=0 if not (log or names) else 1, hideOverlappingLabels=not names)
+
+    def resizeEvent(self, event: Any = None) -> None:
+        """A title that is longer than its axis is set smaller, so that its unit is never cut off."""
+        if self.label is None:
+            return
+        length = self.size().height() if self.orientation == "left" else self.size().width()
+        self.label.setScale(min(1.0, max(length, 60) / max(self.label.boundingRect().width(), 1)))
+        super().resizeEvent(event)
+        if self.label.scale() < 1:
+            self.label.setPos(*((-5, length) if self.orientation == "left" else (0, self.label.pos().y())))
 
     def tickValues(self, low: float, high: float, size: float) -> Ticks:
         low, high = sorted((low, high))

@@ -27,7 +27,7 @@ class PlotFrame(QFrame):
         self.canvas.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.canvas.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
         self.canvas.setAcceptDrops(False)
-        self.plot.layout.setContentsMargins(0, 6, 12, 0)
+        self.plot.layout.setContentsMargins(2, 6, 12, 4)
         layout = column(self.title, self._legend, self.canvas)
         layout.setContentsMargins(10, 6, 4, 6)
         layout.setSpacing(1)
