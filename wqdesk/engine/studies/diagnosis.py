@@ -128,7 +128,7 @@ def _histogram(residuals: Floats, target: Heading) -> Chart:
     places = np.round(residuals.clip(low, high) / width).astype(int)
     counts, gathered = np.bincount(places - places.min()), bool(residuals.min() < low or residuals.max() > high)
     centres = ((places.min() + np.arange(len(counts))) * width).round(12)
-    bars = Series("The end bars include all beyond" * gathered, Mark.BARS, centres, counts * 1.0)
+    bars = Series("The end bars include all beyond" * gathered, Mark.BARS, centres, counts.astype(float))
     return Chart("Residual histogram", _with_unit("Measured less estimated", target), "Samples", (bars,))
 
 
