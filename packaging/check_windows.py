@@ -52,7 +52,7 @@ def main(dist: Path, models: Path, scratch: Path) -> None:
     data = {file for file in DATA.iterdir() if file.is_file()}
     subprocess.run([folder / "uninstall.exe", "/S"], check=True, timeout=PATIENCE_SECONDS)
     # The uninstaller returns at once, and goes on as a copy of itself.
-    expect(comes_true(lambda: not is_associated()), "uninstalling removes the association")
+    expect(comes_true(lambda: not registered(".wqmodel")), "uninstalling removes the association")
     expect(list(folder.iterdir()) == [model] and not SHORTCUT.exists(), "it removes the program, and nothing else")
     expect(bool(data) and all(file.exists() for file in data), "it leaves the user's data")
 
@@ -86,31 +86,25 @@ def compare_estimates(folder: Path, models: Path) -> None:
 
 
 def open_by_association(model: Path, picture: Path) -> None:
+    """Runs the registered command, since Wine's shell does not look among a user's own associations."""
     from PySide6.QtGui import QGuiApplication
 
     windows = ctypes.windll.user32
-    os.startfile(model)
+    command = registered(registered(".wqmodel") + r"\shell\open\command").replace("%1", str(model))
+    program = subprocess.Popen(command, creationflags=subprocess.DETACHED_PROCESS)
     expect(comes_true(lambda: bool(windows.FindWindowW(None, "wqdesk"))), "a .wqmodel file opens the window")
     time.sleep(15)
-    window = windows.FindWindowW(None, "wqdesk")
-    QGuiApplication([]).primaryScreen().grabWindow(window).save(str(picture))
+    window, viewer = windows.FindWindowW(None, "wqdesk"), QGuiApplication([])
+    viewer.primaryScreen().grabWindow(window).save(str(picture))
     windows.PostMessageW(window, WM_CLOSE, 0, 0)
-    expect(comes_true(lambda: can_write(model.with_name("wqdesk.exe"))), "closing the window ends the program")
+    expect(program.wait(PATIENCE_SECONDS) == 0, "closing the window ends the program")
 
 
-def can_write(file: Path) -> bool:
+def registered(key: str) -> str:
     try:
-        file.open("r+b").close()
-    except PermissionError:
-        return False
-    return True
-
-
-def is_associated() -> bool:
-    try:
-        return bool(winreg.QueryValue(winreg.HKEY_CURRENT_USER, r"Software\Classes\.wqmodel"))
+        return winreg.QueryValue(winreg.HKEY_CURRENT_USER, rf"Software\Classes\{key}")
     except FileNotFoundError:
-        return False
+        return ""
 
 
 def comes_true(condition: Callable[[], bool]) -> bool:

@@ -40,6 +40,9 @@ def run(options: argparse.Namespace, progress: Progress) -> Outcome:
         os.environ["WQDESK_HOME"] = folder
         application()
         window = MainWindow()
+        # Qt carries on after an error in a slot, such as a page that cannot be built.
+        earlier_hook = sys.excepthook
+        sys.excepthook = lambda _, error, __: window.workspace.messages.report(error)
         window.show()
         try:
             figures = _go_through(window, Path(folder), Stage(progress, 0, 0.8))
@@ -48,6 +51,7 @@ def run(options: argparse.Namespace, progress: Progress) -> Outcome:
         finally:
             window.close()
             qInstallMessageHandler(None)
+            sys.excepthook = earlier_hook
         _read_legacy_text(Path(folder))
         figures["learners"] = _fit_every_learner(Stage(progress, 0.8, 1))
     lines = [f"{name}: {value:.4g}" for name, value in figures.items()]
