@@ -17,7 +17,6 @@ import numpy as np
 
 from benchmarks.records import real_task
 from wqdesk.engine.core.arrays import Ints
-from wqdesk.engine.logbook.drift import KINDS
 from wqdesk.engine.logbook.entries import track_entries
 from wqdesk.engine.logbook.recording import record
 from wqdesk.engine.logbook.store import Logbook
@@ -109,10 +108,9 @@ def on_real(data: Path) -> Iterator[str]:
         stuck = sum(len(find_stuck(c.heading, samples.dates, samples.sites, c.values, c.qualifiers)) for c in columns)
         starts = [round(share * points) for share in REAL_STARTS]
         delays = [days_to_see(model, samples, later, start, 1.5) for start in starts]
-        kinds = ", ".join(KINDS[chart.sums[:, point].argmax()].split()[1] for point in chart.alarms)
         cells = (
             name,
-            f"{len(chart.alarms)} in {points} {kinds}",
+            f"{len(chart.alarms)} in {points}",
             seen(delays),
             f"{(track.far != 0).sum()} in {len(later):,}",
         )

@@ -134,6 +134,16 @@ def test_an_update_needs_new_results():
         update_model(trained(), samples, np.arange(len(samples)))
 
 
+def test_the_command_line_takes_a_file_of_results_alone(tmp_path, capsys):
+    lab, full = Lab(tmp_path), upto(TRAINED + 6)
+    lab.open(awaiting(full))
+    save_model(trained(), model := tmp_path / "m.wqmodel")
+    run_verb(
+        capsys, "predict", model, saved(full[["Sample ID", BOD]], tmp_path / "r.csv"), "--logbook", lab.logbook.path
+    )
+    assert lab.track().matched.sum() == 6
+
+
 def test_the_example_stays_out_of_a_real_logbook(tmp_path, capsys):
     lab = Lab(tmp_path)
     save_model(trained(), model := tmp_path / "m.wqmodel")

@@ -57,6 +57,26 @@ def test_a_layout_is_asked_about_once(launch, tmp_path):
     assert (desk.workspace.samples.dates == dates).all() and not np.isnat(dates).any()
 
 
+def test_dates_with_no_year_come_back_with_the_year_that_was_given(launch, tmp_path):
+    (tmp_path / "lab.csv").write_text("Date,COD\n3 Mar,40\n4 Mar,41\n5 Mar,42\n")
+    desk = launch(tmp_path / "lab.csv")
+    desk.click(desk.window.opener.preview.findChildren(QRadioButton)[0])
+    desk.click(desk.window.opener.preview.use)
+    dates = desk.workspace.samples.dates
+    desk.window.close()
+    desk = launch()
+    assert desk.window.opener.preview is None and (desk.workspace.samples.dates == dates).all()
+
+
+def test_a_file_of_results_is_no_error_and_not_the_labs_workbook(launch, book, tmp_path):
+    desk = at_work(launch, book)
+    desk.open(saved(upto(TRAINED + 6)[["Sample ID", BOD]][TRAINED:], tmp_path / "results.csv"))
+    assert desk.window.page == "track" and "missing_column" not in desk.codes()
+    assert "6 results" in desk.page("track").result.summary
+    desk.window.close()
+    assert launch().workspace.reading.paths == (book,)
+
+
 def test_a_half_written_save_is_waited_out(launch, book, qtbot, tmp_path):
     desk = at_work(launch, book)
     desk.workspace.leave_out([3])

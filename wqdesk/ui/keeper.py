@@ -42,7 +42,7 @@ class _Shelf:
 
 class Keeper(QObject):
     workbook_remembered = Signal(object, object)
-    """Sent once the logbook has been opened or has failed to, with the last workbook's paths and Choices."""
+    """Sent once the logbook has been opened or has failed to, with the last workbook's paths and year."""
 
     def __init__(self, workspace: "Workspace") -> None:
         super().__init__(workspace)
@@ -54,7 +54,7 @@ class Keeper(QObject):
         self._last_real: tuple[Model, ...] = ()
         self._last_shown: tuple[Model, ...] = ()
         self._layouts: dict[str, Choices] = {}
-        self._workbook: tuple[tuple[Path, ...], Choices | None] = (), None
+        self._workbook: tuple[tuple[Path, ...], int | None] = (), None
         self._passed_over: Reading | None = None
         """What was open when another logbook was opened, perhaps only to look at, is not entered in it."""
         self._quiet = False
@@ -109,7 +109,7 @@ class Keeper(QObject):
             self._settle_in(logbook, desk)
             self._bring_back(desk, replacing)
             workspace.messages.post("logbook models", notices)
-            self.workbook_remembered.emit(desk.paths, desk.choices)
+            self.workbook_remembered.emit(desk.paths, desk.year)
             if not replacing:
                 self._save()
 
@@ -187,12 +187,12 @@ class Keeper(QObject):
 
         workspace, models, limits = self._workspace, desk.models, desk.limits
         if replacing:
-            self._layouts, self._workbook, self.lab = {}, (desk.paths, desk.choices), desk.lab
+            self._layouts, self._workbook, self.lab = {}, (desk.paths, desk.year), desk.lab
         else:
             for model in reversed(workspace.models):
                 models = with_model(models, model)
             limits = tuple(dict.fromkeys([*limits, *(self._real_limits if self.practising else workspace.limits)]))
-            self._workbook = self._workbook if self._workbook[0] else (desk.paths, desk.choices)
+            self._workbook = self._workbook if self._workbook[0] else (desk.paths, desk.year)
             self.lab = self.lab or desk.lab
         self._real_limits, self._last_real = limits, desk.models
         self._put_in_use(models, workspace.limits if self.practising else limits)
@@ -221,11 +221,15 @@ class Keeper(QObject):
             self._start_practice()
         elif was_practising and not self.practising:
             self._end_practice()
-        if reading.paths and not self.practising:
-            self._workbook = reading.paths, None if reading.choices.to_json() == "{}" else reading.choices
+        if not workspace.models:
+            self._remember(reading)
         self._save()
         if was_practising != self.practising:
             workspace.logbook_changed.emit()
+
+    def _remember(self, reading: "Reading") -> None:
+        if reading.paths and not self.practising:
+            self._workbook = reading.paths, reading.choices.year
 
     def _start_practice(self) -> None:
         def create(progress: Progress) -> None:
@@ -265,8 +269,8 @@ class Keeper(QObject):
         if (shelf := self._shelf) is None:
             return
         limits = self._real_limits if self.practising else workspace.limits
-        paths, choices = self._workbook
-        desk = replace(shelf.desk, lab=self.lab, paths=paths, choices=choices, models=models, limits=limits)
+        paths, year = self._workbook
+        desk = replace(shelf.desk, lab=self.lab, paths=paths, year=year, models=models, limits=limits)
         desk = replace(desk, layouts=dict(self._layouts))
 
         def work(progress: Progress) -> bool:
@@ -279,8 +283,10 @@ class Keeper(QObject):
 
         def done(changed: bool) -> None:
             if changed:
-                self._succeeded()
                 workspace.logbook_changed.emit()
+            if changed and self.problem:
+                self._succeeded()
+                self._record()
 
         self._errands.add(Errand(work, done, self._failed, lasting=True))
 
@@ -292,6 +298,10 @@ class Keeper(QObject):
         # With no model, this comes before the news of the samples themselves.
         if practising != is_example(reading.samples) or not (shelf or practising):
             return
+        # A file that no model fits, such as one of results alone, is not the one to come back to.
+        if selections:
+            self._remember(reading)
+            self._save()
 
         def work(progress: Progress) -> tuple["Recorded", list[Notice]] | None:
             from wqdesk.engine.logbook.recording import record
@@ -323,6 +333,10 @@ class Keeper(QObject):
             messages.post(
                 "logged", [Notice("logged", text)], daily if recorded.estimates + recorded.revisions else track
             )
+        if recorded.results and workspace.models and not workspace.selections:
+            # The file came for its results, so it is no fault that it lacks the inputs.
+            messages.post("unfit", [])
+            track.accept()
         messages.post("matching", recorded.notices)
         raised = {notice.column for notice in messages.notices if notice.code == "stuck_analyser"}
         news = [notice for notice in news if notice.code != "stuck_analyser" or notice.column not in raised]

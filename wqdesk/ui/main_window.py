@@ -20,7 +20,6 @@ from wqdesk.ui.widgets import button, column, fit_to_screen, holder, label, row
 from wqdesk.ui.workspace import Workspace
 
 if TYPE_CHECKING:
-    from wqdesk.engine.workbook.choices import Choices
     from wqdesk.ui.wizard.wizard import TrainingWizard
 
 KEY = Qt.ItemDataRole.UserRole
@@ -88,12 +87,12 @@ class MainWindow(QMainWindow):
         keeper.begin()
         keeper.after_writing(lambda: self.workspace.jobs.start("warm up", "", warm_up, lambda _: settle()))
 
-    def _reopen(self, paths: Sequence[Path], choices: "Choices | None") -> None:
+    def _reopen(self, paths: Sequence[Path], year: int | None) -> None:
         """The lab's last workbook comes back, unless another has been asked for."""
         files, self._files = self._files, ()
         self.opener.open(files)
         if paths and not (self.workspace.reading or self.workspace.jobs.get("read") or self.opener.preview):
-            self.opener.reopen(paths, choices, quietly=self.page != "start")
+            self.opener.reopen(paths, year, quietly=self.page != "start")
 
     def _refresh(self) -> None:
         """A new save waits while it would cut across a dialog, running work or a study."""

@@ -61,33 +61,37 @@ class Opener(QObject):
         if workbooks:
             self._read(self._file_reader(workbooks, None), quietly)
 
-    def reopen(self, paths: Sequence[Path], choices: "Choices | None", *, quietly: bool) -> None:
-        self._read(self._file_reader(paths, choices), quietly)
+    def reopen(self, paths: Sequence[Path], year: int | None, *, quietly: bool) -> None:
+        self._read(self._file_reader(paths, year), quietly)
 
     def refresh(self) -> None:
         """Reads a later save of the open workbook. If it cannot be read yet, the watcher will ask again."""
         workspace, reading = self._workspace, self._workspace.reading
         if reading is None or not reading.paths:
             return
-        reader = self._file_reader(reading.paths, reading.choices if reading.choices.to_json() != "{}" else None)
+        reader = self._file_reader(reading.paths, reading.choices.year)
 
         def read(newer: "Reading") -> None:
             self._use(reader, newer, quietly=True, again=True)
 
         def failed(error: BaseException) -> None:
             if self.watcher.failures >= REFRESH_TRIES:
-                text = f"The workbook was saved again, but this is still the earlier save. {notice_for(error).text}"
+                text = f"The workbook has changed, but this is still the earlier save. {notice_for(error).text}"
                 workspace.messages.post("refresh", [Notice("not_refreshed", text, Severity.WARNING)])
             self.watcher.failed()
 
         workspace.jobs.start("read", "Reading the new save", lambda p: reader(None, p), read, failed=failed)
 
-    def _file_reader(self, paths: Sequence[Path], settled: "Choices | None") -> "Reader":
+    def _file_reader(self, paths: Sequence[Path], year: int | None) -> "Reader":
+        """`year` is the answer that was given for these very files, if their dates have none."""
+
         def reader(choices: "Choices | None", progress: Progress) -> "Reading":
             from wqdesk.engine.workbook.reading import read
 
             before = stamps_of(paths)
-            reading = read(paths, choices or settled, progress, self.recall)
+            reading = read(paths, choices, progress, self.recall)
+            if year and not choices and any(question.choice == "year" for question in reading.samples.questions):
+                reading = read(paths, reading.choices.answering("year", str(year)), progress)
             self._stamps[reading] = before
             return reading
 

@@ -10,13 +10,13 @@ from wqdesk.engine.core.files import refuse_overwriting
 from wqdesk.engine.core.notice import Severity, UserError
 from wqdesk.engine.core.progress import Progress
 from wqdesk.engine.learners.settings import Setting
-from wqdesk.engine.logbook.practice import is_example
+from wqdesk.engine.logbook.practice import is_example, learned_from_example
 from wqdesk.engine.logbook.recording import Recorded, record
 from wqdesk.engine.logbook.store import Logbook
 from wqdesk.engine.logbook.stuck import mark_stuck
 from wqdesk.engine.models.model_file import load_model
 from wqdesk.engine.prediction.assigning import Selection
-from wqdesk.engine.prediction.estimating import estimate
+from wqdesk.engine.prediction.estimating import MissingColumns, estimate
 from wqdesk.engine.prediction.limits import Limit
 from wqdesk.engine.prediction.verdicts import Assessment, Verdict, assess
 from wqdesk.engine.report.on_estimates import attention_text, estimates_table
@@ -50,7 +50,15 @@ def run(options: argparse.Namespace, progress: Progress) -> Outcome:
     model = load_model(options.model)
     reading = read_files(options, progress)
     samples = reading.samples
-    estimates = mark_stuck(estimate(model, samples, progress, without=options.without))
+    try:
+        estimates = mark_stuck(estimate(model, samples, progress, without=options.without))
+    except MissingColumns:
+        # A file of results alone has no inputs.
+        if options.logbook and options.logbook.exists():
+            logged = record(Logbook(options.logbook), reading, [], progress)
+            if logged.text:
+                return Outcome({"rows": []}, logged.text, (*logged.notices, *samples.notices))
+        raise
     assessment = assess(estimates, [] if options.limit is None else [Limit(options.limit)])
     rows = assessment.order
     lines = [table_text(estimates_table(assessment, rows[:PRINTED_ROWS])), attention_text(assessment, rows)]
@@ -71,7 +79,7 @@ def run(options: argparse.Namespace, progress: Progress) -> Outcome:
 
 def _log(path: Path, reading: Reading, selection: Selection, progress: Progress) -> Recorded:
     logbook = Logbook(path)
-    logbook.create(simulated=is_example(reading.samples))
+    logbook.create(simulated=is_example(reading.samples) or learned_from_example(selection.assessment.estimates.model))
     return record(logbook, reading, [selection], progress)
 
 

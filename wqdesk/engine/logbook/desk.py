@@ -17,7 +17,8 @@ from wqdesk.engine.workbook.choices import Choices
 class Desk:
     lab: str = ""
     paths: tuple[Path, ...] = ()
-    choices: Choices | None = None
+    year: int | None = None
+    """Of its first date, where it has none. No layout remembers this, since it belongs to one file."""
     models: tuple[Model, ...] = ()
     """The newest first."""
     limits: tuple[Limit, ...] = ()
@@ -36,10 +37,9 @@ def load_desk(logbook: Logbook, progress: Progress = SILENT) -> tuple[Desk, list
                 models = with_model(models, shelf.load_version(db, key))
             except UserError as error:
                 notices.append(error.notice)
-        paths, choices = shelf.setting(db, "workbook", ([], "{}"))
-        settled = None if choices == "{}" else Choices.from_json(choices)
+        paths, year = shelf.setting(db, "workbook", ([], None))
         limits = tuple(shelf.limits(db, in_use=True).values())
-        return Desk(shelf.setting(db, "lab", ""), tuple(map(Path, paths)), settled, models, limits), notices
+        return Desk(shelf.setting(db, "lab", ""), tuple(map(Path, paths)), year, models, limits), notices
 
 
 def save_desk(logbook: Logbook, before: Desk, after: Desk, progress: Progress = SILENT) -> None:
@@ -47,8 +47,8 @@ def save_desk(logbook: Logbook, before: Desk, after: Desk, progress: Progress = 
     with logbook.writing(progress) as db:
         if after.lab != before.lab:
             shelf.set_setting(db, "lab", after.lab)
-        if (after.paths, after.choices) != (before.paths, before.choices):
-            shelf.set_setting(db, "workbook", [[*map(str, after.paths)], (after.choices or Choices()).to_json()])
+        if (after.paths, after.year) != (before.paths, before.year):
+            shelf.set_setting(db, "workbook", [[*map(str, after.paths)], after.year])
         for signature, choices in after.layouts.items():
             if before.layouts.get(signature) != choices:
                 shelf.keep_layout(db, signature, choices)

@@ -57,7 +57,7 @@ def record(
     with logbook.writing(progress) as db:
         simulated = shelf.setting(db, "simulated")
         models = [each.assessment.estimates.model for each in selections]
-        if simulated != is_example(samples):
+        if simulated != (is_example(samples) or (simulated and all(map(learned_from_example, models)))):
             done.notices.append(_kept_apart())
             return done
         if not simulated and any(map(learned_from_example, models)):
