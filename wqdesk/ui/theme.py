@@ -50,10 +50,11 @@ QLabel[banner] {{ padding: 7px 10px; }}
 QPushButton {{ padding: 5px 14px; border: 1px solid {t.line}; border-radius: 4px; background: {t.surface}; }}
 QPushButton:hover, QPushButton:focus {{ border-color: {t.accent}; }}
 QPushButton:focus, QPushButton:pressed {{ background: {t.good}; }}
-QPushButton[look="primary"], QWizard QPushButton:default {{
+QPushButton[look="primary"], QWizard QPushButton:default, QDialogButtonBox QPushButton:default {{
     background: {t.accent}; color: {t.on_accent}; border-color: {t.accent}; }}
 QPushButton[look="primary"]:focus {{ border-color: {t.text}; }}
-QPushButton:disabled, QWizard QPushButton:disabled {{
+QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
+QPushButton:disabled, QWizard QPushButton:disabled, QDialogButtonBox QPushButton:disabled {{
     color: {t.faint}; background: {t.window}; border-color: {t.line}; }}
 QListWidget#rail {{ background: {t.rail}; color: #DDE4EC; border: none; outline: none; padding-top: 8px; }}
 QListWidget#rail::item {{ padding: 0 14px; border-left: 3px solid transparent; }}
