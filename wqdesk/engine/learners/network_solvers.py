@@ -114,9 +114,9 @@ def minimise(keeper: Keeper, rows: Indices, epochs: int, underfit: float, each_e
     signals, errors = bench.scratch
     network = bench.weights, bench.sizes, bench.relu, bench.x, bench.y, rows, signals, errors
     memory = np.empty_like(bench.weights), bench.penalties, vectors, notes
-    stopping = keeper.rows, keeper.best, keeper.record, keeper.patience, underfit
+    stopping = keeper.rows, keeper.best, keeper.record, keeper.patience
     per_call = _epochs_per_call(bench, rows, each_epoch)
     while done < epochs and not notes[FINISHED]:
-        done = run_lbfgs(*network, *memory, *stopping, done, min(done + per_call, epochs))
+        done = run_lbfgs(*network, *memory, *stopping, underfit, done, min(done + per_call, epochs))
         if not report(done):
             break
