@@ -3,6 +3,7 @@
 `python -m benchmarks.window FILE TARGET` prints JSON. It runs in a process of its own, so that its memory is its own.
 """
 
+import itertools
 import json
 import sys
 import tempfile
@@ -57,7 +58,7 @@ class Stopwatch:
         timer.stop()
         problems = [notice.text for notice in self.window.workspace.messages.notices if notice.code == "unexpected"]
         assert not problems, problems
-        pause = max(later - earlier for earlier, later in zip(ticks, ticks[1:], strict=False))
+        pause = max(later - earlier for earlier, later in itertools.pairwise(ticks))
         cancel = quiet[0] - cancelled[0] if cancelled else None
         self.steps.append(Step(name, quiet[0] - ticks[0], pause, cancel, peak_megabytes()))
 

@@ -2,7 +2,6 @@
 
 import datetime as dt
 from collections.abc import Callable, Sequence
-from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QWidget
@@ -12,7 +11,6 @@ from wqdesk.ui.saving import export_report
 from wqdesk.ui.workspace import Workspace
 
 if TYPE_CHECKING:
-    from wqdesk.engine.prediction.dilutions import Bench
     from wqdesk.engine.report.document import Sheet
     from wqdesk.engine.report.lab_reports import Lab
 
@@ -44,6 +42,7 @@ def _export(workspace: Workspace, parent: QWidget, name: str, build: Callable[["
 
     def ask() -> None:
         from wqdesk.engine.report.lab_reports import Lab
+        from wqdesk.ui.bench_habits import remembered_bench
 
         problem = None if keeper.practising else keeper.problem
         if keeper.logbook is None or problem:
@@ -54,17 +53,8 @@ def _export(workspace: Workspace, parent: QWidget, name: str, build: Callable[["
             workspace.messages.report(UserError("not_ready", "The estimates are still being made. Try again shortly."))
         else:
             selections = tuple(workspace.selections.values())
-            lab = Lab(keeper.logbook, workspace.samples, selections, workspace.limits, _bench(workspace))
+            bench = remembered_bench(workspace.preferences)
+            lab = Lab(keeper.logbook, workspace.samples, selections, workspace.limits, bench)
             export_report(workspace, parent, name, lambda: build(lab))
 
     keeper.after_writing(ask)
-
-
-def _bench(workspace: Workspace) -> "Bench":
-    """As it was last set on the Bottles page."""
-    from wqdesk.engine.prediction.dilutions import Bench
-
-    usual = Bench()
-    stored = {name: workspace.preferences.get(f"bench/{name}", "") for name in asdict(usual)}
-    numbers = {name: float(text) for name, text in stored.items() if text.replace(".", "", 1).isdecimal()}
-    return Bench(**{**numbers, "bottles": round(numbers.get("bottles", usual.bottles))})  # type: ignore[arg-type]

@@ -25,7 +25,7 @@ from wqdesk.engine.report.excel_charts import DATA_SHEET, SIZE, Charts
 
 SIGNATURE = "Written by wqdesk"
 MOST_ROWS = 1_048_575
-PAGE_COLUMNS, FIRST_WIDTH, OTHER_WIDTH = 9, 24, 15
+PAGE_COLUMNS, FIRST_WIDTH, OTHER_WIDTH = 9, 22, 16
 WIDEST_COLUMN = 60
 LINE_POINTS, ROW_PIXELS = 15, 20
 PAGE_POINTS = 1100
@@ -147,7 +147,7 @@ class _PageWriter:
         elif isinstance(block, Paragraph):
             self._text(0, block.text, LINE_POINTS, block.tone)
         elif isinstance(block, Facts):
-            self._heading(block.title, len(block.lines))
+            self._heading(block.title, sum(1 if text else 3 for _, text in block.lines))
             for label, text in block.lines:
                 put_text(self._sheet, self._row, 0, label, self._cells.style(bold=True, text_wrap=True))
                 ruled: dict[str, Any] = {} if text else {"bottom": 1}
@@ -158,7 +158,7 @@ class _PageWriter:
             self._table(block)
 
     def _heading(self, text: str, lines_under: int) -> None:
-        self._keep_together(LINE_POINTS * (2 + min(lines_under, 8)))
+        self._keep_together(LINE_POINTS * (2 + min(lines_under, 15)))
         if text:
             self._text(0, text, 18, font_size=13, bold=True, font_color="#1F3A52")
 

@@ -4,6 +4,7 @@ import datetime as dt
 import math
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from PySide6.QtWidgets import QDoubleSpinBox
 
@@ -13,6 +14,7 @@ from wqdesk.engine.core.tables import counted
 from wqdesk.engine.prediction.dilutions import MOST_BOTTLES, Bench
 from wqdesk.engine.report.on_bottles import FRESH_DAYS, bottles_finding, fresh_rows, needs_bottles
 from wqdesk.engine.report.on_model import distinct_name
+from wqdesk.ui.bench_habits import remember, remembered_bench
 from wqdesk.ui.bench_sheet import write_bench_sheet
 from wqdesk.ui.file_dialogs import FileKind, ask_to_save
 from wqdesk.ui.panels.panel import Need
@@ -28,7 +30,8 @@ TAKEN = {1.0: "the latest day", float(FRESH_DAYS): f"the last {FRESH_DAYS} days"
 class BottlesPanel(StudyPanel):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace, "Bottles", workspace.estimates_changed, workspace.models_changed)
-        self.print_button, self.taken, usual = button("&Printable sheet…", self.print, primary=True), combo(), Bench()
+        self.print_button, self.taken = button("&Printable sheet…", self.print, primary=True), combo()
+        usual = remembered_bench(workspace.preferences)
         self.tools.addWidget(self.print_button)
         fill_combo(self.taken, TAKEN, float(FRESH_DAYS))
         self.taken.currentIndexChanged.connect(self.invalidate)
@@ -46,15 +49,13 @@ class BottlesPanel(StudyPanel):
         self.controls.addLayout(row(*(w for text, box in controls.items() for w in (caption(text, box), box)), STRETCH))
 
     def _number(self, name: str, usual: float, least: float, most: float, unit: str, help: str) -> QDoubleSpinBox:
-        """The bench's habits are remembered between runs."""
         preferences, fine = self.workspace.preferences, unit == " mg/L"
         box = QDoubleSpinBox(decimals=int(fine), minimum=least, maximum=most, suffix=unit)
         box.setKeyboardTracking(False)
         box.setSingleStep(0.1 if fine else 1)
         box.setToolTip(tip(help))
-        stored = preferences.get(f"bench/{name}", "")
-        box.setValue(float(stored) if stored.replace(".", "", 1).isdecimal() else usual)
-        box.valueChanged.connect(lambda value: preferences.set(f"bench/{name}", f"{value:g}"))
+        box.setValue(usual)
+        box.valueChanged.connect(partial(remember, preferences, name))
         box.valueChanged.connect(self.invalidate)
         return box
 

@@ -140,7 +140,8 @@ class LogbookPanel(Panel):
         export_daily(self.workspace, self, dt.date.fromisoformat(day) if day else None)
 
     def _monthly(self) -> None:
-        export_monthly(self.workspace, self, dt.date.fromisoformat(self.month.currentData()))
+        month = self.month.currentData()
+        export_monthly(self.workspace, self, dt.date.fromisoformat(month) if month else None)
 
     def _use_version(self) -> None:
         workspace, logbook, picked = self.workspace, self.workspace.keeper.logbook, self.models.selected_rows

@@ -21,7 +21,7 @@ from wqdesk.ui.plots.chart_view import ChartView
 from wqdesk.ui.saving import export_report
 from wqdesk.ui.table_view import TableView
 from wqdesk.ui.typed_form import TypedForm
-from wqdesk.ui.widgets import STRETCH, banner, button, caption, combo, holder, row, set_banner
+from wqdesk.ui.widgets import STRETCH, banner, button, caption, combo, holder, row, set_banner, tip
 from wqdesk.ui.workspace import Workspace
 
 SHEET, TYPED = 0, 1
@@ -37,7 +37,12 @@ class PredictPanel(Panel):
         self.shown: Selection | None = None
         self._typed_is_current = False
         self.export_button = button("E&xport the report…", self.export, primary=True)
-        for tool in (ModelChooser(workspace), button("&Open a sheet…", workspace.commands["open"]), self.export_button):
+        self.daily_button = button("&Daily report…", workspace.commands["daily report"])
+        self.daily_button.setToolTip(
+            tip("Today's logged estimates, with the lab's name, bottles and a sign-off block.")
+        )
+        opening = button("&Open a sheet…", workspace.commands["open"])
+        for tool in (ModelChooser(workspace), opening, self.daily_button, self.export_button):
             self.tools.addWidget(tool)
         self.source, self.limit, self.view, self.form = QTabBar(), LimitBox(workspace), combo(VIEWS), TypedForm()
         self.source.setDrawBase(False)
