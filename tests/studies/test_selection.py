@@ -77,7 +77,7 @@ def test_the_race_agrees_with_the_full_search():
     samples = samples_of(sheet(lambda x: x[1] * x[2] + np.sin(3 * x[5]) + 0.3 * x[8], columns=10, rows=150))
     recipe = Recipe("BOD5", model="rf", settings={"trees": 10})
     raced, full = (rank_inputs(samples, recipe, Search((EXHAUSTIVE,), full=each)).rankings[0] for each in (False, True))
-    assert raced.evaluated == full.evaluated == full.finalists == 582 > 3 * raced.finalists
+    assert raced.evaluated == full.evaluated == full.finalists == 582 > 2 * raced.finalists
     assert raced.entries[0].score <= 1.02 * full.entries[0].score
     scores = {entry.inputs: entry.score for entry in full.entries}
     assert all(entry.score == scores[entry.inputs] for entry in raced.entries)

@@ -23,7 +23,10 @@ SHOW_EVERY_SECONDS = 0.3
 
 RACE_ROWS = 1500
 """On a longer record the race runs on this many samples, and its leaders are then scored on all."""
-FIRST_HEAT, HEAT, HEATS, FINALISTS = 48, 16, 7, 16
+FIRST_HEAT, HEAT, FINALISTS = 48, 16, 16
+FEWEST_RUN, MOST_RUN = 160, 800
+QUIET_RUN, LEADERS = 64, 20
+"""The race ends once this many sets in a row have missed the leaders. With an erratic model that takes longer."""
 SHORTLIST = 6000
 
 Leaders = Callable[[dict[Subset, Scores]], None]
@@ -107,7 +110,7 @@ class _Scorer:
 
 def _race(scorer: _Scorer, subsets: list[Subset], progress: Progress) -> dict[Subset, Scores]:
     """Every subset is screened. The real model then runs in heats, each on the sets that look best by then."""
-    if len(subsets) <= FIRST_HEAT + HEAT * HEATS:
+    if len(subsets) <= FEWEST_RUN:
         progress.step(0, f"Scoring {counted(len(subsets), 'set')} of inputs")
         return scorer.score(subsets, progress)
     progress.step(0, f"Screening {counted(len(subsets), 'set')} of inputs")
@@ -122,16 +125,19 @@ def _race(scorer: _Scorer, subsets: list[Subset], progress: Progress) -> dict[Su
     progress.step(0.2, "Giving the most promising sets the whole budget")
     # The first heat reaches well down the list, to learn how far the screens can be trusted with this model.
     heat = np.unique(np.geomspace(8, len(subsets) // 2 + 8, FIRST_HEAT).astype(int) - 8)
-    run, total = np.arange(0), len(heat) + HEAT * HEATS
+    run = np.arange(0)
     while True:
-        stage = Stage(progress, 0.2 + 0.8 * len(run) / total, 0.2 + 0.8 * (len(run) + len(heat)) / total)
-        scored = scorer.score([subsets[index] for index in heat], stage)
+        # The end is not known, so the bar slows as it goes.
+        start, end = (1 - 0.8 * math.exp(-1.5 * count / FEWEST_RUN) for count in (len(run), len(run) + len(heat)))
+        scored = scorer.score([subsets[index] for index in heat], Stage(progress, start, end))
         run = np.append(run, heat)
-        if len(run) >= total:
+        errors = np.array([scored[subsets[index]].rmse for index in run])
+        settled = len(run) >= FEWEST_RUN and errors.argsort(kind="stable")[:LEADERS].max() < len(run) - QUIET_RUN
+        if settled or len(run) >= min(MOST_RUN, len(subsets)):
             return scored
-        hopes = _hopes(screens, members, run, np.array([scored[subsets[index]].rmse for index in run]))
+        hopes = _hopes(screens, members, run, errors)
         hopes[run] = np.inf
-        heat = hopes.argsort(kind="stable")[:HEAT]
+        heat = hopes.argsort(kind="stable")[: min(HEAT, len(subsets) - len(run))]
 
 
 def _hopes(screens: Floats, members: Floats, run: Ints, errors: Floats) -> Floats:
