@@ -81,7 +81,7 @@ def test_the_count_inside_the_interval_comes_with_its_reading(tmp_path, misses, 
     lab.open(full)
     text = track_text(lab.track())
     assert f"{20 - misses} of 20 fell inside the 90% interval" in text and reading in text
-    assert ("3 or more in 20 32% of the time" in text) == (misses == 3)
+    assert ("3 or more misses happen 32% of the time" in text) == (misses == 3)
 
 
 @pytest.mark.parametrize("value", [np.nan, 0, 3.33])

@@ -1,7 +1,7 @@
 """Shows a Finding: its summary, its notices, its tables in tabs, and its charts. It may be updated as work goes on."""
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QGridLayout, QSplitter, QTabWidget, QWidget
+from PySide6.QtWidgets import QGridLayout, QSizePolicy, QSplitter, QTabWidget, QWidget
 
 from wqdesk.engine.core.charts import Finding
 from wqdesk.engine.core.notice import Severity
@@ -24,6 +24,11 @@ class FindingView(QWidget):
         self.charts: list[ChartView] = []
         self.tabs, self._grid = QTabWidget(tabBarAutoHide=True, documentMode=True), QGridLayout()
         self._grid.setContentsMargins(0, 0, 0, 0)
+        # On a small screen the table gives way, since it scrolls by itself.
+        policy = QSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
+        policy.setVerticalStretch(1)
+        self.tabs.setSizePolicy(policy)
+        self.tabs.setMinimumHeight(165)
         self._table_part, self._chart_part = holder(column(self.tabs, self._note)), holder(self._grid)
         splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
         splitter.addWidget(self._table_part)

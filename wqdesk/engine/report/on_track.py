@@ -65,7 +65,7 @@ def coverage_text(track: Track) -> str:
     if inside >= track.confidence * count - 1e-9:
         return f"{start}, as they should" + ", though so few say little" * (count < FEW_RESULTS) + "."
     often = f"{chance:.0%} of the time" if chance >= 0.01 else "less than 1% of the time"
-    luck = f"sound intervals miss {count - inside:,} or more in {count:,} {often}"
+    luck = f"with sound intervals, {count - inside:,} or more misses happen {often}"
     if chance >= UNLIKELY:
         return f"{start}. That is no cause for concern: {luck}."
     return f"{start}. That is too few to put down to chance: {luck}."

@@ -4,6 +4,7 @@ import numpy as np
 
 from wqdesk.engine.core.progress import Progress
 from wqdesk.engine.learners.boostforest import BOOSTFOREST
+from wqdesk.engine.learners.forest import QUICK_FOREST
 from wqdesk.engine.learners.learner import Run
 from wqdesk.engine.learners.network import NETWORK
 from wqdesk.engine.models.timeline import Timeline
@@ -20,4 +21,6 @@ def rehearse(progress: Progress) -> None:
     )
     progress.check()
     calibrate(timeline, forest, unseen, tracker_for(timeline, unseen))
-    NETWORK.fit(x, y, {"hidden": "2", "optimiser": "adam", "learning_rate": 0.05}, run)
+    for optimiser in ("lbfgs", "adam"):
+        NETWORK.fit(x, y, {"hidden": "2", "optimiser": optimiser, "learning_rate": 0.05}, run)
+    QUICK_FOREST.fit(x, y, {"trees": 1}, run)

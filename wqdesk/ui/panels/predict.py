@@ -39,7 +39,7 @@ class PredictPanel(Panel):
         self.export_button = button("E&xport the report…", self.export, primary=True)
         self.daily_button = button("&Daily report…", workspace.commands["daily report"])
         self.daily_button.setToolTip(
-            tip("Today's logged estimates, with the lab's name, bottles and a sign-off block.")
+            tip("Today's estimates, with the lab's name, bottles and a sign-off block.")
         )
         opening = button("&Open a sheet…", workspace.commands["open"])
         for tool in (ModelChooser(workspace), opening, self.daily_button, self.export_button):

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtWidgets import QCheckBox, QSizePolicy
+from PySide6.QtWidgets import QCheckBox
 
 from wqdesk.engine.training.recipe import OPTIONS, Recipe
 from wqdesk.engine.workbook.samples import Samples
@@ -21,11 +21,6 @@ class SearchPanel(StudyPanel):
     def __init__(self, workspace: Workspace, title: str, bar: RecipeBar, use_text: str) -> None:
         super().__init__(workspace, title, workspace.samples_changed, workspace.study_changed, workspace.models_changed)
         self.bar = bar
-        # On a small screen the table gives way, since it scrolls by itself.
-        policy = QSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
-        policy.setVerticalStretch(1)
-        self.view.tabs.setSizePolicy(policy)
-        self.view.tabs.setMinimumHeight(165)
         self._subject: tuple[Samples, Recipe] | None = None
         self.use_button = button(use_text, self._use)
         self.use_button.setToolTip(tip("Trains a model this way and puts it to use. The other study pages follow."))
