@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from wqdesk.engine.core.notice import UserError
-from wqdesk.engine.core.progress import Progress, Stage
+from wqdesk.engine.core.progress import Progress, Quiet, Stage
 from wqdesk.verbs.outcome import Outcome
 
 if TYPE_CHECKING:
@@ -86,7 +86,7 @@ def _go_through(window: "MainWindow", folder: Path, progress: Progress) -> dict[
     workspace.set_limits([Limit(LIMIT)])
     for page in (*(entry.key for entry in PAGES), "predict"):
         window.show_page(page)
-        _wait(window, lambda: workspace.selection is not None, "there were no estimates")
+        _wait(window, lambda: workspace.selection is not None, f"the page {page} did not open with estimates")
     panel, model, samples = window.panel("predict"), workspace.model, workspace.samples
     assert isinstance(panel, PredictPanel) and panel.shown and model and samples
 
@@ -122,7 +122,10 @@ def _fit_every_learner(progress: Progress) -> int:
     import numpy as np
 
     from wqdesk.engine.learners.catalog import LEARNERS
+    from wqdesk.engine.training.rehearsal import rehearse
 
+    # As at the window's start. It reaches kernels that the default settings do not.
+    rehearse(Quiet(progress))
     x = np.random.default_rng(0).random((200, 2))
     y = x.sum(1)
     for done, learner in enumerate(LEARNERS.values()):
@@ -156,8 +159,10 @@ def _wait(window: "MainWindow", ready: Callable[[], bool], failure: str) -> None
     while not window.workspace.jobs.idle and time.monotonic() < deadline:
         QApplication.processEvents()
         time.sleep(0.005)
-    problems = [notice.text for notice in window.workspace.messages.notices if notice.severity == "error"]
-    _expect(ready() and not problems, " ".join([failure, *problems]))
+    errors = [notice for notice in window.workspace.messages.notices if notice.severity == "error"]
+    # The self-test keeps no log, so the details of an unexpected error have gone to standard error.
+    reasons = ["The cause is printed above" if each.code == "unexpected" else each.text.rstrip(".") for each in errors]
+    _expect(ready() and not errors, ". ".join([failure, *reasons]))
 
 
 def _expect(condition: bool, failure: str) -> None:
