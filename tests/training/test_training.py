@@ -89,6 +89,23 @@ def test_a_model_that_is_no_better_says_so_and_the_simpler_one_can_be_kept():
         assert simpler.card.held_out.scores().mae == pytest.approx(rival.scores.mae)
 
 
+def test_inputs_that_say_nothing_are_called_out():
+    table = records()
+    assert "no_skill" not in codes(train(samples_of(table), RECIPE))
+    assert "no_skill" in codes(
+        train(samples_of(table.assign(**{BOD: table[BOD].sample(frac=1, random_state=0).array})), RECIPE)
+    )
+
+
+def test_a_slipped_decimal_point_is_pointed_out():
+    table = records(drift=0)
+    assert "wild_result" not in codes(train(samples_of(table), RECIPE))
+    table.loc[50, BOD] *= 10
+    assert [
+        notice.cell for notice in train(samples_of(table), RECIPE).card.notices if notice.code == "wild_result"
+    ] == ["F52"]
+
+
 def test_the_ratio_method_is_the_spreadsheets():
     table = records(sites=("A",), awaiting=1)
     model = train(samples_of(table), replace(RECIPE, model="ratio"))
@@ -139,6 +156,7 @@ def test_samples_left_out_are_not_trained_on_but_are_scored_and_recorded():
         (lambda table: table, replace(RECIPE, confidence=0.99), "99% interval needs 99 held-out errors.* 124 samples"),
         (lambda table: table.assign(**{BOD: 5}), RECIPE, "constant"),
         (lambda table: table.assign(**{BOD: np.nan}), RECIPE, "no results"),
+        (lambda table: table.assign(**{BOD: ">" + table[BOD].astype(str)}), RECIPE, "cannot be scored"),
         (lambda table: table[["Date", BOD]], RECIPE, "nothing to estimate"),
         (lambda table: table, replace(RECIPE, inputs=("Site",)), "not a column of numbers: B2"),
         (lambda table: table, replace(RECIPE, inputs=("BOD5",)), "its own estimate"),

@@ -6,20 +6,21 @@ from dataclasses import replace
 import numpy as np
 
 from wqdesk import __version__
-from wqdesk.engine.core.notice import Notice, Severity, UserError
+from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.progress import SILENT, Progress, Quiet, Stage
 from wqdesk.engine.core.threads import in_parallel
 from wqdesk.engine.models.card import Card, Rival, score
 from wqdesk.engine.models.model import Model
 from wqdesk.engine.prediction.influence import overall_influence
 from wqdesk.engine.training.dataset import Dataset, build_dataset
+from wqdesk.engine.training.doubts import on_skill, on_wild_results
 from wqdesk.engine.training.facts import describe
 from wqdesk.engine.training.fitting import refit
 from wqdesk.engine.training.guard import guard
 from wqdesk.engine.training.methods import RATIO, RATIO_RESULTS
 from wqdesk.engine.training.recipe import Recipe
 from wqdesk.engine.training.trial import Trial, run_trial
-from wqdesk.engine.workbook.samples import Samples
+from wqdesk.engine.workbook.samples import ABOVE, Samples
 
 RIVALS = (RATIO, "linear")
 
@@ -31,8 +32,11 @@ def train(samples: Samples, recipe: Recipe, progress: Progress = SILENT) -> Mode
     dataset = build_dataset(samples, recipe)
     trial = run_trial(samples, dataset, recipe, Stage(progress, 0.02, 0.65))
     dataset, held_out = trial.dataset, trial.estimates.outcomes(trial.test_rows)
-    if not len(held_out):
-        raise UserError("too_few", "None of the test samples has the inputs it needs. Choose inputs with fewer gaps.")
+    if not (held_out.qualifiers != ABOVE).any():
+        text = (
+            "No test sample has both its inputs and a result within the method's range, so the model cannot be scored."
+        )
+        raise UserError("too_few", f"{text} Add more results, or choose inputs with fewer gaps.")
 
     progress.step(0.65, "Comparing it with simpler methods")
     others = [key for key in RIVALS if recipe.model != RATIO and simpler_recipe(recipe, key) != recipe]
@@ -40,7 +44,8 @@ def train(samples: Samples, recipe: Recipe, progress: Progress = SILENT) -> Mode
 
     progress.step(0.72, "Learning from all the samples")
     kept = ~np.isin(dataset.rows, recipe.left_out)
-    model = refit(trial.fit, dataset.take(kept), trial.training[kept], recipe, Stage(progress, 0.72, 0.99))
+    learned = dataset.take(kept)
+    model = refit(trial.fit, learned, trial.training[kept], recipe, Stage(progress, 0.72, 0.99))
     card = Card(
         title=recipe.method.title,
         created=dt.datetime.now().astimezone().isoformat(timespec="seconds"),
@@ -52,7 +57,12 @@ def train(samples: Samples, recipe: Recipe, progress: Progress = SILENT) -> Mode
         importance=overall_influence(model),
         curve_steps=trial.curve_steps,
         curve=trial.curve,
-        notices=(*notices, *filter(None, map(_no_better, rivals)), *dataset.notices),
+        notices=(
+            *notices,
+            *on_skill(trial, held_out, rivals),
+            *dataset.notices,
+            *on_wild_results(samples, learned, model),
+        ),
     )
     return replace(model, card=card)
 
@@ -77,13 +87,6 @@ def _ratio_title(trial: Trial) -> str:
     target, driver = basis.target.heading.label, basis.inputs[0].heading.label
     results = f"the last {RATIO_RESULTS} results" if basis.history.dated.any() else "all results"
     return f"the {target}/{driver} ratio of {results}" if basis.target_scale.logarithmic else f"the mean of {results}"
-
-
-def _no_better(rival: Rival) -> Notice | None:
-    if not rival.wins:
-        return None
-    text = f"On the held-out samples this model is no better than {rival.title}. The simpler method would do as well."
-    return Notice("no_better", text, Severity.WARNING)
 
 
 def _with_full_names(recipe: Recipe, dataset: Dataset) -> Recipe:
