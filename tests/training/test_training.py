@@ -7,7 +7,7 @@ from simulated import records, samples_of
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.prediction.estimating import estimate
 from wqdesk.engine.training.recipe import Recipe
-from wqdesk.engine.training.train import simpler_recipe, train
+from wqdesk.engine.training.train import train
 
 BOD, RECIPE = "BOD5 (mg/L)", Recipe("BOD5")
 
@@ -85,7 +85,7 @@ def test_a_model_that_is_no_better_says_so_and_the_simpler_one_can_be_kept():
     model = train(samples, recipe)
     assert "no_better" in codes(model)
     for rival in model.card.rivals:
-        simpler = train(samples, simpler_recipe(recipe, rival.learner))
+        simpler = train(samples, recipe.as_published(rival.learner))
         assert simpler.card.held_out.scores().mae == pytest.approx(rival.scores.mae)
 
 

@@ -1,5 +1,7 @@
 """Work off the GUI thread. A cancelled or superseded job is forgotten at once, and its result is never shown."""
 
+import os
+import sys
 import threading
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -49,6 +51,7 @@ class Job(QThread):
         self._unseen[:] = [partial]
 
     def run(self) -> None:
+        _yield_to_the_window()
         try:
             self._result = self._work(self)
         except BaseException as error:
@@ -69,6 +72,12 @@ class Job(QThread):
             self._done(self._result)
         else:
             self._failed(self._error)
+
+
+def _yield_to_the_window() -> None:
+    """Qt's priorities do nothing on Linux, where each thread has a niceness that the pool's threads inherit."""
+    if sys.platform == "linux":
+        os.nice(5)
 
 
 class Jobs(QObject):
@@ -103,7 +112,7 @@ class Jobs(QObject):
         job = self._current[key] = Job(title, work, done, failed or self._failed, partial, stopped)
         self._threads.append(job)
         job.finished.connect(self._collect)
-        job.start()
+        job.start(QThread.Priority.LowPriority)
         self._timer.start()
         self.changed.emit()
 

@@ -2,21 +2,33 @@
 
 import gc
 import importlib
+from collections.abc import Sequence
 
 from wqdesk.engine.core.progress import Progress, Quiet
 
-# In the order that the user comes to need them.
-MODULES = ("engine.workbook.reading", "engine.report.on_samples", "ui.plots.chart_view", "ui.wizard.wizard")
+# In the order that the user comes to need them. An import cannot be cancelled, so none is left for a job to do.
+FIRST = (
+    "wqdesk.engine.workbook.reading",
+    "wqdesk.ui.panels.data",
+    "wqdesk.ui.wizard.wizard",
+    "wqdesk.ui.panels.predict",
+)
+LATER = ("wqdesk.engine.report.excel", "sklearn.tree")
 
 
 def warm_up(progress: Progress) -> None:
-    for module in MODULES:
-        progress.check()
-        importlib.import_module(f"wqdesk.{module}")
+    _load(FIRST, progress)
 
     from wqdesk.engine.training.rehearsal import rehearse
 
     rehearse(Quiet(progress))
+    _load(LATER, progress)
+
+
+def _load(modules: Sequence[str], progress: Progress) -> None:
+    for module in modules:
+        progress.check()
+        importlib.import_module(module)
 
 
 def settle() -> None:

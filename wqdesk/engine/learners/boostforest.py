@@ -1,6 +1,7 @@
 """Weighted BoostForest, and extra trees, which are BoostTrees with constant node models."""
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -63,14 +64,20 @@ def _grow_forest(
             grown.append(Grown(links[:nodes].copy(), numbers[:nodes].copy(), weight))
         return grown
 
-    forest: list[Grown] = []
     per_task = 1 if run.watch else max(1, CELLS_PER_TASK // x.size)
-    for grown in in_parallel(grow, blocks(count, per_task), run.progress):
-        forest += grown
+    grown = itertools.chain.from_iterable(in_parallel(grow, blocks(count, per_task), run.progress))
+    return gather_forest(grown, count, lambda trees: join_trees(trees, centre, scale, offset), run)
+
+
+def gather_forest(grown: Iterable[Grown], count: int, join: Callable[[list[Grown]], Trees], run: Run) -> Trees:
+    """Reports the trees as they arrive."""
+    forest: list[Grown] = []
+    for tree in grown:
+        forest.append(tree)
         run.progress.step(len(forest) / count)
         if run.watch and is_milestone(len(forest), count):
-            run.watch(len(forest), join_trees(forest, centre, scale, offset))
-    return join_trees(forest, centre, scale, offset)
+            run.watch(len(forest), join(forest))
+    return join(forest)
 
 
 def is_milestone(step: int, last: int) -> bool:

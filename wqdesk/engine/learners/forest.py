@@ -7,8 +7,8 @@ import numpy as np
 
 from wqdesk.engine.core.arrays import Floats, Floats32
 from wqdesk.engine.core.random_kernel import random_states
-from wqdesk.engine.core.threads import blocks, in_parallel, thread_count
-from wqdesk.engine.learners.boostforest import Grown, join_trees, leaf_setting, trees_setting
+from wqdesk.engine.core.threads import blocks, in_parallel
+from wqdesk.engine.learners.boostforest import Grown, gather_forest, join_trees, leaf_setting, trees_setting
 from wqdesk.engine.learners.forest_kernel import grow_trees
 from wqdesk.engine.learners.learner import Learner, Run, fewer_trees
 from wqdesk.engine.learners.settings import Setting, Settings
@@ -31,29 +31,25 @@ def export_tree(tree: Any) -> Grown:
 
 
 def _fit(x: Floats, y: Floats, settings: Settings, run: Run) -> Trees:
-    from sklearn.ensemble import RandomForestRegressor
+    """Tree for tree what RandomForestRegressor grows, whose own thread pool can neither report nor stop."""
+    from sklearn.tree import DecisionTreeRegressor
 
-    centre, scale = np.zeros(x.shape[1]), np.ones(x.shape[1])
-    inputs, count, threads = tree_inputs(x, centre, scale), settings["trees"], thread_count()
-    forest = RandomForestRegressor(
-        max_depth=settings["max_depth"] or None,
-        min_samples_split=settings["min_split"],
-        min_samples_leaf=settings["min_leaf"],
-        random_state=run.seed,
-        n_jobs=threads if x.size > 10_000 else 1,
-        warm_start=True,
-    )
-    batch = threads * max(1, min(CELLS_PER_BATCH // x.size, count // (10 * threads) if run.watch else count))
-    grown: list[Grown] = []
-    while len(grown) < count:
-        forest.set_params(n_estimators=min(len(grown) + batch, count)).fit(inputs, y)
-        for tree in forest.estimators_[len(grown) :]:
-            grown.append(export_tree(tree.tree_))
-            del tree.tree_  # Three times the size of the export, and never read again.
-        run.progress.step(len(grown) / count)
-        if run.watch:
-            run.watch(len(grown), join_trees(grown, centre, scale, 0.0))
-    return join_trees(grown, centre, scale, 0.0)
+    centre, scale, rows = np.zeros(x.shape[1]), np.ones(x.shape[1]), len(y)
+    inputs = tree_inputs(x, centre, scale)
+    seeds = np.random.RandomState(run.seed).randint(2**31 - 1, size=settings["trees"]).tolist()
+
+    def grow(seed: int) -> Grown:
+        drawn = np.bincount(np.random.RandomState(seed).randint(0, rows, rows), minlength=rows)
+        tree = DecisionTreeRegressor(
+            max_depth=settings["max_depth"] or None,
+            min_samples_split=settings["min_split"],
+            min_samples_leaf=settings["min_leaf"],
+            random_state=seed,
+        )
+        return export_tree(tree.fit(inputs, y, drawn.astype(float), check_input=False).tree_)
+
+    grown = in_parallel(grow, seeds, run.progress)
+    return gather_forest(grown, len(seeds), lambda trees: join_trees(trees, centre, scale, 0.0), run)
 
 
 def _fit_quickly(x: Floats, y: Floats, settings: Settings, run: Run) -> Trees:

@@ -11,6 +11,7 @@ from wqdesk.engine.core.progress import SILENT, Progress
 from wqdesk.engine.core.tables import listed
 from wqdesk.engine.core.threads import blocks, in_parallel
 from wqdesk.engine.models.envelope import gap_patterns
+from wqdesk.engine.models.forms import BLOCK_ROWS
 from wqdesk.engine.models.memory import NoMemory
 from wqdesk.engine.models.model import Estimator, Model
 from wqdesk.engine.prediction.estimates import Estimates
@@ -92,9 +93,9 @@ def _follow(estimator: Estimator, kept: Bools, merged: Merged, places: Ints, pro
     timeline = merged.timeline.with_inputs(kept)
     # A sample that the model was trained on gets its cross-validated estimate, which never saw its result.
     base, new = estimator.unseen[merged.past], np.flatnonzero(merged.past < 0)
-    for rows in blocks(len(new), 32_768):
-        progress.check()
-        base[new[rows]] = estimator.fitted.predict(timeline.x[new[rows]])
+    parts = [new[rows] for rows in blocks(len(new), BLOCK_ROWS)]
+    outputs = in_parallel(lambda rows: estimator.fitted.predict(timeline.x[rows]), parts, progress)
+    base[new] = np.concatenate([np.empty(0), *outputs])
     timeline = replace(timeline, y=np.where(merged.at_least, np.maximum(timeline.y, base), timeline.y))
     wanted = np.zeros(len(timeline), bool)
     wanted[places] = True

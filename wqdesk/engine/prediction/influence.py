@@ -6,7 +6,7 @@ from wqdesk.engine.core.arrays import Floats
 from wqdesk.engine.models.model import Basis, Model
 from wqdesk.engine.prediction.estimates import Estimates
 
-OVERALL_ROWS = 200
+OVERALL_ROWS, USUAL_ROWS = 200, 2000
 
 
 def _outputs(model: Model, x: Floats) -> tuple[Floats, Floats]:
@@ -18,13 +18,17 @@ def _outputs(model: Model, x: Floats) -> tuple[Floats, Floats]:
 
 
 def _usual(basis: Basis) -> Floats:
-    return np.median(basis.timeline.x, axis=0)
+    return np.median(_spread_through(basis.timeline.x, USUAL_ROWS), axis=0)
+
+
+def _spread_through(x: Floats, count: int) -> Floats:
+    """At random, since every nth sample might always be the same site."""
+    return x[np.random.default_rng(0).choice(len(x), min(len(x), count), replace=False)]
 
 
 def overall_influence(model: Model) -> tuple[float, ...]:
     """Each input's share, over samples spread through the history."""
-    x = model.basis.timeline.x
-    as_is, swapped = _outputs(model, x[:: max(1, len(x) // OVERALL_ROWS)])
+    as_is, swapped = _outputs(model, _spread_through(model.basis.timeline.x, OVERALL_ROWS))
     moves = abs(as_is - swapped).mean(1)
     return tuple((moves / max(moves.sum(), 1e-300)).tolist())
 

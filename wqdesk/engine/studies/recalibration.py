@@ -128,7 +128,7 @@ def _card(model: Model, estimates: Estimates, local: Dataset, way: str, honest: 
         ("From", listed([each.heading.title for each in model.basis.inputs])),
         ("Data", listed([source.label or "pasted cells" for source in samples.sources])),
         ("Sites", (listed(sites) if len(sites) <= 6 else counted(len(sites), "site")) or "not given"),
-        ("Adapted from", f"{old.name}, trained {old.card.created[:10]}{stand_in}"),
+        ("Adapted from", f"{old.name}, trained {old.card.created[:10]} on {_origin(old)}{stand_in}"),
         ("Adapted on", count + span),
         ("Adapted how", f"{way.lower()}, which had the smallest leave-one-out MAE"),
         ("Scored on", "each local sample in turn, with the way chosen and fitted without it"),
@@ -169,3 +169,9 @@ def _own_recipe(estimates: Estimates, local: Dataset) -> str:
     )
     recipe = replace(Recipe.from_json(old.card.recipe), target=estimates.measured.name, inputs=tuple(names))
     return replace(recipe, left_out=(), high_from=0.0).to_json()
+
+
+def _origin(model: Model) -> str:
+    """What the first model of the line was trained on, so that simulated data stays known as such."""
+    facts = dict(model.card.facts)
+    return facts.get("Adapted from", "").partition(" on ")[2].partition("; without ")[0] or facts.get("Data", "")

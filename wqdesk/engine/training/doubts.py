@@ -34,8 +34,8 @@ def on_wild_results(samples: Samples, learned: Dataset, model: Model) -> Iterato
     if wild.any():
         column, row = result_column(samples, learned.target.heading.name), int(learned.rows[misses.argmax()])
         text = (
-            f"In {counted(int(wild.sum()), 'sample')}, {column.heading.label} is far from what the inputs suggest, most "
-            f"of all in {samples.describe(row)}. Check for typing errors. The results were used as they stand."
+            f"In {counted(int(wild.sum()), 'sample')}, {column.heading.label} is far from what the inputs suggest, "
+            f"most of all in {samples.describe(row)}. Check for typing errors. The results were used as they stand."
         )
         source = samples.sources[samples.source_of[row]].label
         yield Notice("wild_result", text, Severity.INFO, column.address(row), column.name, source)

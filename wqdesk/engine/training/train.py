@@ -39,8 +39,8 @@ def train(samples: Samples, recipe: Recipe, progress: Progress = SILENT) -> Mode
         raise UserError("too_few", f"{text} Add more results, or choose inputs with fewer gaps.")
 
     progress.step(0.65, "Comparing it with simpler methods")
-    others = [key for key in RIVALS if recipe.model != RATIO and simpler_recipe(recipe, key) != recipe]
-    rivals = tuple(in_parallel(lambda key: _rival(samples, trial, simpler_recipe(recipe, key), progress), others))
+    others = [key for key in RIVALS if recipe.model != RATIO and recipe.as_published(key) != recipe]
+    rivals = tuple(in_parallel(lambda key: _rival(samples, trial, recipe.as_published(key), progress), others))
 
     progress.step(0.72, "Learning from all the samples")
     kept = ~np.isin(dataset.rows, recipe.left_out)
@@ -65,10 +65,6 @@ def train(samples: Samples, recipe: Recipe, progress: Progress = SILENT) -> Mode
         ),
     )
     return replace(model, card=card)
-
-
-def simpler_recipe(recipe: Recipe, rival: str) -> Recipe:
-    return replace(recipe, model=rival, settings={}, log_scale=False, use_history=False)
 
 
 def _rival(samples: Samples, own: Trial, recipe: Recipe, progress: Progress) -> Rival:

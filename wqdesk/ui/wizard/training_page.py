@@ -2,11 +2,12 @@
 
 from functools import partial
 
-from PySide6.QtWidgets import QProgressBar
+from PySide6.QtWidgets import QProgressBar, QWizard
 
+from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.models.model import Model
 from wqdesk.engine.training.recipe import Recipe
-from wqdesk.engine.training.train import simpler_recipe, train
+from wqdesk.engine.training.train import train
 from wqdesk.engine.training.watching import Snapshot
 from wqdesk.engine.workbook.matching import find_column
 from wqdesk.ui.model_view import ModelView
@@ -58,14 +59,24 @@ class TrainingPage(WizardPage):
     def _trained(self, model: Model) -> None:
         self._set_state(f"Result: {model.name}", model)
         self.view.show_model(model)
+        self.wizard().button(QWizard.WizardButton.FinishButton).setFocus()
         for rival in (rival for rival in model.card.rivals if rival.wins):
-            simpler = simpler_recipe(self.draft.recipe, rival.learner)
+            simpler = self.draft.recipe.as_published(rival.learner)
             self.offers.addWidget(button(no_mnemonic(f"Use {rival.title} instead"), partial(self.start, simpler)))
 
     def _failed(self, error: BaseException) -> None:
         self._set_state("No model was trained", None)
         self.view.show_waiting("Go back and change your choices, or cancel. Your samples are still open.")
+        self.view.tabs.hide()
         self.complain(error)
+        asked = {question.notice.code for question in self.draft.samples.questions}
+        if isinstance(error, UserError) and error.notice.code in asked:
+            self.view.headline.setText("The file leaves a question open. Answer it, and then train again.")
+            self.offers.addWidget(button("Check &how it was read…", self._go_to_question, primary=True))
+
+    def _go_to_question(self) -> None:
+        self.wizard().reject()
+        self.draft.workspace.commands["preview"].trigger()
 
     def _stopped(self) -> None:
         self._set_state("Training was stopped", None)
