@@ -94,7 +94,7 @@ class TableView(QTableView):
     def __init__(self, *, compact: bool = False, wordy: bool = False) -> None:
         """A compact view is just as tall as its few rows. A wordy one wraps its last column."""
         super().__init__()
-        self._compact, self._wordy = compact, wordy
+        self._compact = compact
         self._copying: Iterator[None] = iter(())
         self.source = TableModel(self)
         self.setModel(self.source)

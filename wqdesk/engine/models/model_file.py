@@ -24,7 +24,6 @@ from wqdesk.engine.models.checks import require
 from wqdesk.engine.models.model import Model
 
 FORMAT = 1
-SUFFIX = ".wqmodel"
 DOCUMENT = "model.json"
 LARGEST_FILE = 2**31
 

@@ -45,7 +45,12 @@ class Charts:
             days = (x - EXCEL_EPOCH) / np.timedelta64(1, "D")
             x_axis |= {"num_format": "yyyy-mm-dd", "min": np.floor(days.min()) - 1, "max": np.ceil(days.max()) + 1}
         native.set_x_axis(x_axis | {"major_gridlines": {"visible": False}})
-        native.set_y_axis(self._axis(chart.y_label, y, chart.log_y))
+        y_axis = self._axis(chart.y_label, y, chart.log_y)
+        if any(series.ranges for series, _ in drawn):
+            ends = np.concatenate([end[points] for series, points in drawn for end in series.ranges or [series.y]])
+            y_axis = _reach(ends[np.isfinite(ends)], "log_base" in y_axis) | y_axis
+        # Bars rise or hang from zero.
+        native.set_y_axis(y_axis | {"crossing": None} if bars else y_axis)
         native.set_title(self._name(chart.title) | {"name_font": {"size": 12}})
         native.set_legend({"position": "bottom", "delete_series": unnamed, "none": len(drawn) - len(unnamed) < 2})
         native.set_size(SIZE)
@@ -97,6 +102,16 @@ class Charts:
             return {}
         self._range(text, np.empty(0))
         return {"name": self._header(), "data": [text]}
+
+
+def _reach(ends: np.ndarray, log: bool) -> dict[str, float]:
+    """Round ends for an axis. A spreadsheet may fit it to the points alone, and cut their intervals short."""
+    if not len(ends) or ends.min() == ends.max():
+        return {}
+    if log:
+        return {"max": 10.0 ** np.ceil(np.log10(ends.max()))}
+    step = 10.0 ** np.floor(np.log10(np.ptp(ends)))
+    return {"min": step * np.floor(ends.min() / step), "max": step * (np.floor(ends.max() / step) + 1)}
 
 
 def _reference(cells: list[Any]) -> str:

@@ -62,7 +62,7 @@ def alarms_text(alarms: Alarms) -> str:
 
 def scores_table(model: Model) -> Table:
     card = model.card
-    names = [card.title, *(rival.title[0].upper() + rival.title[1:] for rival in card.rivals)]
+    names = [card.title, *(rival.title[:1].upper() + rival.title[1:] for rival in card.rivals)]
     scores = [card.held_out.scores(), *(rival.scores for rival in card.rivals)]
     fields = Field("Method", texts(names)), *score_fields(scores, model.basis.target.heading.unit)
     return Table("Scores on held-out samples", fields)

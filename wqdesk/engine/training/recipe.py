@@ -108,5 +108,8 @@ class Recipe:
 
     @classmethod
     def from_json(cls, text: str) -> "Recipe":
-        stored = json.loads(text)
-        return cls(**{**stored, "inputs": tuple(stored["inputs"]), "left_out": tuple(stored["left_out"])})
+        try:
+            stored = json.loads(text)
+            return cls(**{**stored, "inputs": tuple(stored["inputs"]), "left_out": tuple(stored["left_out"])})
+        except (ValueError, TypeError, KeyError) as error:
+            raise UserError("bad_model", "The model's record of its settings is damaged. Train it again.") from error

@@ -24,7 +24,7 @@ from wqdesk.ui.typed_form import TypedForm
 from wqdesk.ui.widgets import STRETCH, banner, button, caption, combo, holder, row, set_banner, tip
 from wqdesk.ui.workspace import Workspace
 
-SHEET, TYPED = 0, 1
+TYPED = 1
 VIEWS = {"awaiting": "Awaiting a result", "attention": "Needing attention", "all": "All samples"}
 TYPED_JOB = "typed sample"
 
@@ -53,7 +53,7 @@ class PredictPanel(Panel):
         plots = row(self.chart, self.influence)
         plots.setStretch(0, 5)
         plots.setStretch(1, 3)
-        self._splitter = splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
+        splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
         splitter.addWidget(self.table)
         splitter.addWidget(holder(plots))
         if not splitter.restoreState(workspace.preferences.get("predict/splitter", QByteArray())):
