@@ -96,7 +96,8 @@ def _item_types(kind: Any, count: int) -> tuple[Any, ...]:
 
 
 def _stored_type(kind: Any) -> np.dtype[Any]:
-    return np.dtype(typing.get_args(typing.get_args(kind)[-1])[0]).newbyteorder("<")
+    last = typing.get_args(kind)[-1]  # The scalar type from numpy 2.5 on, and a dtype of it before.
+    return np.dtype((typing.get_args(last) or (last,))[0]).newbyteorder("<")
 
 
 def _encode(value: Any, kind: Any, arrays: list[bytes]) -> Any:
