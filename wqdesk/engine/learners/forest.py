@@ -36,7 +36,7 @@ def _fit(x: Floats, y: Floats, settings: Settings, run: Run) -> Trees:
 
     centre, scale, rows = np.zeros(x.shape[1]), np.ones(x.shape[1]), len(y)
     inputs = tree_inputs(x, centre, scale)
-    seeds = np.random.RandomState(run.seed).randint(2**31 - 1, size=settings["trees"]).tolist()
+    seeds = np.random.RandomState(run.seed).randint(2**31 - 1, size=int(settings["trees"])).tolist()
 
     def grow(seed: int) -> Grown:
         drawn = np.bincount(np.random.RandomState(seed).randint(0, rows, rows), minlength=rows)
