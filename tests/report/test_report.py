@@ -13,6 +13,7 @@ from wqdesk.engine.prediction.limits import Limit
 from wqdesk.engine.prediction.verdicts import assess
 from wqdesk.engine.report.estimates_report import estimates_report
 from wqdesk.engine.report.excel import write_workbook
+from wqdesk.engine.report.wording import without_options
 from wqdesk.engine.training.recipe import Recipe
 from wqdesk.engine.training.train import train
 
@@ -109,3 +110,24 @@ def test_a_cancelled_export_leaves_no_file(selection, tmp_path):
     with pytest.raises(Cancelled):
         write_workbook(tmp_path / "report.xlsx", estimates_report([selection]), Cancelling())
     assert not list(tmp_path.iterdir())
+
+
+def test_the_axis_of_the_estimates_reaches_the_ends_of_their_intervals(report, selection):
+    estimates = selection.assessment.estimates
+    scaling = openpyxl.load_workbook(report)["Summary"]._charts[0].y_axis.scaling
+    assert scaling.min <= estimates.lower[estimates.awaiting].min()
+    assert scaling.max >= estimates.upper[estimates.awaiting].max()
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("Set the row (--sheet, --header-row).", 'Set the row under "Check how it was read".'),
+        ("Correct it in the preview (--unit).", 'Correct it under "Check how it was read".'),
+        ("Say which with --decimal point (1.5) or --decimal comma (1500).", 'Settle it under "Check how it was read".'),
+        ("A model can do without it (--without).", "A model can do without it."),
+        ('C4 holds "--", which is not a number.', 'C4 holds "--", which is not a number.'),
+    ],
+)
+def test_options_of_the_command_line_give_way_to_the_windows_button(text, shown):
+    assert without_options(text) == shown

@@ -83,7 +83,7 @@ def test_the_week(launch, tmp_path, monkeypatch, qtbot):
     assert "April 2025" in text_of(monthly["Monthly report"]) and len(records_of(monthly["Entries"])) == 20
     north = next(line for line in records_of(monthly["Calendar month"]) if line["Site"] == "North")
     april = full[:PAST].query("Site == 'North' and Date >= '2025-04-01'")
-    assert north["Measured mean"] == pytest.approx(april[BOD].mean()) != north["Estimated outlook"]
+    assert north["Measured mean (mg/L)"] == pytest.approx(april[BOD].mean()) != north["Estimated outlook (mg/L)"]
 
     # Saturday: the results are typed in and saved, with the window open.
     set_day(monkeypatch, "2025-05-03")

@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QGridLayout, QSizePolicy, QSplitter, QTabWidget, Q
 
 from wqdesk.engine.core.charts import Finding
 from wqdesk.engine.core.notice import Severity
+from wqdesk.engine.report.wording import without_options
 from wqdesk.ui.plots.chart_view import ChartView
 from wqdesk.ui.table_view import TableView
 from wqdesk.ui.widgets import banner, column, holder, label, no_mnemonic, set_banner
@@ -24,6 +25,9 @@ class FindingView(QWidget):
         self.charts: list[ChartView] = []
         self.tabs, self._grid = QTabWidget(tabBarAutoHide=True, documentMode=True), QGridLayout()
         self._grid.setContentsMargins(0, 0, 0, 0)
+        # Otherwise Tab is handed to the tab bar even while that is hidden, and gets no further.
+        self.tabs.setFocusProxy(None)  # type: ignore[arg-type]
+        self.tabs.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         # On a small screen the table gives way, since it scrolls by itself.
         policy = QSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
         policy.setVerticalStretch(1)
@@ -50,7 +54,7 @@ class FindingView(QWidget):
         self.summary.setText(finding.summary)
         notices = sorted(finding.notices, key=lambda notice: notice.severity is Severity.INFO)
         more = [f"{len(notices) - MOST_NOTICES} more are in the export."] * (len(notices) > MOST_NOTICES)
-        self.notices.setText("\n".join([notice.text for notice in notices[:MOST_NOTICES]] + more))
+        self.notices.setText("\n".join([without_options(notice.text) for notice in notices[:MOST_NOTICES]] + more))
         self.notices.setVisible(bool(notices))
         set_banner(self.notices, notices[0].severity if notices else Severity.INFO)
         self._show_tables(finding)

@@ -26,6 +26,7 @@ class LimitBox(QWidget):
         self.setToolTip(tip(HELP))
         self.edit.editingFinished.connect(self._apply)
         self.setLayout(row(caption("&Limit", self.edit), self.edit, self._after))
+        self.setContentsMargins(0, 0, 12, 0)
 
     @property
     def limit(self) -> Limit | None:

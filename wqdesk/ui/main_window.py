@@ -14,6 +14,7 @@ from wqdesk.ui.menus import build_menus
 from wqdesk.ui.opening import Opener
 from wqdesk.ui.pages import PAGES
 from wqdesk.ui.panels.panel import Panel
+from wqdesk.ui.tab_order import move_focus
 from wqdesk.ui.theme import apply_theme
 from wqdesk.ui.warm_up import settle, warm_up
 from wqdesk.ui.widgets import button, column, fit_to_screen, holder, label, row
@@ -146,7 +147,9 @@ class MainWindow(QMainWindow):
 
         self.show_page("data")
         panel = self.panel("data")
-        if not (isinstance(panel, DataPanel) and panel.go_to(notice)):
+        samples = self.workspace.samples
+        asks = samples is not None and notice.code in (question.notice.code for question in samples.questions)
+        if asks or not (isinstance(panel, DataPanel) and panel.go_to(notice)):
             self.opener.show_preview(notice)
 
     def _show_title(self) -> None:
@@ -160,6 +163,9 @@ class MainWindow(QMainWindow):
         if job:
             self._activity.setText(job.text[:90])
             self._progress.setValue(round(100 * job.share))
+
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        return move_focus(self.centralWidget(), forward) or super().focusNextPrevChild(forward)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):

@@ -8,8 +8,8 @@ from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMenu
 
 from wqdesk.ui.lab_reports import export_daily, export_monthly
-from wqdesk.ui.manual import show_about, show_manual
-from wqdesk.ui.pages import PAGES
+from wqdesk.ui.manual import FIRST_PAGE, show_about, show_manual
+from wqdesk.ui.pages import MANUAL_PAGES, PAGES
 from wqdesk.ui.saving import save_current_model
 from wqdesk.ui.theme import CHOICES
 from wqdesk.ui.widgets import no_mnemonic
@@ -68,7 +68,9 @@ def build_menus(window: "MainWindow") -> None:
         action.setChecked(choice == workspace.preferences.get("theme", "system"))
 
     help_menu = bar.addMenu("&Help")
-    commands["manual"] = add_command(help_menu, "&Manual", "F1", lambda: show_manual(window))
+    commands["manual"] = add_command(
+        help_menu, "&Manual", "F1", lambda: show_manual(window, MANUAL_PAGES.get(window.page, FIRST_PAGE))
+    )
     add_command(help_menu, "&About wqdesk", "", lambda: show_about(window))
 
     def enable() -> None:

@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QToolButton
 
 from wqdesk.engine.core.notice import Notice, Severity
+from wqdesk.engine.report.wording import without_options
 from wqdesk.ui.faults import notice_for
 from wqdesk.ui.widgets import button, label, no_mnemonic, row, set_banner, tip
 
@@ -95,8 +96,9 @@ class MessageBar(QFrame):
         notice = message.notice
         set_banner(self, notice.severity)
         self._kind.setText("Done" if message.topic == DONE else _WORDS[notice.severity])
-        self.text.setText(notice.text[:LONGEST_TEXT] + "…" * (len(notice.text) > LONGEST_TEXT))
-        self.text.setToolTip(tip(notice.text[:4000]) if len(notice.text) > LONGEST_TEXT else "")
+        text = without_options(notice.text)
+        self.text.setText(text[:LONGEST_TEXT] + "…" * (len(text) > LONGEST_TEXT))
+        self.text.setToolTip(tip(text[:4000]) if len(text) > LONGEST_TEXT else "")
         self.go.setText(f"Go to {notice.cell}")
         self.go.setVisible(notice.cell is not None)
         self.offer.setText(no_mnemonic(message.offer.text) if message.offer else "")

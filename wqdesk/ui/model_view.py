@@ -16,6 +16,8 @@ from wqdesk.ui.widgets import banner, column, fill_combo, holder, label, row
 from wqdesk.ui.workspace import Workspace
 
 MOST_WARNINGS = 3
+TERMS = "Held-out samples were kept from the model, to test it. A residual is a result less its estimate."
+CURVE = "The learning curve is the error before any blending, or correction by recent results."
 
 
 class ModelView(QWidget):
@@ -26,7 +28,10 @@ class ModelView(QWidget):
         self.limit, self.alarms, self.scores = LimitBox(workspace), label(), TableView(compact=True)
         self.agreement, self.residuals, self.curve, self.importance = (ChartView() for _ in range(4))
         self.facts, self.tabs = TableView(wordy=True), QTabWidget()
-        self.tabs.addTab(holder(row(self.agreement, self.residuals, self.curve)), "Held-out samples")
+        self._terms = label("", "faint")
+        plots = column(row(self.agreement, self.residuals, self.curve), self._terms)
+        plots.setStretch(0, 1)
+        self.tabs.addTab(holder(plots), "Held-out samples")
         self.tabs.addTab(self.importance, "Which inputs matter")
         self.tabs.addTab(self.facts, "Model card")
         alarms = row(self.limit, self.alarms)
@@ -34,6 +39,7 @@ class ModelView(QWidget):
         self._result = holder(column(self.comparison, self.scores, alarms))
         layout = column(self.headline, self.warnings, self._result, self.tabs)
         layout.setStretchFactor(self.tabs, 1)
+        layout.addStretch(0)
         self.setLayout(layout)
         workspace.limits_changed.connect(self._show_alarms)
 
@@ -48,6 +54,7 @@ class ModelView(QWidget):
         self.agreement.show_chart(on_model.agreement_chart(outcomes, target))
         self.residuals.show_chart(on_model.residual_chart(outcomes, target))
         self.curve.show_chart(on_model.curve_chart(curve, steps, target) if curve else None)
+        self._terms.setText(f"{TERMS} {CURVE}" if curve else TERMS)
 
     def show_model(self, model: Model) -> None:
         if model is self._model:
@@ -72,6 +79,7 @@ class ModelView(QWidget):
         self._result.setVisible(finished)
         self.warnings.hide()
         self.curve.show()
+        self.tabs.show()
         for tab in (1, 2):
             self.tabs.setTabEnabled(tab, finished)
 

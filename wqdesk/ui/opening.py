@@ -9,7 +9,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QApplication, QWidget
 
 from wqdesk.engine.core.folders import resource
-from wqdesk.engine.core.notice import Notice, Severity
+from wqdesk.engine.core.notice import Notice, Severity, UserError
 from wqdesk.engine.core.progress import Progress
 from wqdesk.ui.faults import notice_for
 from wqdesk.ui.file_dialogs import MODEL, WORKBOOK, ask_to_open
@@ -99,6 +99,10 @@ class Opener(QObject):
 
     def paste(self) -> None:
         text = QApplication.clipboard().text()
+        if not text.strip():
+            advice = "There is nothing to paste. In Excel, select the cells with their header row, and press Ctrl+C."
+            self._workspace.messages.report(UserError("nothing_to_paste", advice))
+            return
 
         def reader(choices: "Choices | None", progress: Progress) -> "Reading":
             from wqdesk.engine.workbook.reading import read_text
@@ -124,7 +128,7 @@ class Opener(QObject):
             from wqdesk.engine.workbook.reading import Unreadable
 
             mendable = error if isinstance(error, Unreadable) else None
-            offer = Offer("Look at the sheet", lambda: self._preview(reader, mendable)) if mendable else None
+            offer = Offer("Check how it was read…", lambda: self._preview(reader, mendable)) if mendable else None
             self._workspace.messages.report(error, offer)
 
         if self.preview:

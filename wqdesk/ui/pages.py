@@ -39,3 +39,13 @@ PAGES = (
     PageEntry("high", "High results", "HighPanel"),
     PageEntry("transfer", "Another site", "TransferPanel"),
 )
+MANUAL_PAGES = {
+    **dict.fromkeys(("bottles", "sites"), "bench.md"),
+    "track": "week-saturday.md",
+    "limits": "limits.md",
+    "logbook": "logbook.md",
+    "explore": "explore.md",
+    **dict.fromkeys(("choose", "tune"), "choosing-and-tuning.md"),
+    **dict.fromkeys(("compare", "diagnose", "high", "transfer"), "studies.md"),
+}
+"""Where F1 opens. From the other pages, it opens the guide."""

@@ -31,7 +31,7 @@ class SelectionControls(QWidget):
         self.sizes.setToolTip(tip(SIZES_HELP))
         self.full.setToolTip(tip(FULL_HELP))
         self.method.currentIndexChanged.connect(lambda: self.full.setEnabled(EXHAUSTIVE in self._methods))
-        by, of = caption("Choose &by", self.method), caption("&Inputs in a set", self.sizes)
+        by, of = caption("&Choose by", self.method), caption("&Inputs in a set", self.sizes)
         self.setLayout(row(by, self.method, of, self.sizes, self.full))
 
     @property

@@ -62,6 +62,15 @@ QListWidget#rail::item:hover {{ background: rgba(255, 255, 255, 18); }}
 QListWidget#rail::item:selected {{ background: rgba(255, 255, 255, 34); color: white; border-left-color: #8A99A8; }}
 QListWidget#rail::item:selected:active {{ border-left-color: #5AB0EA; }}
 QListWidget#rail::item:disabled {{ color: #9DAEBF; padding: 10px 14px 0 6px; background: none; }}
+QTabBar {{ qproperty-drawBase: 0; }}
+QTabBar::tab {{ padding: 4px 12px; border-bottom: 3px solid {t.line}; color: {t.faint}; }}
+QTabBar::tab:hover {{ color: {t.text}; }}
+QTabBar::tab:selected {{ color: {t.text}; border-bottom-color: {t.accent}; }}
+QTabBar::tab:selected:focus {{ background: {t.good}; }}
+QTabWidget::pane {{ border: none; margin-top: 4px; }}
+QCheckBox::indicator:unchecked, QTreeView::indicator:unchecked, QListView::indicator:unchecked,
+QRadioButton::indicator:unchecked {{ width: 12px; height: 12px; border: 1px solid {t.faint}; background: {t.surface}; }}
+QRadioButton::indicator:unchecked {{ border-radius: 7px; }}
 QHeaderView::section {{ background: {t.window}; border: none; border-right: 1px solid {t.line};
     border-bottom: 1px solid {t.line}; padding: 4px 6px; }}
 QTableView {{ gridline-color: {t.line}; }}

@@ -53,6 +53,8 @@ class UpdateDialog(QDialog):
 
     def _failed(self, error: BaseException) -> None:
         self._show(Finding("", "", notices=(notice_for(error),)), "Close")
+        self.use.hide()
+        fit_to_screen(self, 720, 220)
 
     def _show(self, finding: Finding, leaving: str) -> None:
         self._progress.hide()

@@ -88,6 +88,8 @@ def fill_combo(widget: QComboBox, entries: Mapping[Any, str], chosen: Any = None
         widget.addItem(text, value)
     widget.setCurrentIndex(list(entries).index(chosen) if chosen in entries else 0)
     widget.setMinimumContentsLength(min(26, max(map(len, entries.values()), default=0)))
+    # On a narrow screen a long list gives way, so that the window still fits.
+    widget.setMinimumWidth(min(widget.sizeHint().width(), 14 * widget.fontMetrics().averageCharWidth()))
     widget.blockSignals(False)
 
 

@@ -34,12 +34,11 @@ class Cells:
         return self._formats[key]
 
     def column(self, sheet: Any, field: Field, rows: slice, **look: Any) -> ColumnCells:
-        values = field.values[rows]
+        values, look = field.values[rows], {**look, **placing(field)}
         kind, codes = values.dtype.kind, np.zeros(len(values), int)
         if kind == "M":
             numbers = (values - EXCEL_EPOCH) / np.timedelta64(1, "D")
             codes, looks = (numbers % 1 > 0) * 1, [{"num_format": "yyyy-mm-dd" + time} for time in ("", " hh:mm")]
-            look = {**look, "align": "left"}
         elif kind == "f":
             numbers = values
             codes, looks = _number_formats(field, values)
@@ -51,10 +50,15 @@ class Cells:
             # As text, "<2" keeps its sign when it is copied, and no sum takes it for a 2.
             for row in np.flatnonzero(field.signs[rows]):
                 cells[row] = field.text(rows.start + row)
-            look, write = {**look, "align": "right"}, partial(_put_either, sheet)
+            write = partial(_put_either, sheet)
         keys = codes * len(Tone) + (0 if field.tones is None else field.tones[rows])
         styles = {k: self.style(Tone(k % len(Tone)), **looks[k // len(Tone)], **look) for k in np.unique(keys).tolist()}
         return write, cells, list(map(styles.__getitem__, keys.tolist()))
+
+
+def placing(field: Field) -> dict[str, Any]:
+    """The indent keeps a number from running into the text in the next column."""
+    return {"align": "right"} if field.values.dtype.kind in "fiu" else {"align": "left", "indent": 1}
 
 
 def _or_none(numbers: np.ndarray) -> list[Any]:

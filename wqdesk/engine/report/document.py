@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from wqdesk.engine.core.charts import Chart, Finding
 from wqdesk.engine.core.notice import Notice, Severity
 from wqdesk.engine.core.tables import Table, Tone
+from wqdesk.engine.report.wording import without_options
 
 LONGEST_TABLE_ON_A_PAGE = 40
 WIDEST_TABLE_ON_A_PAGE = 9
@@ -44,7 +45,9 @@ Sheet = Page | Table
 
 def notice_paragraph(notice: Notice) -> Paragraph:
     where = f" ({notice.cell})" if notice.cell and notice.cell not in notice.text else ""
-    return Paragraph(notice.text + where, Tone.PLAIN if notice.severity is Severity.INFO else Tone.WATCH)
+    return Paragraph(
+        without_options(notice.text) + where, Tone.PLAIN if notice.severity is Severity.INFO else Tone.WATCH
+    )
 
 
 def finding_sheets(finding: Finding) -> list[Sheet]:

@@ -64,8 +64,8 @@ def summary_blocks(assessment: Assessment, rows: Ints) -> list[Block]:
         blocks.append(verdict_table(assessment, current))
     if len(urgent):
         first = estimates_table(assessment, urgent[:LISTED_IN_SUMMARY])
-        names = [field.name for field in first.fields]
-        end = names.index("Chance beyond limit") + 1 if "Chance beyond limit" in names else 6
+        last = ("Upper, ", "Chance beyond limit")
+        end = 1 + max(place for place, field in enumerate(first.fields) if field.name.startswith(last))
         more = f"The first {len(first)} of {len(urgent):,}. " * (len(urgent) > len(first))
         blocks.append(Table("Needing attention", first.fields[:end], f"{more}Notes are on the estimates sheet."))
     return [*blocks, estimates_chart(assessment, current)]

@@ -19,7 +19,7 @@ from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.progress import SILENT, Progress, Quiet, Stage
 from wqdesk.engine.core.tables import Field, Table, Tone
 from wqdesk.engine.core.threads import blocks
-from wqdesk.engine.report.cells import Cells, put_text, text_width
+from wqdesk.engine.report.cells import Cells, placing, put_text, text_width
 from wqdesk.engine.report.document import Block, Facts, Page, Paragraph, Sheet, Title
 from wqdesk.engine.report.excel_charts import DATA_SHEET, SIZE, Charts
 
@@ -115,7 +115,7 @@ class _Layout:
         sheet.repeat_rows(0)
         sheet.autofilter(0, 0, count, len(fields) - 1)
         sheet.hide_gridlines(0)
-        _write_header(sheet, self._cells, 0, fields, [width - 2 for width in widths])
+        _write_header(sheet, self._cells, 0, fields, [width - 2 for width in widths], filtered=True)
         looks = [{"text_wrap": True} if width == WIDEST_COLUMN else {} for width in widths]
         for rows in blocks(count, 500):
             progress.step(rows.start / count)
@@ -149,7 +149,8 @@ class _PageWriter:
         elif isinstance(block, Facts):
             self._heading(block.title, sum(1 if text else 3 for _, text in block.lines))
             for label, text in block.lines:
-                put_text(self._sheet, self._row, 0, label, self._cells.style(bold=True, text_wrap=True))
+                style = self._cells.style(bold=True, text_wrap=True, valign="top" if text else "bottom")
+                put_text(self._sheet, self._row, 0, label, style)
                 ruled: dict[str, Any] = {} if text else {"bottom": 1}
                 self._text(1, text, LINE_POINTS, least_lines=max(_lines(label, FIRST_WIDTH), 2 * (not text)), **ruled)
         elif isinstance(block, Chart):
@@ -181,7 +182,7 @@ class _PageWriter:
         self._advance(_write_header(self._sheet, self._cells, self._row, table.fields, widths))
         look: dict[str, Any] = {"text_wrap": True, "bottom": 1, "bottom_color": "#E4E6EA"}
         for row in range(len(table)):
-            wordy = (_lines(f.text(row), w) for f, w in zip(table.fields, widths, strict=False))
+            wordy = (_lines(f.text(row), w - 1) for f, w in zip(table.fields, widths, strict=False))
             self._sheet.set_row(self._row, height := min(409, LINE_POINTS * max(wordy)))
             _write_rows(
                 [self._cells.column(self._sheet, f, slice(row, row + 1), **look) for f in table.fields], self._row
@@ -207,12 +208,15 @@ class _PageWriter:
         self._row, self._filled = self._row + rows, self._filled + points
 
 
-def _write_header(sheet: Any, cells: Cells, row: int, fields: Sequence[Field], widths: Sequence[int]) -> float:
+def _write_header(
+    sheet: Any, cells: Cells, row: int, fields: Sequence[Field], widths: Sequence[int], *, filtered: bool = False
+) -> float:
     height = LINE_POINTS * max(_lines(field.name, width - 1) for field, width in zip(fields, widths, strict=False)) + 4
     sheet.set_row(row, height)
     for column, field in enumerate(fields):
-        align = "center" if field.values.dtype.kind in "fiu" else "left"
-        put_text(sheet, row, column, field.name or " ", cells.style(**HEADER, align=align))
+        # A filter's button would cover the end of a header that is set to the right.
+        look = {"align": "center"} if filtered and field.values.dtype.kind in "fiu" else placing(field)
+        put_text(sheet, row, column, field.name or " ", cells.style(**HEADER, **look))
     return height
 
 
@@ -231,7 +235,7 @@ def _column_width(field: Field) -> int:
         some = range(0, len(field.values), max(1, len(field.values) // 200))
         widest = max((len(field.text(row)) + 1 for row in some), default=0)
     longest_word = max(map(text_width, field.name.split()), default=0)
-    return min(WIDEST_COLUMN, max(widest + 2, min(longest_word, 20) + 4, 9))
+    return min(WIDEST_COLUMN, max(widest + 3, min(longest_word, 20) + 4, 9))
 
 
 def _lines(text: str, width: int) -> int:

@@ -124,7 +124,8 @@ def monthly_report(lab: Lab, month: dt.date | None = None) -> list[Sheet]:
     with lab.logbook.reading() as db:
         own: list[dt.date] = np.array(months_of(lab.samples) if lab.samples else [], "datetime64[D]").tolist()
         if (month := month or next(iter(own or report_months(db, None)), None)) is None:
-            raise UserError("nothing_to_export", "There are no samples for a monthly report. Open the lab's workbook.")
+            advice = "Add a column of dates to your sheet." if lab.samples else "Open the lab's workbook."
+            raise UserError("nothing_to_export", f"A monthly report needs samples with dates. {advice}")
         first, last = month.replace(day=1), month.replace(day=calendar.monthrange(month.year, month.month)[1])
         logged = [e for key in shelf.targets(db) if len(e := entries_sampled(db, key, first, last))]
         opened = [each.file.name for each in lab.samples.sources if each.file] if lab.samples and first in own else []

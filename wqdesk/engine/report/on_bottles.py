@@ -93,7 +93,8 @@ def bottles_finding(
         notices.append(Notice("bottles_no_estimate", text, Severity.WARNING))
     summary = f"{counted(plans.size, 'bottle')} of {bench.bottle_ml:g} mL for {counted(len(rows), 'sample')}."
     if not len(rows):
-        return Finding("BOD bottles", f"No sample with an estimate awaits its {label}.", notices=tuple(notices))
+        advice = f"Enter the new samples' quick tests in your workbook, leave {label} empty, and save it."
+        return Finding("BOD bottles", f"There are no bottles to set. {advice}", notices=tuple(notices))
     return Finding("BOD bottles", summary, (Table("Bottles", fields, _rules(bench)),), notices=tuple(notices))
 
 

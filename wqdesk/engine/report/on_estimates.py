@@ -14,6 +14,7 @@ from wqdesk.engine.workbook.samples import Role
 
 NAMED_ON_AXIS = 30
 CHARTED = 500
+CHANCE = "How likely the result is to break the limit, when it comes. Shown between 1% and 99%."
 VERDICT_MEANINGS = {
     Verdict.LIKELY_ABOVE: "The whole interval is over the limit.",
     Verdict.BORDERLINE_ABOVE: "The estimate is over the limit, but the interval reaches under it.",
@@ -31,7 +32,11 @@ def estimates_table(assessment: Assessment, rows: Ints) -> Table:
     interval = f"The result should fall between Lower and Upper for {level} of samples."
     fields = [
         *identity_fields(estimates.samples, rows),
-        Field(f"Estimated {target.title}", estimates.estimate[rows], help="As likely too high as too low."),
+        Field(
+            f"Estimated {target.title}",
+            estimates.estimate[rows],
+            help="Not a measurement. It is as likely to be too high as too low.",
+        ),
         Field(f"Lower, {level}{unit}", estimates.lower[rows], help=interval),
         Field(f"Upper, {level}{unit}", estimates.upper[rows], help=interval),
     ]
@@ -41,15 +46,15 @@ def estimates_table(assessment: Assessment, rows: Ints) -> Table:
         # Held-out errors cannot vouch for 0% or 100%.
         chances = assessment.chances[rows].clip(0.01, 0.99)
         fields += [
-            Field(f"Limit{unit}", assessment.limit_values[rows], digits=9),
             Field("Verdict", words, help=meanings, tones=assessment.tones[rows]),
-            Field("Chance beyond limit", chances, percent=True, help="Shown between 1% and 99%."),
+            Field(f"Limit{unit}", assessment.limit_values[rows], digits=9),
+            Field("Chance beyond limit", chances, percent=True, help=CHANCE),
         ]
     if estimates.measured and not estimates.awaiting[rows].all():
         fields.append(column_field(estimates.measured, rows, f"Measured {target.title}", "From your sheet."))
-    fields += [column_field(column, rows) for column in estimates.inputs]
     if (estimates.notes[rows] != "").any():
         fields.append(Field("Note", estimates.notes[rows], tones=np.where(estimates.unusual[rows], Tone.WATCH, 0)))
+    fields += [column_field(column, rows) for column in estimates.inputs]
     if estimates.trained_on[rows].any():
         help = "The model was trained on this sample, so the estimate is one from cross-validation."
         fields.append(Field("In training", texts(["", "yes"])[estimates.trained_on[rows] * 1], help=help))
@@ -63,13 +68,16 @@ def attention_text(assessment: Assessment, rows: Ints) -> str:
     label, awaiting = estimates.model.basis.target.heading.label, estimates.awaiting[rows]
     subject = rows[awaiting] if awaiting.any() else rows
     count = int(assessment.needs_attention[subject].sum())
+    blank = int(np.isnan(estimates.estimate[subject]).sum())
     start = f"{counted(len(subject), 'sample')} {'awaiting' if awaiting.any() else 'with a measured'} {label}"
+    start += "" if awaiting.any() else ", and none awaiting it"
+    lacking = f" {counted(blank, 'has', 'have')} no estimate: the Note column says why." * bool(blank)
     if not (assessment.limit_of[subject] >= 0).any():
-        odd = f"{count:,} with a note to read. " if count else ""
-        return f"{start}: {odd}No single-sample limit applies, so there are no verdicts.".replace(": No", ". No")
+        odd = f": {count - blank:,} with a note to read" * (count > blank)
+        return f"{start}{odd}.{lacking} No single-sample limit applies: set one to get verdicts."
     if not awaiting.any():
-        return f"{start}: the estimates would have flagged {count:,}."
-    return f"{start}: {f'{count:,}' if count else 'none'} {'need' if count > 1 else 'needs'} a confirming sample."
+        return f"{start}: the estimates would have flagged {f'{count:,}' if count else 'none'}.{lacking}"
+    return f"{start}: {counted(count, 'needs', 'need') if count else 'none needs'} a confirming sample.{lacking}"
 
 
 def sample_text(assessment: Assessment, rows: Ints) -> str:
@@ -142,6 +150,7 @@ def estimates_chart(assessment: Assessment, rows: Ints) -> Chart:
             name = f"Limit, {format_amount(value, target.unit, 9)}"
             series.append(Series(name, Mark.GUIDE, ends, np.full(2, value), Tone.ALARM))
     title = f"Estimates with their {confidence_text(estimates.model)} intervals{latest}"
+    title = "None of these samples has an estimate" if np.isnan(estimates.estimate[rows]).all() else title
     return Chart(
         title, x_label, target.title, tuple(series), categories, log_y=wants_log_axis(estimates.estimate[rows])
     )
@@ -150,14 +159,18 @@ def estimates_chart(assessment: Assessment, rows: Ints) -> Chart:
 def _short_name(estimates: Estimates, row: int) -> str:
     samples = estimates.samples
     date = samples.dates[row]
-    day = "" if np.isnat(date) else str(date.astype("datetime64[D]"))[5:]
-    name = samples.ids[row] if samples.with_role(Role.ID) else f"{samples.sites[row][:16]} {day}".strip()
+    site = samples.sites[row][:16].strip()
+    day = "" if np.isnat(date) else str(date.astype("datetime64[D]"))[5 if site else 0 :]
+    name = samples.ids[row] if samples.with_role(Role.ID) else f"{site} {day}".strip()
     return name or (f"row {samples.rows[row]}" if samples.rows[row] else "typed")
 
 
-def influence_chart(estimates: Estimates, sample: int) -> Chart:
+def influence_chart(estimates: Estimates, sample: int) -> Chart | None:
+    if np.isnan(estimates.estimate[sample]):
+        return None
     moves = sorted(sample_influence(estimates, sample).items(), key=lambda move: -abs(move[1]))[:7]
     unit = estimates.model.basis.target.heading.unit
     bars = Series("", Mark.BARS, np.arange(len(moves), dtype=float), np.array([move for _, move in moves]))
     y_label = "Against a usual sample" + (f" ({unit})" if unit else "")
-    return Chart(f"What moved {_short_name(estimates, sample)}", "", y_label, (bars,), tuple(name for name, _ in moves))
+    title = f"What moved the estimate: {_short_name(estimates, sample)}"
+    return Chart(title, "", y_label, (bars,), tuple(name for name, _ in moves))

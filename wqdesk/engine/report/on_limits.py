@@ -43,7 +43,7 @@ def limits_table(limits: Sequence[Limit], parameters: Sequence[Parameter] = ()) 
     fields = [
         Field("Test", texts([limit.target or "whatever is estimated" for limit in limits])),
         Field("Limit", texts([limit.bound for limit in limits])),
-        Field("Mean over", texts([limit.period.words for limit in limits])),
+        Field("Applies to", texts([limit.period.words for limit in limits])),
         Field("Site", texts([limit.site or "all" for limit in limits])),
         Field("In force", texts([in_force(limit) for limit in limits])),
         Field("Source", texts([limit.source for limit in limits])),

@@ -87,9 +87,14 @@ def _headline(month: np.datetime64 | None, rows: Sequence[Standing], singles: Se
     if limited:
         beyond = sum(row.measured_state[1] is Tone.ALARM for row in limited)
         at_risk = sum(row.urgency > 0 for row in limited) - beyond
-        parts.append(f"of {counted(len(limited), 'mean')}, {beyond:,} beyond the limit and {at_risk:,} more to watch")
+        state = f"{counted(beyond, 'has', 'have') if beyond else 'none has'} ended beyond it"
+        parts.append(
+            f"of {counted(len(limited), 'mean')} with a limit, {state}" + f", and {at_risk:,} may yet" * bool(at_risk)
+        )
     if singles:
-        parts.append(f"{counted(sum(row.beyond for row in singles), 'single result')} beyond a limit")
+        count = sum(row.beyond for row in singles)
+        results = counted(count, "single result is", "single results are") if count else "no single result is"
+        parts.append(f"{results} beyond a limit")
     return f"{name}: {'; '.join(parts) or 'no limit applies'}."
 
 
@@ -155,12 +160,14 @@ def _means_table(rows: Sequence[Standing]) -> Table:
         return Field(name, texts([text for text, _ in states]), help=help, tones=np.array([t for _, t in states]))
 
     at_least = (ABOVE * (numbers("above_range") > 0)).astype(np.int8)
+    units = {row.parameter.heading.unit for row in rows}
+    unit = f" ({units.pop()})" if len(units) == 1 and all(units) else ""
     fields = [
         Field("Test", texts([row.parameter.heading.title for row in rows])),
         Field("Site", texts([row.site for row in rows])),
         Field("Period", texts([_dates(row) for row in rows])),
-        Field("Limit", texts([row.limit_text for row in rows]), help="In the unit of the test."),
-        Field("Measured mean", numbers("mean"), help="Of measured results only, each day's first.", signs=at_least),
+        Field(f"Limit{unit}", texts([row.limit_text for row in rows]), help="In the unit of the test."),
+        Field(f"Measured mean{unit}", numbers("mean"), help="Of measured results only.", signs=at_least),
         words("Measured is", [row.measured_state for row in rows], "“So far” means that more results are to come."),
     ]
     if any(row.outlook for row in rows):
@@ -169,9 +176,14 @@ def _means_table(rows: Sequence[Standing]) -> Table:
         interval = f"The mean of the samples taken so far should come out between these for {levels} of periods."
         signs = (at_least * ~np.isnan(means)).astype(np.int8)
         fields += [
-            Field("Estimated outlook", means, help="The mean, with estimates where results lack.", signs=signs),
-            Field("Outlook lower", lower, help=interval),
-            Field("Outlook upper", upper, help=interval, signs=signs),
+            Field(
+                f"Estimated outlook{unit}",
+                means,
+                help="The mean, with an estimate for each awaited result.",
+                signs=signs,
+            ),
+            Field(f"Outlook lower{unit}", lower, help=interval),
+            Field(f"Outlook upper{unit}", upper, help=interval, signs=signs),
             words("Outlook is", [row.outlook_state for row in rows], "Borderline: the interval reaches the limit."),
         ]
     if not np.isnan(numbers("allowed")).all():
@@ -179,7 +191,7 @@ def _means_table(rows: Sequence[Standing]) -> Table:
         help = "The mean ends on the limit if the remaining samples average this. For a minimum, it is the least."
         signs = (-at_least * ~np.isnan(allowed)).astype(np.int8)
         fields += [
-            Field("The rest may average", allowed, help=help, signs=signs),
+            Field(f"The rest may average{unit}", allowed, help=help, signs=signs),
             Field(
                 "Still to come", texts([*map(_remaining, rows)]), help="Days to come follow the site's recent routine."
             ),

@@ -26,6 +26,12 @@ def origin_fields(samples: Samples, rows: Ints) -> list[Field]:
     return [Field("Sheet", texts([source.label for source in samples.sources])[samples.source_of[rows]]), row]
 
 
+def shown_columns(samples: Samples) -> list[Column]:
+    """What names a sample, then its results, and last what the program does not use."""
+    ranks = {Role.ID: 0, Role.DATE: 0, Role.SITE: 0, Role.RESULT: 1}
+    return sorted(samples.columns, key=lambda column: ranks.get(column.role, 2))
+
+
 def samples_table(samples: Samples) -> Table:
-    fields = *origin_fields(samples, np.arange(len(samples))), *map(column_field, samples.columns)
+    fields = *origin_fields(samples, np.arange(len(samples))), *map(column_field, shown_columns(samples))
     return Table("Samples", fields)

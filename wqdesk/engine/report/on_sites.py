@@ -9,10 +9,12 @@ from wqdesk.engine.core.tables import Field, Table, Tone, counted, format_amount
 from wqdesk.engine.models.timeline import dates_of
 from wqdesk.engine.prediction.parameters import Parameter
 from wqdesk.engine.prediction.ranking import LATEST, Ranking, has_load, lower_is_worse, rank_sites
+from wqdesk.engine.report.wording import PREVIEW
 from wqdesk.engine.workbook.matching import require_settled
 from wqdesk.engine.workbook.samples import ABOVE, Column, Role
 
 CHARTED_SITES = 6
+LONGEST_NAME = 28
 NO_SITE = "(no site)"
 
 
@@ -60,7 +62,8 @@ def _basis(ranking: Ranking) -> list[str]:
 
 def _notices(parameter: Parameter, rankings: dict[str, Ranking], flow: Column | None) -> tuple[Notice, ...]:
     def some(names: list[str]) -> str:
-        return listed([name or NO_SITE for name in names[:5]] + [f"{len(names) - 5:,} more"] * (len(names) > 5))
+        short = [name[:LONGEST_NAME] + "…" * (len(name) > LONGEST_NAME) or NO_SITE for name in names[:5]]
+        return listed(short + [f"{len(names) - 5:,} more"] * (len(names) > 5))
 
     first, notices = rankings["concentration"], []
     if absent := list(first.absent):
@@ -71,7 +74,7 @@ def _notices(parameter: Parameter, rankings: dict[str, Ranking], flow: Column | 
     if flow and (dry := [name for name in rankings["load"].absent if name not in absent]):
         notices.append(Notice("no_flow", f"Not ranked by load, with no {flow.heading.label}: {some(dry)}."))
     if flow and rankings["load"].unit != "kg/d":
-        text = f"{flow.name} has no known unit of flow, so loads are not in kg/d. Set its unit in the preview."
+        text = f"{flow.name} has no known unit of flow, so loads are not in kg/d. Set its unit under {PREVIEW}."
         notices.append(Notice("flow_unit", text, column=flow.name))
     return tuple(notices)
 

@@ -110,9 +110,8 @@ def _far_notice(entries: Entries, places: Ints, side: int) -> Notice:
     interval = f"{format_number(entries.lower[last])} to {format_amount(entries.upper[last], target.unit)}"
     cell = f", cell {entries.result_cells[last]}" * bool(entries.result_cells[last])
     text = f"{target.label} of {entries.describe(last)}{cell}, is {result}, far {'above' if side > 0 else 'below'}"
-    text += f" its interval of {interval}." + f" So {'are' if len(places) > 2 else 'is'} {len(places) - 1:,} more." * (
-        len(places) > 1
-    )
+    more = f" The same goes for {counted(len(places) - 1, 'other result')}." * (len(places) > 1)
+    text += f" its interval of {interval}.{more}"
     if _pollutes(target, side):
         text = f"Possible pollution event: {text} Check the entry, and sample the site again."
         return Notice("pollution_event", text, Severity.WARNING, column=target.name)

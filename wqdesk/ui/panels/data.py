@@ -4,7 +4,8 @@ import numpy as np
 
 from wqdesk.engine.core.notice import Notice
 from wqdesk.engine.core.tables import counted, format_date
-from wqdesk.engine.report.on_samples import samples_table
+from wqdesk.engine.report.on_samples import samples_table, shown_columns
+from wqdesk.engine.report.wording import PREVIEW
 from wqdesk.engine.workbook.samples import Samples, cell_place
 from wqdesk.ui.panels.panel import Need, Panel
 from wqdesk.ui.table_view import TableView
@@ -28,7 +29,7 @@ class DataPanel(Panel):
     def refresh(self) -> None:
         if reading := self.workspace.reading:
             self.summary.setText(_summary(reading.samples))
-            self._accounting.setText(f"{reading.accounting}.")
+            self._accounting.setText(f"{reading.accounting}. {_lacking_units(reading.samples)}".strip())
             self.table.show_table(samples_table(reading.samples))
 
     def go_to(self, notice: Notice) -> bool:
@@ -39,12 +40,19 @@ class DataPanel(Panel):
         row, column = cell_place(notice.cell)
         sources = [index for index, source in enumerate(samples.sources) if notice.source in (None, source.label)]
         in_source = np.isin(samples.source_of, sources)
-        for place, each in enumerate(samples.columns, start=-len(samples.columns)):
+        for place, each in enumerate(shown_columns(samples), start=-len(samples.columns)):
             found = np.flatnonzero((each.cell_rows == row) & (each.cell_columns == column) & in_source)
             if len(found):
                 self.table.go_to(int(found[0]), place)
                 return True
         return False
+
+
+def _lacking_units(samples: Samples) -> str:
+    tests = [column.heading for column in samples.results if column.heading.analyte]
+    if not tests or any(heading.unit for heading in tests):
+        return ""
+    return f"The tests have no units. To have them on charts and reports, set them under {PREVIEW}."
 
 
 def _summary(samples: Samples) -> str:

@@ -29,7 +29,7 @@ class LimitsPanel(StudyPanel):
         self._chosen_month = ""
         """Empty for the latest, whichever that is."""
         self.tabs.setDrawBase(False)
-        self.tabs.addTab("&Means")
+        self.tabs.addTab("Mea&ns")
         self.tabs.addTab("&Limits")
         self._month = holder(row(caption("M&onth", self.month), self.month))
         self.tools.insertWidget(0, self._month)

@@ -45,7 +45,7 @@ class LogbookPanel(Panel):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace, "Logbook and reports", workspace.logbook_changed, workspace.samples_changed)
         self._versions: list[shelf.Version] = []
-        self.back_up, self.move_button = button("&Back up…", self._back_up), button("Mo&ve…", self._move)
+        self.back_up, self.move_button = button("&Back up…", self._back_up), button("Mov&e…", self._move)
         self.open, self.new = button("&Open another…", self._open), button("Start a &new one…", self._start_new)
         for tool in (self.back_up, self.move_button, self.open, self.new):
             self.tools.addWidget(tool)

@@ -5,7 +5,7 @@ from wqdesk.ui.messages import Offer
 from wqdesk.ui.model_view import ModelChooser, ModelView
 from wqdesk.ui.panels.panel import Need, Panel
 from wqdesk.ui.saving import export_report
-from wqdesk.ui.widgets import button
+from wqdesk.ui.widgets import button, tip
 from wqdesk.ui.workspace import Workspace
 
 
@@ -17,10 +17,13 @@ class ModelPanel(Panel):
         self.view = ModelView(workspace)
         self.train = button("&Train another…", workspace.commands["train"])
         self.body.addWidget(self.view)
+        put_away = button("&Put away", self._put_away)
+        put_away.setToolTip(tip("Stop using this model. The logbook keeps it."))
         for widget in (
             ModelChooser(workspace),
-            button("&Put away", self._put_away),
+            put_away,
             button("&Save…", workspace.commands["save model"]),
+            button("E&xport…", self.export),
             self.train,
             button("P&redict", lambda: workspace.page_wanted.emit("predict"), primary=True),
         ):

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from PySide6.QtCore import Qt, SignalInstance
+from PySide6.QtCore import QEvent, Qt, SignalInstance
 from PySide6.QtGui import QAction, QShowEvent
-from PySide6.QtWidgets import QStackedWidget, QWidget
+from PySide6.QtWidgets import QBoxLayout, QStackedWidget, QWidget
 
 from wqdesk.ui.widgets import STRETCH, button, clear, column, holder, label, row, scrolling
 from wqdesk.ui.workspace import Workspace
@@ -34,7 +34,12 @@ class Panel(QWidget):
         self.empty_text.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._stack.addWidget(scrolling(holder(self.body)))
         self._stack.addWidget(holder(column(STRETCH, self.empty_text, row(STRETCH, self._remedies, STRETCH), STRETCH)))
-        self.setLayout(column(row(self.title, STRETCH, self._tools), self._stack))
+        self._header = row(self.title, self._tools)
+        self._header.setAlignment(self._tools, Qt.AlignmentFlag.AlignRight)
+        self.title.setMinimumWidth(1)
+        layout = column(self._header, self._stack)
+        layout.setStretchFactor(self._stack, 1)
+        self.setLayout(layout)
         self._stale = True
         for signal in signals:
             signal.connect(self.invalidate)
@@ -88,6 +93,16 @@ class Panel(QWidget):
     def showEvent(self, event: QShowEvent) -> None:
         if self._stale:
             self._bring_up_to_date()
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.Resize, QEvent.Type.LayoutRequest):
+            self._fit_header()
+        return super().event(event)
+
+    def _fit_header(self) -> None:
+        """On a narrow screen the buttons go under the title, so that the window still fits."""
+        fits = self.title.sizeHint().width() + self._header.spacing() + self._tools.sizeHint().width() <= self.width()
+        self._header.setDirection(QBoxLayout.Direction.LeftToRight if fits else QBoxLayout.Direction.TopToBottom)
 
     def _bring_up_to_date(self) -> None:
         self._stale, need = False, self.need()

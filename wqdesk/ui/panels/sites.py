@@ -33,7 +33,7 @@ class SitesPanel(StudyPanel):
         self._chosen_test: str | None = None
         self._chosen_flow: str | None = None
         fill_combo(self.span, SPANS, 30.0)
-        self._flow = holder(row(caption("&Flow", self.flow), self.flow))
+        self._flow = holder(row(caption("F&low", self.flow), self.flow))
         choices = caption("Rank &by", self.test), self.test, caption("&over", self.span), self.span, self._flow
         self.controls.addLayout(row(*choices, STRETCH))
         self.test.currentIndexChanged.connect(self._choose_test)
@@ -45,8 +45,9 @@ class SitesPanel(StudyPanel):
         if samples is None:
             return self.need_samples()
         if not (samples.with_role(Role.SITE) and samples.results):
-            remedy = "Open another workbook…", self.workspace.commands["open"]
-            return Need("Ranking needs a column of sites and a column of results, and this sheet lacks one.", (remedy,))
+            commands, lacking = self.workspace.commands, "sites" if samples.results else "results"
+            remedies = ("Check how it was read…", commands["preview"]), ("Open another workbook…", commands["open"])
+            return Need(f"There is nothing to rank, because no column of this sheet was read as {lacking}.", remedies)
         return Need("Estimating…") if self.workspace.jobs.get("estimate") else None
 
     def work(self) -> Callable[[Progress], Finding]:

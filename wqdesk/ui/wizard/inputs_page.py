@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QItemSelectionModel, Qt, QTimer
 from PySide6.QtWidgets import QCheckBox, QTreeWidget, QTreeWidgetItem
 
 from wqdesk.engine.core.notice import UserError
@@ -13,18 +13,22 @@ from wqdesk.ui.wizard.page import Draft, WizardPage
 
 NAME, FILLED, READY, REASON = range(4)
 READY_HELP = "Days from sampling to the result, 0 for the same day. Double-click to change it."
+FILLED_HELP = "Of the samples that have the slow result, the share that have this column too."
 SEARCH_HELP = "Once you have picked a model, it finds which few of these columns serve that model best."
 
 
 class InputsPage(WizardPage):
     def __init__(self, draft: Draft) -> None:
-        text = "The ticked columns are a good choice. An input must be known on the day that you want the estimate."
+        text = "Good choices start ticked, at the top. An input must be known on the day that you want the estimate."
         super().__init__(draft, "From which columns?", text)
         self._advice: list[Advice] = []
+        self._items: list[tuple[QTreeWidgetItem, Advice]] = []
+        """In the sheet's order, which is not the list's."""
         self._advised_on: object = None
         self.list, self.warning = QTreeWidget(), banner("", "warning")
         self.list.setHeaderLabels(["Column", "Filled", "Ready after (days)", "Why it starts unticked"])
         self.list.headerItem().setToolTip(READY, tip(READY_HELP))
+        self.list.headerItem().setToolTip(FILLED, tip(FILLED_HELP))
         self.list.setRootIsDecorated(False)
         self.list.setAlternatingRowColors(True)
         self.list.setUniformRowHeights(True)
@@ -50,7 +54,7 @@ class InputsPage(WizardPage):
         samples, recipe = self.draft.samples, self.draft.recipe
         if self._advised_on == (recipe.target, recipe.ready_days):
             return
-        self._advised_on, self._advice = None, []
+        self._advised_on, self._advice, self._items = None, [], []
         self.list.clear()
         self._take_stock()
         self.draft.workspace.jobs.start(
@@ -63,7 +67,7 @@ class InputsPage(WizardPage):
 
     def tick(self, names: Collection[str]) -> None:
         self.list.blockSignals(True)
-        for item, advice in self._items():
+        for item, advice in self._items:
             item.setCheckState(NAME, Qt.CheckState.Checked if advice.column.name in names else Qt.CheckState.Unchecked)
         self.list.blockSignals(False)
         self._take_stock()
@@ -87,7 +91,10 @@ class InputsPage(WizardPage):
             item = QTreeWidgetItem([each.column.heading.title, f"{each.filled:.0%}", f"{each.ready_days:g}", reason])
             item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
             item.setToolTip(READY, tip(READY_HELP))
-            self.list.addTopLevelItem(item)
+            self._items.append((item, each))
+        self.list.addTopLevelItems([item for item, each in sorted(self._items, key=lambda pair: _rank(pair[1]))])
+        if first := self.list.topLevelItem(0):
+            self.list.setCurrentItem(first, NAME, QItemSelectionModel.SelectionFlag.NoUpdate)
         self.tick([each.column.name for each in advice if each.suggested])
         for place in (NAME, FILLED, READY):
             self.list.resizeColumnToContents(place)
@@ -98,17 +105,14 @@ class InputsPage(WizardPage):
         if item := self.list.currentItem():
             self.list.editItem(item, READY)
 
-    def _items(self) -> list[tuple[QTreeWidgetItem, Advice]]:
-        return [(item, each) for index, each in enumerate(self._advice) if (item := self.list.topLevelItem(index))]
-
     def _ticked(self) -> list[Advice]:
-        return [each for item, each in self._items() if item.checkState(NAME) is Qt.CheckState.Checked]
+        return [each for item, each in self._items if item.checkState(NAME) is Qt.CheckState.Checked]
 
     def _changed(self, item: QTreeWidgetItem, place: int) -> None:
         if place != READY:
             self._take_stock()
             return
-        advice = self._advice[self.list.indexOfTopLevelItem(item)]
+        advice = next(each for own, each in self._items if own is item)
         try:
             days = float(DELAY.parse(item.text(READY).replace(",", ".")))
         except UserError as error:
@@ -124,7 +128,22 @@ class InputsPage(WizardPage):
         ticked = self._ticked()
         self.draft.set(inputs=self.ticked)
         leaks = [leak_notice(each).text for each in ticked if each.leaks]
-        none = ["Tick at least one column."] if self._advice and not ticked else []
+        none = [self._why_none()] if self._advice and not ticked else []
         self.warning.setText("\n".join(leaks[:3] + none))
         self.warning.setVisible(bool(leaks or none))
         self.completeChanged.emit()
+
+    def _why_none(self) -> str:
+        if any(each.code != "sparse" and not each.leaks for each in self._advice):
+            return "Tick at least one column."
+        if all(each.leaks for each in self._advice):
+            return "No column is known before the slow result. Add the quick tests to the sheet, or go back."
+        return (
+            "Too few samples have both the slow result and another test. A model learns from samples that have both, "
+            "with the same site and date. Open a sheet with more of them, or go back and choose another test."
+        )
+
+
+def _rank(advice: Advice) -> tuple[bool, bool, float]:
+    sparse = advice.code == "sparse"
+    return not advice.suggested, sparse, -advice.filled * sparse

@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QWizardPage
 
+from wqdesk.engine.report.wording import without_options
 from wqdesk.engine.training.recipe import Recipe
 from wqdesk.engine.workbook.samples import Samples
 from wqdesk.ui.faults import notice_for
@@ -37,7 +38,7 @@ class WizardPage(QWizardPage):
         self.setLayout(layout)
 
     def complain(self, error: BaseException | None) -> None:
-        self.problem.setText(notice_for(error).text if error else "")
+        self.problem.setText(without_options(notice_for(error).text) if error else "")
         self.problem.setVisible(error is not None)
 
     def stop(self) -> None:

@@ -7,7 +7,10 @@ from wqdesk.engine.core.tables import Field, Table, texts
 from wqdesk.engine.training.guard import likeliest_target
 from wqdesk.engine.workbook.samples import Column
 from wqdesk.ui.table_view import TableView
+from wqdesk.ui.widgets import banner
 from wqdesk.ui.wizard.page import Draft, WizardPage
+
+GUESS = "No slow test with enough results, such as BOD5, was found. Check that the right column is chosen."
 
 
 class TargetPage(WizardPage):
@@ -28,8 +31,12 @@ class TargetPage(WizardPage):
         self.table.setSortingEnabled(False)
         self.table.row_picked.connect(self._pick)
         self.body.addWidget(self.table)
-        if columns:
-            self.choose(likeliest_target(draft.samples).name)
+        self.guess = banner(GUESS, "warning")
+        self.body.addWidget(self.guess)
+        likeliest = likeliest_target(draft.samples).heading if columns else None
+        self.guess.setVisible(bool(likeliest and not likeliest.ready_days and likeliest.analyte != "toc"))
+        if likeliest:
+            self.choose(likeliest.name)
 
     def choose(self, name: str) -> None:
         self.table.go_to([column.name for column in self._columns].index(name))
