@@ -71,6 +71,7 @@ QTabWidget::pane {{ border: none; margin-top: 4px; }}
 QCheckBox::indicator:unchecked, QTreeView::indicator:unchecked, QListView::indicator:unchecked,
 QRadioButton::indicator:unchecked {{ width: 12px; height: 12px; border: 1px solid {t.faint}; background: {t.surface}; }}
 QRadioButton::indicator:unchecked {{ border-radius: 7px; }}
+QRadioButton::indicator:checked {{ width: 6px; height: 6px; border: 4px solid {t.accent}; border-radius: 7px; }}
 QHeaderView::section {{ background: {t.window}; border: none; border-right: 1px solid {t.line};
     border-bottom: 1px solid {t.line}; padding: 4px 6px; }}
 QTableView {{ gridline-color: {t.line}; }}
