@@ -32,7 +32,7 @@ LIGHT = Theme(
 )
 DARK = Theme(
     *(True, "#1B1F25", "#242A32", "#282F38", "#3D4652", "#E7EAEE", "#A3ACB9", "#5AB0EA", "#0E1A24", "#12161B"),
-    *("#1C3B54", "#4F4613", "#6E3F0B", "#8A231D"),
+    *("#1C3B54", "#3A3410", "#6E420A", "#C42B25"),
 )
 CHOICES = {"system": "Follow the system", "light": "Light", "dark": "Dark"}
 
