@@ -65,7 +65,6 @@ def test_an_open_question_leads_back_to_the_preview(desk, tmp_path):
     assert "--" not in desk.workspace.messages.text.text()
     page = desk.wizard_to("training").training
     assert "--" not in page.problem.text()
-    desk.settle()
     desk.click(page.offers.itemAt(0).widget())
     assert desk.window.wizard is None and desk.window.opener.preview.questions.isVisible()
 

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtWidgets import QProgressBar, QWizard
+from PySide6.QtWidgets import QProgressBar, QPushButton, QWizard
 
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.models.model import Model
@@ -62,7 +62,7 @@ class TrainingPage(WizardPage):
         self.wizard().button(QWizard.WizardButton.FinishButton).setFocus()
         for rival in (rival for rival in model.card.rivals if rival.wins):
             simpler = self.draft.recipe.as_published(rival.learner)
-            self.offers.addWidget(button(no_mnemonic(f"Use {rival.title} instead"), partial(self.start, simpler)))
+            self._offer(button(no_mnemonic(f"Use {rival.title} instead"), partial(self.start, simpler)))
 
     def _failed(self, error: BaseException) -> None:
         self._set_state("No model was trained", None)
@@ -72,7 +72,7 @@ class TrainingPage(WizardPage):
         asked = {question.notice.code for question in self.draft.samples.questions}
         if isinstance(error, UserError) and error.notice.code in asked:
             self.view.headline.setText("The file leaves a question open. Answer it, and then train again.")
-            self.offers.addWidget(button("Check &how it was read…", self._go_to_question, primary=True))
+            self._offer(button("Check &how it was read…", self._go_to_question, primary=True))
 
     def _go_to_question(self) -> None:
         self.wizard().reject()
@@ -81,7 +81,11 @@ class TrainingPage(WizardPage):
     def _stopped(self) -> None:
         self._set_state("Training was stopped", None)
         self.view.headline.setText("Nothing was kept. Go back to change your choices, or start again.")
-        self.offers.addWidget(button("Start &again", self.initializePage))
+        self._offer(button("Start &again", self.initializePage))
+
+    def _offer(self, choice: QPushButton) -> None:
+        self.offers.addWidget(choice)
+        choice.show()  # A layout would show it only on a later turn of the event loop.
 
     def _set_state(self, heading: str, model: Model | None) -> None:
         self.model = model
