@@ -14,7 +14,7 @@ from wqdesk.engine.core.arrays import Floats
 from wqdesk.engine.models.timeline import days_of
 from wqdesk.engine.prediction.dilutions import LEAST_USED, Bench, plan_bottles
 from wqdesk.engine.prediction.estimating import estimate
-from wqdesk.engine.prediction.parameters import group_sites
+from wqdesk.engine.prediction.sites import group_sites
 from wqdesk.engine.report.on_bottles import needs_bottles
 from wqdesk.engine.workbook.matching import find_column
 

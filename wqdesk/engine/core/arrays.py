@@ -1,4 +1,6 @@
-"""Names for the array types."""
+"""Names for the array types, and what numpy lacks."""
+
+from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,3 +11,25 @@ Ints = NDArray[np.integer]
 Bools = NDArray[np.bool_]
 Texts = NDArray[np.object_]
 Dates = NDArray[np.datetime64]
+
+
+def row_hashes(columns: Iterable[Ints], count: int) -> Ints:
+    """One hash for each row of some unsigned columns. Logbooks store these, so the recipe must never change."""
+    hashes = np.zeros(count, np.uint64)
+    for column in columns:
+        hashes = (hashes ^ column) * np.uint64(0x9E3779B97F4A7C15)
+        hashes ^= hashes >> np.uint64(29)
+    return hashes
+
+
+def centred_ranks(values: Floats) -> Floats:
+    """Ranks less their mean. Equal values share a rank, and a gap has 0."""
+    known = np.sort(values[~np.isnan(values)])
+    ranks = (np.searchsorted(known, values) + np.searchsorted(known, values, "right") - len(known)) / 2
+    return np.where(np.isnan(values), 0, ranks)
+
+
+def unbroken_runs(numbers: Ints) -> list[tuple[int, int]]:
+    """The first and last of each run of consecutive numbers, which ascend."""
+    breaks = np.flatnonzero(np.diff(numbers) > 1)
+    return list(zip(numbers[np.append(0, breaks + 1)].tolist(), numbers[np.append(breaks, -1)].tolist(), strict=True))

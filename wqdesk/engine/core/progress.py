@@ -77,3 +77,10 @@ class Quiet:
 
     def show(self, partial: object) -> None:
         self.whole.check()
+
+
+class Unnamed(Stage):
+    """Moves the bar, but leaves the words to the larger job."""
+
+    def step(self, done: float, text: str = "") -> None:
+        super().step(done)

@@ -66,7 +66,11 @@ def texts(values: Sequence[str]) -> NDArray[np.object_]:
 
 
 def decimals_for(value: float, digits: int) -> int:
-    return max(0, digits - 1 - math.floor(math.log10(abs(float(f"{value:.{digits}g}"))))) if value and math.isfinite(value) else 0
+    return (
+        max(0, digits - 1 - math.floor(math.log10(abs(float(f"{value:.{digits}g}")))))
+        if value and math.isfinite(value)
+        else 0
+    )
 
 
 def format_number(value: float, digits: int = 3) -> str:
@@ -81,6 +85,15 @@ def format_number(value: float, digits: int = 3) -> str:
 
 def format_amount(value: float, unit: str | None, digits: int = 3) -> str:
     return f"{format_number(value, digits)} {unit or ''}".rstrip()
+
+
+def with_unit(name: str, unit: str | None) -> str:
+    return f"{name} ({unit})" if unit else name
+
+
+def format_confidence(confidence: float) -> str:
+    """Never rounded, or 99.9% would read as a certainty."""
+    return f"{confidence * 100:g}%"
 
 
 def format_share(share: float) -> str:

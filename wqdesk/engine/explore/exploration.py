@@ -11,7 +11,8 @@ from wqdesk.engine.core.progress import SILENT, Progress
 from wqdesk.engine.explore.components import Components, components_of
 from wqdesk.engine.explore.correlation import Correlations, pearson, standardised
 from wqdesk.engine.explore.summary import OUTLIER_SIGMAS
-from wqdesk.engine.prediction.parameters import group_sites, results_of
+from wqdesk.engine.prediction.parameters import results_of
+from wqdesk.engine.prediction.sites import group_sites
 from wqdesk.engine.workbook.samples import Column, Samples
 
 

@@ -7,12 +7,13 @@ import numpy as np
 
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.progress import SILENT, Progress
-from wqdesk.engine.logbook.context import Rows, load_context
+from wqdesk.engine.logbook.context import load_context
 from wqdesk.engine.logbook.entries import Entries, one_entry
 from wqdesk.engine.logbook.shelf import load_version
 from wqdesk.engine.logbook.store import Database, Logbook
 from wqdesk.engine.prediction.estimating import estimate
 from wqdesk.engine.prediction.limits import Limit
+from wqdesk.engine.prediction.rows import Rows
 from wqdesk.engine.prediction.verdicts import assess
 
 

@@ -17,7 +17,7 @@ from wqdesk.engine.logbook.store import Database
 from wqdesk.engine.models.card import Outcomes
 from wqdesk.engine.models.timeline import days_of
 from wqdesk.engine.prediction.limits import Limit
-from wqdesk.engine.workbook.samples import BELOW, Heading
+from wqdesk.engine.workbook.samples import Heading
 
 NO_DATE = np.iinfo(np.int64).min
 _COLUMNS: dict[str, tuple[str, Any]] = {
@@ -125,8 +125,7 @@ class Entries:
         """The results as numbers, with non-detects by their model's rule."""
         observed = self.results.copy()
         for version, own in self.by_version:
-            below, rule = own & (self.qualifiers == BELOW), version.variable
-            observed[below] = np.nan_to_num(self.results[below], nan=rule.usual_limit) * rule.share_of_limit
+            observed[own] = version.variable.with_stand_ins(self.results[own], self.qualifiers[own])
         return observed
 
     @cached_property

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wqdesk.engine.core.arrays import Bools, Ints
+from wqdesk.engine.core.arrays import Ints, row_hashes
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.progress import Progress
 from wqdesk.engine.core.threads import blocks
@@ -16,8 +16,8 @@ from wqdesk.engine.logbook.pairing import DAY, Seen, Value, pair
 from wqdesk.engine.logbook.shelf import Version
 from wqdesk.engine.logbook.store import Database
 from wqdesk.engine.models.timeline import days_of
-from wqdesk.engine.prediction.estimates import Estimates
-from wqdesk.engine.prediction.merging import site_codes, site_key
+from wqdesk.engine.prediction.estimates import Estimates, has_value
+from wqdesk.engine.prediction.sites import site_codes, site_key
 from wqdesk.engine.workbook.matching import match_column, require_settled
 from wqdesk.engine.workbook.samples import EXACT, Column, Heading, Role, Samples
 
@@ -125,7 +125,7 @@ class Familiar:
     def __init__(self, estimates: Estimates) -> None:
         basis, self._trained_on = estimates.model.basis, estimates.trained_on
         self._history = basis.history
-        self._raw = np.column_stack([v.numbers(c) for v, c in zip(basis.inputs, estimates.inputs, strict=True)])
+        self._raw = basis.numbers(estimates.inputs)
         self._sites = site_codes(basis.history, estimates.samples.sites)
         self._days = np.floor(days_of(estimates.samples.dates))
         self._dated, self._lines = basis.history.dated.any(), set[bytes]()
@@ -142,10 +142,6 @@ class Familiar:
         same_day = slice(*np.searchsorted(history.days, [day, day + 1]))
         near = np.isclose(history.inputs[same_day][history.sites[same_day] == self._sites[index]], raw)
         return bool((near.sum(1) >= max(2, len(raw) - 1)).any())
-
-
-def has_value(column: Column) -> Bools:
-    return ~np.isnan(column.values) | (column.qualifiers != EXACT)
 
 
 def inputs_at(columns: dict[str, Column], indexes: Ints) -> list[dict[str, Value]]:
@@ -170,11 +166,7 @@ def _marks(samples: Samples, columns: Sequence[Column]) -> Ints:
     parts = [names, samples.dates.astype(np.int64)]
     for column in columns:
         parts += [np.nan_to_num(column.values, nan=-1e300).view(np.int64), column.qualifiers.astype(np.int64)]
-    marks = np.zeros(len(samples), np.uint64)
-    for part in parts:
-        marks = (marks ^ part.view(np.uint64)) * np.uint64(0x9E3779B97F4A7C15)
-        marks ^= marks >> np.uint64(29)
-    return marks.view(np.int64) | 1
+    return row_hashes((part.view(np.uint64) for part in parts), len(samples)).view(np.int64) | 1
 
 
 def _only_once(values: Ints) -> Ints:

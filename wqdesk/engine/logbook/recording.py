@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from wqdesk import __version__
-from wqdesk.engine.core.arrays import Ints
+from wqdesk.engine.core.arrays import Ints, unbroken_runs
 from wqdesk.engine.core.notice import Notice, Severity, UserError
 from wqdesk.engine.core.progress import SILENT, Progress
 from wqdesk.engine.core.tables import counted
@@ -17,11 +17,12 @@ from wqdesk.engine.logbook import shelf, store
 from wqdesk.engine.logbook.context import keep_context
 from wqdesk.engine.logbook.pairing import Value
 from wqdesk.engine.logbook.practice import is_example, learned_from_example
-from wqdesk.engine.logbook.recognising import Familiar, Lookup, has_value, inputs_at
+from wqdesk.engine.logbook.recognising import Familiar, Lookup, inputs_at
 from wqdesk.engine.logbook.shelf import Version
 from wqdesk.engine.logbook.store import Database, Logbook, added
 from wqdesk.engine.prediction.assigning import Selection
-from wqdesk.engine.prediction.estimates import Estimates
+from wqdesk.engine.prediction.estimates import Estimates, has_value
+from wqdesk.engine.prediction.remarks import place_of, such_as
 from wqdesk.engine.prediction.verdicts import Assessment
 from wqdesk.engine.workbook.reading import Reading
 from wqdesk.engine.workbook.samples import Column
@@ -223,7 +224,7 @@ class _Sheet:
             for place in np.unique(samples.source_of[indexes]).tolist():
                 rows = np.unique(samples.rows[indexes][samples.source_of[indexes] == place])
                 key = samples.sources[place].label, reason
-                spans[key], counts[key] = _spans(rows), len(rows)
+                spans[key], counts[key] = unbroken_runs(rows), len(rows)
         for skipped in self._reading.skipped:
             key = skipped.source.label, f"Not samples: {skipped.reason}."
             spans[key].append((skipped.first, skipped.last))
@@ -231,11 +232,8 @@ class _Sheet:
         return [(key[0], _spans_text(own), counts[key], key[1]) for key, own in spans.items()]
 
     def _notice(self, code: str, rows: list[int], text: str, severity: Severity = Severity.INFO) -> None:
-        samples, measured, last = self._samples, self._found.measured, rows[-1]
-        subject = f"{counted(len(rows), 'sample')}, such as " * (len(rows) > 1) + samples.describe(last)
-        cell, column = _cell(measured, last) or None, measured.name if measured else None
-        source = samples.sources[samples.source_of[last]].label
-        self._done.notices.append(Notice(code, f"{subject}: {text}", severity, cell, column, source))
+        place = place_of(self._samples, self._found.measured, rows[-1])
+        self._done.notices.append(Notice(code, f"{such_as(self._samples, rows)}: {text}", severity, *place))
 
 
 def _sorted_out(estimates: Estimates, rows: Ints) -> tuple[Ints, dict[str, Ints]]:
@@ -277,11 +275,6 @@ def _number(value: Any) -> float | None:
 
 def _cell(column: Column | None, index: int) -> str:
     return (column.address(index) if column else None) or ""
-
-
-def _spans(rows: Ints) -> list[tuple[int, int]]:
-    breaks = np.flatnonzero(np.diff(rows) > 1)
-    return list(zip(rows[np.append(0, breaks + 1)].tolist(), rows[np.append(breaks, -1)].tolist(), strict=True))
 
 
 def _spans_text(spans: list[tuple[int, int]]) -> str:

@@ -8,9 +8,9 @@ import numpy as np
 from wqdesk.engine.core.arrays import Dates, Floats, Ints, Texts
 from wqdesk.engine.core.notice import Notice, Severity
 from wqdesk.engine.core.tables import counted, format_amount, format_date
-from wqdesk.engine.logbook.recognising import has_value
-from wqdesk.engine.prediction.estimates import Estimates
-from wqdesk.engine.prediction.merging import site_key
+from wqdesk.engine.prediction.estimates import Estimates, has_value
+from wqdesk.engine.prediction.remarks import place_of
+from wqdesk.engine.prediction.sites import group_sites
 from wqdesk.engine.workbook.samples import EXACT, Heading
 
 IMPLAUSIBLE = 5e-4
@@ -37,7 +37,7 @@ class Stuck:
         tense = "has been" if self.ongoing else "was"
         return f"{self.heading.label} {tense} {what} in {counted(len(self.rows), 'sample')} in a row{where}."
 
-    def notice(self, cell: str | None, column: str, source: str | None = None) -> Notice:
+    def notice(self, cell: str | None, column: str | None, source: str | None = None) -> Notice:
         advice = " Clear the false values, to get estimates without them." * (not np.isnan(self.value))
         text = f"{self.words} This looks like a fault of the analyser: check it.{advice}"
         return Notice("stuck_analyser", text, Severity.WARNING, cell, column, source)
@@ -46,16 +46,14 @@ class Stuck:
 def find_stuck(heading: Heading, dates: Dates, sites: Texts, values: Floats, qualifiers: Ints) -> list[Stuck]:
     """In all the samples, as with the lab's own analyser, and in each site's, as with one that is online."""
     order = np.argsort(dates, kind="stable")
-    keys = {name: site_key(name) for name in set(sites)}
-    numbers = {key: number for number, key in enumerate(sorted(set(keys.values())))}
-    codes = np.array([numbers[keys[name]] for name in sites[order]], int)
+    codes, names = group_sites(sites[order])
     by_site = np.argsort(codes, kind="stable")
     groups = [order]
-    if len(numbers) > 1:
+    if len(names) > 1:
         groups += np.split(order[by_site], np.flatnonzero(np.diff(codes[by_site])) + 1)
     found, claimed = [], np.zeros(len(values), bool)
     for rows in groups:
-        threshold = IMPLAUSIBLE / (1 if rows is order else len(numbers))
+        threshold = IMPLAUSIBLE / (1 if rows is order else len(names))
         for start, end in _runs(dates[rows], values[rows], qualifiers[rows], threshold):
             own = rows[start:end]
             # Repeats of one sample may well agree.
@@ -112,7 +110,5 @@ def mark_stuck(estimates: Estimates) -> Estimates:
             # Where the whole sheet has one value, it may be a figure that stands in for a test.
             unusual[own] |= len(run.rows) < len(rows)
         if worst := max(runs, key=lambda run: len(run.rows), default=None):
-            last = int(rows[worst.rows[-1]])
-            source = samples.sources[samples.source_of[last]].label
-            notices.append(worst.notice(column.address(last), column.name, source))
+            notices.append(worst.notice(*place_of(samples, column, int(rows[worst.rows[-1]]))))
     return replace(estimates, notes=notes, unusual=unusual, notices=(*notices, *estimates.notices))

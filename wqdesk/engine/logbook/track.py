@@ -14,7 +14,7 @@ from wqdesk.engine.logbook.shelf import Version
 from wqdesk.engine.logbook.stuck import Stuck, find_stuck
 from wqdesk.engine.models.card import Outcomes, Scores
 from wqdesk.engine.models.timeline import days_of
-from wqdesk.engine.prediction.merging import site_key
+from wqdesk.engine.prediction.sites import group_sites, site_key
 from wqdesk.engine.prediction.verdicts import Alarms, count_alarms
 from wqdesk.engine.workbook.samples import ABOVE, BELOW, Heading
 
@@ -145,8 +145,6 @@ class Track:
 
     @cached_property
     def by_site(self) -> dict[str, Scores]:
-        sites, groups = self.outcomes.sites, defaultdict(list)
-        for place, site in enumerate(sites):
-            groups[site_key(site)].append(place)
-        scored = np.flatnonzero(self.entries.scored)
-        return {sites[own[0]]: self.entries.outcomes(scored[own]).scores() for _, own in sorted(groups.items())}
+        codes, names = group_sites(self.outcomes.sites)
+        order = sorted(range(len(names)), key=lambda code: site_key(names[code]))
+        return {names[code]: self.outcomes.scores(codes == code) for code in order}

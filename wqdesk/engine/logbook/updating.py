@@ -6,16 +6,16 @@ import numpy as np
 
 from wqdesk.engine.core.arrays import Bools, Floats, Ints
 from wqdesk.engine.core.notice import UserError
-from wqdesk.engine.core.progress import SILENT, Progress, Quiet, Stage
+from wqdesk.engine.core.progress import SILENT, Progress, Quiet, Stage, Unnamed
 from wqdesk.engine.core.tables import counted, texts
-from wqdesk.engine.logbook.context import Rows
 from wqdesk.engine.logbook.practice import is_example, learned_from_example
 from wqdesk.engine.models.card import Outcomes
 from wqdesk.engine.models.model import Model
 from wqdesk.engine.models.timeline import dates_of, days_of
 from wqdesk.engine.prediction.estimates import Estimates
 from wqdesk.engine.prediction.estimating import estimate
-from wqdesk.engine.prediction.merging import site_codes
+from wqdesk.engine.prediction.rows import Rows, without_results
+from wqdesk.engine.prediction.sites import site_codes
 from wqdesk.engine.training.recipe import Recipe
 from wqdesk.engine.training.train import train
 from wqdesk.engine.workbook.samples import ABOVE, Samples, Source
@@ -76,19 +76,12 @@ def update_model(old: Model, sheet: Samples, own_rows: Ints, progress: Progress 
     recipe = replace(recipe, target=names[0], inputs=tuple(names[1:]), left_out=tuple(passed_over.tolist()))
 
     progress.step(0.03, "Training without the latest results")
-    rival = train(_without_results(samples, test), recipe, _Unnamed(progress, 0.03, 0.5))
+    rival = train(without_results(samples, recipe.target, test), recipe, Unnamed(progress, 0.03, 0.5))
     both = [estimate(model, samples, Quiet(progress), only=test) for model in (old, rival)]
     test = test[~np.isnan(both[0].centres + both[1].centres)[test]]
     progress.step(0.5, "Training with all the results")
-    new = train(samples, recipe, _Unnamed(progress, 0.5, 1))
+    new = train(samples, recipe, Unnamed(progress, 0.5, 1))
     return Update(old, new, int(fresh.sum()), both[0].outcomes(test), both[1].outcomes(test))
-
-
-class _Unnamed(Stage):
-    """Moves the bar, but leaves the words to the larger job."""
-
-    def step(self, done: float, text: str = "") -> None:
-        super().step(done)
 
 
 def _latest_half(fresh: Ints, days: Floats) -> Ints:
@@ -96,13 +89,6 @@ def _latest_half(fresh: Ints, days: Floats) -> Ints:
     fresh = fresh[np.argsort(days[fresh], kind="stable")]
     whole_days = fresh[np.floor(days[fresh]) >= np.floor(days[fresh[len(fresh) // 2]])]
     return whole_days if 0 < len(whole_days) < len(fresh) else fresh[len(fresh) // 2 :]
-
-
-def _without_results(samples: Samples, rows: Ints) -> Samples:
-    date, site, target, *inputs = samples.columns
-    values, qualifiers = target.values.copy(), target.qualifiers.copy()
-    values[rows], qualifiers[rows] = np.nan, 0
-    return replace(samples, columns=(date, site, replace(target, values=values, qualifiers=qualifiers), *inputs))
 
 
 def _with_history(present: Estimates, rows: Ints) -> tuple[Samples, int]:

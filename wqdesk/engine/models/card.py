@@ -1,6 +1,8 @@
 """What a model says about itself: its data, its settings, and how it did on samples that it had not seen."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from itertools import compress
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,6 +42,11 @@ class Outcomes:
 
     def __len__(self) -> int:
         return len(self.observed)
+
+    def take(self, among: Bools) -> "Outcomes":
+        parts = (getattr(self, each.name) for each in fields(self))
+        own: list[Any] = [tuple(compress(part, among)) if isinstance(part, tuple) else part[among] for part in parts]
+        return Outcomes(*own)
 
     @property
     def inside(self) -> Bools:

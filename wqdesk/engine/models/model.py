@@ -1,5 +1,6 @@
 """A trained model: everything that is needed to estimate, and nothing that needs a learning library."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -14,6 +15,7 @@ from wqdesk.engine.models.memory import Memory
 from wqdesk.engine.models.scales import Scale, Variable, forward_all
 from wqdesk.engine.models.spread import Spread
 from wqdesk.engine.models.timeline import Codes, Timeline
+from wqdesk.engine.workbook.samples import Column
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +53,10 @@ class Basis:
     envelope: Envelope
     delay: float
     """Days from taking a sample until its result may inform others."""
+
+    def numbers(self, columns: Iterable[Column]) -> Floats:
+        """From a column for each input, a line for each sample."""
+        return np.column_stack([each.numbers(column) for each, column in zip(self.inputs, columns, strict=True)])
 
     def scaled(self, raw: Floats) -> Floats:
         return self.envelope.fill(forward_all(self.input_scales, raw))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wqdesk.engine.core.arrays import Floats
+from wqdesk.engine.core.arrays import Floats, Ints
 from wqdesk.engine.models.checks import require, require_finite
 from wqdesk.engine.workbook.samples import BELOW, Column, Heading
 
@@ -51,6 +51,9 @@ class Variable:
         return cls(column.heading, share_of_limit, float(known.min()) if len(known) else 0.0)
 
     def numbers(self, column: Column) -> Floats:
+        return self.with_stand_ins(column.values, column.qualifiers)
+
+    def with_stand_ins(self, values: Floats, qualifiers: Ints) -> Floats:
         """Results above the range keep their bound."""
-        limits = np.where(np.isnan(column.values), self.usual_limit, column.values)
-        return np.where(column.qualifiers == BELOW, limits * self.share_of_limit, column.values)
+        limits = np.where(np.isnan(values), self.usual_limit, values)
+        return np.where(qualifiers == BELOW, limits * self.share_of_limit, values)

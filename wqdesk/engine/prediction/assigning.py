@@ -9,7 +9,7 @@ from wqdesk.engine.core.arrays import Bools, Ints
 from wqdesk.engine.models.model import Model
 from wqdesk.engine.prediction.estimates import Estimates
 from wqdesk.engine.prediction.limits import Limit
-from wqdesk.engine.prediction.merging import site_codes, site_key
+from wqdesk.engine.prediction.sites import site_codes, site_key
 from wqdesk.engine.prediction.verdicts import Assessment, assess
 from wqdesk.engine.workbook.samples import Samples
 

@@ -63,9 +63,7 @@ class Estimates:
     @cached_property
     def awaiting(self) -> Bools:
         """The sheet has no result for the sample yet."""
-        if self.measured is None:
-            return np.ones(len(self), bool)
-        return np.isnan(self.measured.values) & (self.measured.qualifiers == EXACT)
+        return ~has_value(self.measured) if self.measured else np.ones(len(self), bool)
 
     @cached_property
     def observed(self) -> Floats:
@@ -95,10 +93,12 @@ class Estimates:
 
     def outcomes(self, rows: Ints) -> Outcomes:
         """Those of `rows` that have both an estimate and a result."""
-        rows = rows[~np.isnan(self.centres + self.observed)[rows]]
+        return self.all_outcomes(rows[~np.isnan(self.centres + self.observed)[rows]])
+
+    def all_outcomes(self, rows: Ints) -> Outcomes:
         return Outcomes(
             self.observed[rows],
-            self.measured.qualifiers[rows] if self.measured else np.zeros(0, np.int8),
+            self.measured.qualifiers[rows] if self.measured else np.zeros(len(rows), np.int8),
             self.estimate[rows],
             self.lower[rows],
             self.upper[rows],
@@ -106,3 +106,7 @@ class Estimates:
             tuple(self.samples.sites[rows]),
             tuple(map(self.samples.describe, rows)),
         )
+
+
+def has_value(column: Column) -> Bools:
+    return ~np.isnan(column.values) | (column.qualifiers != EXACT)

@@ -50,7 +50,7 @@ def estimate(
     basis = model.basis
     progress.step(0, "Estimating")
     inputs, measured = _find_columns(model, samples, without)
-    raw = np.column_stack([variable.numbers(column) for variable, column in zip(basis.inputs, inputs, strict=True)])
+    raw = basis.numbers(inputs)
     results = basis.target.numbers(measured) if measured else np.full(len(samples), np.nan)
     above_range = measured.qualifiers == ABOVE if measured else np.zeros(len(samples), bool)
     merged = merge(basis, samples, raw, results, above_range)

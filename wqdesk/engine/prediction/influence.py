@@ -39,8 +39,7 @@ def sample_influence(estimates: Estimates, sample: int) -> dict[str, float]:
     if estimates.spread_of[sample] != 0:
         return {}
     basis = model.basis
-    pairs = zip(basis.inputs, estimates.inputs, strict=True)
-    raw = np.array([variable.numbers(column.take(np.array([sample]))) for variable, column in pairs]).T
+    raw = basis.numbers(column.take(np.array([sample])) for column in estimates.inputs)
     as_is, swapped = _outputs(model, basis.scaled(raw))
     moves = {variable.heading.label: move for variable, move in zip(basis.inputs, (as_is - swapped)[:, 0], strict=True)}
     if estimates.shifts[sample]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from wqdesk.engine.core.arrays import Bools
 from wqdesk.engine.core.tables import format_amount
-from wqdesk.engine.prediction.merging import site_key
+from wqdesk.engine.prediction.sites import site_key
 from wqdesk.engine.workbook.headings import describe, detail_of, stream_of
 from wqdesk.engine.workbook.samples import Heading, Samples
 from wqdesk.engine.workbook.units import conversion

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wqdesk.engine.core.arrays import Bools, Floats, Ints, Texts
+from wqdesk.engine.core.arrays import Bools, Floats, Ints, row_hashes
 from wqdesk.engine.models.model import Basis, History
 from wqdesk.engine.models.timeline import Codes, Timeline, days_of
+from wqdesk.engine.prediction.sites import site_codes
 from wqdesk.engine.workbook.samples import Samples
 
 # A sample with no date is taken to come this long after the last result, so recent results count for little.
@@ -64,35 +65,15 @@ def merge(basis: Basis, samples: Samples, raw: Floats, results: Floats, above_ra
     return Merged(timeline, places[twins], np.where(order < len(known), order, -1), at_least)
 
 
-def site_key(name: str) -> str:
-    """A site typed in another case, or with other spacing, is the same site."""
-    return " ".join(name.casefold().split())
-
-
-def site_codes(history: History, names: Texts) -> Codes:
-    """The model's own numbers for its sites, and further ones for new sites."""
-    codes = {site_key(name): code for code, name in enumerate(history.site_names)}
-    if history.site_names == ("",):
-        return np.zeros(len(names), np.int64)
-    if len(history.site_names) == 1:
-        codes[""] = 0
-    first_free = len(history.site_names) - len(codes)
-    by_name = {name: codes.setdefault(site_key(name), first_free + len(codes)) for name in dict.fromkeys(names)}
-    return np.fromiter(map(by_name.__getitem__, names), np.int64, len(names))
-
-
 def _history_fingerprints(history: History) -> Ints:
     return _fingerprints(np.where(history.dated, history.days, np.nan), history.sites, history.inputs)
 
 
 def _fingerprints(days: Floats, sites: Codes, raw: Floats) -> Ints:
     """Equal for samples of one day and site with the same inputs, even after a change of unit and back."""
-    prints = np.zeros(len(days), np.uint64)
-    for column in (np.floor(days), sites, *raw.T):
-        tidy = np.nan_to_num(column, nan=-1e30).clip(-1e30, 1e30).astype(np.float32) + np.float32(0)
-        prints = (prints ^ tidy.view(np.uint32)) * np.uint64(0x9E3779B97F4A7C15)
-        prints ^= prints >> np.uint64(29)
-    return prints
+    columns = (np.nan_to_num(each, nan=-1e30).clip(-1e30, 1e30) for each in (np.floor(days), sites, *raw.T))
+    # Adding zero turns -0 into 0.
+    return row_hashes(((each.astype(np.float32) + np.float32(0)).view(np.uint32) for each in columns), len(days))
 
 
 def _find(wanted: Ints, among: Ints) -> Ints:

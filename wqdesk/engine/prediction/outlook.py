@@ -10,8 +10,8 @@ from wqdesk.engine.core.arrays import Floats, Ints
 from wqdesk.engine.core.progress import SILENT, Progress
 from wqdesk.engine.core.threads import blocks
 from wqdesk.engine.prediction.likeness import likeness_of
-from wqdesk.engine.prediction.merging import site_key
 from wqdesk.engine.prediction.parameters import Parameter, day_keys, shares_of_day
+from wqdesk.engine.prediction.sites import site_key
 
 DRAWS = 1000
 

@@ -6,22 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
-from wqdesk.engine.core.arrays import Bools, Floats, Ints, Texts
+from wqdesk.engine.core.arrays import Bools, Floats, Ints
 from wqdesk.engine.models.scales import Variable
 from wqdesk.engine.models.timeline import days_of
 from wqdesk.engine.prediction.estimates import Estimates
 from wqdesk.engine.prediction.limits import Limit, limits_for
-from wqdesk.engine.prediction.merging import site_key
+from wqdesk.engine.prediction.sites import group_sites
 from wqdesk.engine.workbook.samples import ABOVE, EXACT, Column, Heading, Samples
-
-
-def group_sites(sites: Texts) -> tuple[Ints, tuple[str, ...]]:
-    """Each sample's site as a number, and the sites' names as first spelt."""
-    numbers: dict[str, int] = {}
-    by_name = {name: numbers.setdefault(site_key(name), len(numbers)) for name in dict.fromkeys(sites)}
-    names = {number: name for name, number in reversed(by_name.items())}
-    codes = np.fromiter(map(by_name.__getitem__, sites), np.int64, len(sites))
-    return codes, tuple(names[number] for number in range(len(names)))
 
 
 def day_keys(days: Floats) -> Floats:

@@ -72,12 +72,9 @@ class Remarks:
         notices = []
         for (code, column), (text, severity, groups) in self._summaries.items():
             rows = np.unique(np.concatenate(groups))
-            # The newest sample is the one most likely to be acted on.
-            last, pointer = int(rows[-1]), column or self._inputs[0]
-            subject = f"{counted(len(rows), 'sample')}, such as " * (len(rows) > 1) + self._samples.describe(last)
-            source = self._samples.sources[self._samples.source_of[last]].label
+            cell, _, source = place_of(self._samples, column or self._inputs[0], int(rows[-1]))
             name = column.name if column else None
-            notices.append(Notice(code, f"{subject}: {text}", severity, pointer.address(last), name, source))
+            notices.append(Notice(code, f"{such_as(self._samples, rows)}: {text}", severity, cell, name, source))
         return tuple(notices)
 
     def _remark(
@@ -102,3 +99,14 @@ class Remarks:
 
     def _names(self, missing: Bools) -> str:
         return listed([column.heading.label for column, gap in zip(self._inputs, missing, strict=True) if gap])
+
+
+def place_of(samples: Samples, column: Column | None, row: int) -> tuple[str | None, str | None, str]:
+    """The cell, column and source that a notice on this sample points at."""
+    cell, name = (column.address(row), column.name) if column else (None, None)
+    return cell, name, samples.sources[samples.source_of[row]].label
+
+
+def such_as(samples: Samples, rows: Ints | Sequence[int]) -> str:
+    """Counts the samples and names the last, which is the one most likely to be acted on."""
+    return f"{counted(len(rows), 'sample')}, such as " * (len(rows) > 1) + samples.describe(int(rows[-1]))

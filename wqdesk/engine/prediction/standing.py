@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from wqdesk.engine.core.arrays import Ints
+from wqdesk.engine.core.arrays import Ints, unbroken_runs
 from wqdesk.engine.core.progress import SILENT, Progress
 from wqdesk.engine.core.tables import Field, Tone, format_number
 from wqdesk.engine.prediction.limits import Limit, Period
@@ -101,10 +101,9 @@ class Standing:
     @property
     def sheet_rows(self) -> str:
         numbers = np.unique(self.parameter.samples.rows[self.rows])
-        breaks = np.flatnonzero(np.diff(numbers) > 1)
-        if len(breaks) >= LISTED_RUNS:
+        runs = unbroken_runs(numbers)
+        if len(runs) > LISTED_RUNS:
             return f"{len(numbers):,} among {numbers[0]} to {numbers[-1]}"
-        runs = zip(numbers[np.append(0, breaks + 1)].tolist(), numbers[np.append(breaks, -1)].tolist(), strict=True)
         return ", ".join(str(first) if first == last else f"{first} to {last}" for first, last in runs)
 
 

@@ -18,7 +18,7 @@ from wqdesk.engine.models.model import Basis, History, Model
 from wqdesk.engine.models.scales import Scale, forward_all
 from wqdesk.engine.prediction.fallback import Fallbacks
 from wqdesk.engine.training.dataset import Dataset
-from wqdesk.engine.training.fitting import for_ratio
+from wqdesk.engine.training.fitting import ratio_input
 from wqdesk.engine.training.preparing import build_basis, log_scale
 
 UNCHANGED, CORRECTED, FINE_TUNED, LOCAL_RATIO = "Unchanged", "Corrected", "Fine-tuned", "Local ratio"
@@ -28,7 +28,7 @@ FREE = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
-class Adaptation:
+class Way:
     title: str
     basis: Basis
     """Its history is the local samples."""
@@ -57,14 +57,14 @@ class Adaptation:
         return y - misses
 
 
-def adaptations(model: Model, local: Dataset, kept: Bools) -> list[Adaptation]:
+def adaptations(model: Model, local: Dataset, kept: Bools) -> list[Way]:
     """`local` has the model's `kept` inputs. Without the others, the model's simpler stand-in is what is adapted."""
     fitted = (model.estimator if kept.all() else Fallbacks(model).with_only(kept)).fitted
     basis = _local_basis(model.basis, local, kept)
     x, seen = basis.timeline.x, model.basis.timeline.with_inputs(kept).x
     base, none = fitted.predict(x), np.empty((len(x), 0))
     return [
-        Adaptation(UNCHANGED, basis, base, none, np.empty(0), lambda _: fitted),
+        Way(UNCHANGED, basis, base, none, np.empty(0), lambda _: fitted),
         _corrected(basis, fitted, base),
         _fine_tuned(basis, fitted, base, seen[:: max(1, len(seen) // 2000)]),
         *_local_ratio(model.basis.history, local, kept),
@@ -90,21 +90,21 @@ def _local_basis(old: Basis, local: Dataset, kept: Bools) -> Basis:
     )
 
 
-def _corrected(basis: Basis, fitted: Fitted, base: Floats) -> Adaptation:
+def _corrected(basis: Basis, fitted: Fitted, base: Floats) -> Way:
     """One factor on every estimate, which on a log scale is one shift. Where there can be no factor, a shift."""
     if not basis.target_scale.logarithmic and base.min() > 0:
         column = base[:, None] / base.mean()
-        return Adaptation(
+        return Way(
             CORRECTED, basis, base, column, np.full(1, FREE), lambda fit: Blend((fitted,), 1 + fit / base.mean())
         )
 
     def shifted(fit: Floats) -> Fitted:
         return Blend((fitted, line(np.zeros(len(basis.inputs)), fit[0])), np.ones(2))
 
-    return Adaptation(CORRECTED, basis, base, np.ones((len(base), 1)), np.full(1, FREE), shifted)
+    return Way(CORRECTED, basis, base, np.ones((len(base), 1)), np.full(1, FREE), shifted)
 
 
-def _fine_tuned(basis: Basis, fitted: Fitted, base: Floats, seen: Floats) -> Adaptation:
+def _fine_tuned(basis: Basis, fitted: Fitted, base: Floats, seen: Floats) -> Way:
     """A network's output layer is trained again, held towards what it was. Other models gain a line in the inputs."""
     hidden, relu = (fitted.layers[:-1], fitted.relu) if isinstance(fitted, Network) else ((), False)
 
@@ -124,19 +124,14 @@ def _fine_tuned(basis: Basis, fitted: Fitted, base: Floats, seen: Floats) -> Ada
         return Blend((fitted, change), np.array([1 + slopes[0], 1.0]))
 
     design = np.column_stack([np.ones(len(own)), (own - centre) / scale])
-    return Adaptation(FINE_TUNED, basis, base, design, np.append(FREE, np.full(len(scale), SLOPE_PENALTY)), tuned)
+    return Way(FINE_TUNED, basis, base, design, np.append(FREE, np.full(len(scale), SLOPE_PENALTY)), tuned)
 
 
-def _ratio_input(past: History, local: Dataset, kept: Bools) -> int:
-    """Chosen on the model's own samples, so that no local result has a say."""
-    none = np.zeros(len(past), bool)
-    own = replace(local, x=past.inputs[:, kept], y=past.results, rows=np.arange(len(past)), at_least=none)
-    return local.inputs.index(for_ratio(own, ~none).inputs[0])
-
-
-def _local_ratio(past: History, local: Dataset, kept: Bools) -> list[Adaptation]:
+def _local_ratio(past: History, local: Dataset, kept: Bools) -> list[Way]:
     """The geometric mean of the ratios. With values below zero there is none."""
-    alone = replace(local.with_inputs([_ratio_input(past, local, kept)]), at_least=np.zeros(len(local), bool))
+    # Chosen on the model's own samples, so that no local result has a say.
+    chosen = ratio_input(local.inputs, past.inputs[:, kept], past.results)
+    alone = replace(local.with_inputs([chosen]), at_least=np.zeros(len(local), bool))
     target, driver = log_scale(alone.y), log_scale(alone.x[:, 0])
     if not (target.logarithmic and driver.logarithmic):
         return []
@@ -144,4 +139,4 @@ def _local_ratio(past: History, local: Dataset, kept: Bools) -> list[Adaptation]
     target, driver = (replace(scale, floor=scale.floor / 1000) for scale in (target, driver))
     basis, ones = build_basis(alone, (target, (driver,)), 0.0), np.ones((len(local), 1))
     base = basis.timeline.x[:, 0]
-    return [Adaptation(LOCAL_RATIO, basis, base, ones, np.full(1, FREE), lambda fit: line(np.ones(1), fit[0]))]
+    return [Way(LOCAL_RATIO, basis, base, ones, np.full(1, FREE), lambda fit: line(np.ones(1), fit[0]))]

@@ -7,12 +7,13 @@ import numpy as np
 from wqdesk.engine.core.charts import Finding
 from wqdesk.engine.core.notice import Notice, Severity, UserError
 from wqdesk.engine.core.progress import SILENT, Progress, Quiet
-from wqdesk.engine.core.tables import Field, Table, Tone, counted, format_amount, listed, texts
+from wqdesk.engine.core.tables import Field, Table, Tone, counted, format_amount, format_confidence, listed, texts
 from wqdesk.engine.models.card import Outcomes
 from wqdesk.engine.models.memory import NoMemory
 from wqdesk.engine.models.model import Model
 from wqdesk.engine.prediction.estimates import Estimates
 from wqdesk.engine.prediction.estimating import MissingColumns, estimate
+from wqdesk.engine.prediction.rows import without_results
 from wqdesk.engine.studies.adapting import UNCHANGED
 from wqdesk.engine.studies.recalibration import USUAL_LOCAL, Recalibration, recalibrate
 from wqdesk.engine.studies.score_views import agreement_chart
@@ -43,14 +44,6 @@ def estimate_anyway(model: Model, samples: Samples, progress: Progress = SILENT)
         return estimate(model, samples, progress, without=error.names), error.names
 
 
-def results_hidden(estimates: Estimates) -> Samples:
-    samples, measured = estimates.samples, estimates.measured
-    assert measured
-    blank = {"values": np.full(len(samples), np.nan), "qualifiers": np.zeros(len(samples), np.int8)}
-    columns = (replace(each, **blank) if each.name == measured.name else each for each in samples.columns)  # type: ignore[arg-type]
-    return replace(samples, columns=tuple(columns))
-
-
 def transfer(model: Model, samples: Samples, progress: Progress = SILENT, *, most: int = USUAL_LOCAL) -> Transfer:
     target = model.basis.target.heading
     progress.step(0, "Scoring the model on this sheet")
@@ -61,7 +54,9 @@ def transfer(model: Model, samples: Samples, progress: Progress = SILENT, *, mos
     scored = {AT_HOME: model.card.held_out, AS_IT_IS: informed.outcomes(rows)}
     remembers = not isinstance(model.estimator.memory, NoMemory) and model.basis.history.dated.any()
     if remembers and not np.isnat(samples.dates[rows]).all():
-        blind, own = estimate(model, results_hidden(informed), Quiet(progress), without=absent), scored[AS_IT_IS]
+        assert informed.measured
+        hidden = without_results(samples, informed.measured.name, np.arange(len(samples)))
+        blind, own = estimate(model, hidden, Quiet(progress), without=absent), scored[AS_IT_IS]
         scored[AS_IT_IS] = replace(own, estimate=blind.estimate[rows], lower=blind.lower[rows], upper=blind.upper[rows])
         scored[WITH_RESULTS] = own
     summary, notices = _scores_text(model, scored), _notices(informed, absent)
@@ -154,7 +149,7 @@ def _ways_table(local: Recalibration) -> Table:
     tones = np.array([Tone.GOOD if way == local.winner else Tone.PLAIN for way in rows])
     scores = score_fields([outcomes.scores() for outcomes in rows.values()], local.model.basis.target.heading.unit)
     note = (
-        f"Each sample is left out in turn and estimated from the others, with a {local.model.confidence * 100:g}% "
-        "interval. The last row is the one to expect."
+        "Each sample is left out in turn and estimated from the others, with a "
+        f"{format_confidence(local.model.confidence)} interval. The last row is the one to expect."
     )
     return Table("Recalibration", (Field("Way", texts(list(rows)), help=WAYS_HELP, tones=tones), *scores), note)

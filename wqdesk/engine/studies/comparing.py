@@ -10,7 +10,7 @@ from wqdesk.engine.core.arrays import Bools, Floats
 from wqdesk.engine.core.charts import Chart, Finding, Mark, Series
 from wqdesk.engine.core.notice import Notice, UserError
 from wqdesk.engine.core.progress import SILENT, Progress
-from wqdesk.engine.core.tables import Field, Table, Tone, counted, format_amount, listed, texts
+from wqdesk.engine.core.tables import Field, Table, Tone, counted, format_amount, listed, texts, with_unit
 from wqdesk.engine.learners.kernel_machines import SVR_SAMPLES
 from wqdesk.engine.learners.settings import Settings
 from wqdesk.engine.models.card import Scores
@@ -177,4 +177,4 @@ def _chart(standings: Sequence[Standing], unit: str | None, repeats: int) -> Cha
     bars = Series("", Mark.BARS, places, errors, ranges=(low, high) if repeats > 1 else None)
     title = "Mean absolute error" + ", with its range over the repeats" * (repeats > 1)
     names = tuple(each.entrant.title for each in standings)
-    return Chart(title, "", f"MAE ({unit})" if unit else "MAE", (bars,), names)
+    return Chart(title, "", with_unit("MAE", unit), (bars,), names)

@@ -9,13 +9,12 @@ import numpy as np
 
 from wqdesk.engine.core.arrays import Bools
 from wqdesk.engine.core.notice import Notice, Severity, UserError
-from wqdesk.engine.core.progress import Progress, Quiet, Stage
+from wqdesk.engine.core.progress import Progress, Quiet, Stage, Unnamed
 from wqdesk.engine.core.threads import keep_blas_serial
 from wqdesk.engine.models.card import Outcomes
 from wqdesk.engine.models.forms import Blend, Fitted, KernelExpansion, Network, Piecewise
-from wqdesk.engine.models.timeline import days_of
 from wqdesk.engine.models.trees_kernel import FEATURE, LEAF, SLOPES
-from wqdesk.engine.training.dataset import Dataset, build_dataset, split
+from wqdesk.engine.training.dataset import Dataset, build_dataset, split, splits_by_date
 from wqdesk.engine.training.guard import guard
 from wqdesk.engine.training.recipe import SEED, Recipe
 from wqdesk.engine.training.rehearsal import rehearse
@@ -63,22 +62,19 @@ class Ground:
 
     @property
     def by_date(self) -> bool:
-        return self.recipe.split == "latest" and bool(self.dataset.dated.any())
+        return splits_by_date(self.dataset, self.recipe)
 
     def trial(self, recipe: Recipe, progress: Progress) -> Trial:
         dataset = self.dataset.with_inputs([self.recipe.inputs.index(name) for name in recipe.inputs])
         return run_trial(self.samples, dataset, recipe, _Unwatched(progress, 0, 1))
 
 
-class _Unwatched(Stage):
-    """Passes on the share done, but neither a trial's words nor its live plots."""
+class _Unwatched(Unnamed):
+    """Spares a trial its live plots."""
 
     @property
     def watched(self) -> bool:
         return False
-
-    def step(self, done: float, text: str = "") -> None:
-        super().step(done)
 
 
 def repeat_seed(seed: int, repeat: int) -> int:
@@ -106,7 +102,8 @@ def contest(
             yield place, error
             continue
         seconds = time.perf_counter() - start
-        yield place, Attempt(_outcomes(trial), count_parameters(trial.fit.model.estimator.fitted), seconds)
+        outcomes = trial.estimates.all_outcomes(trial.test_rows)
+        yield place, Attempt(outcomes, count_parameters(trial.fit.model.estimator.fitted), seconds)
 
 
 def _load_libraries(progress: Progress) -> None:
@@ -116,15 +113,6 @@ def _load_libraries(progress: Progress) -> None:
         progress.check()
         importlib.import_module(name)
     keep_blas_serial()
-
-
-def _outcomes(trial: Trial) -> Outcomes:
-    estimates, rows = trial.estimates, trial.test_rows
-    assert estimates.measured
-    numbers = estimates.estimate[rows], estimates.lower[rows], estimates.upper[rows]
-    samples = estimates.samples
-    places = days_of(samples.dates[rows]), tuple(samples.sites[rows]), tuple(map(samples.describe, rows))
-    return Outcomes(estimates.observed[rows], estimates.measured.qualifiers[rows], *numbers, *places)
 
 
 def estimated_by_all(attempts: Sequence[Attempt]) -> Bools:

@@ -1,10 +1,8 @@
 """Where a model goes wrong, from the held-out samples in its card."""
 
-import dataclasses
 import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -12,13 +10,12 @@ from wqdesk.engine.core.arrays import Bools, Floats
 from wqdesk.engine.core.charts import Chart, Finding, Mark, Series
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.progress import SILENT, Progress
-from wqdesk.engine.core.tables import Field, Table, Tone, counted, format_amount, format_number, texts
+from wqdesk.engine.core.tables import Field, Table, Tone, counted, format_amount, format_number, texts, with_unit
 from wqdesk.engine.models.card import Outcomes
 from wqdesk.engine.models.model import Model
 from wqdesk.engine.models.timeline import dates_of
-from wqdesk.engine.prediction.merging import site_key
-from wqdesk.engine.studies.score_views import bias_field
-from wqdesk.engine.training.scores import score_fields
+from wqdesk.engine.prediction.sites import group_sites, site_key
+from wqdesk.engine.training.scores import bias_field, score_fields
 from wqdesk.engine.workbook.samples import ABOVE, Heading
 
 SHAPIRO_SAMPLES = 5000
@@ -66,14 +63,8 @@ def diagnose(model: Model, against_estimate: Chart, progress: Progress = SILENT)
 def at_site(model: Model, key: str) -> Model:
     """With only that site's held-out samples in its card."""
     held_out = model.card.held_out
-    rows = [row for row, name in enumerate(held_out.sites) if site_key(name) == key]
-    parts = (getattr(held_out, field.name) for field in dataclasses.fields(held_out))
-    own: list[Any] = [tuple(part[row] for row in rows) if isinstance(part, tuple) else part[rows] for part in parts]
-    return replace(model, card=replace(model.card, held_out=Outcomes(*own)))
-
-
-def _with_unit(name: str, target: Heading) -> str:
-    return f"{name} ({target.unit})" if target.unit else name
+    own = np.array([site_key(name) == key for name in held_out.sites], bool)
+    return replace(model, card=replace(model.card, held_out=held_out.take(own)))
 
 
 def _residuals(model: Model, against_estimate: Chart) -> Section:
@@ -129,7 +120,7 @@ def _histogram(residuals: Floats, target: Heading) -> Chart:
     counts, gathered = np.bincount(places - places.min()), bool(residuals.min() < low or residuals.max() > high)
     centres = ((places.min() + np.arange(len(counts))) * width).round(12)
     bars = Series("The end bars include all beyond" * gathered, Mark.BARS, centres, counts.astype(float))
-    return Chart("Residual histogram", _with_unit("Measured less estimated", target), "Samples", (bars,))
+    return Chart("Residual histogram", with_unit("Measured less estimated", target.unit), "Samples", (bars,))
 
 
 def _over_time(held_out: Outcomes, target: Heading, log: bool) -> Section:
@@ -163,7 +154,7 @@ def _over_time(held_out: Outcomes, target: Heading, log: bool) -> Section:
         Chart(
             f"Residuals by {'date' if by_date else 'sample'}",
             along,
-            _with_unit("Measured less estimated", target),
+            with_unit("Measured less estimated", target.unit),
             misses,
         ),
     )
@@ -185,17 +176,15 @@ def _group_table(title: str, kind: str, groups: Mapping[str, Bools], held_out: O
 def _error_bars(title: str, table: Table, rows: slice, target: Heading) -> Chart:
     names, _, mae = (field.values[rows] for field in table.fields[:3])
     bars = Series("", Mark.BARS, np.arange(len(names), dtype=float), mae)
-    return Chart(title, table.fields[0].name, _with_unit("MAE", target), (bars,), tuple(names))
+    return Chart(title, table.fields[0].name, with_unit("MAE", target.unit), (bars,), tuple(names))
 
 
 def _by_site(held_out: Outcomes, target: Heading, progress: Progress) -> Section:
-    codes: dict[str, int] = {}
-    sites = np.array([codes.setdefault(site_key(name), len(codes)) for name in held_out.sites])
-    firsts = np.unique(sites, return_index=True)[1]
+    sites, names = group_sites(held_out.sites)
     misses = np.where(held_out.qualifiers == ABOVE, 0, abs(held_out.observed - held_out.estimate))
     errors = np.bincount(sites, misses) / np.maximum(np.bincount(sites, held_out.qualifiers != ABOVE), 1)
     progress.check()
-    groups = {held_out.sites[firsts[code]] or "No site given": sites == code for code in np.argsort(-errors)}
+    groups = {names[code] or "No site given": sites == code for code in np.argsort(-errors)}
     table = _group_table("Error by site", "Site", groups, held_out, target)
     if len(groups) == 1:
         site = next(iter(groups)) if held_out.sites[0] else "one site"

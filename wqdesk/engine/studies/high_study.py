@@ -9,16 +9,26 @@ from wqdesk.engine.core.arrays import Bools
 from wqdesk.engine.core.charts import Chart, Finding, Mark, Series
 from wqdesk.engine.core.notice import Notice, Severity, UserError
 from wqdesk.engine.core.progress import SILENT, Progress, Stage
-from wqdesk.engine.core.tables import Field, Table, Tone, counted, format_amount, format_share, texts
+from wqdesk.engine.core.tables import (
+    Field,
+    Table,
+    Tone,
+    counted,
+    format_amount,
+    format_confidence,
+    format_share,
+    texts,
+    with_unit,
+)
 from wqdesk.engine.models.card import Outcomes, Scores
 from wqdesk.engine.studies.bootstrap import Bands, bootstrap
 from wqdesk.engine.studies.comparing import SEWER_NETWORK
 from wqdesk.engine.studies.contest import Entrant, Ground, contest, failure_notice
-from wqdesk.engine.studies.score_views import agreement_chart, bias_field, spans_a_decade
+from wqdesk.engine.studies.score_views import agreement_chart, spans_a_decade
 from wqdesk.engine.training.high_results import NO_CORRECTION, PIECEWISE, SMOTE, high_threshold
 from wqdesk.engine.training.methods import RATIO
 from wqdesk.engine.training.recipe import Recipe
-from wqdesk.engine.training.scores import score_fields
+from wqdesk.engine.training.scores import bias_field, score_fields
 from wqdesk.engine.workbook.samples import Heading, Samples
 
 STRATEGIES = {NO_CORRECTION: "No correction", SMOTE: "SMOTE", PIECEWISE: "Piecewise"}
@@ -99,8 +109,9 @@ def _study(
     if bands:
         held = [format_share(each.scores().coverage) for each in (bands.published, bands.corrected)]
         summary += (
-            f" After {counted(bands.refits, 'refit')} of the network, the paper's {ground.recipe.confidence * 100:g}% "
-            f"band held {held[0]} of the results, and the corrected band {held[1]}."
+            f" After {counted(bands.refits, 'refit')} of the network, the paper's "
+            f"{format_confidence(ground.recipe.confidence)} band held {held[0]} of the results, "
+            f"and the corrected band {held[1]}."
         )
         tables.append(bands_table(bands, threshold, target.unit))
         charts.append(_bands_chart(bands, target))
@@ -151,7 +162,7 @@ def bands_table(bands: Bands, threshold: float, unit: str | None) -> Table:
         "Corrected: refits and held-out errors": bands.corrected,
         "wqdesk's usual interval": bands.calibrated,
     }
-    high, units = bands.calibrated.observed >= threshold, f" ({unit})" if unit else ""
+    high = bands.calibrated.observed >= threshold
     fields = [Field("Interval", texts(list(rows)))]
     for prefix, among in (("", high | True), ("High: ", high)):
         held = np.array([each.scores(among).coverage for each in rows.values()])
@@ -160,7 +171,9 @@ def bands_table(bands: Bands, threshold: float, unit: str | None) -> Table:
         )
         fields += [
             Field(f"{prefix}Inside interval", held, percent=True, help="The share of results that the interval held."),
-            Field(f"{prefix}Mean width{units}", widths, help="From the interval's lower end to its upper end."),
+            Field(
+                with_unit(f"{prefix}Mean width", unit), widths, help="From the interval's lower end to its upper end."
+            ),
         ]
     note = f"On {counted(len(high), 'test sample')}. Refits show how the fit wobbles, not how results scatter."
     return Table("Bootstrap interval", tuple(fields), note)

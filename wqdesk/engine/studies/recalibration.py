@@ -10,7 +10,7 @@ import numpy as np
 from wqdesk import __version__
 from wqdesk.engine.core.arrays import Bools, Floats, Ints
 from wqdesk.engine.core.notice import Notice, Severity, UserError
-from wqdesk.engine.core.tables import counted, format_date, listed
+from wqdesk.engine.core.tables import counted, format_confidence, format_date, listed
 from wqdesk.engine.models.card import Card, Outcomes, Rival
 from wqdesk.engine.models.memory import NoMemory
 from wqdesk.engine.models.model import Model
@@ -19,8 +19,9 @@ from wqdesk.engine.models.timeline import days_of
 from wqdesk.engine.prediction.calibration import calibrate
 from wqdesk.engine.prediction.estimates import Estimates
 from wqdesk.engine.prediction.influence import overall_influence
-from wqdesk.engine.studies.adapting import LOCAL_RATIO, UNCHANGED, Adaptation, adaptations
+from wqdesk.engine.studies.adapting import LOCAL_RATIO, UNCHANGED, Way, adaptations
 from wqdesk.engine.training.dataset import UNDATED_STEP, Dataset
+from wqdesk.engine.training.facts import interval_fact, sites_fact, subject_facts
 from wqdesk.engine.training.guard import LEAST_FILLED
 from wqdesk.engine.training.recipe import Recipe
 from wqdesk.engine.workbook.samples import ABOVE
@@ -35,7 +36,7 @@ DRIFT_ALLOWANCE = 3.0
 class Recalibration:
     outcomes: dict[str, Outcomes]
     """Each way's leave-one-out estimates of the local samples."""
-    ways: tuple[Adaptation, ...]
+    ways: tuple[Way, ...]
     winner: str
     model: Model
 
@@ -79,9 +80,7 @@ def _local_samples(estimates: Estimates, rows: Ints, most: int) -> tuple[Dataset
         )
     days = np.nan_to_num(days_of(samples.dates), nan=-np.inf)
     rows = rows[np.argsort(days[rows], kind="stable")][-int(np.clip(most, FEWEST_LOCAL, MOST_LOCAL)) :]
-    x = np.column_stack(
-        [each.numbers(column)[rows] for each, column in zip(basis.inputs, estimates.inputs, strict=True)]
-    )
+    x = basis.numbers(estimates.inputs)[rows]
     filled = (~np.isnan(x)).mean(0)
     kept, dated = filled >= min(LEAST_FILLED, filled.max()), np.isfinite(days[rows])
     start = days[rows][dated][0] - 365 if dated.any() else 0.0
@@ -101,7 +100,7 @@ def _local_samples(estimates: Estimates, rows: Ints, most: int) -> tuple[Dataset
     return local, kept
 
 
-def _left_out(way: Adaptation, confidence: float) -> Floats:
+def _left_out(way: Way, confidence: float) -> Floats:
     """Lines of estimates, lower ends and upper ends. Each interval is conformal, from the other samples' errors."""
     misses, centres = abs(way.basis.timeline.y - way.left_out), np.diag(way.left_out)
     np.fill_diagonal(misses, 0)
@@ -120,20 +119,17 @@ def _card(model: Model, estimates: Estimates, local: Dataset, way: str, honest: 
     old, samples, count = estimates.model, estimates.samples, counted(len(local), "local sample")
     dates = samples.dates[local.rows[local.dated]]
     span = f", {format_date(dates[0])} to {format_date(dates[-1])}" if len(dates) else ""
-    sites = [name for name in model.basis.history.site_names if name]
     absent = [each.heading.label for each in old.basis.inputs if each not in local.inputs]
     stand_in = f"; without {listed(absent)}, a robust line on its other inputs stands in for it" if absent else ""
     facts = (
-        ("Estimates", model.basis.target.heading.title),
-        ("From", listed([each.heading.title for each in model.basis.inputs])),
-        ("Data", listed([source.label or "pasted cells" for source in samples.sources])),
-        ("Sites", (listed(sites) if len(sites) <= 6 else counted(len(sites), "site")) or "not given"),
+        *subject_facts(model, samples),
+        sites_fact(model),
         ("Adapted from", f"{old.name}, trained {old.card.created[:10]} on {_origin(old)}{stand_in}"),
         ("Adapted on", count + span),
         ("Adapted how", f"{way.lower()}, which had the smallest leave-one-out MAE"),
         ("Scored on", "each local sample in turn, with the way chosen and fitted without it"),
         ("Earlier results", "not used"),
-        ("Interval", f"{model.confidence * 100:g}%, from {counted(len(local), 'held-out error')}"),
+        interval_fact(model),
     )
     text = f"This model is provisional: it rests on {count}. Train the site's own model when there are more results."
     notices = Notice("provisional", text, Severity.WARNING), *_on_confidence(old, model, len(local))
@@ -153,7 +149,7 @@ def _card(model: Model, estimates: Estimates, local: Dataset, way: str, honest: 
 
 def _on_confidence(old: Model, new: Model, count: int) -> Sequence[Notice]:
     text = (
-        f"The interval is for {new.confidence * 100:g}%: {old.confidence * 100:g}% needs "
+        f"The interval is for {format_confidence(new.confidence)}: {format_confidence(old.confidence)} needs "
         f"{errors_needed(old.confidence) + 1} local samples, and there are {count}."
     )
     return [Notice("lower_confidence", text)] * (new.confidence < old.confidence)

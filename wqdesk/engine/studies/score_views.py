@@ -1,19 +1,14 @@
-"""The column and the plot that several studies show."""
+"""The plot that several studies show."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 
 from wqdesk.engine.core.arrays import Floats, Ints
 from wqdesk.engine.core.charts import Chart, Mark, Series
-from wqdesk.engine.core.tables import Field, Tone
-from wqdesk.engine.models.card import Outcomes, Scores
+from wqdesk.engine.core.tables import Tone
+from wqdesk.engine.models.card import Outcomes
 from wqdesk.engine.workbook.samples import Heading
-
-
-def bias_field(scores: Sequence[Scores], unit: str | None) -> Field:
-    meaning = "The mean of estimate less result. Negative when the estimates run low."
-    return Field(f"Bias ({unit})" if unit else "Bias", np.array([each.bias for each in scores]), help=meaning)
 
 
 def spans_a_decade(values: Floats) -> bool:

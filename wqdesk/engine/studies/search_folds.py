@@ -126,12 +126,6 @@ def scores_on_test(samples: Samples, trials: Sequence[tuple[Dataset, Recipe]], p
     return [trial.estimates.outcomes(rows).scores() if trial else FAILED for trial in done]
 
 
-def numbers_of(scores: Sequence[Scores], name: str) -> Floats:
-    """Blank for a choice that failed."""
-    values = np.array([getattr(each, name) for each in scores], float)
-    return np.where(np.isfinite(values), values, np.nan)
-
-
 def error_fields(scores: Sequence[Scores], unit: str | None, test: bool = False) -> tuple[Field, ...]:
     """RMSE, MAE and R², in the folds or on the test period."""
     where = (
@@ -140,7 +134,5 @@ def error_fields(scores: Sequence[Scores], unit: str | None, test: bool = False)
         else f"CV is cross-validation: each of {FOLDS} stretches of the training period is estimated from the others."
     )
     r2, rmse, mae = score_fields(scores, unit)[:3]
-    return tuple(
-        Field(f"{'Test' if test else 'CV'} {field.name}", numbers_of(scores, name), 4, f"{field.help} {where}")
-        for name, field in (("rmse", rmse), ("mae", mae), ("r2", r2))
-    )
+    prefix = "Test" if test else "CV"
+    return tuple(Field(f"{prefix} {each.name}", each.values, 4, f"{each.help} {where}") for each in (rmse, mae, r2))

@@ -8,9 +8,10 @@ import numpy as np
 
 from wqdesk.engine.core.arrays import Floats
 from wqdesk.engine.core.charts import Chart, Finding, Mark, Series
-from wqdesk.engine.core.tables import Field, Table, Tone, counted, format_amount, listed, texts
-from wqdesk.engine.studies.search_folds import FOLDS, Subset, error_fields, numbers_of
+from wqdesk.engine.core.tables import Field, Table, Tone, counted, format_amount, listed, texts, with_unit
+from wqdesk.engine.studies.search_folds import FOLDS, Subset, error_fields
 from wqdesk.engine.studies.selection import EXHAUSTIVE, METHOD_TITLES, MI, PCA, PEARSON, Ranking, Selection
+from wqdesk.engine.training.scores import numbers_of
 
 TITLE = "Choose inputs"
 TOP = 10
@@ -162,17 +163,13 @@ def _bars(title: str, label: str, names: Sequence[str] | np.ndarray, values: np.
     return Chart(title, "", label, (series,), tuple(names[:MOST_BARS]))
 
 
-def _rmse_label(selection: Selection) -> str:
-    return f"RMSE ({selection.target.unit})" if selection.target.unit else "RMSE"
-
-
 def _picks_chart(selection: Selection) -> Chart:
     picks, places = selection.picks, np.arange(len(selection.picks), dtype=float)
     series = [Series("Cross-validation", Mark.BARS, places, numbers_of([pick.scores for pick in picks], "rmse"))]
     if selection.finished:
         series.append(Series("Test", Mark.BARS, places, numbers_of([pick.test for pick in picks if pick.test], "rmse")))
     names = tuple(METHOD_TITLES[pick.method] for pick in picks)
-    return Chart("The methods side by side", "", _rmse_label(selection), tuple(series), names)
+    return Chart("The methods side by side", "", with_unit("RMSE", selection.target.unit), tuple(series), names)
 
 
 def _added_names(selection: Selection, subsets: Sequence[Subset]) -> list[str]:
@@ -183,4 +180,4 @@ def _additions_chart(selection: Selection) -> Chart:
     kept = [each for each in selection.additions if each.kept]
     names = _added_names(selection, [each.inputs for each in kept])
     errors = numbers_of([each.scores for each in kept], "rmse")
-    return _bars("What each input adds", f"CV {_rmse_label(selection)}", names, errors)
+    return _bars("What each input adds", with_unit("CV RMSE", selection.target.unit), names, errors)

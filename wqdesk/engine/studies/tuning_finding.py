@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from wqdesk.engine.core.charts import Chart, Finding, Mark, Series
-from wqdesk.engine.core.tables import Field, Table, Tone, counted, format_amount, listed, texts
-from wqdesk.engine.studies.search_folds import FOLDS, error_fields, numbers_of
+from wqdesk.engine.core.tables import Field, Table, Tone, counted, format_amount, listed, texts, with_unit
+from wqdesk.engine.studies.search_folds import FOLDS, error_fields
 from wqdesk.engine.studies.tuning import Attempt, Tuning
+from wqdesk.engine.training.scores import numbers_of
 
 TITLE = "Tune"
 
@@ -85,10 +86,6 @@ def _all_tried(tuning: Tuning) -> Table:
     return Table("Everything tried", fields, note)
 
 
-def _with_unit(name: str, tuning: Tuning) -> str:
-    return f"{name} ({tuning.target.unit})" if tuning.target.unit else name
-
-
 def _progress_chart(tuning: Tuning) -> Chart:
     plan, attempts = tuning.plan, tuning.attempts
 
@@ -102,7 +99,7 @@ def _progress_chart(tuning: Tuning) -> Chart:
         Series("Tried", Mark.POINTS, places, errors, describe=describe),
         Series("Default", Mark.GUIDE, np.array([1.0, plan.count]), default, Tone.MUTED),
     )
-    return Chart("Every combination", "Order tried", _with_unit("CV RMSE", tuning), series)
+    return Chart("Every combination", "Order tried", with_unit("CV RMSE", tuning.target.unit), series)
 
 
 def _effects_chart(tuning: Tuning) -> Chart:
@@ -116,7 +113,7 @@ def _effects_chart(tuning: Tuning) -> Chart:
         spans.append(max(lowest.values(), default=0) - min(lowest.values(), default=0))
     series = Series("", Mark.BARS, np.arange(len(spans), dtype=float), np.array(spans, float))
     names = tuple(plan.settings[name].label for name in plan.grid)
-    return Chart("Worst value against best", "", _with_unit("Rise in CV RMSE", tuning), (series,), names)
+    return Chart("Worst value against best", "", with_unit("Rise in CV RMSE", tuning.target.unit), (series,), names)
 
 
 def _test_chart(tuning: Tuning) -> Chart:
@@ -125,4 +122,4 @@ def _test_chart(tuning: Tuning) -> Chart:
         Series("Cross-validation", Mark.BARS, places, numbers_of(folded, "rmse")),
         Series("Test", Mark.BARS, places, numbers_of(tuning.tests, "rmse")),
     )
-    return Chart("Default against tuned", "", _with_unit("RMSE", tuning), series, ("Default", "Tuned"))
+    return Chart("Default against tuned", "", with_unit("RMSE", tuning.target.unit), series, ("Default", "Tuned"))

@@ -7,12 +7,13 @@ import numpy as np
 
 from wqdesk.engine.core.arrays import Bools, Floats, Ints, Texts
 from wqdesk.engine.core.notice import Notice, Severity, UserError
-from wqdesk.engine.core.tables import counted, format_number
+from wqdesk.engine.core.tables import counted, format_confidence, format_number
 from wqdesk.engine.models.model import History
 from wqdesk.engine.models.scales import Variable
 from wqdesk.engine.models.spread import errors_needed
 from wqdesk.engine.models.timeline import days_of
-from wqdesk.engine.prediction.merging import site_key
+from wqdesk.engine.prediction.remarks import place_of
+from wqdesk.engine.prediction.sites import group_sites
 from wqdesk.engine.training.recipe import NONDETECT_SHARES, OPTIONS, Recipe
 from wqdesk.engine.workbook.matching import find_column, require_settled
 from wqdesk.engine.workbook.samples import ABOVE, BELOW, Column, Role, Samples
@@ -50,11 +51,8 @@ class Dataset:
         return replace(self, inputs=tuple(self.inputs[index] for index in chosen), x=self.x[:, chosen])
 
     def history(self, results: Floats) -> History:
-        spellings: dict[str, str] = {}
-        usual = {name: spellings.setdefault(site_key(name), name) for name in dict.fromkeys(self.sites)}
-        code_of = {name: code for code, name in enumerate(spellings.values())}
-        codes = np.array([code_of[usual[name]] for name in self.sites], np.int64)
-        return History(self.days, self.dated, codes, tuple(code_of), np.ascontiguousarray(self.x), results)
+        codes, names = group_sites(self.sites)
+        return History(self.days, self.dated, codes, names, np.ascontiguousarray(self.x), results)
 
 
 def result_column(samples: Samples, name: str) -> Column:
@@ -112,13 +110,17 @@ def _in_order(rows: Ints, days: Floats, seed: int) -> tuple[Ints, Floats, Bools]
     return np.append(undated, in_time), all_days, np.arange(len(rows)) >= len(undated)
 
 
-def test_share(recipe: Recipe) -> float:
+def _test_share(recipe: Recipe) -> float:
     return 0.15 if recipe.split == "70/15/15" else 0.2
+
+
+def splits_by_date(dataset: Dataset, recipe: Recipe) -> bool:
+    return recipe.split == "latest" and bool(dataset.dated.any())
 
 
 def split(dataset: Dataset, recipe: Recipe) -> tuple[Bools, Bools]:
     """The training samples and the test samples. Those that the user left out are never trained on."""
-    count = round(test_share(recipe) * len(dataset))
+    count = round(_test_share(recipe) * len(dataset))
     if recipe.split == "latest" or not dataset.dated.any():
         # A day's samples stay together, unless that would leave too few to train on.
         whole_day = dataset.days >= np.floor(dataset.days[-count])
@@ -151,14 +153,14 @@ def _fewest_to_train(recipe: Recipe) -> int:
 
 def _require_enough(usable: int, total: int, target: Column, recipe: Recipe) -> None:
     needed = errors_needed(recipe.confidence)
-    fewest = max(FEWEST_SAMPLES, math.ceil(needed / (1 - test_share(recipe)) - 1e-9))
+    fewest = max(FEWEST_SAMPLES, math.ceil(needed / (1 - _test_share(recipe)) - 1e-9))
     if usable < fewest:
         lower = ", or ask for a lower confidence" if usable >= FEWEST_SAMPLES else ""
         raise UserError(
             "too_few",
             f"Too few samples: {usable} of the {counted(total, 'row')} have {target.name} and its inputs. "
-            f"A {recipe.confidence * 100:g}% interval needs {needed} held-out errors, so at least {fewest} samples "
-            f"are needed. Add more results{lower}.",
+            f"A {format_confidence(recipe.confidence)} interval needs {needed} held-out errors, "
+            f"so at least {fewest} samples are needed. Add more results{lower}.",
             column=target.name,
         )
 
@@ -178,7 +180,12 @@ def _notices(
         ("above_range", ~measured & above, f"{target.name} is above the range with no number, so they were left out"),
     )
     notices = [
-        Notice(code, f"In {counted(int(rows.sum()), 'sample')}, {text}.", Severity.INFO, *_first(samples, target, rows))
+        Notice(
+            code,
+            f"In {counted(int(rows.sum()), 'sample')}, {text}.",
+            Severity.INFO,
+            *place_of(samples, target, int(rows.argmax())),
+        )
         for code, rows, text in remarks
         if rows.any()
     ]
@@ -186,8 +193,3 @@ def _notices(
         text = "There are no dates to order the samples by, so the model was tested on samples drawn at random."
         notices.append(Notice("no_dates", f"{text} On later samples it may do worse."))
     return tuple(notices)
-
-
-def _first(samples: Samples, column: Column, rows: Bools) -> tuple[str | None, str, str]:
-    row = int(rows.argmax())
-    return column.address(row), column.name, samples.sources[samples.source_of[row]].label

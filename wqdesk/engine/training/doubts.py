@@ -8,6 +8,7 @@ from wqdesk.engine.core.notice import Notice, Severity
 from wqdesk.engine.core.tables import counted, format_amount
 from wqdesk.engine.models.card import Outcomes, Rival, score
 from wqdesk.engine.models.model import Model
+from wqdesk.engine.prediction.remarks import place_of
 from wqdesk.engine.training.dataset import Dataset, result_column
 from wqdesk.engine.training.trial import Trial
 from wqdesk.engine.workbook.samples import ABOVE, Samples
@@ -37,5 +38,4 @@ def on_wild_results(samples: Samples, learned: Dataset, model: Model) -> Iterato
             f"In {counted(int(wild.sum()), 'sample')}, {column.heading.label} is far from what the inputs suggest, "
             f"most of all in {samples.describe(row)}. Check for typing errors. The results were used as they stand."
         )
-        source = samples.sources[samples.source_of[row]].label
-        yield Notice("wild_result", text, Severity.INFO, column.address(row), column.name, source)
+        yield Notice("wild_result", text, Severity.INFO, *place_of(samples, column, row))

@@ -3,46 +3,62 @@
 import numpy as np
 
 from wqdesk.engine.core.arrays import Bools
-from wqdesk.engine.core.tables import counted, format_date, listed
+from wqdesk.engine.core.tables import counted, format_confidence, format_date, listed
 from wqdesk.engine.learners.folds import Candidate
 from wqdesk.engine.learners.settings import complete
 from wqdesk.engine.models.memory import NoMemory
 from wqdesk.engine.models.model import Model
 from wqdesk.engine.models.timeline import dates_of
-from wqdesk.engine.training.dataset import Dataset
+from wqdesk.engine.training.dataset import Dataset, splits_by_date
 from wqdesk.engine.training.recipe import OPTIONS, Recipe
 from wqdesk.engine.training.trial import Trial
 from wqdesk.engine.workbook.samples import Samples
 
-NAMED_LEFT_OUT = 200
+NAMED_LEFT_OUT, NAMED_SITES = 200, 6
+Fact = tuple[str, str]
 
 
-def describe(samples: Samples, recipe: Recipe, trial: Trial, model: Model) -> tuple[tuple[str, str], ...]:
+def describe(samples: Samples, recipe: Recipe, trial: Trial, model: Model) -> tuple[Fact, ...]:
     basis, dataset = model.basis, trial.dataset
     scales = zip((basis.target, *basis.inputs), (basis.target_scale, *basis.input_scales), strict=True)
     logged = [variable.heading.label for variable, scale in scales if scale.logarithmic]
     shown = {option.name: option.show(getattr(recipe, option.name)) for option in OPTIONS}
-    by_date = recipe.split == "latest" and dataset.dated.any()
-    sites = [name for name in basis.history.site_names if name]
+    tested = "the latest" if splits_by_date(dataset, recipe) else "drawn at random"
     left_out = [samples.describe(row) for row in dataset.rows[np.isin(dataset.rows, recipe.left_out)][:NAMED_LEFT_OUT]]
     left_out_count = len(dataset) - len(basis.history)
     delay = f"used from {basis.delay:g} days after their sample" if dataset.dated.any() else "used by site"
     facts = [
-        ("Estimates", basis.target.heading.title),
-        ("From", listed([variable.heading.title for variable in basis.inputs])),
-        ("Data", listed([source.label or "pasted cells" for source in samples.sources])),
+        *subject_facts(model, samples),
         ("Trained on", _span(dataset, ~np.isin(dataset.rows, recipe.left_out))),
-        ("Sites", (listed(sites) if len(sites) <= 6 else counted(len(sites), "site")) or "not given"),
-        ("Scored on", f"{_span(dataset, trial.test)}, {'the latest' if by_date else 'drawn at random'}"),
+        sites_fact(model),
+        ("Scored on", f"{_span(dataset, trial.test)}, {tested}"),
         *(_learner(each, weight) for each, weight in zip(trial.fit.candidates, trial.fit.weights, strict=True)),
         ("Log scale", listed(logged) or "none"),
         ("Earlier results", "not used" if isinstance(model.estimator.memory, NoMemory) else delay),
         ("A non-detect counts as", shown["nondetects"]),
         ("Left out by the user", f"{counted(left_out_count, 'sample')}: {'; '.join(left_out)}" if left_out else "none"),
-        ("Interval", f"{recipe.confidence * 100:g}%, from {counted(len(basis.history), 'held-out error')}"),
+        interval_fact(model),
         ("Seed", str(recipe.seed)),
     ]
     return tuple(facts)
+
+
+def subject_facts(model: Model, samples: Samples) -> tuple[Fact, ...]:
+    return (
+        ("Estimates", model.basis.target.heading.title),
+        ("From", listed([variable.heading.title for variable in model.basis.inputs])),
+        ("Data", listed([source.label or "pasted cells" for source in samples.sources])),
+    )
+
+
+def sites_fact(model: Model) -> Fact:
+    sites = [name for name in model.basis.history.site_names if name]
+    return "Sites", (listed(sites) if len(sites) <= NAMED_SITES else counted(len(sites), "site")) or "not given"
+
+
+def interval_fact(model: Model) -> Fact:
+    errors = counted(len(model.basis.history), "held-out error")
+    return "Interval", f"{format_confidence(model.confidence)}, from {errors}"
 
 
 def _span(dataset: Dataset, among: Bools) -> str:
@@ -53,7 +69,7 @@ def _span(dataset: Dataset, among: Bools) -> str:
     return f"{count}, {first} to {last}"
 
 
-def _learner(candidate: Candidate, weight: float) -> tuple[str, str]:
+def _learner(candidate: Candidate, weight: float) -> Fact:
     learner, values = candidate.learner, complete(candidate.learner.settings, candidate.settings)
     settings = [f"{setting.label}: {setting.show(values[setting.name])}" for setting in learner.settings]
     return learner.title, "; ".join([f"{weight:.0%} of the blend"] * bool(weight < 1) + settings) or "no settings"

@@ -1,5 +1,6 @@
 """Fitting a recipe's learners, blending them, and calibrating the result."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +13,7 @@ from wqdesk.engine.learners.learner import Run, Watcher
 from wqdesk.engine.models.forms import Blend, Fitted
 from wqdesk.engine.models.memory import Memory, NoMemory, RecentMean
 from wqdesk.engine.models.model import Basis, Model
-from wqdesk.engine.models.scales import Scale
+from wqdesk.engine.models.scales import Scale, Variable
 from wqdesk.engine.models.timeline import Timeline
 from wqdesk.engine.prediction.calibration import FOLDS, calibrate, tracker_for
 from wqdesk.engine.training.dataset import Dataset
@@ -129,14 +130,17 @@ def _blend_weights(basis: Basis, recipe: Recipe, unseen: Floats) -> Floats:
     return weights / weights.sum()
 
 
-def for_ratio(dataset: Dataset, training: Bools) -> Dataset:
-    """With only the input that a lab would take a ratio to: the one that follows the target most closely."""
+def ratio_input(inputs: Sequence[Variable], x: Floats, y: Floats) -> int:
+    """The input that a lab would take a ratio to: COD or its like, or else the one closest to the target."""
 
     def closeness(index: int) -> float:
-        heading, values = dataset.inputs[index].heading, dataset.x[training, index]
-        known = ~np.isnan(values)
-        ranks = np.argsort(np.argsort([values[known], dataset.y[training][known]], kind="stable"))
-        agreement = np.atleast_2d(np.corrcoef(ranks))[0, 1] if np.ptp(values[known]) else -1
-        return float(agreement + (heading.analyte in ("cod", "codmn")))
+        known = ~np.isnan(x[:, index])
+        ranks = np.argsort(np.argsort([x[known, index], y[known]], kind="stable"))
+        agreement = np.atleast_2d(np.corrcoef(ranks))[0, 1] if np.ptp(x[known, index]) else -1
+        return float(agreement + (inputs[index].heading.analyte in ("cod", "codmn")))
 
-    return dataset.with_inputs([max(range(len(dataset.inputs)), key=closeness)])
+    return max(range(len(inputs)), key=closeness)
+
+
+def for_ratio(dataset: Dataset, training: Bools) -> Dataset:
+    return dataset.with_inputs([ratio_input(dataset.inputs, dataset.x[training], dataset.y[training])])

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from wqdesk.engine.core.arrays import Floats
+from wqdesk.engine.core.arrays import Floats, centred_ranks
 from wqdesk.engine.core.notice import Notice, Severity, UserError
 from wqdesk.engine.core.progress import SILENT, Progress
 from wqdesk.engine.core.tables import listed
@@ -84,13 +84,7 @@ def advise(
 
 def _most_useful(lines: Floats, y: Floats, count: int) -> list[int]:
     """Forward selection on ranks: each step takes the input that explains most of what is still unexplained."""
-
-    def ranks(values: Floats) -> Floats:
-        known = np.sort(values[~np.isnan(values)])
-        middle = (np.searchsorted(known, values) + np.searchsorted(known, values, "right") - len(known)) / 2
-        return np.where(np.isnan(values), 0, middle)
-
-    rest, left, chosen = np.array([ranks(line) for line in lines]), ranks(y), list[int]()
+    rest, left, chosen = np.array([centred_ranks(line) for line in lines]), centred_ranks(y), list[int]()
     floor = 0.02 * (rest**2).sum(1).max() + 1e-12
     for _ in range(count):
         gains = (rest @ left) ** 2 / ((rest**2).sum(1) + floor)

@@ -10,7 +10,7 @@ from wqdesk.engine.core.charts import Finding
 from wqdesk.engine.core.notice import Notice, Severity, UserError
 from wqdesk.engine.core.progress import Progress, Stage
 from wqdesk.engine.explore.exploration import Exploration, explore
-from wqdesk.engine.prediction.parameters import group_sites
+from wqdesk.engine.prediction.sites import group_sites
 from wqdesk.engine.report import on_columns, on_relations
 from wqdesk.engine.report.document import Sheet, finding_sheets
 from wqdesk.ui.column_picker import ColumnPicker

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QSplitter
 
-from wqdesk.engine.prediction.merging import site_key
+from wqdesk.engine.prediction.sites import site_key
 from wqdesk.ui.finding_view import FindingView
 from wqdesk.ui.widgets import fill_combo
 

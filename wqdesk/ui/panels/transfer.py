@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QSpinBox
 from wqdesk.engine.core.charts import Finding
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.progress import Progress
-from wqdesk.engine.prediction.merging import site_key
+from wqdesk.engine.prediction.sites import site_key
 from wqdesk.engine.studies.another_site import Transfer, transfer
 from wqdesk.engine.studies.recalibration import FEWEST_LOCAL, MOST_LOCAL, USUAL_LOCAL
 from wqdesk.ui.messages import Offer
