@@ -52,7 +52,7 @@ def test_every_page_can_be_worked_from_the_keyboard(desk, qtbot, tmp_path):
         heights = [each.mapTo(desk.window, QPoint()).y() for each in stops if panel.isAncestorOf(each)]
         assert (np.diff(heights) > -15).all(), f"Tab jumps back up on {entry.key}"
         keys = alt_keys(desk.window)
-        assert len(keys) == len(set(keys)) or entry.key in ("predict", "compare", "high"), (entry.key, sorted(keys))
+        assert len(keys) == len(set(keys)), (entry.key, sorted(keys))
     assert desk.window.minimumSizeHint().width() < 1366 / 1.5
 
 

@@ -70,10 +70,12 @@ class Assessment:
 
     @cached_property
     def order(self) -> Ints:
-        """Samples that await a result first, and within each kind the most urgent, then the newest."""
+        """Samples that await a result first, and within each kind the most urgent, then those with no estimate."""
         chances = np.where(self.needs_attention, np.nan_to_num(self.chances), 0)
         newest = self.estimates.samples.dates.astype(np.int64)
-        return np.lexsort((newest, chances, urgency(self.tones), self.needs_attention, self.estimates.awaiting))[::-1]
+        flagged = self.needs_attention & ~np.isnan(self.estimates.centres)
+        keys = newest, chances, urgency(self.tones), self.needs_attention, flagged, self.estimates.awaiting
+        return np.lexsort(keys)[::-1]
 
 
 def assess(estimates: Estimates, limits: Sequence[Limit]) -> Assessment:

@@ -67,13 +67,13 @@ def attention_text(assessment: Assessment, rows: Ints) -> str:
     estimates = assessment.estimates
     label, awaiting = estimates.model.basis.target.heading.label, estimates.awaiting[rows]
     subject = rows[awaiting] if awaiting.any() else rows
-    count = int(assessment.needs_attention[subject].sum())
     blank = int(np.isnan(estimates.estimate[subject]).sum())
+    count = int(assessment.needs_attention[subject].sum()) - blank
     start = f"{counted(len(subject), 'sample')} {'awaiting' if awaiting.any() else 'with a measured'} {label}"
     start += "" if awaiting.any() else ", and none awaiting it"
     lacking = f" {counted(blank, 'has', 'have')} no estimate: the Note column says why." * bool(blank)
     if not (assessment.limit_of[subject] >= 0).any():
-        odd = f": {count - blank:,} with a note to read" * (count > blank)
+        odd = f": {count:,} with a note to read" * bool(count)
         return f"{start}{odd}.{lacking} No single-sample limit applies: set one to get verdicts."
     if not awaiting.any():
         return f"{start}: the estimates would have flagged {f'{count:,}' if count else 'none'}.{lacking}"

@@ -34,7 +34,7 @@ class ComparePanel(ContestPanel):
         self.repeats.valueChanged.connect(self.invalidate)
         self.controls.addLayout(
             row(
-                *(caption("Papers' &methods", self.preparation), self.preparation),
+                *(caption("P&apers' methods", self.preparation), self.preparation),
                 *(caption("Te&st on", self.split), self.split),
                 *(caption("Re&peats", self.repeats), self.repeats),
                 STRETCH,

@@ -45,9 +45,9 @@ class DiagnosePanel(StudyPanel):
 
         return diagnosed
 
-    def result_changed(self) -> None:
-        if isinstance(self.result, Diagnosis):
-            for section in self.result.sections[self.sections.count() :]:
+    def present(self, finding: Finding) -> None:
+        if isinstance(finding, Diagnosis):
+            for section in finding.sections[self.sections.count() :]:
                 self.sections.addTab(section.title)
         self._show_section()
 

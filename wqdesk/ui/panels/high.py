@@ -42,7 +42,7 @@ class HighPanel(ContestPanel):
         self.controls.addLayout(
             row(
                 *(caption("Hi&gh from", self.threshold), self.threshold),
-                *(caption("&Method", self.preparation), self.preparation),
+                *(caption("M&ethod", self.preparation), self.preparation),
                 *(caption("Te&st on", self.split), self.split),
                 *(caption("&Bootstrap", self.refits), self.refits),
                 STRETCH,

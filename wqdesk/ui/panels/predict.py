@@ -26,6 +26,7 @@ from wqdesk.ui.workspace import Workspace
 
 TYPED = 1
 VIEWS = {"awaiting": "Awaiting a result", "attention": "Needing attention", "all": "All samples"}
+NONE_AWAIT = "All: none is awaited"
 TYPED_JOB = "typed sample"
 
 
@@ -38,15 +39,13 @@ class PredictPanel(Panel):
         self._typed_is_current = False
         self.export_button = button("E&xport the report…", self.export, primary=True)
         self.daily_button = button("&Daily report…", workspace.commands["daily report"])
-        self.daily_button.setToolTip(
-            tip("Today's estimates, with the lab's name, bottles and a sign-off block.")
-        )
+        self.daily_button.setToolTip(tip("Today's estimates, with the lab's name, bottles and a sign-off block."))
         opening = button("&Open a sheet…", workspace.commands["open"])
         for tool in (ModelChooser(workspace), opening, self.daily_button, self.export_button):
             self.tools.addWidget(tool)
         self.source, self.limit, self.view, self.form = QTabBar(), LimitBox(workspace), combo(VIEWS), TypedForm()
         self.source.setDrawBase(False)
-        self.source.addTab("From the s&heet")
+        self.source.addTab("From &the sheet")
         self.source.addTab("T&ype one sample")
         self._viewing = holder(row(caption("&Show", self.view), self.view))
         self.summary, self.table, self.chart, self.influence = banner(), TableView(), ChartView(), ChartView()
@@ -84,6 +83,8 @@ class PredictPanel(Panel):
             if self._typed_is_current:
                 self._estimate_typed()
         elif workspace.selection:
+            assessment, rows = workspace.selection
+            self.view.setItemText(0, VIEWS["awaiting"] if assessment.estimates.awaiting[rows].any() else NONE_AWAIT)
             self._show(self._narrowed(workspace.selection), self._summary())
         else:
             need = self.need_estimates()
@@ -108,8 +109,9 @@ class PredictPanel(Panel):
     def _summary(self) -> str:
         models, lines = self.workspace.models, []
         for model, selection in self.workspace.selections.items():
-            name = f"{distinct_name(model, models)} – " * (len(models) > 1)
-            lines.append(name + on_estimates.attention_text(*selection))
+            name = distinct_name(model, models)
+            prefix = f"{name} – " * (name != model.basis.target.heading.label)
+            lines.append(prefix + on_estimates.attention_text(*selection))
         return "\n".join(lines)
 
     def _show(self, selection: Selection | None, summary: str) -> None:

@@ -42,6 +42,9 @@ class StudyPanel(Panel):
         """Read the controls, and return what the worker is to do. It may `show` partial Findings."""
         raise NotImplementedError
 
+    def present(self, finding: Finding) -> None:
+        self.view.show_finding(finding)
+
     def result_changed(self) -> None:
         """Called whenever `result` is set or dropped."""
 
@@ -91,7 +94,7 @@ class StudyPanel(Panel):
     def _set_result(self, finding: Finding | None) -> None:
         self.result = finding
         if finding:
-            self.view.show_finding(finding)
+            self.present(finding)
         self.export_button.setEnabled(finding is not None)
         self.run_button.setText("S&top" if self.workspace.jobs.get(self.job_key) else "&Run")
         self.result_changed()

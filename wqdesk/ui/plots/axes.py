@@ -5,12 +5,59 @@ from collections.abc import Sequence
 from typing import Any
 
 import pyqtgraph as pg
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QTextOption
 
 Ticks = list[tuple[float | None, list[float]]]
 LONGEST_NAME = 28
 
 
-class Axis(pg.AxisItem):
+class _FittedTitle(pg.AxisItem):
+    """A title that is longer than its axis takes more lines, so that its unit is never cut off."""
+
+    _extra_lines = 0.0
+
+    def resizeEvent(self, event: Any = None) -> None:
+        if self.label is not None:
+            self.label.document().setDefaultTextOption(QTextOption(Qt.AlignmentFlag.AlignHCenter))
+            self.label.setTextWidth(-1)
+            length = self.size().height() if self.orientation == "left" else self.size().width()
+            one_line = self.label.boundingRect()
+            if one_line.width() > length:
+                self.label.setTextWidth(max(length, 90))
+            self._extra_lines = self.label.boundingRect().height() - one_line.height()
+            self._adjustSize()
+        super().resizeEvent(event)
+
+    # pyqtgraph allows for one line, and sets both limits of the axis's thickness through these.
+    def setMaximumWidth(self, width: float) -> None:
+        super().setMaximumWidth(width + self._extra_lines)
+
+    def setMinimumWidth(self, width: float) -> None:
+        super().setMinimumWidth(width + self._extra_lines)
+
+    def setMaximumHeight(self, height: float) -> None:
+        super().setMaximumHeight(height + self._extra_lines)
+
+    def setMinimumHeight(self, height: float) -> None:
+        super().setMinimumHeight(height + self._extra_lines)
+
+
+class DateAxis(pg.DateAxisItem):
+    def __init__(self, orientation: str) -> None:
+        super().__init__(orientation, utcOffset=0)
+
+    def tickValues(self, low: float, high: float, size: float) -> Ticks:
+        """The 2nd of a month would be written over the month's name."""
+        levels, taken, room = super().tickValues(low, high, size), list[float](), 34 * (high - low) / max(size, 1)
+        kept: Ticks = []
+        for spacing, places in levels:
+            kept.append((spacing, [place for place in places if all(abs(place - other) > room for other in taken)]))
+            taken += kept[-1][1]
+        return kept
+
+
+class Axis(_FittedTitle):
     """Plain numbers, a log scale in plain numbers, or names."""
 
     def __init__(self, orientation: str, *, log: bool = False, names: Sequence[str] = ()) -> None:
@@ -19,16 +66,6 @@ class Axis(pg.AxisItem):
         super().__init__(orientation)
         self.enableAutoSIPrefix(False)
         self.setStyle(maxTickLevel=0 if not (log or names) else 1, hideOverlappingLabels=not names)
-
-    def resizeEvent(self, event: Any = None) -> None:
-        """A title that is longer than its axis is set smaller, so that its unit is never cut off."""
-        if self.label is None:
-            return
-        length = self.size().height() if self.orientation == "left" else self.size().width()
-        self.label.setScale(min(1.0, max(length, 60) / max(self.label.boundingRect().width(), 1)))
-        super().resizeEvent(event)
-        if self.label.scale() < 1:
-            self.label.setPos(*((-5, length) if self.orientation == "left" else (0, self.label.pos().y())))
 
     def tickValues(self, low: float, high: float, size: float) -> Ticks:
         low, high = sorted((low, high))

@@ -16,7 +16,7 @@ from wqdesk.engine.core.charts import Chart, Mark, Series, thinned
 from wqdesk.engine.core.colours import SERIES, TONES
 from wqdesk.engine.core.tables import Tone, format_date, format_number
 from wqdesk.ui import theme
-from wqdesk.ui.plots.axes import Axis
+from wqdesk.ui.plots.axes import Axis, DateAxis
 from wqdesk.ui.plots.plot_frame import PlotFrame
 from wqdesk.ui.widgets import tip
 
@@ -58,7 +58,8 @@ class ChartView(PlotFrame):
         return super().event(event)
 
     def _draw(self) -> None:
-        chart, plot, colours = self.chart or Chart("", "", "", ()), self.plot, itertools.cycle(SERIES)
+        chart, plot = self.chart or Chart("", "", "", ()), self.plot
+        looks = zip(itertools.cycle(SERIES), itertools.cycle(("o", "s", "t1", "d")))
         self._stale, self._drawn = False, []
         plot.clear()
         bars = [series for series in chart.series if series.mark is Mark.BARS]
@@ -68,7 +69,8 @@ class ChartView(PlotFrame):
         legend = []
         for series in chart.series:
             points = thinned(series, MOST_POINTS)
-            colour = _colour(series.tone) or next(colours)
+            toned = _colour(series.tone)
+            colour, shape = (toned, "o") if toned else next(looks)
             x, y = _placed(series.x[points], chart.log_x), _placed(series.y[points], chart.log_y)
             shown = np.isfinite(x + y)
             points, x, y = points[shown], x[shown], y[shown]
@@ -80,7 +82,7 @@ class ChartView(PlotFrame):
                 x, y = y, x
             if series.ranges:
                 self._draw_ranges(x, y, [_placed(end[points], chart.log_y) for end in series.ranges], colour, sideways)
-            mark = self._draw_marks(series, x, y, colour)
+            mark = self._draw_marks(series, x, y, colour, SYMBOLS.get(series.tone) or shape)
             self._drawn.append(_Drawn(series, points, x, y))
             legend += [f'<span style="color: {colour}">{mark}</span>&nbsp;{_unbroken(series.name)}'] * bool(series.name)
         self.set_texts(chart.title, " &nbsp; ".join(legend[:12]))
@@ -92,14 +94,12 @@ class ChartView(PlotFrame):
         along, up = ("left", "bottom") if sideways else ("bottom", "left")
         if kinds != self._axes:
             self._axes = kinds
-            x_axis = (
-                pg.DateAxisItem(along, utcOffset=0) if dated else Axis(along, log=chart.log_x, names=chart.categories)
-            )
+            x_axis = DateAxis(along) if dated else Axis(along, log=chart.log_x, names=chart.categories)
             self.set_axes({along: x_axis, up: Axis(up, log=chart.log_y)})
             self.plot.invertY(sideways)
         for side, text in ((along, chart.x_label), (up, chart.y_label)):
             self.plot.setLabel(side, html.escape(text[:70]), color=theme.current().faint)
-            self.plot.showAxis(side, bool(chart.series))
+            self.plot.showAxis(side, any(len(series.y) for series in chart.series))
 
     def _draw_bars(
         self, x: Floats, y: Floats, colour: str, place: int, count: int, sideways: bool
@@ -121,15 +121,12 @@ class ChartView(PlotFrame):
         line = (reach, np.repeat(place, 2)) if sideways else (np.repeat(place, 2), reach)
         self.plot.addItem(pg.PlotCurveItem(*line, connect="pairs", pen=pg.mkPen(faded, width=2 if few else 1)))
 
-    def _draw_marks(self, series: Series, x: Floats, y: Floats, colour: str) -> str:
+    def _draw_marks(self, series: Series, x: Floats, y: Floats, colour: str, symbol: str) -> str:
         """Returns the series' mark in the legend."""
         if series.mark is Mark.BARS:
             return "■"
         if series.mark is Mark.POINTS:
-            symbol, total = (
-                SYMBOLS.get(series.tone, "o"),
-                sum(len(each.y) for each in self.chart.series) if self.chart else 0,
-            )
+            total = sum(len(each.y) for each in self.chart.series) if self.chart else 0
             size, fill = 10 if total <= 80 else 7 if total <= 600 else 5, QColor(colour)
             fill.setAlpha(255 if total <= 80 else 170)
             self.plot.addItem(pg.ScatterPlotItem(x, y, symbol=symbol, size=size, brush=pg.mkBrush(fill), pen=None))
