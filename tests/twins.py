@@ -88,3 +88,38 @@ def gaussian_process(days, design, residuals, parts, noise, delay):
         means.append(gain @ residuals[known])
         spreads.append(covariance[row, row] - gain @ covariance[known, row] + noise)
     return np.array(means), np.array(spreads)
+
+
+def coupled_filters(days, slots, design, residuals, shared, local, noise, delay, huber):
+    """For each sample afresh, a textbook Kalman filter for all sites and one for each slot. Slot -1 has none."""
+
+    def aged(state, parts, day):
+        mean, covariance, since = state
+        kept = np.exp((since - day) * parts[1])
+        return mean * kept, covariance * np.outer(kept, kept) + np.diag(parts[0] * (1 - kept**2)), day
+
+    def expect(states, row):
+        own, total, variance = {}, 0.0, noise
+        for key, parts in [("shared", shared)] + [(slots[row], local)] * int(slots[row] >= 0):
+            resting = np.zeros(parts.shape[1]), np.diag(parts[0]), days[row]
+            mean, covariance, _ = aged(states.get(key, resting), parts, days[row])
+            line = design[row, : len(mean)]
+            own[key] = mean, covariance, covariance @ line
+            total, variance = total + mean @ line, variance + line @ covariance @ line
+        return own, total, variance
+
+    found = []
+    for row, day in enumerate(days):
+        states = {}
+        for known in np.flatnonzero((days <= day - delay) & (days < day) & ~np.isnan(residuals)):
+            own, total, variance = expect(states, known)
+            surprise = residuals[known] - total
+            variance *= max(1, abs(surprise) / variance**0.5 / huber)
+            for key, (mean, covariance, gain) in own.items():
+                states[key] = (
+                    mean + gain * surprise / variance,
+                    covariance - np.outer(gain, gain) / variance,
+                    days[known],
+                )
+        found.append(expect(states, row)[1:])
+    return np.array(found).T

@@ -8,6 +8,7 @@ from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.random_kernel import random_states
 from wqdesk.engine.learners.learner import Run
 from wqdesk.engine.learners.network import NETWORK, rule_of_thumb
+from wqdesk.engine.learners.network_lbfgs_kernel import keep_if_best
 from wqdesk.engine.learners.network_solvers import Workbench, descend
 from wqdesk.engine.learners.settings import complete
 
@@ -100,3 +101,12 @@ def test_it_stops_early_when_nothing_more_is_learned():
         return epochs[-1]
 
     assert last_epoch(True) < last_epoch(False) == 2000
+
+
+@given(st.lists(st.integers(0, 9), min_size=1, max_size=20))
+def test_the_weights_kept_are_those_of_the_first_least_loss(losses):
+    best, record = np.empty(3, np.float32), np.array([np.inf, 0])
+    for epoch, loss in enumerate(losses):
+        since = keep_if_best(np.full(3, epoch, np.float32), float(loss), epoch, best, record)
+        expected = np.argmin(losses[: epoch + 1])
+        assert since == epoch - expected and (best == expected).all()

@@ -53,6 +53,54 @@ def test_a_shift_raises_drift(review, change, words):
     assert found["drift"] and words in found["notices"][0]["text"]
 
 
+@pytest.mark.parametrize("site", ["INLET", "A site sampled once"])
+def test_drift_ends_when_another_model_takes_over(tmp_path, site):
+    lab, full = Lab(tmp_path), upto(TRAINED + 63)
+    full.loc[TRAINED:, BOD] *= 1.5
+    full.loc[TRAINED, "Site"] = site
+    lab.open(awaiting(full[:-3]))
+    lab.open(full[:-3])
+    assert lab.track().drifting
+    lab.model = trained(seed=1)
+    lab.open(awaiting(full, TRAINED + 60))
+    assert not lab.track().drifting
+
+
+def test_drift_stays_while_the_model_still_serves_other_sites(tmp_path):
+    lab, full = Lab(tmp_path), upto(TRAINED + 63)
+    full.loc[TRAINED:, BOD] *= 1.5
+    lab.open(awaiting(full[:-3]))
+    for model, end in ((trained(seed=1), -2), (trained(), None)):
+        lab.model, sheet = model, awaiting(full[:end], TRAINED + 60)
+        lab.open(sheet if end else sheet.drop(index=TRAINED + 60))
+    assert lab.track().drifting
+
+
+@pytest.mark.parametrize(("is_maximum", "breaches", "clear"), [(True, 0, 1), (False, 1, 0)])
+def test_a_non_detect_that_may_lie_on_either_side_of_the_limit_is_no_alarm(tmp_path, is_maximum, breaches, clear):
+    lab, full = Lab(tmp_path), upto(TRAINED + 2).astype({BOD: object})
+    lab.limits = [Limit(80, is_maximum=is_maximum)]
+    lab.open(awaiting(full))
+    full.loc[TRAINED:, BOD] = ["<100", "<80"]
+    lab.open(full)
+    assert (lab.track().alarms.breaches, lab.track().alarms.clear) == (breaches, clear)
+
+
+def test_a_scheduled_run_fails_on_a_lost_input_but_not_on_results_alone(tmp_path, capsys):
+    save_model(trained(), model := tmp_path / "m.wqmodel")
+    full, logbook = upto(TRAINED + 6), tmp_path / "log.sqlite"
+
+    def predict(table):
+        return run_verb(capsys, "predict", model, saved(table, tmp_path / "a.csv"), "--logbook", logbook)
+
+    predict(awaiting(full[:-3]))
+    assert "The model needs COD" in predict(awaiting(full, TRAINED + 3).drop(columns=COD))
+    assert "The model needs COD" in predict(full[["Date", "Site"]].assign(Colour=full[TP]))
+    for _ in range(2):
+        assert [notice["code"] for notice in predict(full[["Sample ID", BOD]])["notices"]] == ["results_only"]
+    assert run_verb(capsys, "review", logbook)["matched"] == 3
+
+
 def test_one_wild_result_is_an_event_and_no_drift(review):
     full = upto(TRAINED + 60)
     full.loc[TRAINED + 50, BOD] *= 8

@@ -1,10 +1,13 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from twins import gaussian_process
+from twins import coupled_filters, gaussian_process
 
 from wqdesk.engine.models.memory import RecentMean
+from wqdesk.engine.models.memory_kernel import HUBER
 from wqdesk.engine.models.spread import Adaptation
 from wqdesk.engine.models.timeline import Timeline
 from wqdesk.engine.prediction.calibration import tracker_for
@@ -40,6 +43,18 @@ def test_at_one_site_the_tracker_is_the_exact_gaussian_process(shape):
     means, variances = gaussian_process(
         timeline.days, design, timeline.y - base, tracker.shared, tracker.noise, timeline.delay
     )
+    assert shifts == pytest.approx(means, abs=1e-6)
+    assert doubt**2 * tracker.noise == pytest.approx(variances, rel=1e-5)
+
+
+@pytest.mark.parametrize("one_site", [False, True])
+@pytest.mark.parametrize("delay", [0.0, 5.0])
+def test_at_several_sites_and_with_wild_results_the_tracker_matches_its_twin(one_site, delay):
+    timeline, base = timeline_of(40, delay, seed=1, sites=3), np.linspace(-0.01, 0.01, 40)
+    tracker = replace(tracker_for(replace(timeline, y=np.linspace(-0.05, 0.05, 40)), base), one_site=one_site)
+    shifts, doubt = tracker.recall(timeline, base, timeline.dated)
+    samples = timeline.days, timeline.sites - one_site, tracker._design(timeline, base).astype(float), timeline.y - base
+    means, variances = coupled_filters(*samples, tracker.shared, tracker.local, tracker.noise, delay, HUBER)
     assert shifts == pytest.approx(means, abs=1e-6)
     assert doubt**2 * tracker.noise == pytest.approx(variances, rel=1e-5)
 

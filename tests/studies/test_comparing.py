@@ -1,13 +1,14 @@
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from simulated import records, samples_of
 
-from wqdesk.engine.core.progress import Silent
+from wqdesk.engine.core.progress import SILENT, Silent
 from wqdesk.engine.learners.catalog import LEARNERS
 from wqdesk.engine.studies.comparing import compare
-from wqdesk.engine.studies.contest import count_parameters
+from wqdesk.engine.studies.contest import Entrant, Ground, contest, count_parameters
 from wqdesk.engine.training.recipe import Recipe
 from wqdesk.engine.training.train import train
 
@@ -42,6 +43,13 @@ def test_every_method_is_scored_on_the_same_samples_in_every_repeat():
     assert count < 18
     low, high = by_title(comparison)["Linear regression"].mae_range
     assert low < high
+
+
+def test_with_no_dates_each_repeat_draws_other_test_samples():
+    ground = Ground.of(samples_of(records(30).drop(columns="Date")), Recipe("BOD5", model="linear"), SILENT)
+    entrants = [Entrant("All", ground.recipe), Entrant("One", replace(ground.recipe, inputs=ground.recipe.inputs[:1]))]
+    tested = [attempt.outcomes.names for _, attempt in contest(ground, entrants, 2, SILENT)]
+    assert tested[0] == tested[1] and tested[2] == tested[3] and set(tested[0]) != set(tested[2])
 
 
 @pytest.mark.parametrize(

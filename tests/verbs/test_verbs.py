@@ -79,6 +79,13 @@ def test_bad_input_exits_with_one_plain_message(files, capsys, words, message):
     assert "Traceback" not in said
 
 
+def test_a_mistyped_input_to_do_without_is_refused(files, capsys):
+    book, model = files
+    run_verb(capsys, "train", book, "--target", "BOD5", "--model", "linear", "--out", model)
+    assert "no input “TPP”" in run_verb(capsys, "predict", model, book, "--without", "TPP")
+    assert "without TP" in run_verb(capsys, "predict", model, book, "--without", "tp")["rows"][-1]["note"]
+
+
 def test_without_json_the_result_is_in_plain_words(files, capsys):
     assert main(["train", str(files[0]), "--target", "BOD5", "--out", str(files[1])]) == 0
     assert "typically within" in capsys.readouterr().out

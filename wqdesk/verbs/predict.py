@@ -7,19 +7,22 @@ from pathlib import Path
 import numpy as np
 
 from wqdesk.engine.core.files import refuse_overwriting
-from wqdesk.engine.core.notice import Severity, UserError
+from wqdesk.engine.core.notice import Notice, Severity, UserError
 from wqdesk.engine.core.progress import Progress
+from wqdesk.engine.core.tables import listed
 from wqdesk.engine.learners.settings import Setting
 from wqdesk.engine.logbook.practice import is_example, learned_from_example
 from wqdesk.engine.logbook.recording import Recorded, record
 from wqdesk.engine.logbook.store import Logbook
 from wqdesk.engine.logbook.stuck import mark_stuck
+from wqdesk.engine.models.model import Model
 from wqdesk.engine.models.model_file import load_model
 from wqdesk.engine.prediction.assigning import Selection
-from wqdesk.engine.prediction.estimating import MissingColumns, estimate
+from wqdesk.engine.prediction.estimating import MissingColumns, estimate, is_named
 from wqdesk.engine.prediction.limits import Limit
 from wqdesk.engine.prediction.verdicts import Assessment, Verdict, assess
 from wqdesk.engine.report.on_estimates import attention_text, estimates_table
+from wqdesk.engine.workbook.matching import match_column
 from wqdesk.engine.workbook.reading import Reading
 from wqdesk.verbs.outcome import Outcome
 from wqdesk.verbs.reading import add_reading_options, read_files
@@ -28,6 +31,7 @@ from wqdesk.verbs.terminal import table_text
 
 LIMIT = Setting("limit", "The limit", 0.0, "", -1e12, math.inf)
 PRINTED_ROWS = 40
+NOTHING_NEW = "Nothing new for the logbook."
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -48,16 +52,15 @@ def run(options: argparse.Namespace, progress: Progress) -> Outcome:
         if options.logbook and options.logbook.resolve() == options.out.resolve():
             raise UserError("own_file", "--out and --logbook name the same file. Choose another name for the report.")
     model = load_model(options.model)
+    _require_inputs(model, options.without)
     reading = read_files(options, progress)
     samples = reading.samples
     try:
         estimates = mark_stuck(estimate(model, samples, progress, without=options.without))
-    except MissingColumns:
-        # A file of results alone has no inputs.
-        if options.logbook and options.logbook.exists():
-            logged = record(Logbook(options.logbook), reading, [], progress)
-            if logged.text:
-                return Outcome({"rows": []}, logged.text, (*logged.notices, *samples.notices))
+    except MissingColumns as error:
+        results_only = len(error.names) == len(model.basis.inputs) and match_column(samples, model.basis.target.heading)
+        if results_only and options.logbook and options.logbook.exists():
+            return _enter_results(Logbook(options.logbook), reading, progress)
         raise
     assessment = assess(estimates, [] if options.limit is None else [Limit(options.limit)])
     rows = assessment.order
@@ -65,7 +68,7 @@ def run(options: argparse.Namespace, progress: Progress) -> Outcome:
     if len(rows) > PRINTED_ROWS:
         lines.append(f"These are the first {PRINTED_ROWS} of {len(rows):,} rows. --out and --json give them all.")
     logged = _log(options.logbook, reading, Selection(assessment, rows), progress) if options.logbook else Recorded()
-    lines += [logged.text or "Nothing new for the logbook."] * bool(options.logbook)
+    lines += [logged.text or NOTHING_NEW] * bool(options.logbook)
     if options.out:
         from wqdesk.engine.report.estimates_report import estimates_report
         from wqdesk.engine.report.excel import write_workbook
@@ -75,6 +78,21 @@ def run(options: argparse.Namespace, progress: Progress) -> Outcome:
     warnings = [notice for notice in model.card.notices if notice.severity is not Severity.INFO]
     data: dict[str, object] = {"rows": _rows(assessment) if options.json else []}
     return Outcome(data, "\n".join(lines), (*warnings, *estimates.notices, *logged.notices, *samples.notices))
+
+
+def _require_inputs(model: Model, names: list[str]) -> None:
+    headings = [variable.heading for variable in model.basis.inputs]
+    for name in names:
+        if not any(is_named(heading, [name]) for heading in headings):
+            own = listed([heading.label for heading in headings])
+            raise UserError("bad_setting", f"The model has no input “{name}” to do without. It uses {own}.")
+
+
+def _enter_results(logbook: Logbook, reading: Reading, progress: Progress) -> Outcome:
+    logged = record(logbook, reading, [], progress)
+    text = "This sheet has results but none of the model's inputs, so nothing was estimated and no report was saved."
+    notices = Notice("results_only", text, Severity.WARNING), *logged.notices, *reading.samples.notices
+    return Outcome({"rows": []}, logged.text or NOTHING_NEW, notices)
 
 
 def _log(path: Path, reading: Reading, selection: Selection, progress: Progress) -> Recorded:

@@ -87,7 +87,9 @@ class Track:
         entries = self.entries
         maxima = [key for key, limit in entries.limits.items() if limit.is_maximum]
         is_maximum = np.isin(entries.limit_ids[entries.scored], maxima)
-        return count_alarms(self.outcomes, entries.limit_values[entries.scored], is_maximum)
+        # "<10" may lie on either side of a limit of 8, whatever number stands in for it.
+        unclear = (entries.qualifiers == BELOW) & (entries.results > entries.limit_values)
+        return count_alarms(self.outcomes, np.where(unclear, np.nan, entries.limit_values)[entries.scored], is_maximum)
 
     def _reaches(self, results: Floats) -> Floats:
         entries, reach = self.entries, np.full(len(self.entries), np.nan)
@@ -112,15 +114,25 @@ class Track:
         entries, reach = self.entries, self._reaches(self.entries.observed)
         # ">300" says nothing of an estimate of 400.
         reach[(entries.qualifiers == ABOVE) & (reach < 0)] = np.nan
-        order = np.argsort(entries.numbers)
-        newest = dict(zip(entries.sites[order], entries.models[order], strict=True))
         watches = []
         for version, own in entries.by_version:
             if len(places := np.flatnonzero(own & ~np.isnan(reach))):
                 chart = control_chart(days_of(entries.dates[places]), normal_scores(version, reach[places]))
-                current = not version.withdrawn and version.id in newest.values()
+                current = not version.withdrawn and not self._replaced(own)
                 watches.append(Watch(version, places[chart.ends], chart, current))
         return watches
+
+    def _replaced(self, own: Bools) -> bool:
+        """Whether other models have taken over all its sites, or a new one any of them since its last estimate.
+
+        The command line withdraws no model, and a site that was sampled once must not keep an old one in use.
+        """
+        numbers, sites = self.entries.numbers, group_sites(self.entries.sites)[0]
+        newest = np.zeros(sites.max() + 1, np.int64)
+        np.maximum.at(newest, sites, numbers)
+        last, at_its_sites = numbers[own].max(), np.isin(sites, sites[own])
+        successors = (other for _, other in self.entries.by_version if numbers[other].min() > last)
+        return not np.isin(numbers[own], newest).any() or any(at_its_sites[other].any() for other in successors)
 
     @property
     def drifting(self) -> bool:

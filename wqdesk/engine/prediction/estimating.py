@@ -102,14 +102,14 @@ def _follow(estimator: Estimator, kept: Bools, merged: Merged, places: Ints, pro
     return np.array(estimator.follow(timeline, base, wanted))[:, places]
 
 
+def is_named(heading: Heading, names: Collection[str]) -> bool:
+    return any(name.casefold() in (heading.name.casefold(), heading.label.casefold()) for name in names)
+
+
 def _find_columns(model: Model, samples: Samples, without: Collection[str]) -> tuple[tuple[Column, ...], Column | None]:
     headings = [variable.heading for variable in model.basis.inputs]
-    spared = {name.casefold() for name in without}
     found = [
-        _blank(each, len(samples))
-        if spared & {each.name.casefold(), each.label.casefold()}
-        else match_column(samples, each)
-        for each in headings
+        _blank(each, len(samples)) if is_named(each, without) else match_column(samples, each) for each in headings
     ]
     if absent := [heading.name for heading, column in zip(headings, found, strict=True) if column is None]:
         raise MissingColumns(absent, samples)

@@ -65,7 +65,11 @@ class Ground:
         return splits_by_date(self.dataset, self.recipe)
 
     def trial(self, recipe: Recipe, progress: Progress) -> Trial:
-        dataset = self.dataset.with_inputs([self.recipe.inputs.index(name) for name in recipe.inputs])
+        dataset = self.dataset
+        if recipe.seed != self.recipe.seed and not dataset.dated.any():
+            # With no dates, the draw lies in the order of the samples.
+            dataset = build_dataset(self.samples, replace(self.recipe, seed=recipe.seed))
+        dataset = dataset.with_inputs([self.recipe.inputs.index(name) for name in recipe.inputs])
         return run_trial(self.samples, dataset, recipe, _Unwatched(progress, 0, 1))
 
 
