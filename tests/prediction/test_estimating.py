@@ -165,3 +165,11 @@ def test_each_site_goes_to_its_own_model(model):
     models, samples = with_model([model], own), samples_of(TODAY)
     assert [rows_of(each, models, samples).tolist() for each in models] == [[False, True, False], [True, False, True]]
     assert with_model(models, model) == (model,)
+
+
+def test_without_an_input_the_training_samples_are_still_known_and_count_once():
+    table = records(days=50, awaiting=3)
+    model = train(samples_of(table[:120]), Recipe("BOD5", model="linear"))
+    whole, newest = (estimate(model, samples_of(part), without=["TP"]) for part in (table, table[120:]))
+    assert whole.trained_on.sum() == 120
+    assert whole.estimate[120:] == pytest.approx(newest.estimate) and whole.upper[120:] == pytest.approx(newest.upper)

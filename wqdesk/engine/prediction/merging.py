@@ -35,7 +35,14 @@ def merge(basis: Basis, samples: Samples, raw: Floats, results: Floats, above_ra
     days = days_of(samples.dates) if history.dated.any() else np.full(len(samples), np.nan)
     dated = ~np.isnan(days)
     prints = _fingerprints(days, sites, raw)
-    twins = _find(prints, _history_fingerprints(history))
+    twins = _find(prints, _history_fingerprints(history, history.inputs))
+    # A sheet that lacks an input still holds the same samples, and their results must not count twice.
+    present = ~np.isnan(raw[~np.isnan(results)]).all(0)
+    if 0.5 <= present.mean() < 1:
+        others = _find(
+            _fingerprints(days, sites, raw[:, present]), _history_fingerprints(history, history.inputs[:, present])
+        )
+        twins = np.where(dated & (twins < 0), others, twins)
     # With no date to go by, a sample that awaits its result is new, whatever its inputs.
     twins[~dated & np.isnan(results)] = -1
     new, y = twins < 0, basis.target_scale.forward(results)
@@ -65,8 +72,8 @@ def merge(basis: Basis, samples: Samples, raw: Floats, results: Floats, above_ra
     return Merged(timeline, places[twins], np.where(order < len(known), order, -1), at_least)
 
 
-def _history_fingerprints(history: History) -> Ints:
-    return _fingerprints(np.where(history.dated, history.days, np.nan), history.sites, history.inputs)
+def _history_fingerprints(history: History, inputs: Floats) -> Ints:
+    return _fingerprints(np.where(history.dated, history.days, np.nan), history.sites, inputs)
 
 
 def _fingerprints(days: Floats, sites: Codes, raw: Floats) -> Ints:
