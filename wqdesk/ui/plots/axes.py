@@ -1,49 +1,39 @@
 """Axes that label their ticks as a technician would write them."""
 
+import html
 import math
 from collections.abc import Sequence
 from typing import Any
 
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QTextOption
+from PySide6.QtGui import QFontMetrics
+
+from wqdesk.ui import theme
 
 Ticks = list[tuple[float | None, list[float]]]
 LONGEST_NAME = 28
 
 
 class _FittedTitle(pg.AxisItem):
-    """A title that is longer than its axis takes more lines, so that its unit is never cut off."""
-
-    _extra_lines = 0.0
+    def labelString(self) -> str:
+        """The title as plain text, shortened to fit its axis without losing its unit."""
+        length = self.size().height() + 10 if self.orientation == "left" else self.size().width() + 20
+        name, bracket, unit = (
+            self.labelText.rpartition(" (") if self.labelText.endswith(")") else (self.labelText, "", "")
+        )
+        metrics = QFontMetrics(self.label.font())
+        room = max(length - metrics.horizontalAdvance(bracket + unit), 70)
+        title = metrics.elidedText(name, Qt.TextElideMode.ElideRight, int(room)) + bracket + unit
+        return f'<span style="color: {theme.current().faint}">{html.escape(title)}</span>'
 
     def resizeEvent(self, event: Any = None) -> None:
         if self.label is not None:
-            self.label.document().setDefaultTextOption(QTextOption(Qt.AlignmentFlag.AlignHCenter))
-            self.label.setTextWidth(-1)
-            length = self.size().height() if self.orientation == "left" else self.size().width()
-            one_line = self.label.boundingRect()
-            if one_line.width() > length:
-                self.label.setTextWidth(max(length, 90))
-            self._extra_lines = self.label.boundingRect().height() - one_line.height()
-            self._adjustSize()
+            self.label.setHtml(self.labelString())
         super().resizeEvent(event)
 
-    # pyqtgraph allows for one line, and sets both limits of the axis's thickness through these.
-    def setMaximumWidth(self, width: float) -> None:
-        super().setMaximumWidth(width + self._extra_lines)
 
-    def setMinimumWidth(self, width: float) -> None:
-        super().setMinimumWidth(width + self._extra_lines)
-
-    def setMaximumHeight(self, height: float) -> None:
-        super().setMaximumHeight(height + self._extra_lines)
-
-    def setMinimumHeight(self, height: float) -> None:
-        super().setMinimumHeight(height + self._extra_lines)
-
-
-class DateAxis(pg.DateAxisItem):
+class DateAxis(_FittedTitle, pg.DateAxisItem):
     def __init__(self, orientation: str) -> None:
         super().__init__(orientation, utcOffset=0)
 

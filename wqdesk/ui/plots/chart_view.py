@@ -98,7 +98,7 @@ class ChartView(PlotFrame):
             self.set_axes({along: x_axis, up: Axis(up, log=chart.log_y)})
             self.plot.invertY(sideways)
         for side, text in ((along, chart.x_label), (up, chart.y_label)):
-            self.plot.setLabel(side, html.escape(text[:70]), color=theme.current().faint)
+            self.plot.setLabel(side, text[:200])
             self.plot.showAxis(side, any(len(series.y) for series in chart.series))
 
     def _draw_bars(
