@@ -69,6 +69,16 @@ def test_intervals_hold_overall_and_at_the_high_end(confidence):
     assert (held_out.upper - held_out.lower)[high].mean() > 1.5 * (held_out.upper - held_out.lower)[~high].mean()
 
 
+def test_where_concentrations_add_up_a_spill_in_one_of_them_is_followed():
+    table, random = records(days=300, drift=0), np.random.default_rng(4)
+    table["TP (mg/L)"] = [*random.lognormal(1, 1.3, 899).round(2), 400]
+    total = 0.3 * table["COD (mg/L)"] + 3 * table["TP (mg/L)"]
+    table[BOD] = [*(total * random.lognormal(0, 0.25, 900)).round(1)[:-1], np.nan]
+    model = train(samples_of(table), RECIPE)
+    assert model.basis.target_scale.logarithmic
+    assert estimate(model, samples_of(table)).estimate[-1] == pytest.approx(total.iloc[-1], rel=0.4)
+
+
 def test_the_log_scale_is_used_only_where_the_data_call_for_it():
     table = records()
     assert train(samples_of(table), RECIPE).basis.target_scale.logarithmic

@@ -12,19 +12,30 @@ ROBUST_PENALTY = 3.0
 ROBUST_ROUNDS = 6
 
 
-def _ridge(x: Floats, y: Floats, penalty: float, rounds: int) -> Network:
+def _ridge(x: Floats, y: Floats, penalty: float, rounds: int, least_level: float = 0.0) -> Network:
+    """Each round weights down the last one's large misses. With a least level, variance is in proportion to level."""
     centre, scale = standard_scale(x)
     design = np.column_stack([(x - centre) / scale, np.ones(len(x))])
-    ridge = np.diag([penalty] * x.shape[1] + [0.0])
-    weighted = design.T
+    fitted, trust = y, np.ones(len(y))
     for left in reversed(range(rounds)):
-        solution = np.linalg.solve(weighted @ design + ridge, weighted @ y)
+        weights = trust / np.maximum(fitted, least_level) if least_level else trust
+        weighted = design.T * weights
+        products = weighted @ design
+        # High levels count for little here, so the penalty follows the weighted spread and not the plain one.
+        ridge = penalty * (products.diagonal() / len(y) + 1e-12 if least_level else np.ones(len(products)))
+        solution = np.linalg.solve(products + np.diag(np.append(ridge[:-1], 0)), weighted @ y)
         if left:
-            misses = abs(y - design @ solution)
+            fitted = design @ solution
+            misses = abs(y - fitted) / (np.sqrt(np.maximum(fitted, least_level)) if least_level else 1)
             bend = HUBER_MEDIANS * np.partition(misses, len(y) // 2)[len(y) // 2] + 1e-12
-            weighted = design.T * (bend / np.maximum(misses, bend))
+            trust = bend / np.maximum(misses, bend)
     slopes = solution[:-1] / scale
     return line(slopes, solution[-1] - slopes @ centre)
+
+
+def line_with_growing_errors(x: Floats, y: Floats) -> Network:
+    """A robust line for results that are never negative, and that scatter more as they rise."""
+    return _ridge(x, y, 0.002 * len(y), ROBUST_ROUNDS, max(float(np.quantile(y, 0.1)), 0.05 * float(y.mean()), 1e-300))
 
 
 def _least_squares(x: Floats, y: Floats, settings: Settings, run: Run) -> Network:

@@ -10,6 +10,7 @@ import numpy as np
 from wqdesk.engine.core.arrays import Floats, Floats32
 from wqdesk.engine.core.threads import blocks, in_parallel, keep_blas_serial
 from wqdesk.engine.models.checks import require, require_finite
+from wqdesk.engine.models.scales import Scale, back_all
 from wqdesk.engine.models.trees_kernel import FEATURE, LEAF, LEFT, RIGHT, SLOPES, Links, predict_trees
 
 keep_blas_serial()
@@ -158,4 +159,24 @@ class Piecewise:
             part.check(inputs)
 
 
-Fitted = Trees | Network | KernelExpansion | Blend | Piecewise
+@dataclass(frozen=True, eq=False)
+class InOwnUnits:
+    """Takes and gives scaled values like the others, but `inner` works in the columns' own units."""
+
+    inner: Network
+    input_scales: tuple[Scale, ...]
+    target_scale: Scale
+    lowest: float
+
+    def predict(self, x: Floats) -> Floats:
+        return self.target_scale.forward(np.maximum(self.inner.predict(back_all(self.input_scales, x)), self.lowest))
+
+    def check(self, inputs: int) -> None:
+        require(len(self.input_scales) == inputs)
+        require_finite(self.lowest)
+        self.inner.check(inputs)
+        for scale in (self.target_scale, *self.input_scales):
+            scale.check()
+
+
+Fitted = Trees | Network | KernelExpansion | Blend | Piecewise | InOwnUnits

@@ -33,6 +33,10 @@ def forward_all(scales: Sequence[Scale], table: Floats) -> Floats:
     return np.column_stack([scale.forward(column) for scale, column in zip(scales, table.T, strict=True)])
 
 
+def back_all(scales: Sequence[Scale], table: Floats) -> Floats:
+    return np.column_stack([scale.back(column) for scale, column in zip(scales, table.T, strict=True)])
+
+
 @dataclass(frozen=True)
 class Variable:
     """A column that a model uses, and its rule for non-detects."""

@@ -54,7 +54,7 @@ def estimate(
     results = basis.target.numbers(measured) if measured else np.full(len(samples), np.nan)
     above_range = measured.qualifiers == ABOVE if measured else np.zeros(len(samples), bool)
     merged = merge(basis, samples, raw, results, above_range)
-    remarks = Remarks(model, samples, inputs, merged)
+    remarks = Remarks(model, samples, inputs, merged, np.isnan(results) & ~above_range)
     wanted = np.ones(len(samples), bool) if only is None else np.isin(np.arange(len(samples)), only)
 
     gaps = np.isnan(raw)

@@ -16,7 +16,11 @@ STALE_DAYS = 90
 
 
 class Remarks:
-    def __init__(self, model: Model, samples: Samples, inputs: Sequence[Column], merged: Merged) -> None:
+    def __init__(
+        self, model: Model, samples: Samples, inputs: Sequence[Column], merged: Merged, awaiting: Bools
+    ) -> None:
+        # Past samples keep their notes, but only those that will be acted on are worth a message.
+        self._current = awaiting if awaiting.any() else ~merged.trained_on
         self._model, self._samples, self._inputs, self._merged = model, samples, inputs, merged
         self._summaries: dict[tuple[str, Column | None], tuple[str, Severity, list[Ints]]] = {}
         self.notes = np.full(len(samples), "", object)
@@ -94,7 +98,7 @@ class Remarks:
         self.notes[rows] = [f"{note} {text}" if note else text for note in self.notes[rows]]
 
     def _sum_up(self, code: str, rows: Ints, column: Column | None, text: str, severity: Severity) -> None:
-        if len(rows):
+        if len(rows := rows[self._current[rows]]):
             self._summaries.setdefault((code, column), (text, severity, []))[2].append(rows)
 
     def _names(self, missing: Bools) -> str:

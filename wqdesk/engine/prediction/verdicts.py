@@ -74,7 +74,9 @@ class Assessment:
         chances = np.where(self.needs_attention, np.nan_to_num(self.chances), 0)
         newest = self.estimates.samples.dates.astype(np.int64)
         flagged = self.needs_attention & ~np.isnan(self.estimates.centres)
-        keys = newest, chances, urgency(self.tones), self.needs_attention, flagged, self.estimates.awaiting
+        # The held-out errors cannot tell one near-certain breach from another.
+        beyond = np.where(flagged, np.nan_to_num(abs(self.estimates.estimate - self.limit_values)), 0)
+        keys = newest, beyond, chances, urgency(self.tones), self.needs_attention, flagged, self.estimates.awaiting
         return np.lexsort(keys)[::-1]
 
 

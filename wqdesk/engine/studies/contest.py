@@ -12,7 +12,7 @@ from wqdesk.engine.core.notice import Notice, Severity, UserError
 from wqdesk.engine.core.progress import Progress, Quiet, Stage, Unnamed
 from wqdesk.engine.core.threads import keep_blas_serial
 from wqdesk.engine.models.card import Outcomes
-from wqdesk.engine.models.forms import Blend, Fitted, KernelExpansion, Network, Piecewise
+from wqdesk.engine.models.forms import Blend, Fitted, InOwnUnits, KernelExpansion, Network, Piecewise
 from wqdesk.engine.models.trees_kernel import FEATURE, LEAF, SLOPES
 from wqdesk.engine.training.dataset import Dataset, build_dataset, split, splits_by_date
 from wqdesk.engine.training.guard import guard
@@ -132,6 +132,8 @@ def count_parameters(fitted: Fitted) -> int:
     """Every number that was fitted: weights and biases, cuts, and the values or lines at a tree's nodes."""
     if isinstance(fitted, Network):
         return sum(layer.size for layer in fitted.layers)
+    if isinstance(fitted, InOwnUnits):
+        return count_parameters(fitted.inner)
     if isinstance(fitted, KernelExpansion):
         return len(fitted.weights) + 1
     if isinstance(fitted, Blend):

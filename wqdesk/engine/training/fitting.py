@@ -16,9 +16,10 @@ from wqdesk.engine.models.model import Basis, Model
 from wqdesk.engine.models.scales import Scale, Variable
 from wqdesk.engine.models.timeline import Timeline
 from wqdesk.engine.prediction.calibration import FOLDS, calibrate, tracker_for
+from wqdesk.engine.training.additive import additive_line
 from wqdesk.engine.training.dataset import Dataset
 from wqdesk.engine.training.high_results import corrected
-from wqdesk.engine.training.methods import RATIO, RATIO_RESULTS
+from wqdesk.engine.training.methods import RATIO, RATIO_RESULTS, RECOMMENDED
 from wqdesk.engine.training.preparing import Scales, build_basis, choose_scales, log_scale, plain_scales
 from wqdesk.engine.training.recipe import Recipe
 from wqdesk.engine.workbook.samples import Heading
@@ -26,6 +27,7 @@ from wqdesk.engine.workbook.samples import Heading
 # Blend weights are drawn towards equal as if by this many samples on which all did equally well.
 BLEND_PRIOR_SAMPLES = 200
 SMALLEST_WEIGHT = 0.05
+LEVEL_POWER = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +66,8 @@ def candidates_of(recipe: Recipe, basis: Basis) -> list[Candidate]:
 
 def fit(basis: Basis, recipe: Recipe, progress: Progress, watch: Watcher | None = None) -> Fit:
     timeline, candidates = basis.timeline, candidates_of(recipe, basis)
+    if recipe.model == RECOMMENDED and basis.target_scale.logarithmic:
+        candidates.append(Candidate(additive_line(basis), {}))
     progress.step(0, "Learning from the training samples")
     members = _fit_each(candidates, timeline, recipe.seed, Stage(progress, 0, 0.4), watch)
     progress.step(0.4, "Measuring its errors, one block of samples at a time")
@@ -119,10 +123,17 @@ def _blend_weights(basis: Basis, recipe: Recipe, unseen: Floats) -> Floats:
     memory, everyone = _memory(basis, recipe, unseen.mean(0)), np.ones(len(timeline), bool)
     shifts = in_parallel(lambda base: memory.recall(timeline, base, everyone)[0], list(unseen))
     errors = timeline.y - unseen - np.array(list(shifts))
+    # A miss in logs costs more at a high level. Counting it in full would leave a few samples to decide.
+    level = (
+        np.exp(LEVEL_POWER * (timeline.y - errors.mean(0) - timeline.y.mean()).clip(-50, 50))
+        if basis.target_scale.logarithmic
+        else 1.0
+    )
+    cost = np.minimum(level, np.quantile(level, 0.99))
     weights = equal = np.full(count, 1 / count)
     for _ in range(12):
         misses = abs(weights @ errors)
-        products = (errors / np.maximum(misses, 0.2 * misses.mean() + 1e-300)) @ errors.T
+        products = (errors * cost / np.maximum(misses, 0.2 * misses.mean() + 1e-300)) @ errors.T
         pull = (np.trace(products) / count + 1e-300) * BLEND_PRIOR_SAMPLES / len(timeline) * 0.1
         weights = np.maximum(np.linalg.solve(products + pull * np.eye(count), equal), 0)
         weights = weights / weights.sum()
@@ -136,7 +147,9 @@ def ratio_input(inputs: Sequence[Variable], x: Floats, y: Floats) -> int:
     def closeness(index: int) -> float:
         known = ~np.isnan(x[:, index])
         ranks = np.argsort(np.argsort([x[known, index], y[known]], kind="stable"))
-        agreement = np.atleast_2d(np.corrcoef(ranks))[0, 1] if np.ptp(x[known, index]) else -1
+        agreement = (
+            np.atleast_2d(np.corrcoef(ranks))[0, 1] if len(set(x[known, index])) > 1 and np.ptp(y[known]) else -1
+        )
         return float(agreement + (inputs[index].heading.analyte in ("cod", "codmn")))
 
     return max(range(len(inputs)), key=closeness)

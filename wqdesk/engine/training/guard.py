@@ -5,13 +5,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from wqdesk.engine.core.arrays import Floats, centred_ranks
+from wqdesk.engine.core.arrays import Floats
 from wqdesk.engine.core.notice import Notice, Severity, UserError
 from wqdesk.engine.core.progress import SILENT, Progress
-from wqdesk.engine.core.tables import listed
+from wqdesk.engine.core.tables import counted, listed
+from wqdesk.engine.explore.correlation import standardised
 from wqdesk.engine.models.scales import Variable
 from wqdesk.engine.training.dataset import FEWEST_SAMPLES, result_column
+from wqdesk.engine.training.fitting import ratio_input
 from wqdesk.engine.training.formulas import find_formulas
+from wqdesk.engine.training.preparing import less_skewed
 from wqdesk.engine.training.recipe import Recipe
 from wqdesk.engine.workbook.samples import EXACT, Column, Samples
 
@@ -20,6 +23,13 @@ MOST_ALIKE = 0.9
 SAMPLES_PER_INPUT = 8
 MOST_INPUTS = (6, 16)
 RANKING_ROWS = 3000
+FEWEST_CHOSEN, WORTHWHILE_GAIN = 5, 0.02
+LEFT_OUT_WITH = {
+    "slow": "a wait of a day or more",
+    "sparse": "too many gaps",
+    "flat": "little variation",
+    "spare": "little to add",
+}
 
 
 @dataclass(frozen=True)
@@ -59,8 +69,10 @@ def advise(
         code = reason = ""
         if days > 0 and days >= wait:
             code, reason = "not_ready", f"takes {days:g} days, so it is not ready before {target.heading.label}"
+        elif days >= 1:
+            code, reason = "slow", f"takes {days:g} day{'s' * (days != 1)}, so the estimate would have to wait for it"
         elif filled < LEAST_FILLED:
-            code, reason = "sparse", f"has a value in only {filled:.0%} of the samples"
+            code, reason = "sparse", f"has a value in only {len(known):,} of the {counted(len(rows), 'sample')}"
         elif (known == np.partition(known, len(known) // 2)[len(known) // 2]).mean() > MOST_ALIKE:
             code, reason = "flat", "has nearly the same value in every sample"
         advice[column] = Advice(column, filled, days, code, reason)
@@ -76,22 +88,31 @@ def advise(
     room = int(np.clip(len(rows) // SAMPLES_PER_INPUT, *MOST_INPUTS))
     if len(fit) > room:
         earlier = slice(0, len(rows) * 4 // 5, max(1, len(rows) // RANKING_ROWS))
-        useful = _most_useful(np.array([numbers[column][earlier] for column in fit]), y[rows][earlier], room)
+        x, results = np.column_stack([numbers[column][earlier] for column in fit]), y[rows][earlier]
+        useful = _most_useful(x, results, ratio_input([Variable.of(column) for column in fit], x, results), room)
         for index in set(range(len(fit))) - set(useful):
             advice[fit[index]] = replace(advice[fit[index]], code="spare", reason="adds little to the other inputs")
     return list(advice.values())
 
 
-def _most_useful(lines: Floats, y: Floats, count: int) -> list[int]:
-    """Forward selection on ranks: each step takes the input that explains most of what is still unexplained."""
-    rest, left, chosen = np.array([centred_ranks(line) for line in lines]), centred_ranks(y), list[int]()
-    floor = 0.02 * (rest**2).sum(1).max() + 1e-12
-    for _ in range(count):
-        gains = (rest @ left) ** 2 / ((rest**2).sum(1) + floor)
-        gains[chosen] = -1
-        chosen.append(int(gains.argmax()))
+def _most_useful(x: Floats, y: Floats, first: int, most: int) -> list[int]:
+    """Forward selection: each step takes the input that explains most of what is still unexplained."""
+
+    def standard(values: Floats) -> Floats:
+        scaled = less_skewed(values[~np.isnan(values)]).forward(values) if np.isfinite(values).any() else values
+        return np.nan_to_num(standardised(scaled[:, None])[:, 0]).clip(-4, 4)
+
+    rest, left, chosen = np.array([standard(values) for values in x.T]), standard(y), [first]
+    filled = np.isfinite(x).mean(0)
+    while len(chosen) < most:
         axis = rest[chosen[-1]] / (np.linalg.norm(rest[chosen[-1]]) + 1e-12)
         rest, left = rest - np.outer(rest @ axis, axis), left - (left @ axis) * axis
+        # An input that is often missing sends its samples to a simpler model, so it must earn more.
+        gains = filled**4 * (rest @ left) ** 2 / ((rest**2).sum(1) + 0.02 * len(y))
+        gains[chosen] = -1
+        if len(chosen) >= FEWEST_CHOSEN and gains.max() < WORTHWHILE_GAIN * (left @ left):
+            break
+        chosen.append(int(gains.argmax()))
     return chosen
 
 
@@ -106,7 +127,7 @@ def guard(samples: Samples, recipe: Recipe, progress: Progress = SILENT) -> tupl
         for each in advice
         if each.leaks
     ]
-    for code, why in (("sparse", "too many gaps"), ("flat", "little variation"), ("spare", "little to add")):
+    for code, why in LEFT_OUT_WITH.items():
         if names := [each.column.name for each in advice if each.code == code]:
             notices.append(Notice(code, f"Left out, with {why}: {_some(names)}."))
     inputs = tuple(each.column.name for each in advice if each.suggested)

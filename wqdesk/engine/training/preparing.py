@@ -34,7 +34,7 @@ def plain_scales(dataset: Dataset) -> Scales:
 
 def choose_scales(dataset: Dataset) -> Scales:
     """Logs for skewed inputs and for the target, unless a straight line explains the plain values better."""
-    logs = tuple(_less_skewed(values[~np.isnan(values)]) for values in dataset.x.T)
+    logs = tuple(less_skewed(values[~np.isnan(values)]) for values in dataset.x.T)
     rows = np.flatnonzero(~dataset.at_least | (dataset.at_least.mean() > 0.5))[:: max(1, len(dataset) // SCALE_ROWS)]
     raw, results = dataset.x[rows], dataset.y[rows]
 
@@ -49,7 +49,7 @@ def choose_scales(dataset: Dataset) -> Scales:
     return min((log_scale(dataset.y), logs), (Scale(), logs), plain_scales(dataset), key=misfit)
 
 
-def _less_skewed(values: Floats) -> Scale:
+def less_skewed(values: Floats) -> Scale:
     def skew(values: Floats) -> float:
         apart = values - values.mean()
         return abs(float((apart * apart * apart).mean())) / (float(values.std()) ** 3 + 1e-300)

@@ -1,0 +1,29 @@
+"""A line in the columns' own units, for a model that otherwise works in logs.
+
+Concentrations add up: BOD from several sources, or total phosphorus from its forms. Logs cannot say so, and
+fall short on a spill.
+"""
+
+import numpy as np
+
+from wqdesk.engine.core.arrays import Floats
+from wqdesk.engine.learners.learner import Learner, Run
+from wqdesk.engine.learners.linear import line_with_growing_errors
+from wqdesk.engine.learners.settings import Settings
+from wqdesk.engine.models.forms import InOwnUnits
+from wqdesk.engine.models.model import Basis
+from wqdesk.engine.models.scales import back_all
+
+# A line may fall to zero or under it, where there is no logarithm.
+LOWEST_SHARE = 0.03
+
+
+def additive_line(basis: Basis) -> Learner:
+    target, inputs = basis.target_scale, basis.input_scales
+
+    def fit(x: Floats, y: Floats, settings: Settings, run: Run) -> InOwnUnits:
+        results = target.back(y)
+        line = line_with_growing_errors(back_all(inputs, x), results)
+        return InOwnUnits(line, inputs, target, float(np.quantile(results, LOWEST_SHARE)))
+
+    return Learner("additive", "Line in the lab's units", "", fit)
