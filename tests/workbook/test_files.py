@@ -4,7 +4,7 @@ import threading
 import zipfile
 
 import pytest
-from workbook.lab_sheets import day, meanings, noticed, save_book
+from workbook.lab_sheets import day, meanings, save_book
 
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.progress import Cancelled, Silent
@@ -60,15 +60,6 @@ def test_a_far_away_cell_costs_one_row_and_one_column(tmp_path, cell):
     assert reading.views[0].sheet.codes.size <= 16
 
 
-def test_a_far_away_cell_in_an_ods_is_named_before_it_costs_memory(tmp_path):
-    gap = '<table:table-row table:number-rows-repeated="4999"/>'
-    row = '<table:table-cell table:number-columns-repeated="16383"/><table:table-cell office:value-type="float"/>'
-    with zipfile.ZipFile(tmp_path / "lab.ods", "w") as archive:
-        archive.writestr("content.xml", f"<table:table>{gap}<table:table-row>{row}</table:table-row></table:table>")
-    with pytest.raises(UserError, match="column XFD and row 5000"):
-        read([tmp_path / "lab.ods"])
-
-
 def test_cancel_stops_the_reading(tmp_path):
     class Cancelling(Silent):
         def step(self, done, text=""):
@@ -84,14 +75,10 @@ def test_cancel_stops_the_reading(tmp_path):
 @pytest.mark.skipif(not shutil.which("soffice"), reason="needs LibreOffice")
 @pytest.mark.parametrize("kind", ["xls", "ods"])
 def test_other_formats_as_libreoffice_saves_them(tmp_path, kind):
-    def sign_in_format(sheet):
-        sheet["D5"].number_format = '"<"0.0'
-
     rows = [[], [None, "Date", "Influent"], *([None, *row] for row in [[None, "COD", "BOD"], *ROWS[1:]])]
-    path = save_book(tmp_path / "lab.xlsx", rows, ["B2:B3", "C2:D2"], sign_in_format)
+    path = save_book(tmp_path / "lab.xlsx", rows, ["B2:B3", "C2:D2"])
     profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
     subprocess.run(["soffice", profile, "--headless", "--convert-to", kind, "--outdir", tmp_path, path], check=True)
     reading = read([path.with_suffix(f".{kind}")])
     assert meanings(reading) == {"date": MEANT["date"], "influent cod": MEANT["cod"], "influent bod5": MEANT["bod5"]}
     assert reading.samples.results[1].address(0) == "D4"
-    assert noticed(reading) == {("sign_in_format", None)}

@@ -14,12 +14,14 @@ from wqdesk.engine.workbook.roles import purpose
 from wqdesk.engine.workbook.samples import Heading
 from wqdesk.engine.workbook.sheet import DATE, EMPTY, FAULT, GAP, NUMBER, TEXT, Sheet
 from wqdesk.engine.workbook.table import Mark
-from wqdesk.engine.workbook.vocabulary import label
+from wqdesk.engine.workbook.vocabulary import cell_words, label, squeezed
 
 _NAMING = ("date", "day", "month", "year", "site", "place", "id", "sample", "counter")
 _LABELS = {"summary": Mark.SUMMARY, "limit": Mark.LIMITS, "method": Mark.LIMITS, "control": Mark.CONTROL}
 _BESIDE = ("qualifying", "month_name", "summary", "limit", *STREAMS)
 _MANY_LABELS = 1000
+_FAR = 1000
+"""Empty rows, after which a lone cell is a stray."""
 _DIGIT = re.compile(r"\d")
 _CODE = re.compile(r"(?i)[a-z]\d|^[=+@]")
 
@@ -60,16 +62,22 @@ class Body:
         gaps = (self.kinds[:, self.measured] == GAP).any(1) & (filled & ~self.measured & (self.kinds != GAP)).any(1)
         gaps |= self.measured.all() & (self.kinds == GAP).any(1)
         marks = np.where(self.valued | self.dated | named | gaps, Mark.SAMPLE, Mark.NOTE).astype(np.int8)
-        marks[self._date_captions()] = Mark.NOTE
+        marks[self._date_captions() | self._leftovers(filled)] = Mark.NOTE
         for column in np.flatnonzero(self.leading | self.naming | (np.arange(len(self.columns)) == 0)).tolist():
             self._mark_labels(marks, self.columns[column], bool(self.naming[column]) or column == 0)
         for column in range(self.columns[0]):
             self._mark_labels(marks, column, naming=True)
         self._mark_footers(marks)
-        self._mark_worded_dates(marks)
+        self._mark_beyond_dates(marks)
         if self.sheet.lengths is not None:
             self._mark_misaligned(marks, self.sheet.lengths)
         return marks
+
+    def _leftovers(self, filled: Bools) -> Bools:
+        """Formulas copied down ahead of the samples, and a stray cell far below them."""
+        numbers = self.sheet.rows[self.lines]
+        stray = (np.diff(numbers, prepend=numbers[:1]) > _FAR) & (filled.sum(1) == 1) & (len(self.columns) > 2)
+        return np.asarray(stray | (~(filled & (self.kinds != FAULT)).any(1) & self.naming.any()))
 
     def _date_captions(self) -> Bools:
         """Rows such as "March 2026" that head a block of samples, and are none themselves."""
@@ -125,15 +133,35 @@ class Body:
             elif self.valued[row] and not self.dated[row] and self._sums_up(row, samples[samples < row], marks):
                 marks[row] = Mark.SUMMARY
 
-    def _mark_worded_dates(self, marks: NDArray[np.int8]) -> None:
-        """A word in place of the date, before the first sample or after the last, labels some other kind of row."""
-        dated = np.flatnonzero(self.dated & (marks == Mark.SAMPLE))
-        if len(dated) < 3 or len(dated) < 0.5 * (marks == Mark.SAMPLE).sum():
+    def _mark_beyond_dates(self, marks: NDArray[np.int8]) -> None:
+        """Before the first date or after the last, a row may be of some other kind whatever it is called."""
+        samples = np.flatnonzero(marks == Mark.SAMPLE)
+        if len(samples) > 1 and self._numbers_the_columns(samples[0]):
+            marks[samples[0]], samples = Mark.NOTE, samples[1:]
+        dated = samples[self.dated[samples]]
+        if len(dated) < 3 or len(dated) < 0.5 * len(samples):
             return
-        for row in np.flatnonzero((marks == Mark.SAMPLE) & (self.kinds[:, self.when] == TEXT)):
+        others = self.naming & (np.arange(len(self.columns)) != self.when)
+        for row in samples[(samples < dated[0]) | (samples > dated[-1])]:
             text = self.sheet.text(self.lines[row], self.columns[self.when])
-            if not dated[0] < row < dated[-1] and not _DIGIT.search(text) and len(text) > 4:
+            if self.kinds[row, self.when] == TEXT:
+                other = _is_label(text) and (len(text) > 4 or not (self.kinds[row, others] == TEXT).any())
+            else:
+                other = row < dated[0] and not self.kinds[row, self.naming].any() and self._holds_no_results(row)
+            if other:
                 marks[row] = Mark.LIMITS if row < dated[0] else Mark.SUMMARY
+
+    def _texts(self, row: int, columns: Ints) -> list[str]:
+        return list(filter(None, (self.sheet.text(self.lines[row], column) for column in columns)))
+
+    def _numbers_the_columns(self, row: int) -> bool:
+        """Official forms have 1, 2, 3 and so on under the header, even where the dates belong."""
+        counted = self._texts(row, self.columns) == [str(number + 1) for number in range(len(self.columns))]
+        return counted and len(self.columns) > 2 and bool((self.kinds[row + 1] == DATE).any())
+
+    def _holds_no_results(self, row: int) -> bool:
+        """Limits such as ≤125, or the tests' codes such as 00310."""
+        return all(re.match(r"[≤≦≥≧]|[<>]=|0\d{3}|[\d.]+ ?[-–~] ?\d", text) for text in self._texts(row, self.columns))
 
     def _sums_up(self, row: int, above: Ints, marks: NDArray[np.int8]) -> bool:
         """Whether a row with no familiar label holds the mean, sum, highest or lowest of the samples above."""
@@ -168,6 +196,13 @@ def _shape(text: str) -> str:
     return re.sub(r"\d+", "0", text) if any(map(str.isdigit, text)) else ""
 
 
+def _is_label(text: str) -> bool:
+    """Whether what stands in place of a date is neither a mistyped one nor "the same again"."""
+    words = label(text)
+    worded = "%" in text or not _DIGIT.search(text) or (text[0].isalpha() and not words.has("month_name", "weekday"))
+    return worded and squeezed(text) not in cell_words("ditto")
+
+
 def _is_sentence(text: str) -> bool:
     return len(text.split()) > 5 or bool(re.search("[:：*]", text))
 
@@ -182,6 +217,7 @@ def _label_marks(text: str) -> tuple[int, int, int]:
     coded |= words.exactly("also_places")
     whole = next((mark for kind, mark in _LABELS.items() if words.only(kind, beside=_BESIDE)), 0)
     part = next((mark for kind, mark in _LABELS.items() if kind != "control" and words.has(kind)), 0)
+    part = part or Mark.SUMMARY * words.only("derived", beside=_BESIDE)
     # With a date, "Total outflow" is a site. So is any name with a code in it, though "Mean 2026" is not.
     place = whole == Mark.LIMITS or (whole == Mark.SUMMARY and (words.has(*STREAMS) or bool(_CODE.search(text))))
     return 0 if coded else whole, 0 if coded and letters < len(text) else whole or part, 0 if coded or place else whole

@@ -25,20 +25,29 @@ Readings = dict[str, Day]
 
 _CLOCK = re.compile(
     r"(?:(?<=\d)t|\b|(?<=[日일]))(?P<before>上午|下午|오전|오후|午前|午後)? ?(?P<hour>\d{1,2}) ?"
-    r"(?::(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d+)?)?|[h时時시] ?(?P<minutes>\d\d?)?[分분]?|(?=[ap]m))"
-    r" ?(?P<after>[ap])?(?(after)\.? ?m\.?) ?(?:z|utc|gmt|uhr|h|hrs|[-+]\d\d:?\d\d)?$"
+    r"(?::(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d+)?)?|[h时時시点點] ?(?P<minutes>\d\d?)?[分분]?|(?=[ap]m))"
+    r" ?(?P<after>[ap])?(?(after)\.? ?m\.?) ?(?:z|utc|gmt|[a-z]{1,2}[sde]t|uhr|h|hrs|[-+]\d\d:?\d\d)?$"
 )
 _WEEKDAY = re.compile(r"\([^\d()]{1,9}\)|(星期|周|週)[一二三四五六日天]|.(요일|曜日)")
 _EAST_ASIAN = re.compile(r"(?:(\d{1,4})[年년])?(?:(\d\d?)[月월]份?)?(?:(\d\d?)[日일号號]?)?")
 _ERA = re.compile(r"(令和|平成|昭和|民國|民国|[rh](?=\d\d?[./]\d\d?[./])) ?(\d{1,3}|元)")
 _ERA_STARTS = {"令和": 2018, "r": 2018, "平成": 1988, "h": 1988, "昭和": 1925, "民國": 1911, "民国": 1911}
 _NUMERIC = re.compile(r"(\d{1,4}) ?([-/. ]) ?(\d{1,4})(?: ?[-/. ] ?(\d{1,4}))?\.?")
-_FILLER = {"de", "del", "of", "st", "nd", "rd", "th", "er", "le", "den", "a", "at", "um"}
+_FILLER = {"de", "del", "of", "st", "nd", "rd", "th", "er", "le", "den", "a", "as", "at", "um"}
+_STAMP = re.compile(r"([0-9][-/.0-9]{5,9})[ T]([01]?[0-9]|2[0-3])[:.]([0-5][0-9])(?:[:.]([0-5][0-9]))?")
 _AFTERNOON = ("p", "下午", "오후", "午後")
 
 
 def is_clock(text: str) -> bool:
     return _CLOCK.match(text.casefold()) is not None
+
+
+def split_stamp(text: str) -> tuple[str, int] | None:
+    """The day and the seconds of a logger's time stamp. Stamps all differ, but their days are soon known."""
+    stamp = _STAMP.fullmatch(text)
+    if not stamp or not parse_date(stamp[1]):
+        return None
+    return stamp[1], int(stamp[2]) * 3600 + int(stamp[3]) * 60 + int(stamp[4] or 0)
 
 
 @lru_cache(maxsize=4096)
@@ -131,9 +140,13 @@ def from_stored(value: dt.date) -> Day:
 
 
 def from_number(number: float) -> Day | None:
-    """20260105, or Excel's count of days in a cell that has lost its date format."""
+    """20260105, 202601050830, or Excel's count of days in a cell that has lost its date format."""
     if 25_000 < number < 75_000:
         return from_stored(dt.datetime(1899, 12, 30) + dt.timedelta(seconds=round(number * 86400)))
+    if 1e11 < number < 1e14 and number.is_integer() and len(digits := str(int(number))) != 13:
+        hour, minute, day = int(digits[8:10]), int(digits[10:12]), from_number(float(digits[:8]))
+        seconds = hour * 3600 + minute * 60 + int(digits[12:] or 0)
+        return day._replace(seconds=seconds) if day and minute < 60 and seconds < 86400 else None
     if 1e7 < number < 1e8 and number.is_integer():
         day = Day(int(number) // 10000, int(number) // 100 % 100, int(number) % 100)
         return day if is_real(day) and day.month and day.day else None

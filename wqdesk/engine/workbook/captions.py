@@ -69,8 +69,8 @@ def apply_captions(table: Table, header_top: int, lines: Ints, marks: NDArray[np
     _add_sites(table, captions, header_top, marks)
     _add_days(table, captions, header_top)
     _add_units(table)
-    if label(sheet.source.sheet).analytes and not any(label(field.name).analytes for field in table.fields):
-        _name_test(table)
+    _name_days(table)
+    name_test(table)
 
 
 def _per_sample(table: Table, rows: list[int]) -> Ints:
@@ -137,12 +137,21 @@ def _add_units(table: Table) -> None:
             table.fields[index] = replace(field, heading=with_unit(field.heading, unit))
 
 
-def _name_test(table: Table) -> None:
-    """In a sheet named COD whose columns are places, every result is a COD."""
-    results = assign_roles(table.fields, {}).results
+def _name_days(table: Table) -> None:
+    """A month's sheet with its tests down the side has bare days along the top."""
+    corner = table.fields[0]
+    if table.sheet.turned and table.periods[:, 1].all() and label(corner.name).only("parameter"):
+        days = corner.values
+        if np.isin(days, range(1, 32)).all() and (np.diff(days) > 0).all():
+            table.fields[0] = replace(corner, heading=Heading("Day", "Day"))
+
+
+def name_test(table: Table, surely: bool = False) -> None:
+    """In a sheet named COD whose columns are places, every result is a COD. `surely`, whatever they are called."""
     name = table.sheet.source.sheet
-    if all(field.heading.stream or label(field.heading.label).only("value", "site") for field in results):
-        table.fields = [
-            replace(field, heading=describe([name, field.name])) if field in results else field
-            for field in table.fields
-        ]
+    if not label(name).analytes or any(label(field.name).analytes for field in table.fields):
+        return
+    results = assign_roles(table.fields, {}).results
+    placed = [f for f in results if f.heading.stream or label(f.heading.label).only("value", "site")]
+    for field in (placed or results) if surely or placed == results else ():
+        table.fields[table.fields.index(field)] = replace(field, heading=describe([name, field.name]))

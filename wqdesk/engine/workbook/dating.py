@@ -2,7 +2,6 @@
 
 import datetime as dt
 import re
-from itertools import chain, repeat
 
 import numpy as np
 
@@ -14,9 +13,9 @@ from wqdesk.engine.workbook.calendar_text import (
     LAST_YEAR,
     Day,
     from_number,
-    from_stored,
     month_of,
     parse_date,
+    split_stamp,
 )
 from wqdesk.engine.workbook.choices import DATE_ORDERS, Choices
 from wqdesk.engine.workbook.samples import Answer, Question
@@ -55,18 +54,23 @@ class Dating:
     def _read_cells(self, progress: Progress) -> None:
         field = self.field
         _, firsts, inverse = np.unique(field.groups, return_index=True, return_inverse=True)
-        readings = np.zeros((len(firsts), len(_ORDERS), 4), np.int32)
-        stored = np.zeros(len(firsts), bool)
+        days: dict[object, int] = {}
+        day_of, seconds = np.zeros((2, len(firsts)), np.int32)
+        readings: list[tuple[int, ...]] = []
         days_only = bool(np.nan_to_num(field.values).max() <= 31)
         for start in range(0, len(firsts), _CHUNK):
             progress.check()
-            samples = firsts[start : start + _CHUNK]
-            cells = [field.pool.cells[code] for code in field.codes[samples].tolist()]
-            stored[start : start + _CHUNK] = [isinstance(cell, dt.date) for cell in cells]
-            found = map(_readings, cells, field.values[samples].tolist(), repeat(days_only))
-            flat = np.fromiter(chain.from_iterable(found), np.int32)
-            readings[start : start + _CHUNK] = flat.reshape(-1, len(_ORDERS), 4)
-        self.readings, self.stored = readings[inverse].transpose(1, 0, 2), stored[inverse]
+            chunk = slice(start, start + _CHUNK)
+            cells = map(field.pool.cells.__getitem__, field.codes[firsts[chunk]].tolist())
+            numbers = field.values[firsts[chunk]].tolist()
+            written, seconds[chunk] = zip(*map(_day_and_time, cells, numbers), strict=True)
+            for day, number in dict(zip(written, numbers, strict=True)).items():
+                if days.setdefault(day, len(days)) == len(readings):
+                    readings.append(_readings(day, number, days_only))
+            day_of[chunk] = list(map(days.__getitem__, written))
+        found = np.array(readings, np.int32).reshape(-1, len(_ORDERS), 4)[day_of[inverse]].transpose(1, 0, 2)
+        found[..., SECONDS] += seconds[inverse] * found[..., :SECONDS].any(2)
+        self.readings, self.stored = found, np.array([isinstance(day, dt.date) for day in days])[day_of[inverse]]
 
     def dates(self, periods: Ints, table_of: Ints) -> Dates:
         """`periods` has the year and month that each sample's sheet or title gives."""
@@ -214,10 +218,17 @@ class Dating:
             self.questions.append(Question(choice, (self.name,), about, question, tuple(answers)))
 
 
+def _day_and_time(cell: object, number: float) -> tuple[object, int]:
+    """Each day is then read once, however many times of day it has."""
+    if isinstance(cell, dt.datetime):
+        return cell.date(), cell.hour * 3600 + cell.minute * 60 + cell.second
+    return (isinstance(cell, str) and split_stamp(cell)) or (cell or number, 0)
+
+
 def _readings(cell: object, number: float, days_only: bool) -> tuple[int, ...]:
     """A cell's Day under each order, end to end."""
     if isinstance(cell, dt.date):
-        day = from_stored(cell) if FIRST_YEAR <= cell.year <= LAST_YEAR else _NO_DAY
+        day = Day(cell.year, cell.month, cell.day) if FIRST_YEAR <= cell.year <= LAST_YEAR else _NO_DAY
     elif days_only and number.is_integer() and number > 0:
         day = Day(0, 0, int(number))
     elif counted := from_number(number):

@@ -56,7 +56,8 @@ def _is_familiar(text: str) -> bool:
 def _score(sheet: Sheet, row: int) -> float:
     kinds = sheet.kinds[row, :_COLUMNS_SEARCHED]
     texts = texts_in(sheet, row, _COLUMNS_SEARCHED)
-    if not texts:
+    values = int(np.count_nonzero((kinds == NUMBER) | (kinds == DATE)))
+    if not texts or (row and values >= 3 * len(texts)):
         return 0
     over_values = _values_below(sheet, row)
     names = [column for column, text in texts.items() if not known_unit(text)]
@@ -64,7 +65,6 @@ def _score(sheet: Sheet, row: int) -> float:
     score += 2 * sum(_is_familiar(text) for text in set(texts.values()))
     # "Site:" and "Date:" head a form, not a table.
     score -= 2.5 * sum(text.endswith((":", "：")) for text in texts.values()) * (len(texts) <= 4)
-    values = int(((kinds == NUMBER) | (kinds == DATE)).sum())
     heads_values = any(over_values[column] for column in names)
     score -= values * (0.02 if heads_values and (row == 0 or len(texts) > 2 * values) else 1)
     # A title is one cell over many columns.

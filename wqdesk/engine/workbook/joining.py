@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from wqdesk.engine.core.notice import Notice, Severity, UserError
-from wqdesk.engine.workbook.captions import add_column, site_name
+from wqdesk.engine.workbook.captions import add_column, name_test, site_name
 from wqdesk.engine.workbook.headings import detail_of, ion_of, with_unit
 from wqdesk.engine.workbook.layout import Layout
 from wqdesk.engine.workbook.roles import assign_roles
@@ -50,6 +50,7 @@ class _Summary:
         self.table, self.keyed = table, _keyed(table)
         self.results = {key for key, field in self.keyed.items() if roles.of[field] is Role.RESULT}
         self.tests = {field.heading.analyte for field in roles.results if field.counts[NUMBER]} - {None}
+        self.tested = {(f.heading.analyte, f.heading.stream) for f in roles.results if f.heading.analyte}
         self.dated = bool(roles.holder(Role.DATE) or "day" in roles.parts)
         name = label(table.sheet.source.sheet)
         # Two letters, as in MW-1, are more often a site.
@@ -66,23 +67,44 @@ class _Summary:
         return self.dated == other.dated and self.aside == other.aside and shared >= max(0.6 * fewer, 0.5 * more, 1)
 
 
-def choose_tables(files: Sequence[Sequence[Layout]]) -> list[Table]:
-    """From each file, the tables with the most results that share their columns. The rest are marked."""
-    chosen: list[_Summary] = []
+def choose_tables(files: Sequence[Sequence[Layout]]) -> list[list[Table]]:
+    """From each file, the tables with the most results that share their columns. Then any sets with other tests."""
+    chosen: list[list[_Summary]] = [[]]
     for layouts in files:
-        found = [_Summary(table) for layout in layouts for table in layout.tables]
-        found = [summary for summary in found if summary.results]
+        tables = [table for layout in layouts for table in layout.tables]
+        named = {found.meaning for table in tables for found in label(table.sheet.source.sheet).analytes[:1]}
+        for table in tables if len(named) > 1 else ():
+            name_test(table, surely=True)
+        found = [summary for summary in map(_Summary, tables) if summary.results]
         groups = [[other for other in found if other is one or one.joins(other)] for one in found]
-        if chosen and groups:
-            groups = [group for group in groups if _overlap(chosen[0], group[0])] or _refuse(chosen[0], found[0])
-        chosen += max(groups, key=_worth, default=[])
-    tables = _without_copies(chosen, [layout for layouts in files for layout in layouts])
-    for layout in (layout for layouts in files for layout in layouts):
+        if chosen[0] and groups:
+            first = chosen[0][0]
+            groups = [group for group in groups if _overlap(first, group[0])] or _refuse(first, found[0])
+        best = max(groups, key=_worth, default=[])
+        chosen[0] += best
+        for one in found:
+            if all(_adds_tests(one, other) for other in best):
+                if alike := next((group for group in chosen[1:] if one.joins(group[0])), None):
+                    alike.append(one)
+                elif not any(one.tested & group[0].tested for group in chosen[1:]):
+                    chosen.append([one])
+    return [_without_copies(group, [layout for layouts in files for layout in layouts]) for group in chosen]
+
+
+def _adds_tests(one: _Summary, other: _Summary) -> bool:
+    """Whether two sheets may hold different tests of the same samples. Dates alone could be those of two places."""
+    if one.aside or other.aside or one.table.sheet is other.table.sheet or not one.tested or one.tested & other.tested:
+        return False
+    placed = any(key[0] in (Role.SITE, Role.ID) for key in one.keyed.keys() & other.keyed.keys())
+    return placed or any(label(own.table.sheet.source.sheet).analytes for own in (one, other))
+
+
+def mark_unused(layouts: Sequence[Layout], tables: Sequence[Table]) -> None:
+    for layout in layouts:
         kept = np.zeros(len(layout.marks), bool)
         for table in tables:
             kept[table.lines if table.sheet is layout.sheet else []] = True
         layout.marks[(layout.marks == Mark.SAMPLE) & ~kept] = Mark.OTHER_TABLE
-    return tables
 
 
 def _worth(group: list[_Summary]) -> tuple[bool, bool, bool, float]:

@@ -1,7 +1,6 @@
 """Opening a file of any supported kind, and saying why when it cannot be opened."""
 
 import io
-import re
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
@@ -13,12 +12,14 @@ from zipfile import ZipFile
 
 import numpy as np
 
-from wqdesk.engine.core.notice import Notice, Severity, UserError
+from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.progress import Cancelled, Progress, Stage
 from wqdesk.engine.workbook.delimited import decode, text_sheet
-from wqdesk.engine.workbook.samples import Source, column_letters
+from wqdesk.engine.workbook.samples import Source
 from wqdesk.engine.workbook.sheet import MOST_CELLS, Pool, Sheet, SheetBuilder, too_large
-from wqdesk.engine.workbook.survey import Survey, sheet_parts, signed_formats, survey, survey_ods
+from wqdesk.engine.workbook.survey import Survey, sheet_parts, signed_formats, survey
+from wqdesk.engine.workbook.survey_binary import survey_xls, survey_xlsb
+from wqdesk.engine.workbook.survey_ods import survey_ods
 
 if TYPE_CHECKING:
     from python_calamine import CalamineWorkbook
@@ -28,7 +29,6 @@ _MOST_UNPACKED = 50 * MOST_CELLS
 _MOST_PACKING = 150
 """Real sheets shrink to about a tenth when zipped."""
 _ZIP, _OLE = b"PK", b"\xd0\xcf\x11\xe0"
-_SIGN_IN_FORMAT = re.compile(rb'(?:"[<>] ?"|\\[<>])[0#G]|(?:"\0[<>]\0"|\\\0[<>])\0[0#G]\0|<number:text>&[lg]t;')
 
 Result = TypeVar("Result")
 
@@ -76,8 +76,7 @@ def _explained(path: Path, data: bytes) -> Iterator[None]:
     except MemoryError as error:
         raise too_large(path.name) from error
     except BaseException as error:  # A damaged file can fail anywhere, and Rust's panics are not Exceptions.
-        marks = ("EncryptedPackage".encode("utf-16-le"), b"encryption-data")
-        if isinstance(error, PasswordError) or any(mark in data for mark in marks):
+        if isinstance(error, PasswordError) or "EncryptedPackage".encode("utf-16-le") in data:
             raise UserError(
                 "password", f"{path.name} is protected by a password. In Excel, save a copy without one."
             ) from error
@@ -90,20 +89,22 @@ def _explained(path: Path, data: bytes) -> Iterator[None]:
 def _workbook_sheets(path: Path, data: bytes, pool: Pool, progress: Progress) -> list[Sheet]:
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-    surveys, formats = _surveys(path, data, Stage(progress, 0, 0.3)) if data.startswith(_ZIP) else ({}, data)
+    surveying = Stage(progress, 0, 0.3)
+    surveys, data = _surveys(path, data, surveying) if data.startswith(_ZIP) else (survey_xls(data, surveying), data)
+    binary = data.startswith(_OLE) or b"xl/workbook.bin" in data
     book = _cancellable(lambda: CalamineWorkbook.from_filelike(io.BytesIO(data)), progress)
     entries = [entry for entry in book.sheets_metadata if entry.typ == SheetTypeEnum.WorkSheet]
-    notices = (_unseen_signs(path),) if _SIGN_IN_FORMAT.search(formats) else ()
     sheets: list[Sheet] = []
     for index, entry in enumerate(entries):
         stage = Stage(progress, 0.3 + 0.7 * index / len(entries), 0.3 + 0.7 * (index + 1) / len(entries))
         builder = SheetBuilder(Source(path, entry.name), pool)
         found = surveys.get(entry.name, Survey())
-        if found.sparse:
+        if found.sparse and not found.closed:
             _stream(data, builder, found.height, stage)
         else:
-            with_merges = not surveys and b"opendocument" not in data[:200]
-            found.merges += _fill(book, builder, with_merges, stage)
+            found.merges += _fill(book, builder, binary, stage)
+        if found.closed:
+            builder.renumber(*found.closed)
         if found.shown:
             builder.add_cells(*np.array(list(found.shown)).T, list(found.shown.values()))  # type: ignore[call-arg]
         sheets.append(
@@ -113,7 +114,6 @@ def _workbook_sheets(path: Path, data: bytes, pool: Pool, progress: Progress) ->
                 hidden_rows=tuple(found.hidden_rows),
                 hidden_columns=tuple(found.hidden_columns),
                 hidden=entry.visible != SheetVisibleEnum.Visible,
-                notices=notices,
             )
         )
         if sum(sheet.codes.size for sheet in sheets) > 2 * MOST_CELLS:
@@ -122,45 +122,43 @@ def _workbook_sheets(path: Path, data: bytes, pool: Pool, progress: Progress) ->
 
 
 def _surveys(path: Path, data: bytes, progress: Progress) -> tuple[dict[str, Survey], bytes]:
-    """The survey of each sheet of an .xlsx. For another kind of zip, the bytes that hold its number formats."""
+    """The survey of each sheet of a zipped workbook, and the file that calamine can safely be given."""
+    from python_calamine import PasswordError
+
     with ZipFile(io.BytesIO(data)) as archive:
         unpacked = sum(entry.file_size for entry in archive.infolist())
         if unpacked > min(_MOST_UNPACKED, max(_MOST_PACKING * len(data), 50_000_000)):
             raise too_large(path.name)
         names = archive.namelist()
-        if "content.xml" in names:
-            _refuse_vast_ods(path, survey_ods(archive, progress))
-        if "xl/workbook.xml" not in names:
-            parts = [archive.open(name) for name in ("styles.xml", "content.xml", "xl/styles.bin") if name in names]
-            return {}, b"".join(part.read(1 << 20) for part in parts)
-        formats = signed_formats(archive)
+        if "META-INF/manifest.xml" in names and b"encryption-data" in archive.read("META-INF/manifest.xml"):
+            raise PasswordError
         surveys: dict[str, Survey] = {}
-        for name, part in sheet_parts(archive).items():
-            surveys[name] = survey(archive, part, formats, progress) if part in names else Survey()
-            if sum(found.filled for found in surveys.values()) > MOST_CELLS:
-                raise too_large(path.name)
-        return surveys, b""
+        closed: dict[str, bytes] = {}
+        if "content.xml" in names:
+            surveys, closed = survey_ods(archive, progress)
+        elif "xl/workbook.bin" in names:
+            surveys, closed = survey_xlsb(archive, progress)
+        elif "xl/workbook.xml" in names:
+            formats = signed_formats(archive)
+            for name, part in sheet_parts(archive).items():
+                if part in names and not _too_many(surveys):
+                    surveys[name] = survey(archive, part, formats, progress)
+        if _too_many(surveys):
+            raise too_large(path.name)
+        return surveys, _repacked(archive, closed) if closed else data
 
 
-def _refuse_vast_ods(path: Path, found: Survey) -> None:
-    """Calamine would run out of memory, and that ends the whole program."""
-    if found.filled > MOST_CELLS:
-        raise too_large(path.name)
-    if found.sparse and found.height * found.width > MOST_CELLS / 2:
-        raise UserError(
-            "far_cell",
-            f"{path.name} has a cell far from its table, out to column {column_letters(found.width)} and row "
-            f"{found.height}. Delete it, or save the file as .xlsx.",
-        )
+def _too_many(surveys: dict[str, Survey]) -> bool:
+    spread = sum(len(found.rows) * len(found.columns) for found in surveys.values())
+    return spread > 2 * MOST_CELLS or sum(found.filled for found in surveys.values()) > MOST_CELLS
 
 
-def _unseen_signs(path: Path) -> Notice:
-    return Notice(
-        "sign_in_format",
-        f'{path.name} has a number format that shows "<" or ">", which can be read only from an .xlsx. '
-        "Such cells are read as plain numbers. Save the file as .xlsx and open that.",
-        Severity.WARNING,
-    )
+def _repacked(archive: ZipFile, replaced: dict[str, bytes]) -> bytes:
+    packed = io.BytesIO()
+    with ZipFile(packed, "w") as copy:
+        for name in dict.fromkeys(archive.namelist()):
+            copy.writestr(name, replaced.get(name) or archive.read(name))
+    return packed.getvalue()
 
 
 def _fill(

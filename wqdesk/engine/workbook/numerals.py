@@ -79,6 +79,7 @@ def is_unmeasured(text: str) -> bool:
 def sign_of(text: str) -> int | None:
     """The meaning of a cell in a column of signs, or None if it is no sign."""
     word = squeezed(text).translate(_SIGNS)
+    word = {"lt": "<", "le": "<", "gt": ">", "ge": ">", "eq": "="}.get(word, word)
     return _prefixes().get(word, _suffixes().get(word, EXACT if word in ("j", "e") else None))
 
 

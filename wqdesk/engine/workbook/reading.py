@@ -16,9 +16,10 @@ from wqdesk.engine.core.progress import SILENT, Progress, Stage
 from wqdesk.engine.workbook.choices import Choices
 from wqdesk.engine.workbook.delimited import text_sheet
 from wqdesk.engine.workbook.interpreting import interpret
-from wqdesk.engine.workbook.joining import choose_tables
+from wqdesk.engine.workbook.joining import choose_tables, mark_unused
 from wqdesk.engine.workbook.layout import Layout, find_layout
 from wqdesk.engine.workbook.loading import load
+from wqdesk.engine.workbook.merging import merged
 from wqdesk.engine.workbook.samples import Samples, Source
 from wqdesk.engine.workbook.sheet import Pool, Sheet
 from wqdesk.engine.workbook.table import Mark, Table
@@ -192,15 +193,21 @@ def _reading(
     paths: Sequence[Path], files: list[list[Layout]], choices: Choices, signature: str, progress: Progress
 ) -> Reading:
     layouts = [layout for layouts in files for layout in layouts]
-    tables = choose_tables(files)
+    main, *others = choose_tables(files)
+    tables = list(main)
+    samples = interpret(main, choices, Stage(progress, 0.85, 1)) if main else None
+    for other in filter(None, others):
+        if samples and (both := merged(samples, interpret(other, choices, Stage(progress, 1, 1)))):
+            samples, tables = both, tables + other
+    mark_unused(layouts, tables)
     views = [_view(layout, tables) for layout in layouts]
     for index, own in enumerate(files):
         if not any(np.isin(layout.marks, Mark.DUPLICATE).any() or _is_used(layout, tables) for layout in own):
             notice = _why_no_samples(paths[index].name if paths else "The pasted text", own, choices)
             if len(files) == 1 or not tables or notice.code != "no_samples":
                 raise Unreadable(notice, paths, choices, views)
-    samples = interpret(tables, choices, Stage(progress, 0.85, 1))
-    notices = dict.fromkeys([*samples.notices, *_sheet_notices(layouts, tables, choices)])
+    assert samples is not None
+    notices = dict.fromkeys([*samples.notices, *_sheet_notices(layouts, tables, main, choices)])
     return Reading(tuple(paths), replace(samples, notices=tuple(notices)), choices, signature, tuple(views))
 
 
@@ -238,11 +245,11 @@ def _why_no_samples(name: str, layouts: list[Layout], choices: Choices) -> Notic
     )
 
 
-def _sheet_notices(layouts: list[Layout], tables: list[Table], choices: Choices) -> list[Notice]:
-    notices = [notice for table in tables for notice in table.sheet.notices]
+def _sheet_notices(layouts: list[Layout], tables: list[Table], main: list[Table], choices: Choices) -> list[Notice]:
+    notices = []
     used = list(dict.fromkeys(table.sheet.source.label for table in tables))
-    if len(used) > 1:
-        notices.append(Notice("joined", f"These have the same columns, and are read as one table: {_some(used)}."))
+    if len(joined := list(dict.fromkeys(table.sheet.source.label for table in main))) > 1:
+        notices.append(Notice("joined", f"These have the same columns, and are read as one table: {_some(joined)}."))
     unused = [own.sheet.source.label for own in layouts if own.sheet.codes.size and not _is_used(own, tables)]
     if unused and choices.sheet is None:
         text = (

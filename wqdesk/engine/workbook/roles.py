@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from wqdesk.engine.workbook.calendar_text import from_number, month_of
+from wqdesk.engine.workbook.calendar_text import from_number, month_of, names_a_day
 from wqdesk.engine.workbook.headings import STREAMS, stream_of
 from wqdesk.engine.workbook.samples import Heading, Role
 from wqdesk.engine.workbook.sheet import CLOCK, DATE, FAULT, NUMBER, TEXT
@@ -121,7 +121,9 @@ def _written_otherwise(field: Field) -> bool:
     words = label(field.heading.label)
     if words.covered("date") <= words.covered("time"):  # 时间 is either.
         return _serials(field)
-    return _serials(field) or _whole(field) or field.counts[DATE] > 0
+    # Typed as text, 1.13 is a day. As a number it is not, since 1.10 would have become 1.1.
+    dotted = not (field.codes == NUMBER).any() and field.share(names_a_day) > 0.95
+    return _serials(field) or _whole(field) or field.counts[DATE] > 0 or dotted
 
 
 def _zero_padded(field: Field) -> bool:
@@ -186,7 +188,11 @@ def _result_or_note(field: Field) -> Role:
     if beside_a_test or words.only("limit", "method", beside=("qualifying",)) or counts[NUMBER] < others:
         return Role.NOTE
     coded = _zero_padded(field)
-    return Role.NOTE if coded or ((field.headless or words.exactly("neutral")) and _counts_up(field)) else Role.RESULT
+    return (
+        Role.NOTE
+        if coded or ((field.headless or words.exactly("neutral", "parameter")) and _counts_up(field))
+        else Role.RESULT
+    )
 
 
 def _is_label(field: Field, said: str) -> bool:

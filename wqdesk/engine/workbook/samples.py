@@ -56,14 +56,17 @@ class Column:
     """Each value's row in its sheet, from 1; 0 where it has no cell."""
     cell_columns: Ints
     """Each value's column in its sheet, from 1."""
+    sheets: Texts | None = None
+    """Each value's sheet, where that is not its sample's."""
 
     @property
     def name(self) -> str:
         return self.heading.name
 
     def address(self, sample: int) -> str | None:
-        row = int(self.cell_rows[sample])
-        return cell_address(row, int(self.cell_columns[sample])) if row else None
+        """Such as F7, or COD!F7 for a cell in another sheet than its sample."""
+        row, sheet = int(self.cell_rows[sample]), "" if self.sheets is None else self.sheets[sample]
+        return f"{sheet}!" * bool(sheet) + cell_address(row, int(self.cell_columns[sample])) if row else None
 
     def take(self, samples: Ints) -> "Column":
         arrays = (f.name for f in fields(self) if isinstance(getattr(self, f.name), np.ndarray))
@@ -175,6 +178,7 @@ def cell_address(row: int, column: int) -> str:
 
 def cell_place(address: str) -> tuple[int, int]:
     """The row and column, from 1, of a cell such as F7."""
+    address = address.rpartition("!")[2]
     letters = address.rstrip("0123456789")
     column = sum((ord(letter) - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters.upper())))
     return int(address[len(letters) :]), column

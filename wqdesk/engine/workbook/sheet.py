@@ -5,7 +5,7 @@ import math
 import re
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import chain, repeat
 from typing import Any
@@ -14,9 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wqdesk.engine.core.arrays import Floats, Ints
-from wqdesk.engine.core.notice import Notice, UserError
+from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.progress import Progress
-from wqdesk.engine.workbook.calendar_text import is_clock, parse_date
+from wqdesk.engine.workbook.calendar_text import is_clock, parse_date, split_stamp
 from wqdesk.engine.workbook.numerals import Numeral, is_unmeasured, parse_numeral
 from wqdesk.engine.workbook.samples import Source, cell_address
 
@@ -62,6 +62,8 @@ class Pool(dict[object, int]):
             code = self._add(value, DATE if isinstance(value, dt.date) else CLOCK)
         elif (coded := _CODE.fullmatch(value)) and _starts_only_codes(coded[1]):
             code = self._add(value, TEXT)
+        elif split_stamp(value):
+            code = self._add(value, DATE)
         elif (text := " ".join(value.strip("\u200b\ufeff").split())) != value:
             code = self[text]
         elif numeral := parse_numeral(text):
@@ -72,13 +74,16 @@ class Pool(dict[object, int]):
         return code
 
     def _add(self, value: object, kind: int, numeral: Numeral = _NO_NUMERAL) -> int:
-        if numeral.unit:
-            self.units[len(self.cells)] = numeral.unit
+        code = len(self.cells)
+        point, comma, qualifier, unit = numeral
+        if unit:
+            self.units[code] = unit
         self.cells.append(value)
         self._kinds.append(kind)
-        self._qualifiers.append(numeral.qualifier)
-        self._readings.extend(numeral[:2])
-        return len(self.cells) - 1
+        self._qualifiers.append(qualifier)
+        self._readings.append(point)
+        self._readings.append(comma)
+        return code
 
     def kinds(self, codes: Ints) -> NDArray[np.int8]:
         return np.frombuffer(self._kinds, np.int8)[codes]
@@ -95,6 +100,8 @@ class Pool(dict[object, int]):
         if code == NUMBER:
             return f"{number:.15g}"
         value = self.cells[code]
+        if type(value) is str:
+            return value
         return str(value).removesuffix(" 00:00:00") if isinstance(value, dt.datetime) else str(value)
 
 
@@ -136,7 +143,6 @@ class Sheet:
     lengths: Ints | None = None
     """The count of cells on each line of a text file."""
     encoding: str | None = None
-    notices: tuple[Notice, ...] = field(default=())
 
     @cached_property
     def kinds(self) -> NDArray[np.int8]:
@@ -216,6 +222,11 @@ class SheetBuilder:
         if self._filled > MOST_CELLS:
             raise too_large(self.source.label)
         self._parts.append((rows[filled].astype("i4"), columns[filled].astype("i4"), codes[filled], numbers[filled]))
+
+    def renumber(self, rows: Sequence[int], columns: Sequence[int]) -> None:
+        """The cells so far came from a sheet of only these rows and columns."""
+        down, across = np.array([0, *rows], np.int32), np.array([0, *columns], np.int32)
+        self._parts = [(down[part[0]], across[part[1]], *part[2:]) for part in self._parts]
 
     def finish(self, progress: Progress, **facts: Any) -> Sheet:
         rows, columns = (

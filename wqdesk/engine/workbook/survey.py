@@ -1,10 +1,11 @@
-"""What calamine does not tell about a zipped sheet: its extent, hidden rows, unsaved formulas and signs in formats.
+"""What calamine does not tell about a sheet: its extent, hidden rows, unsaved formulas and signs in formats.
 
-The sheet's XML is searched a piece at a time, which is far quicker than parsing it.
+The XML of an .xlsx is searched a piece at a time, which is far quicker than parsing it.
 """
 
 import posixpath
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from xml.etree import ElementTree
@@ -23,9 +24,7 @@ _HIDDEN = re.compile(rb'<(row|col) ([^>]*\bhidden="(?:1|true)"[^>]*)>')
 _MERGE = re.compile(rb'<mergeCell ref="([A-Z]+\d+):([A-Z]+\d+)"')
 _UNSAVED = re.compile(rb"<c ([^>]*)><f(?:[^>]*/>|[^>]*>[^<]*</f>)(<v ?/>|<v></v>)?</c>")
 _STYLED = re.compile(rb'<c ([^>]*\bs="(\d+)"[^>]*)>(?:<f[^>]*/>|<f[^>]*>[^<]*</f>)?<v>([^<]+)</v>')
-_ODS_TAG = re.compile(rb"<table:(table|table-row|table-cell|covered-table-cell)( [^>]*|/?)>")
-_ODS_REPEAT = re.compile(rb'-repeated="(\d+)"')
-_ATTRIBUTE = re.compile(rb'(\w+)="([^"]*)"')
+_ATTRIBUTE = re.compile(rb'([\w-]+)="([^"]*)"')
 _FORMAT_PART = re.compile(r'"([^"]*)"|\\(.)|[_*].|\[[^\]]*\]|((?i:general)|[0#?][0#?.,]*)|(.)')
 _CONDITION = re.compile(r"\[(<=|>=|<|>|=)(-?\d+\.?\d*)\]")
 
@@ -40,6 +39,28 @@ class Survey:
     hidden_columns: list[int] = field(default_factory=list)
     shown: dict[tuple[int, int], str] = field(default_factory=dict)
     """Cells whose stored value is not what they mean."""
+    rows: set[int] = field(default_factory=set)
+    """Those that are filled, in the formats that `close_up` serves."""
+    columns: set[int] = field(default_factory=set)
+    closed: tuple[list[int], list[int]] | None = None
+    """The rows and the columns that calamine is given, if the empty ones are left out."""
+
+    def show(self, row: int, column: int, code: str | None, number: float) -> None:
+        if code and (text := as_shown(code, number)):
+            self.shown[row, column] = text
+
+    def hide_columns(self, first: int, last: int) -> None:
+        self.hidden_columns += range(first, min(last, 16384) + 1)
+
+    def close_up(self) -> bool:
+        """Whether the empty rows and columns are to be left out."""
+        self.height, self.width = max(self.rows, default=0), max(self.columns, default=0)
+        self.closed = (sorted(self.rows), sorted(self.columns)) if self.sparse else None
+        return self.sparse
+
+    def filled_to(self, across: bool, last: int) -> int:
+        """How many of the columns, or else the rows, up to this one are filled."""
+        return bisect_right(self.closed[across], last) if self.closed else last
 
     @property
     def sparse(self) -> bool:
@@ -49,12 +70,18 @@ class Survey:
         )
 
 
+def linked_parts(archive: ZipFile, links: str) -> dict[str | None, str]:
+    return {
+        link.get("Id"): posixpath.normpath(posixpath.join("/xl", link.get("Target", ""))).lstrip("/")
+        for link in ElementTree.fromstring(archive.read(links))
+    }
+
+
 def sheet_parts(archive: ZipFile) -> dict[str, str]:
     """Each sheet's name, and where its XML is."""
-    links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
-    targets = {link.get("Id"): posixpath.join("/xl", link.get("Target", "")) for link in links}
+    targets = linked_parts(archive, "xl/_rels/workbook.xml.rels")
     return {
-        sheet.get("name", ""): posixpath.normpath(targets[value]).lstrip("/")
+        sheet.get("name", ""): targets[value]
         for sheet in ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet")
         for key, value in sheet.items()
         if key.endswith("}id") and value in targets
@@ -62,18 +89,25 @@ def sheet_parts(archive: ZipFile) -> dict[str, str]:
 
 
 def signed_formats(archive: ZipFile) -> dict[int, str]:
-    """The styles whose number format can show a result as beyond a limit."""
+    """The styles whose number format `matters`."""
     if "xl/styles.xml" not in archive.namelist():
         return {}
     styles = ElementTree.fromstring(archive.read("xl/styles.xml"))
     codes = {entry.get("numFmtId"): entry.get("formatCode", "") for entry in styles.iterfind("{*}numFmts/*")}
-    signed = {key: code for key, code in codes.items() if any(as_shown(code, n) for n in (1e-9, 0, -1, 1e12))}
+    signed = {key: code for key, code in codes.items() if matters(code)}
     formats = (style.get("numFmtId") for style in styles.iterfind("{*}cellXfs/*"))
     return {index: signed[key] for index, key in enumerate(formats) if key in signed}
 
 
+def matters(code: str) -> bool:
+    """Whether a number format can show a result as beyond a limit, or give an ID its leading zeros."""
+    return any(as_shown(code, number) for number in (1e-9, 0.0, -1.0, 1e12))
+
+
 def as_shown(code: str, number: float) -> str | None:
-    """The number with the words of its format, if these qualify it."""
+    """The number with the words of its format, if these qualify it, or with the zeros that make 7 the ID 007."""
+    if len(code) > 2 and not code.strip("0"):
+        return f"{number:0{len(code)}.0f}" if number.is_integer() and 0 <= number < 10 ** (len(code) - 1) else None
     sections = code.split(";")[:3]
     if _CONDITION.search(code):
         section = next((section for section in sections if _applies(section, number)), "")
@@ -100,7 +134,7 @@ def _applies(section: str, number: float) -> bool:
 
 def survey(archive: ZipFile, part: str, formats: dict[int, str], progress: Progress) -> Survey:
     found = Survey()
-    for xml in _pieces(archive, part, progress):
+    for xml in pieces(archive, part, b"<c ", progress):
         found.filled += xml.count(b"</c>")
         # Cells that are only formatted do not count, or a ruled sheet would pass for a huge one.
         if (end := xml.rfind(b"</c>")) > 0 and (last := _ROW.search(xml, max(xml.rfind(b' r="', 0, end), 0))):
@@ -116,49 +150,31 @@ def survey(archive: ZipFile, part: str, formats: dict[int, str], progress: Progr
                 if not (empty and b't="str"' in written):
                     _note_shown(written, NO_STORED_VALUE, found)
         for written, style, value in _STYLED.findall(xml) if formats else ():
-            numeric = int(style) in formats and _attributes(written).get(b"t", b"n") == b"n"
+            numeric = int(style) in formats and attributes(written).get(b"t", b"n") == b"n"
             if numeric and (text := as_shown(formats[int(style)], float(value))):
                 _note_shown(written, text, found)
     return found
 
 
-def survey_ods(archive: ZipFile, progress: Progress) -> Survey:
-    """The filled cells of all sheets of an .ods, and the rectangle that holds any of them."""
-    found, row, column, rows = Survey(width=1), 0, 0, 1
-    for xml in _pieces(archive, "content.xml", progress):
-        for tag, written in _ODS_TAG.findall(xml):
-            count = int(repeated[1]) if (repeated := _ODS_REPEAT.search(written)) else 1
-            if tag == b"table":
-                row = 0
-            elif tag == b"table-row":
-                row, column, rows = row + count, 0, count
-            else:
-                column += count
-                if b"value-type" in written:
-                    found.filled += count * rows
-                    found.height, found.width = max(found.height, row), max(found.width, column)
-    return found
-
-
-def _attributes(written: bytes) -> dict[bytes, bytes]:
+def attributes(written: bytes) -> dict[bytes, bytes]:
     return dict(_ATTRIBUTE.findall(written))
 
 
 def _note_shown(written: bytes, text: str, found: Survey) -> None:
-    if address := _attributes(written).get(b"r"):
+    if address := attributes(written).get(b"r"):
         found.shown[cell_place(address.decode())] = text
 
 
 def _note_hidden(xml: bytes, found: Survey) -> None:
     for tag, written in _HIDDEN.findall(xml):
-        attributes = _attributes(written)
+        said = attributes(written)
         if tag == b"col":
-            found.hidden_columns += range(int(attributes[b"min"]), min(int(attributes[b"max"]), 16384) + 1)
-        elif b"r" in attributes:
-            found.hidden_rows.append(int(attributes[b"r"]))
+            found.hide_columns(int(said[b"min"]), int(said[b"max"]))
+        elif b"r" in said:
+            found.hidden_rows.append(int(said[b"r"]))
 
 
-def _pieces(archive: ZipFile, part: str, progress: Progress) -> Iterator[bytes]:
+def pieces(archive: ZipFile, part: str, cell: bytes, progress: Progress) -> Iterator[bytes]:
     """The XML without namespace prefixes, cut between cells."""
     size, rest, prefixed = archive.getinfo(part).file_size, b"", None
     with archive.open(part) as stream:
@@ -166,7 +182,7 @@ def _pieces(archive: ZipFile, part: str, progress: Progress) -> Iterator[bytes]:
             progress.step(stream.tell() / size)
             prefixed = b":worksheet " in piece[:2000] if prefixed is None else prefixed
             xml = _PREFIX.sub(rb"<\1", rest + piece) if prefixed else rest + piece
-            cut = xml.rfind(b"<c ")
+            cut = xml.rfind(cell)
             cut = cut if cut > 0 and b"</sheetData>" not in xml[cut:] else max(xml.rfind(b"<"), 1)
             yield xml[:cut]
             rest = xml[cut:][-_PIECE:]

@@ -1,5 +1,6 @@
 """A table cut out of a sheet, before its cells are given a meaning."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
@@ -133,7 +134,8 @@ class Field:
         """The share of its filled cells that pass, judged on a few hundred of them."""
         filled = np.flatnonzero(self.codes)
         some = filled[:: len(filled) // 300 + 1]
-        return sum(bool(test(self.text(sample))) for sample in some) / max(len(some), 1)
+        cells = Counter(zip(self.codes[some].tolist(), np.nan_to_num(self.numbers[some]).tolist(), strict=True))
+        return sum(count for cell, count in cells.items() if test(self.pool.text(*cell))) / max(len(some), 1)
 
     def address(self, sample: int) -> str | None:
         row = int(self.cell_rows[sample])

@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from wqdesk.engine.core.arrays import Bools
+from wqdesk.engine.core.arrays import Bools, Texts
 from wqdesk.engine.core.notice import Notice, Severity
 from wqdesk.engine.workbook.choices import Choices
 from wqdesk.engine.workbook.numerals import sign_of
 from wqdesk.engine.workbook.pivot import is_long, value_columns
 from wqdesk.engine.workbook.roles import assign_roles, purpose
-from wqdesk.engine.workbook.samples import Role
+from wqdesk.engine.workbook.samples import BELOW, EXACT, Role
 from wqdesk.engine.workbook.sheet import EMPTY, GAP, NUMBER, TEXT
 from wqdesk.engine.workbook.table import Field, Table
 from wqdesk.engine.workbook.vocabulary import cell_words, label, squeezed
@@ -32,7 +32,8 @@ def fill_blocks(table: Table, choices: Choices) -> None:
         same = _dittos(field)
         blank = field.codes == EMPTY
         named_once = not blank[0] and blank.mean() >= 0.3 and not (np.diff(field.groups)[~blank[1:]] == 0).any()
-        if named_once:
+        # Where every row but the last few is filled, those few are merely unfinished.
+        if named_once and (blank[: np.flatnonzero(~blank)[-1]].any() or (~blank).sum() < 3):
             same |= blank
             text = f"{field.heading.label} is written once for a block of rows. It is taken for the blanks below it."
             table.notices.append(
@@ -86,7 +87,20 @@ def _is_named_in(result: Field, signs: Field) -> bool:
     return bool(own) and all(token in other for token in own) and not signs.headless
 
 
+def _answers(field: Field) -> Texts | None:
+    """ "yes", "no" or "" for each cell, if the column holds nothing else."""
+    if not 0 < field.distinct < 7:
+        return None
+    meanings = {"": ""} | {word: answer for answer in ("yes", "no") for word in cell_words(answer)}
+    texts, inverse = np.unique(field.texts(), return_inverse=True)
+    answers = [meanings.get(squeezed(text)) for text in texts]
+    return None if None in answers else np.array(answers, object)[inverse]
+
+
 def _signs(field: Field) -> NDArray[np.int8] | None:
+    words = label(field.heading.label)
+    if words.has("detected", "censored") and not words.has("limit") and (answers := _answers(field)) is not None:
+        return np.where(answers == ("yes" if words.has("censored") else "no"), BELOW, EXACT).astype(np.int8)
     if (field.codes == NUMBER).any() or not field.codes.any():
         return None
     codes, inverse = np.unique(field.codes, return_inverse=True)
@@ -96,7 +110,6 @@ def _signs(field: Field) -> NDArray[np.int8] | None:
         "" if kind == GAP else field.pool.text(code) for code, kind in zip(codes, field.pool.kinds(codes), strict=True)
     ]
     signs = [sign_of(text) for text in texts]
-    words = label(field.heading.label)
     called = words.has("flag", "sign") or field.headless
     bare = any(re.fullmatch("[<>＜＞≤≥]=?", text) for text in texts)
     if not any(signs) or not (bare or called) or (None in signs and not (bare and called) and not words.has("flag")):

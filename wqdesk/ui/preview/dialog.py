@@ -151,6 +151,9 @@ class PreviewDialog(QDialog):
     def go_to(self, source_label: str | None, cell: str | None) -> None:
         labels = [view.sheet.source.label for view in self._views]
         if source_label in labels:
+            source = self._views[labels.index(source_label)].sheet.source
+            source_label = replace(source, sheet=(cell or "").rpartition("!")[0] or source.sheet).label
+        if source_label in labels:
             self.tabs.setCurrentIndex(labels.index(source_label))
         if cell:
             row, column = cell_place(cell)
