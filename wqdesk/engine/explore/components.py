@@ -7,6 +7,8 @@ import numpy as np
 from wqdesk.engine.core.arrays import Floats
 from wqdesk.engine.explore.correlation import pearson, standardised
 
+KEPT = 3
+
 
 @dataclass(frozen=True, eq=False)
 class Components:
@@ -33,17 +35,17 @@ class Components:
         return np.where(lacking[:, None] <= 0.5, scores, np.nan)
 
 
-def principal_components(values: Floats, keep: int = 3) -> Components:
+def principal_components(values: Floats) -> Components:
     """From the correlation matrix of a rows-by-columns array, so no gap is filled in."""
-    return components_of(pearson(values).r, keep)
+    return components_of(pearson(values).r)
 
 
-def components_of(r: Floats, keep: int = 3) -> Components:
+def components_of(r: Floats) -> Components:
     """A component's sign is arbitrary, yet the influence depends on it: its largest loading is made positive."""
     used = np.isfinite(np.diag(r))
     variances, vectors = np.linalg.eigh(np.nan_to_num(r[np.ix_(used, used)]))
     # Correlations that rest on different rows can give a slightly negative variance.
-    variances, vectors = np.maximum(variances[::-1], 0), vectors[:, ::-1][:, :keep]
+    variances, vectors = np.maximum(variances[::-1], 0), vectors[:, ::-1][:, :KEPT]
     loadings = np.zeros((len(used), vectors.shape[1]))
     if used.any():
         largest = np.abs(vectors).round(12).argmax(0)

@@ -26,8 +26,8 @@ class Summary(NamedTuple):
     """ABOVE or BELOW where that end of the range is only a bound."""
 
 
-def summarise(values: Floats, qualifiers: Ints, share_of_limit: float = 0.5) -> Summary:
-    """`values` hold a non-detect as that share of its limit. At an end of the range it is given as its limit."""
+def summarise(values: Floats, qualifiers: Ints) -> Summary:
+    """`values` hold a non-detect as half its limit. At an end of the range it is given as its limit."""
     known = ~np.isnan(values)
     counts = int((qualifiers == BELOW).sum()), int((qualifiers == ABOVE).sum()), int((~known).sum())
     values, qualifiers = values[known], qualifiers[known]
@@ -35,7 +35,7 @@ def summarise(values: Floats, qualifiers: Ints, share_of_limit: float = 0.5) -> 
         return Summary(0, np.nan, np.nan, np.nan, np.nan, np.nan, np.nan, *counts, 0, 0)
     mean, sd = float(values.mean()), float(values.std(ddof=1)) if len(values) > 1 else np.nan
     ends = [values.argmin(), values.argmax()]
-    least, greatest = np.where(qualifiers[ends] == BELOW, values[ends] / share_of_limit, values[ends]).tolist()
+    least, greatest = np.where(qualifiers[ends] == BELOW, 2 * values[ends], values[ends]).tolist()
     low_sign, high_sign = qualifiers[ends].tolist()
     cv = sd / mean if mean > 0 else np.nan
     return Summary(len(values), mean, sd, cv, least, float(np.median(values)), greatest, *counts, low_sign, high_sign)

@@ -1,44 +1,21 @@
 """Weighted BoostForest, and extra trees, which are BoostTrees with constant node models."""
 
 import itertools
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
-from wqdesk.engine.core.arrays import Floats, Floats32
+from wqdesk.engine.core.arrays import Floats
 from wqdesk.engine.core.random_kernel import random_states
 from wqdesk.engine.core.threads import blocks, in_parallel
 from wqdesk.engine.learners.boosttree_kernel import grow_tree, out_of_bag_r2
-from wqdesk.engine.learners.learner import Learner, Run, fewer_trees, standard_scale
+from wqdesk.engine.learners.learner import Learner, Run, standard_scale
 from wqdesk.engine.learners.settings import Setting, Settings
+from wqdesk.engine.learners.trees import Grown, fewer_trees, gather_forest, join_trees, leaf_setting, trees_setting
 from wqdesk.engine.models.forms import Trees, tree_inputs
-from wqdesk.engine.models.trees_kernel import SLOPES, Links
+from wqdesk.engine.models.trees_kernel import SLOPES
 
 # Enough work in one task that handing it to a thread costs little, and little enough that Cancel is prompt.
 CELLS_PER_TASK = 30_000
-
-
-@dataclass(frozen=True)
-class Grown:
-    links: Links
-    numbers: Floats32
-    weight: float
-
-
-def join_trees(grown: Sequence[Grown], centre: Floats, scale: Floats, offset: float, total: float = 1.0) -> Trees:
-    """The weights are scaled to sum to `total`, and are equal if all are zero."""
-    weights = np.array([tree.weight for tree in grown])
-    weights = weights if weights.any() else np.ones(len(grown))
-    return Trees(
-        centre,
-        scale,
-        np.concatenate([tree.links for tree in grown]),
-        np.concatenate([tree.numbers for tree in grown]),
-        np.cumsum([0, *(len(tree.links) for tree in grown[:-1])], dtype=np.int32),
-        weights * (total / weights.sum()),
-        offset,
-    )
 
 
 def _grow_forest(
@@ -69,22 +46,6 @@ def _grow_forest(
     return gather_forest(grown, count, lambda trees: join_trees(trees, centre, scale, offset), run)
 
 
-def gather_forest(grown: Iterable[Grown], count: int, join: Callable[[list[Grown]], Trees], run: Run) -> Trees:
-    """Reports the trees as they arrive."""
-    forest: list[Grown] = []
-    for tree in grown:
-        forest.append(tree)
-        run.progress.step(len(forest) / count)
-        if run.watch and is_milestone(len(forest), count):
-            run.watch(len(forest), join(forest))
-    return join(forest)
-
-
-def is_milestone(step: int, last: int) -> bool:
-    """Early steps change a model most, so they are shown most often."""
-    return step == last or step & (step - 1) == 0 or step % max(last // 6, 1) == 0
-
-
 def _smallest_leaf(settings: Settings, rows: int) -> int:
     return int(max(settings["min_leaf"], rows // settings["max_leaves"] if settings["max_leaves"] else 0))
 
@@ -103,15 +64,6 @@ def _fit_boostforest(x: Floats, y: Floats, settings: Settings, run: Run) -> Tree
 def _fit_extra_trees(x: Floats, y: Floats, settings: Settings, run: Run) -> Trees:
     count = settings["trees"]
     return _grow_forest(x, y, [_smallest_leaf(settings, len(y))] * count, [0.0] * count, 0, False, False, run)
-
-
-def trees_setting(default: int, search: tuple[int, ...]) -> Setting:
-    return Setting("trees", "Trees", default, "More trees are steadier, and slower.", 1, 2000, search=search)
-
-
-def leaf_setting(default: int, search: tuple[int, ...]) -> Setting:
-    text = "The fewest samples that a branch may end with. Larger is smoother."
-    return Setting("min_leaf", "Smallest leaf", default, text, 1, 10_000, search=search)
 
 
 _MAX_LEAVES = Setting(

@@ -5,10 +5,9 @@ from typing import Any
 import numpy as np
 
 from wqdesk.engine.core.arrays import Floats
-from wqdesk.engine.learners.boostforest import Grown, is_milestone, join_trees, leaf_setting
-from wqdesk.engine.learners.forest import export_tree
 from wqdesk.engine.learners.learner import Learner, Run
 from wqdesk.engine.learners.settings import Setting, Settings
+from wqdesk.engine.learners.trees import Grown, export_tree, is_milestone, join_trees, leaf_setting
 from wqdesk.engine.models.forms import Trees, tree_inputs
 
 # On a larger sheet each tree learns from a fresh draw of the samples, so that Cancel is prompt.

@@ -1,33 +1,28 @@
 """Random forest, grown by scikit-learn and kept as plain arrays, and its quicker stand-in for searches."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from wqdesk.engine.core.arrays import Floats, Floats32
 from wqdesk.engine.core.random_kernel import random_states
 from wqdesk.engine.core.threads import blocks, in_parallel
-from wqdesk.engine.learners.boostforest import Grown, gather_forest, join_trees, leaf_setting, trees_setting
 from wqdesk.engine.learners.forest_kernel import grow_trees
-from wqdesk.engine.learners.learner import Learner, Run, fewer_trees
+from wqdesk.engine.learners.learner import Learner, Run
 from wqdesk.engine.learners.settings import Setting, Settings
+from wqdesk.engine.learners.trees import (
+    Grown,
+    export_tree,
+    fewer_trees,
+    gather_forest,
+    join_trees,
+    leaf_setting,
+    trees_setting,
+)
 from wqdesk.engine.models.forms import Trees, tree_inputs
-from wqdesk.engine.models.trees_kernel import CUT, HIGH, INTERCEPT, LEAF, LOW, SLOPES, Links
+from wqdesk.engine.models.trees_kernel import SLOPES, Links
 
 CELLS_PER_BATCH = 300_000
-
-
-def export_tree(tree: Any) -> Grown:
-    """`tree` is a scikit-learn estimator's `tree_`."""
-    leaf = tree.children_left < 0
-    links = np.column_stack([np.where(leaf, LEAF, tree.feature), tree.children_left, tree.children_right])
-    numbers = np.zeros((len(leaf), SLOPES), np.float32)
-    # Rounding a cut down keeps every float32 input on the side that scikit-learn puts it.
-    cuts = tree.threshold.astype(np.float32)
-    numbers[:, CUT] = np.where(cuts > tree.threshold, np.nextafter(cuts, np.float32(-np.inf)), cuts)
-    numbers[:, [INTERCEPT, LOW, HIGH]] = np.where(leaf, tree.value[:, 0, 0], 0)[:, None]
-    return Grown(links.astype(np.int32), numbers, 1.0)
 
 
 def _fit(x: Floats, y: Floats, settings: Settings, run: Run) -> Trees:

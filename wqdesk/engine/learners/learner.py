@@ -39,10 +39,6 @@ class Learner:
         return self.method(x, y, complete(self.settings, settings or {}), run or Run())
 
 
-def fewer_trees(settings: Settings) -> Settings:
-    return {**settings, "trees": min(settings["trees"], max(settings["trees"] // 3, 20))}
-
-
 def standard_scale(values: Floats) -> tuple[Floats, Floats]:
     """Mean and standard deviation down the rows. A constant column is left unscaled."""
     centre, scale = values.mean(0), values.std(0)

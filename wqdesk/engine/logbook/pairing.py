@@ -27,6 +27,10 @@ class Seen(NamedTuple):
     result: Value | None
 
     @property
+    def identity(self) -> tuple[str, str, int | None]:
+        return self.name, self.site, self.taken
+
+    @property
     def day(self) -> int | None:
         return None if self.taken is None else self.taken // DAY
 
@@ -39,7 +43,7 @@ def pair(rows: dict[int, Seen], logged: dict[int, Seen], progress: Progress) -> 
     def unchanged(seen: Seen) -> Hashable:
         # With no ID, no date and one input, equal values say little unless the file is the same.
         anchored = seen.name or seen.taken is not None or len(seen.inputs) > 1
-        return seen.name, seen.site, seen.taken, tuple(seen.inputs.get(test) for test in tests), anchored or seen.file
+        return seen.identity, tuple(seen.inputs.get(test) for test in tests), anchored or seen.file
 
     def whole(seen: Seen) -> Hashable:
         return unchanged(seen), frozenset(seen.inputs.items())

@@ -1,7 +1,6 @@
 """Entering a sheet in the logbook: estimates for the rows that await a result, and results for earlier estimates."""
 
 import json
-from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,25 +8,23 @@ from typing import Any
 import numpy as np
 
 from wqdesk import __version__
-from wqdesk.engine.core.arrays import Ints, unbroken_runs
 from wqdesk.engine.core.notice import Notice, Severity, UserError
 from wqdesk.engine.core.progress import SILENT, Progress
 from wqdesk.engine.core.tables import counted
 from wqdesk.engine.logbook import shelf, store
 from wqdesk.engine.logbook.context import keep_context
+from wqdesk.engine.logbook.left_out import account_for, sort_out
 from wqdesk.engine.logbook.pairing import Value
 from wqdesk.engine.logbook.practice import is_example, learned_from_example
 from wqdesk.engine.logbook.recognising import Familiar, Lookup, inputs_at
 from wqdesk.engine.logbook.shelf import Version
 from wqdesk.engine.logbook.store import Database, Logbook, added
 from wqdesk.engine.prediction.assigning import Selection
-from wqdesk.engine.prediction.estimates import Estimates, has_value
 from wqdesk.engine.prediction.remarks import place_of, such_as
 from wqdesk.engine.prediction.verdicts import Assessment
 from wqdesk.engine.workbook.reading import Reading
 from wqdesk.engine.workbook.samples import Column
 
-NAMED_RUNS = 8
 AFTER_RESULT = "made after the result was known"
 TRAINED = "the model was trained on what seems to be this sample"
 
@@ -109,12 +106,8 @@ class _Sheet:
                 db.execute("UPDATE samples SET result = ?, mark = NULL WHERE id = ?", [result, key])
                 self._done.corrections += old.seen.result is not None
                 self._done.results += old.seen.result is None
-            tests = found.tests[old.model]
-            if (
-                row.result
-                and row[:3] == old.seen[:3]
-                and all(row.inputs.get(t) == old.seen.inputs.get(t) for t in tests)
-            ):
+            same_inputs = all(row.inputs.get(test) == old.seen.inputs.get(test) for test in found.tests[old.model])
+            if row.result and row.identity == old.seen.identity and same_inputs:
                 db.execute("UPDATE samples SET mark = ? WHERE id = ?", [int(found.marks[index]), key])
         if doubtful := [index for index in found.doubtful if found.rows[index].result]:
             text = "its result fits more than one logged sample, so it was not matched. Give each an ID or a time."
@@ -136,7 +129,7 @@ class _Sheet:
         used = np.unique(assessment.limit_of[rows]).tolist()
         limit_ids = {place: shelf.keep_limit(db, assessment.limits[place]) for place in used if place >= 0}
         is_paired = np.isin(rows, list(found.pairs))
-        new, left_out = _sorted_out(estimates, rows[~is_paired])
+        new, left_out = sort_out(estimates, rows[~is_paired])
         wanted, changed = dict.fromkeys(new.tolist(), ""), []
         columns = dict(zip(found.tests[version.id], estimates.inputs, strict=True))
         for index, inputs in zip(rows[is_paired].tolist(), inputs_at(columns, rows[is_paired]), strict=True):
@@ -151,7 +144,7 @@ class _Sheet:
             self._notice("verdict_changed", changed, f"{text} The logbook keeps the estimate as it was made.")
         if not wanted:
             return
-        blocks, account = keep_context(db, estimates, self._progress), json.dumps(self._account(left_out))
+        blocks, account = keep_context(db, estimates, self._progress), json.dumps(account_for(self._reading, left_out))
         run = added(
             db, "runs", made=self._moment, model=version.id, program=__version__, blocks=blocks, left_out=account
         )
@@ -175,10 +168,9 @@ class _Sheet:
                 limit_id=limit_ids.get(int(assessment.limit_of[index])),
                 **_frozen(assessment, index),
             )
-            change = "latest = :entry, taken = :taken, mark = NULL" + ", standing = :entry" * (
-                not (earlier and unscored)
-            )
-            db.execute(f"UPDATE samples SET {change} WHERE id = :key", {"entry": entry, "taken": row.taken, "key": key})
+            db.execute("UPDATE samples SET latest = ?, taken = ?, mark = NULL WHERE id = ?", [entry, row.taken, key])
+            if not (earlier and unscored):
+                db.execute("UPDATE samples SET standing = ? WHERE id = ?", [entry, key])
             self._done.revisions += earlier is not None
             self._done.estimates += earlier is None
 
@@ -188,7 +180,7 @@ class _Sheet:
         row, key = found.rows[index], found.pairs[index]
         old = found.logged[key]
         tests = set(found.tests[version.id]).intersection(found.tests[old.model])
-        labels = zip(row[:3], old.seen[:3], strict=True)
+        labels = zip(row.identity, old.seen.identity, strict=True)
         if any(inputs.get(test) != old.seen.inputs.get(test) for test in tests):
             reason = "corrected inputs"
         elif any(new != was and new not in ("", None) for new, was in labels):
@@ -217,36 +209,9 @@ class _Sheet:
             (self._sources[place],) = found.fetchone()
         return self._sources[place]
 
-    def _account(self, left_out: dict[str, Ints]) -> list[tuple[str, str, int, str]]:
-        """The sheet's rows that were not logged: their sheet, which they are, how many, and why."""
-        samples, spans, counts = self._samples, defaultdict(list), Counter[tuple[str, str]]()
-        for reason, indexes in left_out.items():
-            for place in np.unique(samples.source_of[indexes]).tolist():
-                rows = np.unique(samples.rows[indexes][samples.source_of[indexes] == place])
-                key = samples.sources[place].label, reason
-                spans[key], counts[key] = unbroken_runs(rows), len(rows)
-        for skipped in self._reading.skipped:
-            key = skipped.source.label, f"Not samples: {skipped.reason}."
-            spans[key].append((skipped.first, skipped.last))
-            counts[key] += skipped.last - skipped.first + 1
-        return [(key[0], _spans_text(own), counts[key], key[1]) for key, own in spans.items()]
-
     def _notice(self, code: str, rows: list[int], text: str, severity: Severity = Severity.INFO) -> None:
         place = place_of(self._samples, self._found.measured, rows[-1])
         self._done.notices.append(Notice(code, f"{such_as(self._samples, rows)}: {text}", severity, *place))
-
-
-def _sorted_out(estimates: Estimates, rows: Ints) -> tuple[Ints, dict[str, Ints]]:
-    """Of rows that are not in the logbook, those to enter, and the others by the reason."""
-    filled = np.any([has_value(column) for column in estimates.inputs], axis=0)
-    left_out = {}
-    for among, reason in (
-        (estimates.trained_on, "The model was trained on them, so they are no predictions."),
-        (~estimates.awaiting, "Their results were already in when wqdesk first saw them."),
-        (~filled, "They have none of the model's inputs."),
-    ):
-        left_out[reason], rows = rows[among[rows]], rows[~among[rows]]
-    return rows, left_out
 
 
 def _frozen(assessment: Assessment, index: int) -> dict[str, object]:
@@ -275,8 +240,3 @@ def _number(value: Any) -> float | None:
 
 def _cell(column: Column | None, index: int) -> str:
     return (column.address(index) if column else None) or ""
-
-
-def _spans_text(spans: list[tuple[int, int]]) -> str:
-    named = [f"{first}–{last}" if last > first else str(first) for first, last in spans[-NAMED_RUNS:]]
-    return "…, " * (len(spans) > NAMED_RUNS) + ", ".join(named)

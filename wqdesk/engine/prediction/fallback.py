@@ -10,7 +10,6 @@ from wqdesk.engine.learners.learner import Run
 from wqdesk.engine.learners.linear import ROBUST_LINE
 from wqdesk.engine.models.memory import NoMemory
 from wqdesk.engine.models.model import Estimator, Model
-from wqdesk.engine.models.spread import Spread
 from wqdesk.engine.prediction.calibration import FOLDS, calibrate, tracker_for
 
 # Knowing less cannot make an estimate surer, though on a short history it can seem to.
@@ -30,7 +29,7 @@ class Fallbacks:
         memory = own_memory if isinstance(own_memory, NoMemory) else tracker_for(timeline, unseen)
         estimator = calibrate(timeline, line.fit(timeline.x, timeline.y, Run()), unseen, memory)
         widening = max(1.0, LEAST_WIDENING * self._own_width / self._usual_width(estimator, kept))
-        spread: Spread = replace(estimator.spread, errors=estimator.spread.errors * widening)
+        spread = replace(estimator.spread, errors=estimator.spread.errors * widening)
         return replace(estimator, spread=spread)
 
     def _usual_width(self, estimator: Estimator, kept: Bools) -> float:
