@@ -22,13 +22,6 @@ def row_hashes(columns: Iterable[Ints], count: int) -> Ints:
     return hashes
 
 
-def centred_ranks(values: Floats) -> Floats:
-    """Ranks less their mean. Equal values share a rank, and a gap has 0."""
-    known = np.sort(values[~np.isnan(values)])
-    ranks = (np.searchsorted(known, values) + np.searchsorted(known, values, "right") - len(known)) / 2
-    return np.where(np.isnan(values), 0, ranks)
-
-
 def unbroken_runs(numbers: Ints) -> list[tuple[int, int]]:
     """The first and last of each run of consecutive numbers, which ascend."""
     breaks = np.flatnonzero(np.diff(numbers) > 1)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from wqdesk.engine.core.arrays import Floats, Ints, centred_ranks
+from wqdesk.engine.core.arrays import Floats, Ints
 from wqdesk.engine.core.progress import Progress
 from wqdesk.engine.core.threads import blocks, in_parallel
 from wqdesk.engine.learners.folds import date_blocks
@@ -15,8 +15,6 @@ from wqdesk.engine.studies.search_folds import FOLDS, Folds, Subset
 MOST_TO_CROSS = 6
 CELLS_PER_TASK = 500_000
 LINE_PENALTY, CURVE_PENALTY = 1e-3, 0.5
-# Ranks spread evenly over this have about the variance of the standardised inputs.
-RANK_SPAN = 3.4
 
 
 def screen(folds: Folds, subsets: Sequence[Subset], progress: Progress) -> Floats:
@@ -27,7 +25,7 @@ def screen(folds: Folds, subsets: Sequence[Subset], progress: Progress) -> Float
     lines = np.column_stack([folds.inputs((column,)) for column in range(folds.scaled.shape[1])])
     centre, scale = standard_scale(lines)
     standard = ((lines - centre) / scale).T.copy()
-    ranks = np.array([centred_ranks(values) for values in standard]) * (RANK_SPAN / len(folds))
+    ranks = np.array([_middle_ranks(values) for values in standard])
     views = (standard, False), (3 * np.tanh(standard / 3), True), (ranks, True)
 
     tasks = []
@@ -44,6 +42,12 @@ def screen(folds: Folds, subsets: Sequence[Subset], progress: Progress) -> Float
         found.append(part)
         progress.step(len(found) / len(tasks))
     return np.log(np.concatenate(found) + 1e-9 * folds.results.std() + 1e-300)
+
+
+def _middle_ranks(values: Floats) -> Floats:
+    """With about the mean and variance of standardised values."""
+    ordered = np.sort(values)
+    return 1.7 * ((np.searchsorted(ordered, values) + np.searchsorted(ordered, values, "right")) / len(values) - 1)
 
 
 def _products(size: int) -> list[tuple[int, int]]:
