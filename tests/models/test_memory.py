@@ -78,5 +78,5 @@ def test_adaptation_is_a_decayed_mean_of_the_known_surprises(shape):
     for row, factor in enumerate(factors):
         own = known_to(timeline, row) & (timeline.sites == timeline.sites[row])
         weights = 0.5 ** (np.arange(own.sum())[::-1] / 3) * np.exp((timeline.days[own] - timeline.days[row]) / 50)
-        mean = 1 + weights @ (np.minimum(abs(surprises[own]), 4) - 1) / (weights.sum() + 2)
-        assert factor == pytest.approx(mean if mean > 1 else mean**0.5)
+        mean = 1 + weights @ (np.minimum(abs(surprises[own]), 6) - 1) / (weights.sum() + 2)
+        assert factor == pytest.approx(mean if mean > 1 else mean**0.75)

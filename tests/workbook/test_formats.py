@@ -114,9 +114,10 @@ def test_a_protected_xls(tmp_path):
 
 
 @pytest.mark.parametrize("kind", ["xlsx", "xls", "ods"])
-def test_hidden_rows_and_number_formats(tmp_path, kind):
+def test_hidden_rows_number_formats_and_a_far_away_cell(tmp_path, kind):
     def change(sheet):
         sheet.row_dimensions[3].hidden = sheet.column_dimensions["C"].hidden = True
+        sheet["IV65536"] = "x"
         for cell, code in FORMATS.items():
             sheet[cell].number_format = code
 
@@ -129,3 +130,4 @@ def test_hidden_rows_and_number_formats(tmp_path, kind):
     reading = read([path.with_suffix(f".{kind}")])
     assert meanings(reading) == MEANT
     assert noticed(reading) == {("hidden_rows", "A3"), ("hidden_columns", "C2")}
+    assert reading.views[0].sheet.shown(65536, 256) == "x"

@@ -118,5 +118,5 @@ class Model:
         require_finite(estimator.unseen)
         estimator.fitted.check(count)
         estimator.memory.check(count)
-        estimator.spread.check()
+        estimator.spread.check(count)
         self.card.held_out.check()

@@ -10,8 +10,10 @@ from wqdesk.engine.models.checks import require, require_finite
 from wqdesk.engine.models.memory_kernel import recent_means
 from wqdesk.engine.models.timeline import Codes, Timeline
 
-# One wild result widens the next intervals no more than one four times the usual size.
-LARGEST_SURPRISE = 4.0
+# One wild result widens the next intervals no more than one six times the usual size.
+LARGEST_SURPRISE = 6.0
+# In cross-validation, errors grew faster than the memory's own doubt said they would.
+DOUBT_POWER = 1.5
 
 
 @dataclass(frozen=True)
@@ -33,21 +35,22 @@ class Adaptation:
         recent_means(timeline.days, groups, excess, timeline.delay, *memory, state, out)
         factor = np.maximum(1 + out, 0.05)
         # A calm spell is weaker evidence than a run of misses, and a narrow interval is the costlier mistake.
-        return np.maximum(factor, np.sqrt(factor))
+        return np.maximum(factor, factor**0.75)
 
 
 @dataclass(frozen=True, eq=False)
 class Spread:
-    level_centre: float
-    level_scale: float
+    centre: Floats
+    scale: Floats
+    """Both hold the estimate's, then each input's."""
     coefficients: Floats
-    """The log of an error's size is these times `level_terms`."""
+    """The log of an error's size is these times `size_terms`."""
     adaptations: tuple[Adaptation, ...]
     errors: Floats
     """Evenly spaced quantiles of the held-out errors, each divided by its size."""
 
     def sizes(self, timeline: Timeline, centres: Floats, doubt: Floats) -> Floats:
-        sizes = doubt * np.exp(level_terms(centres, self.level_centre, self.level_scale) @ self.coefficients)
+        sizes = doubt**DOUBT_POWER * np.exp(size_terms(timeline, centres, self.centre, self.scale) @ self.coefficients)
         for adaptation in self.adaptations:
             sizes = sizes * adaptation.factor(timeline, (timeline.y - centres) / sizes)
         return sizes
@@ -63,16 +66,18 @@ class Spread:
     def quantiles(self, shares: Floats) -> Floats:
         return np.interp(shares * (len(self.errors) + 1) - 1, np.arange(len(self.errors)), self.errors)
 
-    def check(self) -> None:
-        require(self.coefficients.shape == (3,) and self.errors.ndim == 1 and len(self.errors) > 0)
-        require_finite(self.level_centre, self.level_scale, self.coefficients, self.errors)
-        require(self.level_scale > 0 and (np.diff(self.errors) >= 0).all())
+    def check(self, inputs: int) -> None:
+        require(self.centre.shape == self.scale.shape == (inputs + 1,) and self.coefficients.shape == (inputs + 3,))
+        require_finite(self.centre, self.scale, self.coefficients, self.errors)
+        require((self.scale > 0).all() and self.errors.ndim == 1 and len(self.errors) > 0)
+        require((np.diff(self.errors) >= 0).all())
         require(all(0 < value < 1e9 for a in self.adaptations for value in (a.half_life, a.prior_count, a.fade_days)))
 
 
-def level_terms(centres: Floats, centre: float, scale: float) -> Floats:
-    level = ((centres - centre) / scale).clip(-4, 4)
-    return np.column_stack([np.ones(len(level)), level, abs(level)])
+def size_terms(timeline: Timeline, centres: Floats, centre: Floats, scale: Floats) -> Floats:
+    """One, the estimate's distance from the middle, the estimate, and each input."""
+    standard = ((np.column_stack([centres, timeline.x]) - centre) / scale).clip(-4, 4)
+    return np.column_stack([np.ones(len(centres)), abs(standard[:, 0]), standard])
 
 
 def errors_needed(confidence: float) -> int:

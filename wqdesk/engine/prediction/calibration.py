@@ -12,13 +12,14 @@ from wqdesk.engine.learners.learner import standard_scale
 from wqdesk.engine.models.forms import Fitted
 from wqdesk.engine.models.memory import Memory, NoMemory, Tracker
 from wqdesk.engine.models.model import Estimator
-from wqdesk.engine.models.spread import Adaptation, Spread, level_terms
+from wqdesk.engine.models.spread import DOUBT_POWER, LARGEST_SURPRISE, Adaptation, Spread, size_terms
 from wqdesk.engine.models.timeline import Timeline
 
 FOLDS = 4
 NOISE_SHARE = 0.25
 TAILS_PART_AT = 1500
-SIZE_PENALTY = 100.0
+# The weight, in samples, of the belief that size does not depend on the distance, the level, and each input.
+SIZE_PENALTIES = (100.0, 200.0, 1000.0)
 SIZE_ROUNDS = 8
 
 
@@ -56,9 +57,9 @@ def calibrate(timeline: Timeline, fitted: Fitted, unseen: Floats, memory: Memory
     shifts, doubt = memory.recall(timeline, unseen, np.ones(len(timeline), bool))
     centres = unseen + shifts
     errors = timeline.y - centres
-    centre, scale = map(float, standard_scale(centres))
+    centre, scale = standard_scale(np.column_stack([centres, timeline.x]))
     tiny = 1e-9 * float(timeline.y.std()) + 1e-30
-    coefficients = _fit_sizes(level_terms(centres, centre, scale), abs(errors) / doubt + tiny)
+    coefficients = _fit_sizes(size_terms(timeline, centres, centre, scale), abs(errors) / doubt**DOUBT_POWER + tiny)
     spread = Spread(centre, scale, coefficients, _adaptations(timeline, memory), errors)
     quantiles = _error_quantiles(errors / spread.sizes(timeline, centres, doubt))
     return Estimator(fitted, unseen, memory, replace(spread, errors=quantiles))
@@ -81,12 +82,12 @@ def _adaptations(timeline: Timeline, memory: Memory) -> tuple[Adaptation, ...]:
 
 
 def _fit_sizes(terms: Floats, sizes: Floats) -> Floats:
-    """A penalised gamma regression with a log link, by Fisher scoring. Wild errors count as six usual ones."""
-    penalty = np.diag([0.0] + [SIZE_PENALTY] * (terms.shape[1] - 1))
+    """A penalised gamma regression with a log link, by Fisher scoring."""
+    penalty = np.diag([0.0, *SIZE_PENALTIES[:2], *SIZE_PENALTIES[2:] * (terms.shape[1] - 3)])
     step = np.linalg.inv(terms.T @ terms + penalty)
     coefficients = np.zeros(terms.shape[1])
     coefficients[0] = np.log(sizes.mean())
     for _ in range(SIZE_ROUNDS):
-        ratios = np.minimum(sizes * np.exp(-terms @ coefficients), 6)
+        ratios = np.minimum(sizes * np.exp(-terms @ coefficients), LARGEST_SURPRISE)
         coefficients += step @ (terms.T @ (ratios - 1) - penalty @ coefficients)
     return coefficients

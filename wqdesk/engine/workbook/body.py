@@ -31,7 +31,7 @@ class Body:
 
     def __init__(self, sheet: Sheet, lines: Ints, headings: Mapping[int, Heading]) -> None:
         self.sheet, self.lines, self.columns = sheet, lines, np.array(list(headings))
-        self.kinds = sheet.kinds[np.ix_(lines, self.columns)]
+        self.kinds = np.asfortranarray(sheet.kinds[np.ix_(lines, self.columns)])
         purposes = [purpose(heading) for heading in headings.values()]
         numbers, dates, texts = ((self.kinds == kind).sum(0) for kind in (NUMBER, DATE, TEXT))
         tests = np.array([bool(heading.analyte) for heading in headings.values()])
@@ -45,7 +45,8 @@ class Body:
         timed = ((self.kinds == DATE) & self.naming) | ((self.kinds == NUMBER) & counted)
         self.when = int(timed.sum(0).argmax())
         self.dated: Bools = timed[:, self.when]
-        self.valued = np.asarray(np.isin(self.kinds[:, self.measured], (NUMBER, FAULT)).any(1))
+        results = self.kinds[:, self.measured]
+        self.valued = np.asarray(((results == NUMBER) | (results == FAULT)).any(1))
         self.testing = np.array([label(heading.label).only("parameter") for heading in headings.values()])
         self.counters = np.array([said == "counter" for said in purposes])
         self.identifying = np.array([said in ("id", "sample") for said in purposes])

@@ -52,7 +52,8 @@ def interpret(tables: list[Table], choices: Choices, progress: Progress) -> Samp
 
 
 def _text_column(field: Field, role: Role, roles: Roles) -> Column:
-    texts = field.texts()
+    # The dates are put in later.
+    texts = np.full(len(field.codes), "", object) if role is Role.DATE else field.texts()
     if role is Role.SITE:
         # One plant's influent and effluent are two sites.
         for other in roles.of:

@@ -90,7 +90,7 @@ def _workbook_sheets(path: Path, data: bytes, pool: Pool, progress: Progress) ->
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     surveying = Stage(progress, 0, 0.3)
-    surveys, data = _surveys(path, data, surveying) if data.startswith(_ZIP) else (survey_xls(data, surveying), data)
+    surveys, data = _surveys(path, data, surveying) if data.startswith(_ZIP) else survey_xls(data, surveying)
     binary = data.startswith(_OLE) or b"xl/workbook.bin" in data
     book = _cancellable(lambda: CalamineWorkbook.from_filelike(io.BytesIO(data)), progress)
     entries = [entry for entry in book.sheets_metadata if entry.typ == SheetTypeEnum.WorkSheet]

@@ -215,7 +215,7 @@ class SheetBuilder:
         numbers = np.full(len(cells), np.nan)
         numbers[stored] = values[stored]
         codes = np.full(len(cells), NUMBER, np.int32)
-        codes[~stored] = np.fromiter(map(self.pool.__getitem__, values[~stored]), np.int32)
+        codes[~stored] = list(map(self.pool.__getitem__, values[~stored].tolist()))
         codes[stored & ~np.isfinite(numbers)] = self.pool["#NUM!"] if np.isinf(numbers).any() else EMPTY
         filled = codes != EMPTY
         self._filled += int(filled.sum())
