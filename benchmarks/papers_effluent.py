@@ -91,7 +91,7 @@ def _outside(method: str, ground: Ground, python: str) -> Standing | None:
     for test, estimates, parameters in fits:
         none, unnamed = np.full(len(estimates), np.nan), ("",) * len(estimates)
         outcomes = Outcomes(
-            dataset.y[test], np.zeros(len(none), np.int8), estimates, none, none, none, unnamed, unnamed
+            dataset.y[test], none, np.zeros(len(none), np.int8), estimates, none, none, none, unnamed, unnamed
         )
         attempts.append(Attempt(outcomes, parameters, np.nan))
     return standings_of([Entrant(method, ground.recipe)], [attempts])[0]

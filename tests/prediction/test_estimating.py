@@ -8,7 +8,7 @@ from wqdesk.engine.prediction.assigning import rows_of, with_model
 from wqdesk.engine.prediction.estimating import estimate
 from wqdesk.engine.prediction.influence import sample_influence
 from wqdesk.engine.prediction.limits import Limit
-from wqdesk.engine.prediction.verdicts import Verdict, assess
+from wqdesk.engine.prediction.verdicts import Verdict, assess, count_alarms
 from wqdesk.engine.training.recipe import Recipe
 from wqdesk.engine.training.train import train
 
@@ -173,3 +173,11 @@ def test_without_an_input_the_training_samples_are_still_known_and_count_once():
     whole, newest = (estimate(model, samples_of(part), without=["TP"]) for part in (table, table[120:]))
     assert whole.trained_on.sum() == 120
     assert whole.estimate[120:] == pytest.approx(newest.estimate) and whole.upper[120:] == pytest.approx(newest.upper)
+
+
+def test_a_non_detect_is_judged_by_its_limit_and_not_by_its_stand_in(model):
+    lower, upper = numbers(model, TODAY)[0, 1:]
+    table = pd.concat([TODAY[:1]] * 2).assign(**{BOD: [f"<{lower * 1.1:.1f}", f"<{lower * 0.9:.1f}"]})
+    outcomes = estimate(model, samples_of(table)).outcomes(np.arange(2))
+    assert outcomes.inside.tolist() == [True, False]
+    assert [count_alarms(outcomes, limit).clear for limit in (lower * 0.8, lower, upper)] == [0, 1, 2]

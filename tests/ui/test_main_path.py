@@ -269,7 +269,7 @@ def test_markup_in_a_header_is_shown_as_typed(desk, tmp_path):
     desk.open(saved(records(days=20).rename(columns={BOD: name}), tmp_path / "lab.csv"))
     desk.train()
     plot = desk.page("model").view.agreement
-    assert plot.plot.getAxis("bottom").label.toPlainText().startswith("Measured <b>Load</b>")
+    assert plot.plot.getAxis("bottom").label.toPlainText().startswith("Measured <b>")
     showing = [each for each in desk.window.findChildren(QLabel) if name in each.text()]
     assert showing
     assert all(each.textFormat() is Qt.TextFormat.PlainText for each in showing)

@@ -133,10 +133,10 @@ class Entries:
         return self.predictions & ~np.isnan(self.observed)
 
     def outcomes(self, among: Bools | Ints) -> Outcomes:
-        arrays = self.observed, self.qualifiers, self.estimate, self.lower, self.upper
-        observed, signs, estimate, lower, upper = (array[among] for array in arrays)
+        arrays = self.observed, self.results, self.qualifiers, self.estimate, self.lower, self.upper
+        observed, written, signs, estimate, lower, upper = (array[among] for array in arrays)
         days, sites, names = days_of(self.dates[among]), tuple(self.sites[among]), tuple(self.names[among])
-        return Outcomes(observed, signs, estimate, lower, upper, days, sites, names)  # type: ignore[arg-type]
+        return Outcomes(observed, written, signs, estimate, lower, upper, days, sites, names)  # type: ignore[arg-type]
 
     def inputs_of(self, place: int) -> list[tuple[Heading, float, int, str]]:
         """Each input with its value, qualifier and cell."""

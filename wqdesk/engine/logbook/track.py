@@ -87,9 +87,7 @@ class Track:
         entries = self.entries
         maxima = [key for key, limit in entries.limits.items() if limit.is_maximum]
         is_maximum = np.isin(entries.limit_ids[entries.scored], maxima)
-        # "<10" may lie on either side of a limit of 8, whatever number stands in for it.
-        unclear = (entries.qualifiers == BELOW) & (entries.results > entries.limit_values)
-        return count_alarms(self.outcomes, np.where(unclear, np.nan, entries.limit_values)[entries.scored], is_maximum)
+        return count_alarms(self.outcomes, entries.limit_values[entries.scored], is_maximum)
 
     def _reaches(self, results: Floats) -> Floats:
         entries, reach = self.entries, np.full(len(self.entries), np.nan)

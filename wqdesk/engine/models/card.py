@@ -32,6 +32,8 @@ class Outcomes:
 
     observed: Floats
     """A non-detect has its stand-in, and a result above the range has its bound."""
+    written: Floats
+    """The number in the cell: for a non-detect its limit, or NaN."""
     qualifiers: NDArray[np.int8]
     estimate: Floats
     lower: Floats
@@ -49,10 +51,18 @@ class Outcomes:
         return Outcomes(*own)
 
     @property
+    def at_most(self) -> Floats:
+        """The highest that each result can really be."""
+        return np.where(self.qualifiers == ABOVE, np.inf, np.fmax(self.observed, self.written))
+
+    @property
+    def at_least(self) -> Floats:
+        return np.where(self.qualifiers == BELOW, -np.inf, self.observed)
+
+    @property
     def inside(self) -> Bools:
         """A result beyond the method's range is inside if the interval reaches that far."""
-        over_lower = (self.observed >= self.lower) | (self.qualifiers == ABOVE)
-        return over_lower & ((self.observed <= self.upper) | (self.qualifiers == BELOW))
+        return (self.at_most >= self.lower) & (self.at_least <= self.upper)
 
     def scores(self, among: Bools | None = None) -> Scores:
         """A result above the range has no number to score, and counts towards coverage only."""
@@ -61,7 +71,7 @@ class Outcomes:
         return score(self.observed[exact], self.estimate[exact], self.inside[among])
 
     def check(self) -> None:
-        arrays = self.observed, self.qualifiers, self.estimate, self.lower, self.upper, self.days
+        arrays = self.observed, self.written, self.qualifiers, self.estimate, self.lower, self.upper, self.days
         require({array.shape for array in arrays} == {(len(self.names),), (len(self.sites),)})
         require(len(self.names) == len(self.sites) and np.isin(self.qualifiers, (BELOW, 0, ABOVE)).all())
 
@@ -107,7 +117,7 @@ class CurvePoint:
 
 def _no_outcomes() -> Outcomes:
     none = np.empty(0)
-    return Outcomes(none, np.empty(0, np.int8), none, none, none, none, (), ())
+    return Outcomes(none, none, np.empty(0, np.int8), none, none, none, none, (), ())
 
 
 @dataclass(frozen=True, eq=False)

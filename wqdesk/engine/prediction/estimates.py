@@ -98,6 +98,7 @@ class Estimates:
     def all_outcomes(self, rows: Ints) -> Outcomes:
         return Outcomes(
             self.observed[rows],
+            self.measured.values[rows] if self.measured else self.observed[rows],
             self.measured.qualifiers[rows] if self.measured else np.zeros(len(rows), np.int8),
             self.estimate[rows],
             self.lower[rows],

@@ -13,7 +13,7 @@ from wqdesk.engine.models.card import Outcomes
 from wqdesk.engine.prediction.estimates import Estimates
 from wqdesk.engine.prediction.limits import Limit, Period
 from wqdesk.engine.prediction.parameters import estimated_parameter
-from wqdesk.engine.workbook.samples import ABOVE, BELOW
+from wqdesk.engine.workbook.samples import EXACT
 
 
 class Verdict(IntEnum):
@@ -120,10 +120,10 @@ class Alarms:
 
 def count_alarms(outcomes: Outcomes, limit: Floats | float, is_maximum: Bools | bool = True) -> Alarms:
     """A sample whose limit is NaN is not counted, nor is one whose bound does not tell on which side it lies."""
-    observed, above_range = outcomes.observed, outcomes.qualifiers == ABOVE
-    over = np.where(above_range, observed >= limit, (observed > limit) & (outcomes.qualifiers != BELOW))
-    under = (observed < limit) & ~above_range
+    observed, exact = outcomes.observed, outcomes.qualifiers == EXACT
+    over = np.where(exact, observed > limit, outcomes.at_least >= limit)
+    under = np.where(exact, observed < limit, outcomes.at_most <= limit)
     breach = np.where(is_maximum, over, under)
-    clear = np.where(is_maximum, under, over) | ((observed == limit) & ~above_range)
+    clear = np.where(is_maximum, under, over) | ((observed == limit) & exact)
     alarm = np.where(is_maximum, outcomes.upper >= limit, outcomes.lower <= limit)
     return Alarms(*(int(rows.sum()) for rows in (breach, breach & ~alarm, clear, clear & alarm)))

@@ -72,10 +72,10 @@ def _rival(samples: Samples, own: Trial, recipe: Recipe, progress: Progress) -> 
     theirs, ours = trial.estimates, own.estimates
     rows = own.test_rows[~own.dataset.at_least[own.test]]
     rows = rows[~np.isnan(theirs.centres + ours.centres)[rows]]
-    observed = ours.observed[rows]
-    scores = score(observed, theirs.estimate[rows], (theirs.lower[rows] <= observed) & (observed <= theirs.upper[rows]))
     title = _ratio_title(trial) if recipe.model == RATIO else "a straight line"
-    return Rival(recipe.model, title, scores, score(observed, ours.estimate[rows]).mae)
+    return Rival(
+        recipe.model, title, theirs.outcomes(rows).scores(), score(ours.observed[rows], ours.estimate[rows]).mae
+    )
 
 
 def _ratio_title(trial: Trial) -> str:

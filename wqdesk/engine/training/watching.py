@@ -40,7 +40,9 @@ class Spectator:
         self.curve = (*(earlier for earlier in self.curve if earlier.step < step), point)
         unknown, days = np.full(len(test), np.nan), np.where(test.dated, test.days, np.nan)
         qualifiers = test.at_least.astype(np.int8)
-        outcomes = Outcomes(test.y, qualifiers, estimate, unknown, unknown, days, tuple(test.sites), self._names)
+        outcomes = Outcomes(
+            test.y, test.y, qualifiers, estimate, unknown, unknown, days, tuple(test.sites), self._names
+        )
         self._progress.show(Snapshot(outcomes, self._steps, self.curve))
 
 
