@@ -6,12 +6,20 @@ from wqdesk.engine.core.arrays import Ints
 from wqdesk.engine.core.charts import Finding
 from wqdesk.engine.core.notice import Notice, Severity, UserError
 from wqdesk.engine.core.progress import SILENT, Progress
-from wqdesk.engine.core.tables import Field, Table, Tone, counted, format_number, listed, texts
+from wqdesk.engine.core.tables import (
+    Field,
+    Table,
+    Tone,
+    counted,
+    format_confidence,
+    format_number,
+    listed,
+    texts,
+)
 from wqdesk.engine.models.model import Model
 from wqdesk.engine.models.timeline import days_of
 from wqdesk.engine.prediction.dilutions import LEAST_LEFT, LEAST_USED, Bench, plan_bottles
 from wqdesk.engine.prediction.estimates import Estimates
-from wqdesk.engine.report.on_model import confidence_text
 from wqdesk.engine.workbook.units import conversion
 
 FRESH_DAYS = 3
@@ -66,7 +74,7 @@ def bottles_finding(
         Field(
             f"Estimated {label} (mg/L)",
             np.where(first, guesses[sample_of], ""),
-            help=f"With its {confidence_text(model)} interval. It is not a result.",
+            help=f"With its {format_confidence(model.confidence)} interval. It is not a result.",
         ),
         Field("Note", notes, tones=np.where(first & (doubts != ""), Tone.WATCH, Tone.PLAIN)),
         Field("Reads (mg/L)", reads[bottles], help="The results that this bottle can give."),

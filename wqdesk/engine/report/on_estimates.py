@@ -4,11 +4,21 @@ import numpy as np
 
 from wqdesk.engine.core.arrays import Ints
 from wqdesk.engine.core.charts import Chart, Mark, Series
-from wqdesk.engine.core.tables import Field, Table, Tone, counted, format_amount, format_number, texts
+from wqdesk.engine.core.tables import (
+    Field,
+    Table,
+    Tone,
+    counted,
+    format_amount,
+    format_confidence,
+    format_number,
+    texts,
+    with_unit,
+)
 from wqdesk.engine.prediction.estimates import Estimates
 from wqdesk.engine.prediction.influence import sample_influence
 from wqdesk.engine.prediction.verdicts import Assessment, Verdict
-from wqdesk.engine.report.on_model import confidence_text, wants_log_axis
+from wqdesk.engine.report.on_model import wants_log_axis
 from wqdesk.engine.report.on_samples import column_field, identity_fields, origin_fields
 from wqdesk.engine.workbook.samples import Role
 
@@ -27,8 +37,8 @@ VERDICT_MEANINGS = {
 def estimates_table(assessment: Assessment, rows: Ints) -> Table:
     """Estimates and measurements never share a column."""
     estimates = assessment.estimates
-    target, level = estimates.model.basis.target.heading, confidence_text(estimates.model)
-    unit = f" ({target.unit})" if target.unit else ""
+    target, level = estimates.model.basis.target.heading, format_confidence(estimates.model.confidence)
+    unit = with_unit("", target.unit)
     interval = f"The result should fall between Lower and Upper for {level} of samples."
     fields = [
         *identity_fields(estimates.samples, rows),
@@ -90,7 +100,7 @@ def sample_text(assessment: Assessment, rows: Ints) -> str:
     interval = f"{format_number(estimates.lower[row])} to {format_number(estimates.upper[row])}"
     parts = (
         f"Estimated {target.label}: {format_amount(estimates.estimate[row], target.unit)}",
-        f"({confidence_text(estimates.model)} interval {interval}).",
+        f"({format_confidence(estimates.model.confidence)} interval {interval}).",
         f"{verdict.words}: {VERDICT_MEANINGS[verdict].lower()}" if verdict.words else "",
         "Take a confirming sample." * bool(assessment.needs_attention[row]),
         note,
@@ -149,7 +159,7 @@ def estimates_chart(assessment: Assessment, rows: Ints) -> Chart:
             ends = ends + np.array([-0.5, 0.5]) if categories else ends
             name = f"Limit, {format_amount(value, target.unit, 9)}"
             series.append(Series(name, Mark.GUIDE, ends, np.full(2, value), Tone.ALARM))
-    title = f"Estimates with their {confidence_text(estimates.model)} intervals{latest}"
+    title = f"Estimates with their {format_confidence(estimates.model.confidence)} intervals{latest}"
     title = "None of these samples has an estimate" if np.isnan(estimates.estimate[rows]).all() else title
     return Chart(
         title, x_label, target.title, tuple(series), categories, log_y=wants_log_axis(estimates.estimate[rows])
@@ -171,6 +181,6 @@ def influence_chart(estimates: Estimates, sample: int) -> Chart | None:
     moves = sorted(sample_influence(estimates, sample).items(), key=lambda move: -abs(move[1]))[:7]
     unit = estimates.model.basis.target.heading.unit
     bars = Series("", Mark.BARS, np.arange(len(moves), dtype=float), np.array([move for _, move in moves]))
-    y_label = "Against a usual sample" + (f" ({unit})" if unit else "")
+    y_label = with_unit("Against a usual sample", unit)
     title = f"What moved the estimate: {_short_name(estimates, sample)}"
     return Chart(title, "", y_label, (bars,), tuple(name for name, _ in moves))

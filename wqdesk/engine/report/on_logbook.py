@@ -6,7 +6,7 @@ from pathlib import PureWindowsPath
 import numpy as np
 
 from wqdesk.engine.core.arrays import Dates, Texts
-from wqdesk.engine.core.tables import Field, Table, Tone, counted, format_amount, format_number, texts
+from wqdesk.engine.core.tables import Field, Table, Tone, counted, format_amount, format_number, texts, with_unit
 from wqdesk.engine.logbook.audit import Audit
 from wqdesk.engine.logbook.entries import Entries
 from wqdesk.engine.logbook.shelf import Version
@@ -41,7 +41,7 @@ def limit_text(limit: Limit) -> str:
 
 
 def unit_suffix(entries: Entries) -> str:
-    return f" ({entries.target.unit})" if entries.target.unit else ""
+    return with_unit("", entries.target.unit)
 
 
 def entry_field(entries: Entries) -> Field:

@@ -6,7 +6,7 @@ import numpy as np
 
 from wqdesk.engine.core.arrays import Floats
 from wqdesk.engine.core.charts import Chart, Mark, Series
-from wqdesk.engine.core.tables import Field, Table, Tone, counted, format_amount, texts
+from wqdesk.engine.core.tables import Field, Table, Tone, counted, format_amount, format_confidence, texts, with_unit
 from wqdesk.engine.models.card import CurvePoint, Outcomes
 from wqdesk.engine.models.model import Model
 from wqdesk.engine.prediction.verdicts import Alarms
@@ -23,7 +23,7 @@ def headline(model: Model) -> str:
     return (
         f"Estimates of {target.label} are typically within {format_amount(scores.mae, target.unit, 2)}; "
         f"{int(held_out.inside.sum()):,} of {counted(len(held_out), 'held-out sample')} fell inside the "
-        f"{confidence_text(model)} interval ({scores.coverage:.0%})."
+        f"{format_confidence(model.confidence)} interval ({scores.coverage:.0%})."
     )
 
 
@@ -33,10 +33,6 @@ def distinct_name(model: Model, models: Sequence[Model]) -> str:
     if sum(each.basis.target.heading.label == label for each in models) < 2:
         return label
     return f"{label} at {', '.join(sites[:2])}" + f" and {len(sites) - 2} more" * (len(sites) > 2)
-
-
-def confidence_text(model: Model) -> str:
-    return f"{model.confidence * 100:g}%"
 
 
 def against_rivals(model: Model) -> str:
@@ -103,7 +99,7 @@ def residual_chart(outcomes: Outcomes, target: Heading) -> Chart:
     ends = np.sort(estimate[estimate > 0] if log else estimate)
     ends = ends[[0, -1]] if len(ends) else ends
     points = _split_by_interval(outcomes, estimate, outcomes.observed - estimate)
-    y_label = "Measured less estimated" + (f" ({target.unit})" if target.unit else "")
+    y_label = with_unit("Residual", target.unit)
     series = *points, Series("", Mark.GUIDE, ends, 0 * ends, Tone.MUTED)
     return Chart("Residuals", f"Estimated {target.title}", y_label, series, log_x=log)
 
@@ -114,7 +110,7 @@ def curve_chart(curve: tuple[CurvePoint, ...], steps: str, target: Heading) -> C
         Series("Training samples", Mark.LINE, x, np.array([point.training_error for point in curve])),
         Series("Held-out samples", Mark.LINE, x, np.array([point.held_out_error for point in curve])),
     )
-    return Chart("Learning curve", steps, "Typical error" + (f" ({target.unit})" if target.unit else ""), series)
+    return Chart("Learning curve", steps, with_unit("Typical error", target.unit), series)
 
 
 def importance_chart(model: Model) -> Chart:

@@ -5,7 +5,7 @@ import numpy as np
 from wqdesk.engine.core.charts import Chart, Finding, Mark, Series
 from wqdesk.engine.core.notice import Notice, Severity
 from wqdesk.engine.core.progress import SILENT, Progress, Stage
-from wqdesk.engine.core.tables import Field, Table, Tone, counted, format_amount, format_share, listed, texts
+from wqdesk.engine.core.tables import Field, Table, Tone, counted, format_amount, format_share, listed, texts, with_unit
 from wqdesk.engine.models.timeline import dates_of
 from wqdesk.engine.prediction.parameters import Parameter
 from wqdesk.engine.prediction.ranking import LATEST, Ranking, has_load, lower_is_worse, rank_sites
@@ -80,7 +80,7 @@ def _notices(parameter: Parameter, rankings: dict[str, Ranking], flow: Column | 
 
 
 def _table(parameter: Parameter, kind: str, ranking: Ranking) -> Table:
-    unit, guessed = f" ({ranking.unit})" if ranking.unit else "", ranking.estimated > 0
+    unit, guessed = with_unit("", ranking.unit), ranking.estimated > 0
     signs = (ABOVE * (ranking.above_range > 0)).astype(np.int8)
     fields = [Field("Rank", ranking.ranks), Field("Site", texts([name or NO_SITE for name in ranking.names]))]
     if guessed.any():
@@ -123,5 +123,5 @@ def _chart(parameter: Parameter, kind: str, ranking: Ranking) -> Chart:
         Series("All measured", Mark.POINTS, measured * 1.0, ranking.means[measured], Tone.MEASURED),
     )
     title = f"By {kind}" + f", the first {CHARTED_SITES}" * (len(ranking.names) > CHARTED_SITES)
-    y_label = f"Mean {parameter.heading.label}{' load' * (kind == 'load')}" + f" ({ranking.unit})" * bool(ranking.unit)
+    y_label = with_unit(f"Mean {parameter.heading.label}{' load' * (kind == 'load')}", ranking.unit)
     return Chart(title, "", y_label, series, tuple(ranking.names[place] or NO_SITE for place in places))

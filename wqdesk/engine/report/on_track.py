@@ -19,7 +19,7 @@ from wqdesk.engine.models.card import Scores
 from wqdesk.engine.models.timeline import dates_of
 from wqdesk.engine.report import on_logbook
 from wqdesk.engine.report.on_model import agreement_chart, alarms_text, wants_log_axis
-from wqdesk.engine.training.scores import score_fields
+from wqdesk.engine.training.scores import bias_field, score_fields
 from wqdesk.engine.workbook.samples import Heading
 
 RECENT_DAYS = 365
@@ -119,14 +119,8 @@ def _far_notice(entries: Entries, places: Ints, side: int) -> Notice:
 
 
 def _score_fields(scores: list[Scores], unit: str | None) -> tuple[Field, ...]:
-    bias = "The average of estimate less result. Above zero, the estimates run high."
     *_, mae, _, inside = score_fields(scores, unit)
-    return (
-        Field("Results", np.array([each.count for each in scores], int)),
-        Field("Bias" + f" ({unit})" * bool(unit), np.array([each.bias for each in scores], float), help=bias),
-        mae,
-        inside,
-    )
+    return Field("Results", np.array([each.count for each in scores], int)), bias_field(scores, unit), mae, inside
 
 
 def scores_table(track: Track) -> Table:

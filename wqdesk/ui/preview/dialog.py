@@ -22,6 +22,7 @@ from PySide6.QtWidgets import (
 )
 
 from wqdesk.engine.core.notice import Notice, Severity
+from wqdesk.engine.report.wording import without_options
 from wqdesk.engine.workbook.choices import ENCODINGS, Choices
 from wqdesk.engine.workbook.reading import Reading, SheetView, Unreadable
 from wqdesk.engine.workbook.samples import Column, Role, cell_place
@@ -168,7 +169,7 @@ class PreviewDialog(QDialog):
             super().keyPressEvent(event)
 
     def _set_status(self, text: str, usable: bool) -> None:
-        self.status.setText(text)
+        self.status.setText(without_options(text))
         self.use.setEnabled(usable)
         self.undo.setEnabled(self._choices != Choices())
 

@@ -11,7 +11,7 @@ from wqdesk.engine.training.recipe import DELAY
 from wqdesk.ui.widgets import STRETCH, banner, button, row, tip
 from wqdesk.ui.wizard.page import Draft, WizardPage
 
-NAME, FILLED, READY, REASON = range(4)
+NAME, FILLED, READY = range(3)
 READY_HELP = "Days from sampling to the result, 0 for the same day. Double-click to change it."
 FILLED_HELP = "Of the samples that have the slow result, the share that have this column too."
 SEARCH_HELP = "Once you have picked a model, it finds which few of these columns serve that model best."
