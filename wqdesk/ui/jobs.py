@@ -3,6 +3,7 @@
 import os
 import sys
 import threading
+import traceback
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -55,6 +56,8 @@ class Job(QThread):
         try:
             self._result = self._work(self)
         except BaseException as error:
+            # The frames may hold a half-read `in_parallel`, whose threads end only when it is let go.
+            traceback.clear_frames(error.__traceback__)
             self._error = error
 
     def cancel(self, quietly: bool = False) -> None:
