@@ -21,7 +21,7 @@ from wqdesk.ui.application import application, collect_on_this_thread
 from wqdesk.ui.main_window import MainWindow
 from wqdesk.ui.pages import PAGES
 
-CANCEL_AFTER_SECONDS = 20.0
+CANCEL_AFTER_SECONDS = 10.0
 
 
 @dataclass

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QByteArray, QSize, Qt
+from PySide6.QtCore import QByteArray, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QMainWindow, QProgressBar, QStackedWidget
 
@@ -23,6 +23,7 @@ from wqdesk.ui.workspace import Workspace
 if TYPE_CHECKING:
     from wqdesk.ui.wizard.wizard import TrainingWizard
 
+READING_PAUSE_MS = 200
 KEY = Qt.ItemDataRole.UserRole
 
 
@@ -135,6 +136,8 @@ class MainWindow(QMainWindow):
             self.wizard = TrainingWizard(self.workspace, self.workspace.samples, self)
             self.wizard.finished.connect(self._wizard_closed)
             self.wizard.open()
+            # The page that follows is built while the user reads, and not while workers save the new model.
+            QTimer.singleShot(READING_PAUSE_MS, self, lambda: self.panel("predict"))
 
     def _wizard_closed(self) -> None:
         self.wizard = None
