@@ -13,6 +13,7 @@ from wqdesk.engine.core.progress import Cancelled, Progress
 
 Result = TypeVar("Result")
 POLL_MS = 40
+HEAD_START_SECONDS = 0.08
 
 
 class Job(QThread):
@@ -30,7 +31,9 @@ class Job(QThread):
         super().__init__()
         self.title, self.share, self.text = title, 0.0, title
         self._work, self._done, self._failed, self._partial, self._stopped = work, done, failed, partial, stopped
-        self._cancelled = threading.Event()
+        self._cancelled, self._drawn = threading.Event(), threading.Event()
+        # The click that starts work also redraws the window, which is several times slower beside a busy worker.
+        QTimer.singleShot(1, self, self._drawn.set)
         self._unseen: list[object] = []
         self._result: object = None
         self._error: BaseException | None = None
@@ -53,6 +56,7 @@ class Job(QThread):
 
     def run(self) -> None:
         _yield_to_the_window()
+        self._drawn.wait(HEAD_START_SECONDS)
         try:
             self._result = self._work(self)
         except BaseException as error:
