@@ -42,7 +42,8 @@ def tables(data: Path, bundle: Path | None, parts: Sequence[str], folder: Path) 
         "commands": processes.command_races([small, large], folder),
         "start": processes.window_races(bundle),
     }
-    yield "| Job | Peer | wqdesk (s) | Peer (s) | Speed | Goal | |\n|---|---|---|---|---|---|---|"
+    if races.keys() & set(parts):
+        yield "| Job | Peer | wqdesk (s) | Peer (s) | Speed | Goal | |\n|---|---|---|---|---|---|---|"
     yield from map(run_race, itertools.chain.from_iterable(races[part] for part in races if part in parts))
     if "start" in parts:
         yield f"\n{processes.first_model(large.file)}"

@@ -134,9 +134,13 @@ def _is_text(field: Field) -> bool:
     return bool(field.counts[TEXT] > field.counts[NUMBER] + field.counts[DATE] + field.counts[CLOCK])
 
 
+def _holds_links(field: Field) -> bool:
+    return _is_text(field) and field.share(lambda text: "://" in text) > 0.5
+
+
 def _as_site(field: Field) -> float:
     words, said = label(field.heading.label), purpose(field.heading)
-    if not field.distinct or said in ("coordinate", "date", "time") or field.share(lambda text: "://" in text) > 0.5:
+    if not field.distinct or said in ("coordinate", "date", "time") or _holds_links(field):
         return 0
     if not _is_text(field):
         coded = said == "site" and (_whole(field) or field.distinct <= len(field.codes) / 2)
@@ -163,8 +167,8 @@ def _as_id(field: Field) -> float:
     if not _whole(field) and not label(field.heading.label).has("sample") and field.counts[NUMBER] == filled:
         return 0
     if said != "id" and field.counts[NUMBER] == filled and (said != "sample" or field.distinct < filled / 2):
-        return 1 if _zero_padded(field) and field.distinct == filled else 0
-    if field.share(lambda text: "://" in text) > 0.5 or (field.distinct < 4 and filled > 30 and not _is_text(field)):
+        return 1 if field.distinct == filled and _zero_padded(field) else 0
+    if _holds_links(field) or (field.distinct < 4 and filled > 30 and not _is_text(field)):
         return 0
     if said in ("id", "sample"):
         return 2 + (said == "id") + label(field.heading.label).has("sample") / 2
