@@ -53,6 +53,9 @@ while window.wizard.currentPage() is not window.wizard.training or not window.wi
     application().processEvents()
     time.sleep(0.002)
 print("trained", flush=True)
+while not window.workspace.jobs.idle:
+    application().processEvents()
+    time.sleep(0.002)
 window.close()
 """
 
