@@ -64,7 +64,10 @@ class Spread:
         return (len(self.errors) - np.searchsorted(self.errors, errors, "right") + 0.5) / (len(self.errors) + 1)
 
     def quantiles(self, shares: Floats) -> Floats:
-        return np.interp(shares * (len(self.errors) + 1) - 1, np.arange(len(self.errors)), self.errors)
+        # np.interp would search for each place, which is most of the work of an outlook.
+        places = (shares * (len(self.errors) + 1) - 1).clip(0, len(self.errors) - 1)
+        below = places.astype(np.intp)
+        return np.asarray(self.errors[below] + np.diff(self.errors, append=self.errors[-1])[below] * (places - below))
 
     def check(self, inputs: int) -> None:
         require(self.centre.shape == self.scale.shape == (inputs + 1,) and self.coefficients.shape == (inputs + 3,))
