@@ -80,6 +80,14 @@ def test_the_number_of_units_follows_the_sewer_papers_rule():
     assert NETWORK.fit(*curve(300)).layers[0].shape[1] in rule_of_thumb(2)
 
 
+def test_on_a_long_record_the_units_are_chosen_on_a_part_and_then_fitted_to_all():
+    x, y = curve(25_000)
+    chosen = NETWORK.fit(x, y)
+    units = chosen.layers[0].shape[1]
+    assert units in rule_of_thumb(2)
+    assert np.array_equal(chosen.predict(x), NETWORK.fit(x, y, {"hidden": str(units)}).predict(x))
+
+
 def test_a_collapsed_fit_is_restarted():
     """Two narrow ReLU layers often start dead, as in the sewer paper's Table 3."""
     x, y = curve(400)

@@ -19,6 +19,7 @@ from wqdesk.engine.models.forms import Network
 
 RESTARTS = 8
 FEWEST_TO_VALIDATE = 50
+MOST_TO_CHOOSE_ON = 20_000
 UNDERFIT = 1.1
 """With this many times a straight line's squared error, a network has not begun to overfit."""
 
@@ -64,6 +65,10 @@ def _fit(x: Floats, y: Floats, settings: Settings, run: Run) -> Network:
     scaled = Scaled.of(x, y, settings["scaling"])
     order = np.random.default_rng(run.seed).permutation(len(y))
     choosing = settings["hidden"] == "auto"
+    if choosing and len(y) > MOST_TO_CHOOSE_ON:
+        some, unseen = order[:MOST_TO_CHOOSE_ON], replace(run, progress=Quiet(run.progress), watch=None)
+        units = _fit(x[some], y[some], settings, unseen).layers[0].shape[1]
+        return _fit(x, y, {**settings, "hidden": str(units)}, run)
     validate = (settings["early_stopping"] or choosing) and len(y) >= FEWEST_TO_VALIDATE
     watched, fitted = np.split(order, [round(settings["validation_share"] * len(y)) if validate else 0])
     inputs, results = np.asfortranarray(x.take(fitted, 0)), y[fitted]
