@@ -136,8 +136,9 @@ class MainWindow(QMainWindow):
             self.wizard = TrainingWizard(self.workspace, self.workspace.samples, self)
             self.wizard.finished.connect(self._wizard_closed)
             self.wizard.open()
-            # The page that follows is built while the user reads, and not while workers save the new model.
+            # The pages that follow are built one by one while the user reads, and not when they must also be filled.
             QTimer.singleShot(READING_PAUSE_MS, self, lambda: self.panel("predict"))
+            QTimer.singleShot(2 * READING_PAUSE_MS, self, lambda: self.panel("model"))
 
     def _wizard_closed(self) -> None:
         self.wizard = None
