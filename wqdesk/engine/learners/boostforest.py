@@ -33,11 +33,12 @@ def _grow_forest(
         numbers = np.empty((most_nodes, SLOPES + width * sloped), np.float32)
         indices = np.empty((5, max(rows, most_nodes)), np.int64)
         scratch = np.empty((width + 3, rows + 1)), indices, np.empty((width + 2, width + 2))
+        testing = indices[0], np.empty((rows, 2), np.int32), np.empty(rows)
         grown = []
         for tree in range(trees.start, trees.stop):
             shape = draws, leaves[tree], penalties[tree]
             nodes = grow_tree(inputs, target, *shape, states[tree], links, numbers, *scratch)
-            weight = max(out_of_bag_r2(links, numbers, inputs, target, indices[0]), 0.0) if weighted else 1.0
+            weight = max(out_of_bag_r2(links, numbers, inputs, target, *testing), 0.0) if weighted else 1.0
             grown.append(Grown(links[:nodes].copy(), numbers[:nodes].copy(), weight))
         return grown
 

@@ -11,7 +11,22 @@ from numpy.typing import NDArray
 from wqdesk.engine.core.arrays import Floats, Floats32
 from wqdesk.engine.core.jit import helper, kernel
 from wqdesk.engine.core.random_kernel import RandomState, uniform
-from wqdesk.engine.models.trees_kernel import CUT, FEATURE, HIGH, INTERCEPT, LEAF, LEFT, LOW, RIGHT, SLOPES, Links, walk
+from wqdesk.engine.models.trees_kernel import (
+    CUT,
+    FEATURE,
+    HIGH,
+    INTERCEPT,
+    LEAF,
+    LEFT,
+    LOW,
+    NODE,
+    RIGHT,
+    ROW,
+    SLOPES,
+    Links,
+    Walkers,
+    add_paths,
+)
 
 ROOT_DRAWS = 50
 Indices = NDArray[np.int64]
@@ -203,13 +218,20 @@ def _solve(gram: Floats, size: uint64) -> None:
 
 
 @kernel
-def out_of_bag_r2(links: Links, numbers: Floats32, x: Floats32, y: Floats, drawn: Indices) -> float:
+def out_of_bag_r2(
+    links: Links, numbers: Floats32, x: Floats32, y: Floats, drawn: Indices, walkers: Walkers, misses: Floats
+) -> float:
+    left_out = uint64(0)
+    for row in range(len(y)):
+        walkers[left_out, ROW], walkers[left_out, NODE], misses[row] = row, 0, y[row]
+        left_out += uint64(drawn[row] == 0)
+    add_paths(links, numbers, np.int32(0), -1.0, x, walkers, left_out, misses)
     count = total = squares = errors = 0.0
     for row in range(len(y)):
-        if drawn[row] == 0:
-            count += 1
-            total += y[row]
-            squares += y[row] ** 2
-            errors += (y[row] - walk(links, numbers, 0, x, row)) ** 2
+        unseen = np.float64(drawn[row] == 0)
+        count += unseen
+        total += unseen * y[row]
+        squares += unseen * y[row] ** 2
+        errors += unseen * misses[row] ** 2
     spread = squares - total**2 / max(count, 1.0)
     return 1 - errors / spread if spread > 1e-12 * squares else 0.0

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from wqdesk.engine.core.arrays import Floats, Floats32
-from wqdesk.engine.core.threads import blocks, in_parallel, keep_blas_serial
+from wqdesk.engine.core.threads import blocks, in_parallel, keep_blas_serial, thread_count
 from wqdesk.engine.models.checks import require, require_finite
 from wqdesk.engine.models.scales import Scale, back_all
 from wqdesk.engine.models.trees_kernel import FEATURE, LEAF, LEFT, RIGHT, SLOPES, Links, predict_trees
@@ -16,6 +16,7 @@ from wqdesk.engine.models.trees_kernel import FEATURE, LEAF, LEFT, RIGHT, SLOPES
 keep_blas_serial()
 
 BLOCK_ROWS = 8192
+LEAST_WALKED_TOGETHER = 1024
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,9 +36,11 @@ class Trees:
         out = np.full(len(x), self.offset)
 
         def add(rows: slice) -> None:
-            predict_trees(self.links, self.numbers, self.roots, self.weights, rounded[rows], out[rows])
+            walkers = np.empty((rows.stop - rows.start, 2), np.int32)
+            predict_trees(self.links, self.numbers, self.roots, self.weights, rounded[rows], walkers, out[rows])
 
-        list(in_parallel(add, blocks(len(x), BLOCK_ROWS)))
+        # Each block brings every tree into the cache again, so there is one for each thread.
+        list(in_parallel(add, blocks(len(x), max(LEAST_WALKED_TOGETHER, -(-len(x) // thread_count())))))
         return out
 
     def first(self, count: int) -> "Trees":
