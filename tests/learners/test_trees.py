@@ -7,7 +7,7 @@ from twins import boost_tree
 
 from wqdesk.engine.core.random_kernel import random_states
 from wqdesk.engine.learners.boostforest import BOOSTFOREST, EXTRA_TREES
-from wqdesk.engine.learners.forest import FOREST
+from wqdesk.engine.learners.forest import FOREST, MOST_CELLS_FOR_SCIKIT_LEARN
 from wqdesk.engine.learners.learner import Run
 
 
@@ -46,6 +46,13 @@ def test_extra_trees_match_their_twin(rows, inputs, leaf, seed):
     assert fitted.predict(x) == pytest.approx(predict(standardised(fitted, x)) + y.mean(), rel=1e-4, abs=1e-4)
 
 
+@given(st.integers(1, 3000), st.integers(0, 999))
+def test_a_row_gets_the_same_estimate_alone_as_among_others(rows, seed):
+    (x, y), (new, _) = lab_values(200, 3, seed), lab_values(rows, 3, seed + 1)
+    fitted = BOOSTFOREST.fit(x, y, {"trees": 3}, Run(seed))
+    assert fitted.predict(new)[-1] == fitted.predict(new[-1:])[0]
+
+
 def test_equal_weights_are_an_option():
     x, y = lab_values(100, 3, 0)
     assert BOOSTFOREST.fit(x, y, {"weighting": "equal"}).weights.tolist() == [1 / 40] * 40
@@ -57,3 +64,11 @@ def test_the_exported_forest_gives_scikit_learns_numbers():
     theirs = RandomForestRegressor(12, min_samples_leaf=2, random_state=5).fit(x, y)
     ours = FOREST.fit(x, y, {"trees": 12, "min_leaf": 2}, Run(seed=5))
     assert ours.predict(new) == pytest.approx(theirs.predict(new), rel=1e-5, abs=1e-5)
+
+
+def test_on_a_long_record_the_forest_is_scikit_learns_but_for_ties():
+    (x, y), (new, _) = lab_values(MOST_CELLS_FOR_SCIKIT_LEARN, 2, 0), lab_values(2000, 2, 1)
+    theirs = RandomForestRegressor(6, min_samples_leaf=20, random_state=5).fit(x, y).predict(new)
+    ours = FOREST.fit(x, y, {"trees": 6, "min_leaf": 20}, Run(seed=5))
+    ours.check(2)
+    assert np.isclose(ours.predict(new), theirs, atol=1e-4).mean() > 0.98
