@@ -48,7 +48,8 @@ def test_a_grid_finds_the_good_setting_and_beats_a_poor_default():
 def test_sharing_trees_gives_the_scores_of_separate_forests(model, high_results):
     recipe = replace(RECIPE, high_results=high_results, high_from=100)
     shared = tune(SAMPLES, recipe, Plan("", model, {"trees": (3, 7, 12)}, {"trees": 7}))
-    assert errors(shared)[1] == pytest.approx(shared.default.scores.rmse)
+    alone = tune(SAMPLES, recipe, Plan("", model, {"trees": (1, 2)}, {"trees": 3})).default
+    assert errors(shared)[:2] == pytest.approx([alone.scores.rmse, shared.default.scores.rmse])
     assert len(set(errors(shared))) == 3
 
 

@@ -3,7 +3,7 @@
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
@@ -30,7 +30,9 @@ def keep_blas_serial() -> None:
     threadpoolctl.threadpool_limits(1, "blas")
 
 
-def in_parallel(work: Callable[[Item], Result], items: Iterable[Item], progress: Progress = SILENT) -> Iterator[Result]:
+def in_parallel(
+    work: Callable[[Item], Result], items: Iterable[Item], progress: Progress = SILENT
+) -> Generator[Result, None, None]:
     """Yield the results in the order of the items. Leaving early drops the work not yet begun."""
 
     def checked(item: Item) -> Result:

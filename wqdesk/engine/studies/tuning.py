@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -85,13 +86,13 @@ def tune(
     x = folds.inputs(tuple(range(len(dataset.inputs))))
 
     progress.step(0, f"Trying {counted(plan.count, 'combination')} of settings")
-    default = next(_attempts(folds, x, [plan.default], progress))[0]
+    default = next(_attempts(folds, x, [plan.default], (), progress))[0]
     tuning = Tuning(plan, recipe, dataset.target.heading, (*notices, *dataset.notices), default)
     for varied in plan.grid if plan.greedy else [""]:
         grid = {varied: plan.grid[varied]} if varied else plan.grid
         start = tuning.best.settings
         wanted = [{**start, **dict(zip(grid, values, strict=True))} for values in itertools.product(*grid.values())]
-        for attempts in _attempts(folds, x, wanted, progress):
+        for attempts in _attempts(folds, x, wanted, (default, *tuning.attempts), progress):
             tuning = replace(tuning, attempts=(*tuning.attempts, *(replace(each, varied=varied) for each in attempts)))
             progress.step(0.9 * len(tuning.attempts) / plan.count)
             watch(tuning)
@@ -104,7 +105,9 @@ def tune(
     return replace(tuning, tests=(tests[0], tests[-1]))
 
 
-def _attempts(folds: Folds, x: Floats, wanted: Sequence[Settings], progress: Progress) -> Iterator[list[Attempt]]:
+def _attempts(
+    folds: Folds, x: Floats, wanted: Sequence[Settings], earlier: Sequence[Attempt], progress: Progress
+) -> Iterator[list[Attempt]]:
     """A few at a time: those that differ only in their number of trees share one forest."""
     shared = ("trees",) if folds.learners(folds.recipe)[0].learner in SHARE_TREES else ()
     groups: dict[object, list[Settings]] = {}
@@ -121,4 +124,9 @@ def _attempts(folds: Folds, x: Floats, wanted: Sequence[Settings], progress: Pro
             unseen[:, block] = [forest.first(each["trees"]).predict(x[block]) for each in group]
         return [Attempt(settings, folds.scores(line)) for settings, line in zip(group, unseen, strict=True)]
 
-    return in_parallel(attempt, list(groups.values()), progress)
+    known = {frozenset(each.settings.items()): each for each in earlier}
+    repeats = [[known.get(frozenset(settings.items())) for settings in group] for group in groups.values()]
+    new = [group for group, found in zip(groups.values(), repeats, strict=True) if not all(found)]
+    with closing(in_parallel(attempt, new, progress)) as scored:
+        for found in repeats:
+            yield list(filter(None, found)) if all(found) else next(scored)
