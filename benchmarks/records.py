@@ -56,10 +56,12 @@ def real_task(data: Path, name: str) -> Task:
 def simulated_task(folder: Path, rows: int, seed: int = 7) -> Task:
     """A sheet of 16 columns from 40 sites, in which every test follows a few hidden causes."""
     random, sites = np.random.default_rng(seed), 40
+    # Drawn first, so that sheets of every length follow the same law.
+    loadings, levels = random.uniform(-0.3, 1, (4, len(SIMULATED_INPUTS))), random.normal(size=(sites, 4))
     days = -(-rows // sites)
     drift = signal.lfilter([0.2], [1, -0.98], random.normal(size=(days, sites, 4)), axis=0)
-    causes = (random.normal(size=(sites, 4)) + drift + random.normal(size=drift.shape)).reshape(-1, 4)[:rows] / 3
-    x = np.exp(3 + causes @ random.uniform(-0.3, 1, (4, len(SIMULATED_INPUTS))) + random.normal(0, 0.15, (rows, 13)))
+    causes = (levels + drift + random.normal(size=drift.shape)).reshape(-1, 4)[:rows] / 3
+    x = np.exp(3 + causes @ loadings + random.normal(0, 0.15, (rows, 13)))
     table = pd.DataFrame(x.round(2), columns=SIMULATED_INPUTS)
     table.insert(0, "Date", np.repeat(pd.date_range("2018-01-01", periods=days), sites)[:rows])
     table.insert(1, "Site", np.tile([f"Site {site + 1}" for site in range(sites)], days)[:rows])
