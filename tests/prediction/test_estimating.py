@@ -8,6 +8,7 @@ from wqdesk.engine.prediction.assigning import rows_of, with_model
 from wqdesk.engine.prediction.estimating import estimate
 from wqdesk.engine.prediction.influence import sample_influence
 from wqdesk.engine.prediction.limits import Limit
+from wqdesk.engine.prediction.merging import merge
 from wqdesk.engine.prediction.verdicts import Verdict, assess, count_alarms
 from wqdesk.engine.training.recipe import Recipe
 from wqdesk.engine.training.train import train
@@ -62,6 +63,20 @@ def test_intervals_widen_when_results_start_to_scatter(model):
 
 def test_todays_rows_alone_get_the_same_numbers_as_in_the_whole_workbook(model):
     assert numbers(model, TODAY) == pytest.approx(numbers(model, pd.concat([EARLIER, TODAY]))[-3:])
+
+
+def test_a_training_sample_whose_input_was_corrected_counts_once(model):
+    def learned_from(table):
+        raw = table[[each.heading.name for each in model.basis.inputs]].to_numpy()
+        results, above_range = table[BOD].to_numpy(), np.zeros(len(table), bool)
+        timeline = merge(model.basis, samples_of(table), raw, results, above_range).timeline
+        return timeline.x[np.isfinite(timeline.y)]
+
+    corrected = EARLIER.copy()
+    corrected.loc[590, COD] *= 10
+    assert len(learned_from(corrected)) == 600 and learned_from(corrected).max() > learned_from(EARLIER).max()
+    second_sample_that_day = pd.concat([EARLIER, corrected[590:591]])
+    assert len(learned_from(second_sample_that_day)) == 601
 
 
 def test_order_of_rows_and_columns_and_units_do_not_matter(model):

@@ -51,6 +51,10 @@ def merge(basis: Basis, samples: Samples, raw: Floats, results: Floats, above_ra
     past_y, corrected = known.y.copy(), ~new & ~np.isnan(y) & ~above_range
     past_y[twins[corrected]] = y[corrected]
     usable = dated & (np.isnan(raw).mean(1) <= 0.5)
+    # If its inputs were corrected, a sample has the day, site and result of one that the sheet no longer holds.
+    by_result = _history_fingerprints(history, history.results[:, None])
+    alike = _find(_fingerprints(days, sites, results[:, None]), by_result)
+    past_y[np.setdiff1d(alike[new & usable & (alike >= 0)], twins)] = np.nan
     last_result = max(known.days[-1], days[usable & ~np.isnan(y)].max(initial=-np.inf))
     days = np.where(dated, days, last_result + (UNDATED_LAG if history.dated.any() else 1.0))
 
