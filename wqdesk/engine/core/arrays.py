@@ -26,3 +26,11 @@ def unbroken_runs(numbers: Ints) -> list[tuple[int, int]]:
     """The first and last of each run of consecutive numbers, which ascend."""
     breaks = np.flatnonzero(np.diff(numbers) > 1)
     return list(zip(numbers[np.append(0, breaks + 1)].tolist(), numbers[np.append(breaks, -1)].tolist(), strict=True))
+
+
+def spread_rows(count: int, most: int) -> Ints:
+    """One row from each of `most` even stretches. It is drawn at random, since every nth might always be one site."""
+    if count <= most:
+        return np.arange(count)
+    edges = np.arange(most + 1) * count // most
+    return edges[:-1] + (np.random.default_rng(0).random(most) * np.diff(edges)).astype(np.int64)

@@ -6,12 +6,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wqdesk.engine.core.arrays import Floats
+from wqdesk.engine.core.arrays import Floats, spread_rows
 from wqdesk.engine.core.progress import Quiet
 from wqdesk.engine.core.threads import in_parallel
 from wqdesk.engine.learners.learner import Learner, Run
 from wqdesk.engine.learners.settings import Settings, complete
 from wqdesk.engine.models.forms import Fitted
+
+MOST_TO_FIT = 20_000
+"""More samples than this would hardly change the held-out errors."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,9 @@ def out_of_fold(candidates: Sequence[Candidate], x: Floats, y: Floats, folds: in
 
     def hold_out(task: tuple[int, slice]) -> Floats:
         candidate, block = task
-        return candidates[candidate].fit(np.delete(x, block, 0), np.delete(y, block), inner).predict(x[block])
+        others = np.delete(np.arange(len(y)), block)
+        others = others[spread_rows(len(others), MOST_TO_FIT)]
+        return candidates[candidate].fit(x[others], y[others], inner).predict(x[block])
 
     unseen = np.empty((len(candidates), len(y)))
     for done, (task, estimates) in enumerate(zip(tasks, in_parallel(hold_out, tasks, run.progress), strict=True), 1):
