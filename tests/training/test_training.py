@@ -2,8 +2,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from simulated import records, samples_of
 
+from wqdesk.engine.core.arrays import spread_rows
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.prediction.estimating import estimate
 from wqdesk.engine.training.recipe import Recipe
@@ -182,3 +185,15 @@ def test_bad_input_gets_a_message_that_says_what_to_do(change, recipe, message):
 @pytest.mark.parametrize("method", ["auto", "bp", "boostforest", "rf"])
 def test_the_fewest_samples_allowed_do_train(method):
     assert len(train(samples_of(records(days=8)), replace(RECIPE, model=method)).basis.history) == 24
+
+
+@given(st.integers(0, 3000), st.integers(1, 400))
+def test_thinning_keeps_the_order_and_the_count(count, most):
+    rows = spread_rows(count, most)
+    assert len(rows) == min(count, most) and (np.diff(rows) > 0).all() and set(rows) <= set(range(count))
+
+
+@pytest.mark.parametrize("sites", [2, 4, 7])
+def test_thinning_misses_no_site_where_the_sites_take_turns(sites):
+    shares = np.bincount(spread_rows(1000 * sites, 1000) % sites) / 1000
+    assert shares == pytest.approx(np.full(sites, 1 / sites), abs=0.04)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from wqdesk.engine.core.arrays import Floats, Ints
+from wqdesk.engine.core.arrays import Floats, Ints, spread_rows
 from wqdesk.engine.core.notice import Notice
 from wqdesk.engine.core.tables import Table, Tone
 
@@ -66,5 +66,5 @@ def thinned(series: Series, most: int) -> Ints:
     flagged = series.mark is Mark.POINTS and series.tone in (Tone.WATCH, Tone.CONCERN, Tone.ALARM)
     if flagged or len(drawable) <= most:
         return drawable
-    extremes = drawable[[series.y[drawable].argmin(), series.y[drawable].argmax()]]
-    return np.union1d(drawable[np.linspace(0, len(drawable) - 1, most).astype(int)], extremes)
+    extremes = drawable[np.array([0, -1, series.y[drawable].argmin(), series.y[drawable].argmax()])]
+    return np.union1d(drawable[spread_rows(len(drawable), most)], extremes)

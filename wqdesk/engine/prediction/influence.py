@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wqdesk.engine.core.arrays import Floats
+from wqdesk.engine.core.arrays import Floats, spread_rows
 from wqdesk.engine.models.model import Basis, Model
 from wqdesk.engine.prediction.estimates import Estimates
 
@@ -18,17 +18,13 @@ def _outputs(model: Model, x: Floats) -> tuple[Floats, Floats]:
 
 
 def _usual(basis: Basis) -> Floats:
-    return np.median(_spread_through(basis.timeline.x, USUAL_ROWS), axis=0)
-
-
-def _spread_through(x: Floats, count: int) -> Floats:
-    """At random, since every nth sample might always be the same site."""
-    return x[np.random.default_rng(0).choice(len(x), min(len(x), count), replace=False)]
+    return np.median(basis.timeline.x[spread_rows(len(basis.timeline), USUAL_ROWS)], axis=0)
 
 
 def overall_influence(model: Model) -> tuple[float, ...]:
     """Each input's share, over samples spread through the history."""
-    as_is, swapped = _outputs(model, _spread_through(model.basis.timeline.x, OVERALL_ROWS))
+    x = model.basis.timeline.x
+    as_is, swapped = _outputs(model, x[spread_rows(len(x), OVERALL_ROWS)])
     moves = abs(as_is - swapped).mean(1)
     return tuple((moves / max(moves.sum(), 1e-300)).tolist())
 

@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from wqdesk.engine.core.arrays import Bools, Floats
+from wqdesk.engine.core.arrays import Bools, Floats, spread_rows
 from wqdesk.engine.learners.learner import standard_scale
 from wqdesk.engine.models.envelope import Envelope
 from wqdesk.engine.models.forms import Blend, Fitted, Network, line
@@ -66,7 +66,7 @@ def adaptations(model: Model, local: Dataset, kept: Bools) -> list[Way]:
     return [
         Way(UNCHANGED, basis, base, none, np.empty(0), lambda _: fitted),
         _corrected(basis, fitted, base),
-        _fine_tuned(basis, fitted, base, seen[:: max(1, len(seen) // 2000)]),
+        _fine_tuned(basis, fitted, base, seen[spread_rows(len(seen), 2000)]),
         *_local_ratio(model.basis.history, local, kept),
     ]
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from wqdesk.engine.core.arrays import Bools, Floats
+from wqdesk.engine.core.arrays import Bools, Floats, spread_rows
 from wqdesk.engine.core.charts import Chart, Finding, Mark, Series
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.progress import SILENT, Progress
@@ -76,14 +76,12 @@ def _residuals(model: Model, against_estimate: Chart) -> Section:
     kinds = {f"In {target.unit or 'the unit of ' + target.label}": residuals}
     if scale.logarithmic:
         kinds["On the model's log scale"] = scale.forward(observed) - scale.forward(estimate)
-    step = -(-len(residuals) // SHAPIRO_SAMPLES)
-    tests = np.array(
-        [stats.shapiro(each[::step]) if np.ptp(each[::step]) else (np.nan,) * 2 for each in kinds.values()]
-    )
+    some = spread_rows(len(residuals), SHAPIRO_SAMPLES)
+    tests = np.array([stats.shapiro(each[some]) if np.ptp(each[some]) else (np.nan,) * 2 for each in kinds.values()])
     chance = "How often normal errors would look this far from normal. Under 0.05, they are taken not to be normal."
     fields = (
         Field("Residuals", texts(list(kinds))),
-        Field("Samples tested", np.full(len(kinds), len(residuals[::step]))),
+        Field("Samples tested", np.full(len(kinds), len(some))),
         Field("Shapiro-Wilk W", tests[:, 0], help="How straight the Q-Q plot is. 1 is a perfect bell curve."),
         Field("p", tests[:, 1], 2, chance),
     )

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from wqdesk.engine.core.arrays import Floats
+from wqdesk.engine.core.arrays import Floats, spread_rows
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.progress import Progress, Quiet
 from wqdesk.engine.core.tables import Field
@@ -58,9 +58,7 @@ class Folds:
 
     def thinned(self, most: int) -> "Folds":
         """Samples spread evenly over the period."""
-        if len(self) <= most:
-            return self
-        rows = np.linspace(0, len(self) - 1, most).astype(int)
+        rows = spread_rows(len(self), most)
         return replace(self, scaled=self.scaled[rows], results=self.results[rows])
 
     def inputs(self, subset: Subset) -> Floats:

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wqdesk.engine.core.arrays import Floats
+from wqdesk.engine.core.arrays import Floats, spread_rows
 from wqdesk.engine.core.progress import Progress
 
-MOST_ROWS = 160
+MOST_ROWS = 200
 FEWEST_ROWS = 10
 FEWEST_PAIRS = 1000
 # A few rows of any real formula column have been typed over.
@@ -46,7 +46,7 @@ class _Terms:
 def find_formulas(table: Floats, measured: Sequence[bool], progress: Progress) -> list[Formula]:
     """`table` has the target first. `measured` marks the columns that are named as tests, and so are likely real."""
     table = table[~np.isnan(table[:, 0])]
-    table = table[:: max(1, len(table) // MOST_ROWS)]
+    table = table[spread_rows(len(table), MOST_ROWS)]
     if len(table) < FEWEST_ROWS:
         return []
     found = {

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from wqdesk.engine.core.arrays import Floats
+from wqdesk.engine.core.arrays import Floats, spread_rows
 from wqdesk.engine.core.notice import Notice, Severity, UserError
 from wqdesk.engine.core.progress import SILENT, Progress
 from wqdesk.engine.core.tables import counted, listed
@@ -87,7 +87,7 @@ def advise(
     fit = [column for column in columns if advice[column].suggested]
     room = int(np.clip(len(rows) // SAMPLES_PER_INPUT, *MOST_INPUTS))
     if len(fit) > room:
-        earlier = slice(0, len(rows) * 4 // 5, max(1, len(rows) // RANKING_ROWS))
+        earlier = spread_rows(len(rows) * 4 // 5, RANKING_ROWS)
         x, results = np.column_stack([numbers[column][earlier] for column in fit]), y[rows][earlier]
         useful = _most_useful(x, results, ratio_input([Variable.of(column) for column in fit], x, results), room)
         for index in set(range(len(fit))) - set(useful):

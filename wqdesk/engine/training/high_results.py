@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from wqdesk.engine.core.arrays import Bools, Floats
+from wqdesk.engine.core.arrays import Bools, Floats, spread_rows
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.progress import Stage
 from wqdesk.engine.core.tables import counted, format_amount
@@ -75,12 +75,12 @@ def _piecewise(candidate: Candidate, x: Floats, y: Floats, threshold: float, run
         except UserError:  # A network can find nothing to learn on one side alone.
             return router
 
-    step = max(1, len(y) // 5000)
-    first = router.predict(x[::step])
+    some = spread_rows(len(y), 5000)
+    first = router.predict(x[some])
     near = np.argsort(abs(first - threshold))[: max(20, len(first) // 20)]
     # As gradual as the first estimate is uncertain, but over before the usual low result is reached.
     room = threshold - float(np.median(y[y < threshold]))
-    width = float(np.clip(np.median(abs(y[::step] - first)[near]), room / 50, room / 4))
+    width = float(np.clip(np.median(abs(y[some] - first)[near]), room / 50, room / 4))
     return Piecewise(router, piece(y < threshold, 0.5, 0.9), piece(y >= threshold, 0.9, 1), threshold, width)
 
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from wqdesk.engine.core.arrays import Bools, Floats
+from wqdesk.engine.core.arrays import Bools, Floats, spread_rows
 from wqdesk.engine.learners.linear import ROBUST_LINE
 from wqdesk.engine.models.envelope import Envelope
 from wqdesk.engine.models.model import Basis
@@ -35,7 +35,8 @@ def plain_scales(dataset: Dataset) -> Scales:
 def choose_scales(dataset: Dataset) -> Scales:
     """Logs for skewed inputs and for the target, unless a straight line explains the plain values better."""
     logs = tuple(less_skewed(values[~np.isnan(values)]) for values in dataset.x.T)
-    rows = np.flatnonzero(~dataset.at_least | (dataset.at_least.mean() > 0.5))[:: max(1, len(dataset) // SCALE_ROWS)]
+    rows = np.flatnonzero(~dataset.at_least | (dataset.at_least.mean() > 0.5))
+    rows = rows[spread_rows(len(rows), SCALE_ROWS)]
     raw, results = dataset.x[rows], dataset.y[rows]
 
     def misfit(scales: Scales) -> float:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wqdesk.engine.core.arrays import Floats
+from wqdesk.engine.core.arrays import Floats, spread_rows
 from wqdesk.engine.core.progress import Progress
 from wqdesk.engine.models.card import CurvePoint, Outcomes
 from wqdesk.engine.models.forms import Fitted
@@ -27,9 +27,9 @@ class Snapshot:
 class Spectator:
     def __init__(self, basis: Basis, test: Dataset, samples: Samples, steps: str, progress: Progress) -> None:
         self._basis, self._steps, self._progress = basis, steps, progress
-        self._test = test = test.take(np.arange(0, len(test), max(1, len(test) // WATCHED_ROWS)))
+        self._test = test = test.take(spread_rows(len(test), WATCHED_ROWS))
         self._test_x, self._names = basis.scaled(test.x), tuple(map(samples.describe, test.rows))
-        self._seen = slice(0, None, max(1, len(basis.history) // WATCHED_ROWS))
+        self._seen = spread_rows(len(basis.history), WATCHED_ROWS)
         self.curve: tuple[CurvePoint, ...] = ()
 
     def __call__(self, step: int, fitted: Fitted) -> None:
