@@ -98,7 +98,7 @@ def install_environment() -> None:
     if not PYTHON.exists():
         step(sys.executable, "-m", "venv", "--clear", "--without-pip", VENV)
     step(PYTHON, "-m", "ensurepip", stdout=subprocess.DEVNULL)
-    install = (PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--no-deps", "--no-compile")
+    install = (PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--no-deps")
     step(*install, "--requirement", LOCK)
     step(*install, "--no-build-isolation", "--editable", ROOT)
     # Python 3.11 reads this file in the system's code page, which would garble a folder with a non-Latin name.
