@@ -1,6 +1,8 @@
 """Picks the window or a verb. Heavy libraries load only once it is known which are needed."""
 
 import argparse
+import atexit
+import gc
 import importlib
 import io
 import os
@@ -49,6 +51,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def _run_verb(name: str, words: Sequence[str]) -> int:
     from wqdesk.verbs.terminal import TerminalProgress, notice_line, print_outcome
 
+    # On its way out, Python would search all that numba made for cycles, which is a fifth of a short run.
+    atexit.register(gc.freeze)
     verb = importlib.import_module(f"wqdesk.verbs.{name}")
     parser = argparse.ArgumentParser(prog=f"wqdesk {name}", description=VERBS[name].capitalize() + ".")
     verb.add_options(parser)
