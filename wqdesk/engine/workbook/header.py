@@ -53,12 +53,8 @@ def _is_familiar(text: str) -> bool:
     return bool(words.analytes) or words.only(*ROLE_WORDS, beside=("sampling", "code"))
 
 
-def _score(sheet: Sheet, row: int) -> float:
-    kinds = sheet.kinds[row, :_COLUMNS_SEARCHED]
-    texts = texts_in(sheet, row, _COLUMNS_SEARCHED)
-    values = int(np.count_nonzero((kinds == NUMBER) | (kinds == DATE)))
-    if not texts or (row and values >= 3 * len(texts)):
-        return 0
+def _score(sheet: Sheet, row: int, values: int) -> float:
+    kinds, texts = sheet.kinds[row, :_COLUMNS_SEARCHED], texts_in(sheet, row, _COLUMNS_SEARCHED)
     over_values = _values_below(sheet, row)
     names = [column for column, text in texts.items() if not known_unit(text)]
     score = sum(1 if over_values[column] else 0.1 for column in names)
@@ -74,7 +70,11 @@ def _score(sheet: Sheet, row: int) -> float:
 
 def find_anchor(sheet: Sheet) -> int | None:
     """The row that looks most like a header: familiar names, with numbers and dates under them."""
-    scores = np.array([_score(sheet, row) for row in range(min(len(sheet.rows), _ROWS_SEARCHED))])
+    kinds = sheet.kinds[:_ROWS_SEARCHED, :_COLUMNS_SEARCHED]
+    texts, values = (kinds == TEXT).sum(1), ((kinds == NUMBER) | (kinds == DATE)).sum(1)
+    wordy = (texts > 0) & ((values < 3 * texts) | (np.arange(len(kinds)) == 0))
+    scores = np.zeros(len(kinds))
+    scores[wordy] = [_score(sheet, row, int(values[row])) for row in np.flatnonzero(wordy).tolist()]
     if scores.max(initial=0) > 0:
         return int(np.argmax(scores >= 0.9 * scores.max()))
     # Names such as 0, 1, 2 or "NA" are no words, but no results either.
