@@ -7,6 +7,7 @@ from simulated import records, samples_of, saved
 
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.progress import Cancelled, Silent
+from wqdesk.engine.core.tables import Field, Table
 from wqdesk.engine.prediction.assigning import Selection
 from wqdesk.engine.prediction.estimating import estimate
 from wqdesk.engine.prediction.limits import Limit
@@ -131,3 +132,10 @@ def test_the_axis_of_the_estimates_reaches_the_ends_of_their_intervals(report, s
 )
 def test_options_of_the_command_line_give_way_to_the_windows_button(text, shown):
     assert without_options(text) == shown
+
+
+@pytest.mark.parametrize(("usual", "odd", "shown"), [(1.5, 12345678901.0, 11), (1.5, 0.0000123456, 9)])
+def test_one_long_number_among_thousands_widens_its_column(tmp_path, usual, odd, shown):
+    values = np.where(np.arange(3000) == 1234, odd, usual)
+    write_workbook(tmp_path / "wide.xlsx", [Table("Wide", (Field("A", values),))])
+    assert openpyxl.load_workbook(tmp_path / "wide.xlsx")["Wide"].column_dimensions["A"].width > shown + 2

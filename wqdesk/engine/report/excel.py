@@ -13,6 +13,7 @@ import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
 
 from wqdesk import __version__
+from wqdesk.engine.core.arrays import spread_rows
 from wqdesk.engine.core.charts import Chart
 from wqdesk.engine.core.files import atomic_write
 from wqdesk.engine.core.notice import UserError
@@ -232,10 +233,21 @@ def _column_width(field: Field) -> int:
     if field.values.dtype.kind == "O":
         widest = max(map(text_width, set(field.values)), default=0)
     else:
-        some = range(0, len(field.values), max(1, len(field.values) // 200))
-        widest = max((len(field.text(row)) + 1 for row in some), default=0)
+        widest = max((len(field.text(row)) + 1 for row in _likely_widest(field)), default=0)
     longest_word = max(map(text_width, field.name.split()), default=0)
     return min(WIDEST_COLUMN, max(widest + 3, min(longest_word, 20) + 4, 9))
+
+
+def _likely_widest(field: Field) -> set[int]:
+    """The rows with the ends of the range, with the most decimals or a time of day, with a sign, and a few more."""
+    rows, values = set(spread_rows(len(field.values), 12).tolist()), field.values
+    known = np.flatnonzero(values == values)
+    if values.dtype.kind == "M":
+        keys = [values[known] - values[known].astype("datetime64[D]")]
+    else:
+        keys = [values[known], np.where(values[known] == 0, np.inf, abs(values[known]))]
+    rows.update(int(known[end(key)]) for key in keys if len(key) for end in (np.argmin, np.argmax))
+    return rows | set(() if field.signs is None else np.unique(field.signs, return_index=True)[1].tolist())
 
 
 def _lines(text: str, width: int) -> int:
