@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from wqdesk.engine.core.arrays import Floats, Floats32, Ints
+from wqdesk.engine.core.arrays import Floats, Floats32, Ints, spread_rows
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.progress import Progress, Quiet
 from wqdesk.engine.core.threads import in_parallel
@@ -41,7 +41,7 @@ def bootstrap(trial: Trial, refits: int, seed: int, progress: Progress) -> Itera
     places = np.flatnonzero(trial.test & (estimates.spread_of[trial.dataset.rows] == 0))
     if not len(places):
         raise UserError("too_few", "None of the test samples has all its inputs. Choose inputs with fewer gaps.")
-    places = places[:: -(-len(places) // MOST_TESTED)]
+    places = places[spread_rows(len(places), MOST_TESTED)]
     rows, tested = trial.dataset.rows[places], basis.scaled(trial.dataset.x[places])
     calibrated, errors, sizes = estimates.outcomes(rows), model.estimator.spread.errors, estimates.sizes[rows]
 
