@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from wqdesk.engine.models.model_file import load_model
+from wqdesk.engine.models.model_file import load_model, model_to_bytes
 from wqdesk.engine.prediction.estimating import estimate
 from wqdesk.engine.report.on_model import model_page
 from wqdesk.engine.training.recipe import Recipe
@@ -34,3 +34,8 @@ def test_it_gives_the_same_numbers_and_card_and_can_be_trained_again(name):
     assert numbers == pytest.approx(np.array(KEPT[name]), rel=1e-5)
     assert "60 samples" in str(model_page(model))
     assert train(samples, Recipe.from_json(model.card.recipe)).card.title == model.card.title
+
+
+@pytest.mark.parametrize("name", KEPT)
+def test_it_keeps_the_bytes_by_which_a_logbook_knows_it(name):
+    assert model_to_bytes(load_model(HERE / name)) == (HERE / name).read_bytes()

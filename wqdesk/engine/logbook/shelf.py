@@ -12,6 +12,7 @@ import numpy as np
 
 from wqdesk.engine.core.arrays import Floats
 from wqdesk.engine.core.notice import UserError
+from wqdesk.engine.core.pieces import packed, unpacked
 from wqdesk.engine.logbook import store
 from wqdesk.engine.logbook.store import Database, added
 from wqdesk.engine.models.model import Model
@@ -86,7 +87,12 @@ def keep_model(db: Database, model: Model) -> str:
         db.execute("INSERT OR IGNORE INTO targets (key, heading) VALUES (?, ?)", [name, json.dumps(asdict(heading))])
         (target,) = db.execute("SELECT id FROM targets WHERE key = ?", [name]).fetchone()
         added(db, "models", id=key, target=target, about=json.dumps(_about(model)), kept=store.now())
-        added(db, "model_files", model=key, content=zlib.compress(model_to_bytes(model), 1))
+        # A bound value would be copied whole, with the window waiting.
+        parts = packed(model_to_bytes(model))
+        row = db.execute("INSERT INTO model_files VALUES (?, zeroblob(?))", [key, sum(map(len, parts))]).lastrowid or 0
+        with db.blobopen("model_files", "content", row) as blob:
+            for part in parts:
+                blob.write(part)
     return key
 
 
@@ -120,9 +126,10 @@ def versions(db: Database) -> dict[str, Version]:
 
 
 def load_version(db: Database, key: str) -> Model:
-    (packed,) = db.execute("SELECT content FROM model_files WHERE model = ?", [key]).fetchone()
+    (row,) = db.execute("SELECT rowid FROM model_files WHERE model = ?", [key]).fetchone()
     try:
-        content = zlib.decompress(packed)
+        with db.blobopen("model_files", "content", row, readonly=True) as blob:
+            content = unpacked(blob.read())
     except zlib.error:
         content = b""
     if model_id(content) != key:

@@ -20,12 +20,14 @@ import numpy as np
 
 from wqdesk.engine.core.files import atomic_write
 from wqdesk.engine.core.notice import UserError
+from wqdesk.engine.core.pieces import pieces
 from wqdesk.engine.models.checks import require
 from wqdesk.engine.models.model import Model
 
 FORMAT = 1
 DOCUMENT = "model.json"
 LARGEST_FILE = 2**31
+ENTRY_BYTES = 200
 
 _field_types: Callable[[Any], dict[str, Any]] = cache(typing.get_type_hints)
 
@@ -51,15 +53,19 @@ def model_id(content: bytes) -> str:
 
 
 def model_to_bytes(model: Model) -> bytes:
-    arrays: list[bytes] = []
+    arrays: list[memoryview] = []
     document = json.dumps({"format": FORMAT, "model": _encode(model, Model, arrays)}, allow_nan=False)
-    content = io.BytesIO()
+    entries = {DOCUMENT: memoryview(document.encode())} | {f"arrays/{i}": array for i, array in enumerate(arrays)}
+    # With room from the start, the buffer is never copied to grow.
+    content = io.BytesIO(bytes(sum(len(data) + ENTRY_BYTES for data in entries.values())))
     with zipfile.ZipFile(content, "w") as archive:
         # ZipInfo's fixed date and one named system make equal models equal files.
-        for name, data in ((DOCUMENT, document.encode()), *((f"arrays/{i}", a) for i, a in enumerate(arrays))):
+        for name, data in entries.items():
             entry = zipfile.ZipInfo(name)
-            entry.create_system = 3
-            archive.writestr(entry, data)
+            entry.create_system, entry.file_size = 3, len(data)
+            with archive.open(entry, "w") as stored:
+                stored.writelines(pieces(data))
+    content.truncate()
     return content.getvalue()
 
 
@@ -100,11 +106,11 @@ def _stored_type(kind: Any) -> np.dtype[Any]:
     return np.dtype((typing.get_args(last) or (last,))[0]).newbyteorder("<")
 
 
-def _encode(value: Any, kind: Any, arrays: list[bytes]) -> Any:
+def _encode(value: Any, kind: Any, arrays: list[memoryview]) -> Any:
     if kind == tuple[str, ...] or value is None:
         return value
     if isinstance(value, np.ndarray):
-        arrays.append(value.astype(_stored_type(kind), copy=False).tobytes())
+        arrays.append(value.astype(_stored_type(kind), copy=False).ravel().view(np.uint8).data)
         return {"array": len(arrays) - 1, "shape": value.shape}
     if dataclasses.is_dataclass(value):
         fields = _field_types(type(value)).items()
@@ -133,7 +139,11 @@ def _decode(value: Any, kind: Any, archive: zipfile.ZipFile, unread: set[str]) -
     if typing.get_origin(kind) is not None:
         entry, stored = f"arrays/{value['array']}", _stored_type(kind)
         unread.remove(entry)  # Read once only, so that a small file cannot ask for endless memory.
-        return np.frombuffer(archive.read(entry), stored).reshape(value["shape"]).astype(stored.type)
+        content = np.empty(archive.getinfo(entry).file_size, np.uint8)
+        with archive.open(entry) as source:
+            for piece in pieces(content.data):
+                piece[:] = source.read(len(piece))
+        return content.view(stored).reshape(value["shape"]).astype(stored.type, copy=False)
     if issubclass(kind, Enum):
         return kind(value)
     require(type(value) is kind or (kind is float and type(value) is int))
