@@ -78,8 +78,8 @@ def train(watch: Stopwatch, target: str, method: str, cancel_after: float = CANC
     watch.time("Check the inputs", wizard.next)
     wizard.next()
     watch.time(f"Train {method}", wizard.next, cancel_after)
-    if method == "auto":
-        watch.time("Estimate every row", wizard.accept)
+    if wizard.training.model:
+        watch.time("Keep it, and estimate every row" if method == "auto" else "Keep a named model", wizard.accept)
     else:
         wizard.reject()
 
@@ -101,12 +101,12 @@ def walk(file: Path, target: str, folder: Path) -> list[Step]:
     watch.time("Set a limit", partial(workspace.set_limits, [Limit(10)]))
     with patch.object(QFileDialog, "getSaveFileName", return_value=(str(folder / "report.xlsx"), "")):
         watch.time("Export the report", window.panel("predict").export, cancel_after=120)
-    for method in ("bp", "boostforest", "rf"):
-        train(watch, target, method)
     for entry in PAGES[2:]:
         watch.time(f"Page: {entry.title.lstrip('0123456789 ')}", partial(window.show_page, entry.key))
         if getattr(window.panel(entry.key), "invitation", ""):
             watch.time(f"Run: {entry.title}", window.panel(entry.key).run)
+    for method in ("bp", "boostforest", "rf"):
+        train(watch, target, method)
     window.close()
     return watch.steps
 

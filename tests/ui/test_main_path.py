@@ -15,6 +15,7 @@ from simulated import records, saved
 from wqdesk.engine.training.train import train
 from wqdesk.ui import theme
 from wqdesk.ui.manual import Manual
+from wqdesk.ui.panels import predict
 from wqdesk.ui.wizard import training_page
 
 BOD = "BOD5 (mg/L)"
@@ -55,6 +56,18 @@ def test_open_train_predict_and_export(desk, book, tmp_path, method):
     rows = list(openpyxl.load_workbook(tmp_path / "report.xlsx")["Estimates"].values)
     assert (len(rows), rows[1][rows[0].index("Verdict")]) == (7, "Likely above")
     assert book.read_bytes() == before
+
+
+def test_a_long_table_of_estimates_arrives_from_a_worker_and_never_late(desk, book, monkeypatch):
+    monkeypatch.setattr(predict, "MOST_LISTED_AT_ONCE", 100)
+    desk.open(book)
+    desk.click(desk.wizard_to("training").button(QWizard.WizardButton.FinishButton))
+    panel = desk.window.panel("predict")
+    for views, count in ((["all"], 180), (["awaiting", "all", "awaiting"], 6)):
+        for view in views:
+            panel.view.setCurrentIndex(panel.view.findData(view))
+        desk.settle()
+        assert len(panel.table.table) == count
 
 
 def test_the_example_leads_to_estimates_by_next_alone(desk):

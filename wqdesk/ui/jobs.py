@@ -154,9 +154,10 @@ class Jobs(QObject):
             self._threads.pop().wait()
 
     def _poll(self) -> None:
+        # First, because a progress bar paints at once, and would paint newly filled plots in the same turn.
+        self.changed.emit()
         for job in list(self._current.values()):
             job.deliver_partial()
-        self.changed.emit()
 
     def _collect(self) -> None:
         job = self.sender()

@@ -46,6 +46,8 @@ class MainWindow(QMainWindow):
         workspace.open_wanted.connect(self.opener.open)
         workspace.samples_changed.connect(self._show_title)
         workspace.jobs.changed.connect(self._show_progress)
+        self._lull = QTimer(self, singleShot=True, interval=READING_PAUSE_MS)
+        self._lull.timeout.connect(self._build_ahead)
         self.opener.recall = workspace.keeper.recall
         self.opener.layout_chosen.connect(workspace.keeper.keep_layout)
         self.opener.watcher.saved.connect(self._refresh)
@@ -136,9 +138,13 @@ class MainWindow(QMainWindow):
             self.wizard = TrainingWizard(self.workspace, self.workspace.samples, self)
             self.wizard.finished.connect(self._wizard_closed)
             self.wizard.open()
-            # The pages that follow are built one by one while the user reads, and not when they must also be filled.
-            QTimer.singleShot(READING_PAUSE_MS, self, lambda: self.panel("predict"))
-            QTimer.singleShot(2 * READING_PAUSE_MS, self, lambda: self.panel("model"))
+            self._lull.start()
+
+    def _build_ahead(self) -> None:
+        """The pages that follow are built one by one while the user reads, and not when they must also be filled."""
+        if key := next((key for key in ("predict", "model") if key not in self._panels), None):
+            self.panel(key)
+            self._lull.start()
 
     def _wizard_closed(self) -> None:
         self.wizard = None
@@ -167,6 +173,8 @@ class MainWindow(QMainWindow):
         if job:
             self._activity.setText(job.text[:90])
             self._progress.setValue(round(100 * job.share))
+            if self._lull.isActive():
+                self._lull.start()
 
     def focusNextPrevChild(self, forward: bool) -> bool:
         return move_focus(self.centralWidget(), forward) or super().focusNextPrevChild(forward)

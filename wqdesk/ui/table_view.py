@@ -78,7 +78,9 @@ class TableModel(QAbstractTableModel):
         self.order = np.arange(len(self.table))
         if 0 <= column < len(self.headers):
             values = self.table.fields[column].values
-            keys = values.astype("U32") if values.dtype.kind == "O" else values
+            keys = (
+                values.astype(f"U{min(32, max(map(len, values), default=0))}") if values.dtype.kind == "O" else values
+            )
             self.order = np.argsort(keys, kind="stable")
             if order is Qt.SortOrder.DescendingOrder:
                 self.order = self.order[::-1]

@@ -12,7 +12,7 @@ from wqdesk.engine.models.model import Basis
 from wqdesk.engine.training.dataset import Dataset
 from wqdesk.engine.workbook.samples import Samples
 
-WATCHED_ROWS = 2000
+WATCHED_ROWS = 1000
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,9 @@ from wqdesk.ui.workspace import Workspace
 TYPED = 1
 VIEWS = {"awaiting": "Awaiting a result", "attention": "Needing attention", "all": "All samples"}
 NONE_AWAIT = "All: none is awaited"
-TYPED_JOB = "typed sample"
+TYPED_JOB, TABLE_JOB = "typed sample", "list the estimates"
+MOST_LISTED_AT_ONCE = 20_000
+"""A longer table is put together off the GUI thread."""
 
 
 class PredictPanel(Panel):
@@ -123,9 +125,19 @@ class PredictPanel(Panel):
             and (selection.assessment.needs_attention & selection.assessment.estimates.awaiting)[selection.rows].any()
         )
         set_banner(self.summary, "warning" if urgent else "info")
-        self.table.show_table(on_estimates.estimates_table(*selection) if selection else Table("", ()))
+        self._fill_table(selection)
         self.chart.show_chart(on_estimates.estimates_chart(*selection) if selection else None)
         self._explain(0)
+
+    def _fill_table(self, selection: Selection | None) -> None:
+        jobs = self.workspace.jobs
+        jobs.cancel(TABLE_JOB)
+        if selection and len(selection.rows) <= MOST_LISTED_AT_ONCE:
+            self.table.show_table(on_estimates.estimates_table(*selection))
+            return
+        self.table.show_table(Table("", ()))
+        if selection:
+            jobs.start(TABLE_JOB, "", lambda _: on_estimates.estimates_table(*selection), self.table.show_table)
 
     def _explain(self, row: int) -> None:
         if self.shown and row < len(self.shown.rows):
