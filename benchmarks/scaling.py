@@ -15,6 +15,7 @@ from wqdesk.engine.explore.exploration import explore
 from wqdesk.engine.logbook.desk import Desk, load_desk, save_desk
 from wqdesk.engine.logbook.recording import record
 from wqdesk.engine.logbook.store import Logbook
+from wqdesk.engine.models.model_file import model_from_bytes, model_to_bytes
 from wqdesk.engine.prediction.assigning import Selection
 from wqdesk.engine.prediction.estimating import estimate
 from wqdesk.engine.prediction.limits import Limit, Period
@@ -58,9 +59,11 @@ def features(task: Task, folder: Path) -> dict[str, Callable[[], object]]:
         "Read": partial(read, [task.file]),
         "Train the recommended model": partial(train, samples, recipe),
         **{
-            f"Train {key}, 3 inputs": partial(train, samples, replace(few, model=key))
+            f"Train {key}, {len(each.inputs)} inputs": partial(train, samples, replace(each, model=key))
             for key in ("bp", "boostforest", "rf")
+            for each in (few, recipe)
         },
+        "Save and open the model": lambda: model_from_bytes(model_to_bytes(model), ""),
         "Estimate": partial(estimate, model, samples),
         "Report": lambda: write_workbook(folder / "scaling.xlsx", estimates_report([selection])),
         "Enter in the logbook": log,
@@ -70,7 +73,11 @@ def features(task: Task, folder: Path) -> dict[str, Callable[[], object]]:
         "Explore": partial(explore, samples, samples.results),
         "Choose by correlation, PCA and information": partial(rank_inputs, samples, recipe, quick),
         "Race the pairs of inputs": partial(rank_inputs, samples, recipe, Search((EXHAUSTIVE,), range(2, 3))),
-        "Tune": partial(tune, samples, few, Plan("", "boostforest", {"min_leaf": (5, 20)})),
+        **{
+            f"Tune {key}, {len(each.inputs)} inputs": partial(tune, samples, each, Plan("", key, {"min_leaf": (5, 20)}))
+            for key in ("boostforest", "rf")
+            for each in (few, recipe)
+        },
         "Compare, 3 inputs": partial(compare, samples, few),
         "Diagnose": partial(diagnose, model, residual_chart(model.card.held_out, model.basis.target.heading)),
         "High results, 3 inputs": partial(study_high_results, samples, few, refits=0),
