@@ -70,9 +70,12 @@ def window_table(tasks: Sequence[Task]) -> Iterator[str]:
 def _walk(task: Task) -> dict[str, Any]:
     command = sys.executable, "-m", "benchmarks.window", str(task.file), task.recipe.target
     steps = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
-    # Of a step that is taken more than once, the one with the longest pause counts.
+    for step in steps:
+        step["name"] = "Open any page" if step["name"].startswith("Page: ") else step["name"]
+    # Of a step that is taken more than once, the worst of each figure counts.
     return {
-        step["name"]: max((s for s in steps if s["name"] == step["name"]), key=lambda s: s["pause"]) for step in steps
+        name: {key: max((s[key] for s in steps if s["name"] == name and s[key]), default=None) for key in steps[0]}
+        for name in (step["name"] for step in steps)
     }
 
 

@@ -21,7 +21,7 @@ from wqdesk.ui.application import application, collect_on_this_thread
 from wqdesk.ui.main_window import MainWindow
 from wqdesk.ui.pages import PAGES
 
-CANCEL_AFTER_SECONDS = 10.0
+CANCEL_AFTER_SECONDS, EARLY_SECONDS = 10.0, 1.5
 
 
 @dataclass
@@ -64,9 +64,8 @@ class Stopwatch:
 
 
 def peak_megabytes() -> float:
-    import resource
-
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    """Not `getrusage`, which starts from the peak of the process that began this one."""
+    return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
 
 
 def train(watch: Stopwatch, target: str, method: str, cancel_after: float = CANCEL_AFTER_SECONDS) -> None:
@@ -77,8 +76,8 @@ def train(watch: Stopwatch, target: str, method: str, cancel_after: float = CANC
     wizard.method.choose(method)
     watch.time("Check the inputs", wizard.next)
     wizard.next()
-    watch.time(f"Train {method}", wizard.next, cancel_after)
-    if wizard.training.model:
+    watch.time(f"Train {method}" if cancel_after > EARLY_SECONDS else "Stop any training", wizard.next, cancel_after)
+    if wizard.training.model and cancel_after > EARLY_SECONDS:
         watch.time("Keep it, and estimate every row" if method == "auto" else "Keep a named model", wizard.accept)
     else:
         wizard.reject()
@@ -107,6 +106,8 @@ def walk(file: Path, target: str, folder: Path) -> list[Step]:
             watch.time(f"Run: {entry.title}", window.panel(entry.key).run)
     for method in ("bp", "boostforest", "rf"):
         train(watch, target, method)
+    for method in ("auto", "bp", "boostforest", "rf"):
+        train(watch, target, method, EARLY_SECONDS)
     window.close()
     return watch.steps
 
