@@ -5,6 +5,7 @@ import json
 import zlib
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from functools import cache, partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -81,14 +82,16 @@ def known_id(model: Model) -> str | None:
 
 
 def keep_model(db: Database, model: Model) -> str:
-    key, heading = version_id(model), model.basis.target.heading
+    content = cache(partial(model_to_bytes, model))
+    key = _known_ids[model] = known_id(model) or model_id(content())
+    heading = model.basis.target.heading
     if not db.execute("SELECT 1 FROM models WHERE id = ?", [key]).fetchone():
         name = heading.title.casefold()
         db.execute("INSERT OR IGNORE INTO targets (key, heading) VALUES (?, ?)", [name, json.dumps(asdict(heading))])
         (target,) = db.execute("SELECT id FROM targets WHERE key = ?", [name]).fetchone()
         added(db, "models", id=key, target=target, about=json.dumps(_about(model)), kept=store.now())
         # A bound value would be copied whole, with the window waiting.
-        parts = packed(model_to_bytes(model))
+        parts = packed(content())
         row = db.execute("INSERT INTO model_files VALUES (?, zeroblob(?))", [key, sum(map(len, parts))]).lastrowid or 0
         with db.blobopen("model_files", "content", row) as blob:
             for part in parts:
