@@ -20,6 +20,7 @@ from PySide6.QtWidgets import QFileDialog
 from wqdesk.ui.application import application, collect_on_this_thread
 from wqdesk.ui.main_window import MainWindow
 from wqdesk.ui.pages import PAGES
+from wqdesk.ui.plots.turns import all_drawn
 
 CANCEL_AFTER_SECONDS, EARLY_SECONDS = 10.0, 1.5
 
@@ -44,7 +45,7 @@ class Stopwatch:
 
         def tick() -> None:
             ticks.append(time.perf_counter())
-            quiet[:] = [*quiet, ticks[-1]] if jobs.idle else []
+            quiet[:] = [*quiet, ticks[-1]] if jobs.idle and all_drawn() else []
             if len(quiet) > 3:
                 loop.quit()
             elif not cancelled and jobs.shown and ticks[-1] - ticks[0] > cancel_after:

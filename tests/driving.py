@@ -6,6 +6,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QFileDialog, QWizard
 
+from wqdesk.ui.plots.turns import all_drawn
+
 
 class Driver:
     def __init__(self, window, qtbot, monkeypatch):
@@ -13,7 +15,7 @@ class Driver:
 
     def settle(self):
         self._qtbot.wait(1)
-        self._qtbot.waitUntil(lambda: self.workspace.jobs.idle, timeout=120_000)
+        self._qtbot.waitUntil(lambda: self.workspace.jobs.idle and all_drawn(), timeout=120_000)
 
     def click(self, button):
         assert button.isVisible() and button.isEnabled(), button.text()

@@ -69,6 +69,7 @@ def test_a_preset_gives_means_and_an_outlook(trained, tmp_path):
     assert column_texts(months, "Still") == ["5 awaited, 2 days to come"] * 2
     assert "whatever the remaining" in page.result.summary and "Effluent SS" in page.view.notices.text()
     page.view.tables[1].go_to(3)
+    trained.settle()
     assert "Week" in page.view.charts[0].chart.title and coloured_pixels(page.view.charts[0])
 
     page.month.setCurrentIndex(1)

@@ -5,6 +5,7 @@ import threading
 import numpy as np
 import openpyxl
 import pytest
+import shiboken6
 from driving import coloured_pixels, column_texts
 from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent, QImage
@@ -12,10 +13,12 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLabel, QPushButton, QWizard
 from simulated import records, saved
 
+from wqdesk.engine.core.charts import Chart, Mark, Series
 from wqdesk.engine.training.train import train
 from wqdesk.ui import theme
 from wqdesk.ui.manual import Manual
 from wqdesk.ui.panels import predict
+from wqdesk.ui.plots.chart_view import ChartView
 from wqdesk.ui.wizard import training_page
 
 BOD = "BOD5 (mg/L)"
@@ -125,6 +128,20 @@ def test_closing_in_the_middle_of_training_keeps_nothing_and_leaves_no_thread(de
     desk.window.close()
     assert desk.workspace.jobs.idle
     assert desk.workspace.model is None
+
+
+def test_plots_wait_their_turn_and_only_the_newest_chart_is_drawn(desk):
+    views = [ChartView() for _ in range(3)]
+    for view in views:
+        view.show()
+        for title in ("Old", "New"):
+            view.show_chart(Chart(title, "", "", (Series("", Mark.POINTS, np.arange(9.0), np.arange(9.0)),)))
+    shiboken6.delete(views.pop(0))
+    assert [view.title.text() for view in views] == ["", ""]
+    desk.settle()
+    assert all(view.title.text() == "New" and coloured_pixels(view.canvas) > 20 for view in views)
+    for view in views:
+        shiboken6.delete(view)
 
 
 def test_hovering_names_the_sample(desk, book):

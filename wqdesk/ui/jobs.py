@@ -74,10 +74,10 @@ class Job(QThread):
             self._partial(self._unseen.pop())
 
     def deliver(self) -> None:
-        self.deliver_partial()
         if self._error is None:
             self._done(self._result)
         else:
+            self.deliver_partial()
             self._failed(self._error)
 
 

@@ -154,9 +154,11 @@ def _train(window: "MainWindow", method: str) -> float:
 def _wait(window: "MainWindow", ready: Callable[[], bool], failure: str) -> None:
     from PySide6.QtWidgets import QApplication
 
+    from wqdesk.ui.plots.turns import all_drawn
+
     deadline = time.monotonic() + PATIENCE_SECONDS
     QApplication.processEvents()
-    while not window.workspace.jobs.idle and time.monotonic() < deadline:
+    while not (window.workspace.jobs.idle and all_drawn()) and time.monotonic() < deadline:
         QApplication.processEvents()
         time.sleep(0.005)
     errors = [notice for notice in window.workspace.messages.notices if notice.severity == "error"]

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QPointF, Qt
+from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QToolTip
 
@@ -40,27 +40,16 @@ class ChartView(PlotFrame):
         self.chart: Chart | None = None
         self._drawn: list[_Drawn] = []
         self._axes: object = None
-        self._stale = False
-        self.canvas.scene().sigMouseMoved.connect(self._hover)
         self.show_chart(None)
 
     def show_chart(self, chart: Chart | None) -> None:
-        self.chart, self._stale = chart, True
-        if self.isVisible():
-            self._draw()
-
-    def event(self, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.PaletteChange and hasattr(self, "_stale"):
-            self._axes = None
-            self.show_chart(self.chart)
-        elif event.type() == QEvent.Type.Show and self._stale:
-            self._draw()
-        return super().event(event)
+        self.chart, self._drawn = chart, []
+        self.redraw()
 
     def _draw(self) -> None:
         chart, plot = self.chart or Chart("", "", "", ()), self.plot
         looks = zip(itertools.cycle(SERIES), itertools.cycle(("o", "s", "t1", "d")))
-        self._stale, self._drawn = False, []
+        self._drawn = []
         plot.clear()
         bars = [series for series in chart.series if series.mark is Mark.BARS]
         # Names are easiest to read down the side.
@@ -90,7 +79,7 @@ class ChartView(PlotFrame):
 
     def _set_axes(self, chart: Chart, sideways: bool) -> None:
         dated = any(series.x.dtype.kind == "M" for series in chart.series)
-        kinds = chart.categories, chart.log_x, chart.log_y, dated, sideways
+        kinds = chart.categories, chart.log_x, chart.log_y, dated, sideways, theme.current()
         along, up = ("left", "bottom") if sideways else ("bottom", "left")
         if kinds != self._axes:
             self._axes = kinds

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent
 from PySide6.QtWidgets import QGraphicsRectItem, QToolTip
 
@@ -31,26 +31,19 @@ class HeatMap(PlotFrame):
         self._frame = QGraphicsRectItem()
         self._frame.setPen(pg.mkPen("#1B1F24", width=3))
         self._frame.setZValue(1)
-        self.plot.invertY(True)
-        self.canvas.scene().sigMouseClicked.connect(self._clicked)
-        self.canvas.scene().sigMouseMoved.connect(self._hover)
 
     def show_values(self, values: Floats, names: Sequence[str], describe: Callable[[int, int], str]) -> None:
         self._values, self._names, self._describe = values, list(names), describe
-        self._draw()
+        self.redraw()
 
     def mark(self, across: int, down: int) -> None:
         self._cell = across, down
         self._frame.setRect(across - 0.5, down - 0.5, 1, 1)
 
-    def event(self, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.PaletteChange and getattr(self, "_names", None):
-            self._draw()
-        return super().event(event)
-
     def _draw(self) -> None:
         values, count = self._values, len(self._names)
         self.plot.clear()
+        self.plot.invertY(True)
         numbers = [str(number) for number in range(1, count + 1)]
         names = [f"{number}  {name}" for number, name in zip(numbers, self._names, strict=True)]
         axes = {"left": Axis("left", names=names), "bottom": Axis("bottom", names=numbers)}

@@ -1,37 +1,35 @@
 """The frame around every plot: its title and legend, its colours, and copying or saving it as a picture."""
 
 from collections.abc import Mapping
+from functools import cached_property
 from typing import Any
 
 import pyqtgraph as pg
-from PySide6.QtCore import QBuffer, QIODevice, Qt
+from PySide6.QtCore import QBuffer, QEvent, QIODevice, QPointF, Qt
 from PySide6.QtGui import QAction, QKeySequence, QPalette, QPixmap
 from PySide6.QtWidgets import QApplication, QFrame, QLabel, QSizePolicy
 
 from wqdesk.engine.core.files import atomic_write
 from wqdesk.ui import theme
 from wqdesk.ui.file_dialogs import PICTURE, ask_to_save
+from wqdesk.ui.plots.turns import in_turn
 from wqdesk.ui.widgets import column, label
 
 PICTURE_SCALE = 2
 
 
 class PlotFrame(QFrame):
+    """Subclasses override `_draw` and `_hover`, and call `redraw` when they have something new."""
+
     def __init__(self) -> None:
         super().__init__()
-        self.canvas = pg.PlotWidget(background=None, enableMenu=False)
-        self.plot = self.canvas.getPlotItem()
+        self._stale = False
         self.title, self._legend = label("", "heading"), QLabel(wordWrap=True, textFormat=Qt.TextFormat.RichText)
-        self.canvas.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        self.canvas.setMinimumSize(170, 130)
-        self.canvas.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.canvas.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
-        self.canvas.setAcceptDrops(False)
-        self.plot.layout.setContentsMargins(2, 6, 12, 4)
-        layout = column(self.title, self._legend, self.canvas)
+        self._place = column()
+        layout = column(self.title, self._legend, self._place)
         layout.setContentsMargins(10, 6, 4, 6)
         layout.setSpacing(1)
-        layout.setStretchFactor(self.canvas, 1)
+        layout.setStretchFactor(self._place, 1)
         self.setLayout(layout)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Expanding)
         self.setMinimumSize(190, 190)
@@ -50,6 +48,51 @@ class PlotFrame(QFrame):
             action.triggered.connect(act)
             self.addAction(action)
 
+    @cached_property
+    def canvas(self) -> Any:
+        """Made when it is first drawn on, since it is slow to make and many are never looked at."""
+        canvas = pg.PlotWidget(background=None, enableMenu=False)
+        canvas.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        canvas.setMinimumSize(170, 130)
+        canvas.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        canvas.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
+        canvas.setAcceptDrops(False)
+        canvas.getPlotItem().layout.setContentsMargins(2, 6, 12, 4)
+        canvas.scene().sigMouseMoved.connect(self._hover)
+        canvas.scene().sigMouseClicked.connect(self._clicked)
+        self._place.addWidget(canvas)
+        canvas.show()
+        return canvas
+
+    @property
+    def plot(self) -> Any:
+        return self.canvas.getPlotItem()
+
+    def redraw(self) -> None:
+        self._stale = True
+        if self.isVisible():
+            in_turn(self, self._bring_up_to_date)
+
+    def event(self, event: QEvent) -> bool:
+        recoloured = event.type() == QEvent.Type.PaletteChange and "canvas" in vars(self)
+        if recoloured or (event.type() == QEvent.Type.Show and self._stale):
+            self.redraw()
+        return super().event(event)
+
+    def _bring_up_to_date(self) -> None:
+        if self._stale:
+            self._stale = False
+            self._draw()
+
+    def _draw(self) -> None:
+        raise NotImplementedError
+
+    def _hover(self, position: QPointF) -> None:
+        raise NotImplementedError
+
+    def _clicked(self, event: Any) -> None:
+        pass
+
     def set_texts(self, title: str, legend_html: str) -> None:
         self.title.setText(title)
         self.setAccessibleName(title)
@@ -67,6 +110,7 @@ class PlotFrame(QFrame):
             axis.setZValue(-1000)
 
     def picture(self) -> QPixmap:
+        self._bring_up_to_date()
         picture = QPixmap(self.size() * PICTURE_SCALE)
         picture.setDevicePixelRatio(PICTURE_SCALE)
         self.render(picture)
