@@ -1,6 +1,7 @@
 import io
 import json
 import zipfile
+import zlib
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from simulated import records, samples_of
 
+from wqdesk.engine.core import pieces
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.models.model_file import load_model, model_from_bytes, model_to_bytes, save_model
 from wqdesk.engine.prediction.estimating import estimate
@@ -111,3 +113,11 @@ def test_a_failed_save_leaves_the_old_file(tmp_path, content, monkeypatch):
     with pytest.raises(UserError, match="disk is full"):
         save_model(model_from_bytes(content, "m"), path)
     assert [(file.name, file.read_bytes()) for file in tmp_path.iterdir()] == [("m.wqmodel", b"old")]
+
+
+def test_arrays_that_span_many_pieces_come_back_whole(monkeypatch):
+    model = train(SAMPLES, Recipe("BOD5"))
+    whole = model_to_bytes(model)
+    monkeypatch.setattr(pieces, "PIECE_BYTES", 1001)
+    assert model_to_bytes(model_from_bytes(whole, "m")) == whole
+    assert zlib.decompress(b"".join(pieces.packed(whole))) == pieces.unpacked(zlib.compress(whole)) == whole

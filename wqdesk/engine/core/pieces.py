@@ -1,14 +1,24 @@
 """Handling many megabytes a piece at a time. Python copies bytes without a break, and the window waits meanwhile."""
 
+import io
 import zlib
 from collections.abc import Iterator
 
-PIECE_BYTES = 2**16
+import numpy as np
+
+PIECE_BYTES = 2**19
 
 
 def pieces(content: bytes | memoryview) -> Iterator[memoryview]:
     view = memoryview(content)
     return (view[start : start + PIECE_BYTES] for start in range(0, len(view), PIECE_BYTES))
+
+
+def roomy_file(size: int) -> io.BytesIO:
+    """Its memory is first touched by numpy, which lets other threads run. That is most of the cost of filling it."""
+    file = io.BytesIO(bytes(size))
+    np.frombuffer(file.getbuffer(), np.uint8)[:] = 0
+    return file
 
 
 def packed(content: bytes) -> list[bytes]:

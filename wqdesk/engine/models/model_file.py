@@ -20,7 +20,7 @@ import numpy as np
 
 from wqdesk.engine.core.files import atomic_write
 from wqdesk.engine.core.notice import UserError
-from wqdesk.engine.core.pieces import pieces
+from wqdesk.engine.core.pieces import pieces, roomy_file
 from wqdesk.engine.models.checks import require
 from wqdesk.engine.models.model import Model
 
@@ -56,8 +56,7 @@ def model_to_bytes(model: Model) -> bytes:
     arrays: list[memoryview] = []
     document = json.dumps({"format": FORMAT, "model": _encode(model, Model, arrays)}, allow_nan=False)
     entries = {DOCUMENT: memoryview(document.encode())} | {f"arrays/{i}": array for i, array in enumerate(arrays)}
-    # With room from the start, the buffer is never copied to grow.
-    content = io.BytesIO(bytes(sum(len(data) + ENTRY_BYTES for data in entries.values())))
+    content = roomy_file(sum(len(data) + ENTRY_BYTES for data in entries.values()))
     with zipfile.ZipFile(content, "w") as archive:
         # ZipInfo's fixed date and one named system make equal models equal files.
         for name, data in entries.items():
@@ -142,7 +141,7 @@ def _decode(value: Any, kind: Any, archive: zipfile.ZipFile, unread: set[str]) -
         content = np.empty(archive.getinfo(entry).file_size, np.uint8)
         with archive.open(entry) as source:
             for piece in pieces(content.data):
-                piece[:] = source.read(len(piece))
+                np.asarray(piece)[:] = np.frombuffer(source.read(len(piece)), np.uint8, len(piece))
         return content.view(stored).reshape(value["shape"]).astype(stored.type, copy=False)
     if issubclass(kind, Enum):
         return kind(value)
