@@ -1,3 +1,3 @@
 """Same-day estimates of slow water-quality tests."""
 
-__version__ = "1.0.0"
+__version__ = "1.0.1"
