@@ -28,6 +28,7 @@ FORMAT = 1
 DOCUMENT = "model.json"
 LARGEST_FILE = 2**31
 ENTRY_BYTES = 200
+"""Room for the headers that a zip gives each entry."""
 
 _field_types: Callable[[Any], dict[str, Any]] = cache(typing.get_type_hints)
 
