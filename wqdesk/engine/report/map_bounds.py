@@ -1,4 +1,4 @@
-"""The ends of a printed map's axes, so that a kilometre is as long across as it is up."""
+"""What a map shows, and the ends of its axes, so that a kilometer is as long across as it is up."""
 
 import numpy as np
 
@@ -7,13 +7,23 @@ from wqdesk.engine.report.charts import Chart
 
 MARGIN = 1.1
 LEAST_HEIGHT = 0.01
+OUTLINE_REACH = 0.4
+"""How far past the sites a map follows its outline, as a share of the distance across the sites."""
+
+
+def map_extent(chart: Chart) -> tuple[Floats, Floats]:
+    """Returns the low and high ends of x, and of y, that take in every site and the outline near them."""
+    sites = np.concatenate([np.column_stack([series.x, series.y]) for series in chart.series])
+    low = sites.min(axis=0)
+    high = sites.max(axis=0)
+    x, y = np.array([low, high]).T
+    return x, y
 
 
 def map_bounds(chart: Chart, width_over_height: float) -> tuple[Floats, Floats]:
     """Returns the low and high ends of x, and of y, for a plot of this shape."""
-    x = np.concatenate([series.x for series in chart.series])
-    y = np.concatenate([series.y for series in chart.series])
+    x, y = map_extent(chart)
     width_per_height = width_over_height * (chart.y_stretch or 1.0)
     height = MARGIN * max(np.ptp(y), np.ptp(x) / width_per_height, LEAST_HEIGHT)
     halves = np.array([-0.5, 0.5]) * height
-    return (x.min() + x.max()) / 2 + halves * width_per_height, (y.min() + y.max()) / 2 + halves
+    return x.mean() + halves * width_per_height, y.mean() + halves
