@@ -93,7 +93,7 @@ def spoil(path, how):
     content = path.read_bytes()
     if how in ("newer", "other database"):
         with closing(sqlite3.connect(path)) as db:
-            db.execute("PRAGMA user_version = 3" if how == "newer" else "PRAGMA application_id = 0")
+            db.execute("PRAGMA user_version = 4" if how == "newer" else "PRAGMA application_id = 0")
     else:
         spoilt = {"cut short": content[:9000], "scribbled": content[:-8192] + b"\xff" * 8192, "one byte": b"x"}
         path.write_bytes(spoilt.get(how, b"Date,COD\n" * 50))

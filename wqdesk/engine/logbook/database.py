@@ -67,7 +67,7 @@ class Logbook:
 
     @contextmanager
     def reading(self, progress: Progress = SILENT) -> Iterator[Database]:
-        """Yields a connection to read from. The file is never changed: one of format 1 is converted in memory."""
+        """Yields a connection to read from. The file is never changed: an older one is converted in memory."""
         with self._transaction("DEFERRED", progress) as db:
             if _pragma(db, "user_version") == FORMAT:
                 yield db
@@ -136,7 +136,7 @@ class Logbook:
                 self._begin(db, kind, progress)
                 if _pragma(db, "application_id") != APPLICATION:
                     raise self._foreign()
-                if _pragma(db, "user_version") not in (1, FORMAT):
+                if _pragma(db, "user_version") not in range(1, FORMAT + 1):
                     text = tr(
                         "{path} was written by a newer wqdesk, and is left as it is. Update the program.", path=path
                     )

@@ -1,10 +1,11 @@
-"""Bringing a logbook of format 1 to format 2. All that it holds becomes the first plant's, under the same numbers."""
+"""Bringing a logbook of an earlier format up to date."""
 
 import sqlite3
 
 from wqdesk.engine.logbook.schema import FIRST_PLANT, TABLES, create_tables
 
 _UNCHANGED = ("settings", "layouts", "model_files", "sources", "blocks", "estimates")
+_NEW_IN_FORMAT_3 = ("setups", "archived_plants", "journal")
 _REBUILT = ("targets", "models", "limits", "runs", "samples", "results")
 _COPYING = (
     "INSERT INTO targets SELECT id, :plant, key, heading FROM old_targets",
@@ -30,7 +31,15 @@ _COPYING = (
 
 
 def migrate(db: sqlite3.Connection) -> None:
-    """Converts a format 1 database, inside the caller's transaction."""
+    """Converts a database of format 1 or 2, inside the caller's transaction."""
+    if db.execute("PRAGMA user_version").fetchone() == (1,):
+        _from_format_1(db)
+    else:
+        create_tables(db, _NEW_IN_FORMAT_3)
+
+
+def _from_format_1(db: sqlite3.Connection) -> None:
+    """Gives all that the logbook holds to the first plant, under the same numbers."""
     for table in _REBUILT:
         db.execute(f"CREATE TEMP TABLE old_{table} AS SELECT * FROM {table} ORDER BY rowid")
         db.execute(f"DROP TABLE {table}")

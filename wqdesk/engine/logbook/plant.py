@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from wqdesk.engine.core.text import tr
+from wqdesk.engine.logbook.journal import JournalEntry, entries_added
 from wqdesk.engine.logbook.schema import FIRST_PLANT
 
 if TYPE_CHECKING:
@@ -33,6 +34,8 @@ class Plant:
     """The names that the user has given."""
     limits: tuple["Limit", ...] = ()
     settings: Mapping[str, Any] = field(default_factory=dict)
+    journal: tuple[JournalEntry, ...] = ()
+    """The oldest entry first."""
     profiles: tuple["FileProfile", ...] = ()
     """Of its latest files, the newest last."""
     disowned_files: frozenset[str] = frozenset()
@@ -48,7 +51,7 @@ class Plant:
     @property
     def is_blank(self) -> bool:
         """Returns whether nothing has been made for it yet, so that any records may become its own."""
-        return not (self.models or self.limits or self.settings or self.has_history)
+        return not (self.models or self.limits or self.settings or self.journal or self.has_history)
 
     def with_profile(self, profile: "FileProfile") -> "Plant":
         """Returns the plant with a file taken as its own."""
@@ -70,6 +73,7 @@ class Plant:
             model_names={**self.model_names, **other.model_names},
             limits=tuple(dict.fromkeys((*self.limits, *other.limits))),
             settings={**self.settings, **other.settings},
+            journal=(*self.journal, *entries_added(self.journal, other.journal)),
         )
         for profile in other.profiles:
             plant = plant.with_profile(profile)

@@ -7,6 +7,7 @@ from wqdesk.engine.core.notice import Notice, UserError
 from wqdesk.engine.core.progress import SILENT, Progress
 from wqdesk.engine.logbook import repository
 from wqdesk.engine.logbook.database import Database, Logbook
+from wqdesk.engine.logbook.journal import append_to_journal, entries_added, load_journal
 from wqdesk.engine.logbook.plant import Plant, SavedState
 from wqdesk.engine.logbook.profiles import FileProfile
 from wqdesk.engine.logbook.schema import FIRST_PLANT
@@ -56,6 +57,7 @@ def _load_plant(db: Database, notices: list[Notice]) -> Plant:
         model_names=names,
         limits=tuple(repository.limits(db, in_use=True).values()),
         settings={setting: json.loads(value) for setting, value in settings},
+        journal=load_journal(db),
         profiles=tuple(FileProfile(file, content) for file, content in profiles),
         disowned_files=frozenset(file for (file,) in disowned),
         has_history=bool(repository.targets(db)),
@@ -92,6 +94,7 @@ def _save_plant(db: Database, before: Plant, after: Plant) -> None:
     for name, value in after.settings.items():
         if value != before.settings.get(name):
             db.execute("REPLACE INTO plant_settings VALUES (?, ?, ?)", [db.plant, name, json.dumps(value)])
+    append_to_journal(db, entries_added(before.journal, after.journal))
     for profile in before.profiles:
         if profile not in after.profiles:
             db.execute("DELETE FROM profiles WHERE plant = ? AND file = ?", [db.plant, profile.file])

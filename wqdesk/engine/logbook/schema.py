@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Collection
 
-FORMAT = 2
+FORMAT = 3
 FIRST_PLANT = "1"
 """The key of the plant that every logbook starts with."""
 
@@ -11,6 +11,10 @@ TABLES = {
     "settings": "name TEXT PRIMARY KEY, value TEXT NOT NULL",
     "layouts": "signature TEXT PRIMARY KEY, choices TEXT NOT NULL",
     "plants": "id TEXT PRIMARY KEY, name TEXT NOT NULL DEFAULT '', workbook TEXT NOT NULL DEFAULT '[[], null]'",
+    "setups": "plant TEXT PRIMARY KEY REFERENCES plants, toml TEXT NOT NULL",
+    "archived_plants": "plant TEXT PRIMARY KEY REFERENCES plants",
+    "journal": """id INTEGER PRIMARY KEY, plant TEXT NOT NULL REFERENCES plants, kind TEXT NOT NULL,
+        content TEXT NOT NULL, initials TEXT NOT NULL, made TEXT NOT NULL""",
     "plant_settings": """plant TEXT NOT NULL REFERENCES plants, name TEXT NOT NULL, value TEXT NOT NULL,
         PRIMARY KEY (plant, name)""",
     "profiles": """id INTEGER PRIMARY KEY, plant TEXT NOT NULL REFERENCES plants, file TEXT NOT NULL,
@@ -50,7 +54,7 @@ _INDEXES = {
     "estimates": ("estimates_by_run", "run"),
     "results": ("results_by_sample", "sample"),
 }
-_FROZEN = ("estimates", "results", "runs", "blocks", "model_files", "site_renames")
+_FROZEN = ("estimates", "results", "runs", "blocks", "model_files", "site_renames", "journal")
 
 
 def create_tables(db: sqlite3.Connection, names: Collection[str] = tuple(TABLES)) -> None:
@@ -63,5 +67,5 @@ def create_tables(db: sqlite3.Connection, names: Collection[str] = tuple(TABLES)
         for change in ("update", "delete") if name in _FROZEN else ():
             refusal = "SELECT RAISE(ABORT, 'The logbook is only ever added to.')"
             db.execute(f"CREATE TRIGGER no_{change}_{name} BEFORE {change} ON {name} BEGIN {refusal}; END")
-    db.execute("INSERT INTO plants (id) VALUES (?)", [FIRST_PLANT])
+    db.execute("INSERT OR IGNORE INTO plants (id) VALUES (?)", [FIRST_PLANT])
     db.execute(f"PRAGMA user_version = {FORMAT}")

@@ -49,6 +49,11 @@ class Heading:
         return f"{self.label} ({self.unit})" if self.unit else self.label
 
     @property
+    def short_name(self) -> str:
+        """Returns what messages call it, such as "Effluent BOD5"."""
+        return self.label
+
+    @property
     def test(self) -> Analyte | None:
         """Returns what is known of its test, or None for an unknown one."""
         return analytes().get(self.analyte or "")

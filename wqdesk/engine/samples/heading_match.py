@@ -97,6 +97,8 @@ def _by_place(wanted: Heading, column: Heading, sheet: Sequence[Heading], for_li
     own_spot, own_manner = _spot_and_manner(column, own_place.detail)
     if _differ(wanted_spot, own_spot) or _differ(wanted_manner, own_manner):
         return HeadingMatch.OTHER_PLACE
+    if for_limit and not wanted_spot and own_place.stream == "effluent" and _is_only_effluent(column, sheet):
+        own_spot = wanted_spot
     if wanted_spot != own_spot:
         # A letter or a tank's number, with no stream, is a place of its own and not the outlet.
         is_elsewhere = len(streams) > 1 and None in streams and (own_spot if own_place.stream is None else wanted_spot)
@@ -111,6 +113,14 @@ def _by_place(wanted: Heading, column: Heading, sheet: Sequence[Heading], for_li
     # A limit is on the discharge. A model's effluent is a bare column only where no other column says effluent.
     is_plain_sheet = wanted_place.stream and not any(each.stream == "effluent" for each in sheet)
     return HeadingMatch.PLACE_UNSAID if for_limit or is_plain_sheet else HeadingMatch.DOUBTFUL
+
+
+def _is_only_effluent(column: Heading, sheet: Sequence[Heading]) -> bool:
+    """Returns whether every known test of the final effluent is taken at the same spot as this column."""
+    final = (each for each in sheet if each.analyte and not label(each.label).has("partly_treated"))
+    places = {each: place_of(each, sheet) for each in (column, *final)}
+    spots = {_spot_and_manner(each, place.detail)[0] for each, place in places.items() if place.stream == "effluent"}
+    return len(spots) == 1
 
 
 def _spot_and_manner(heading: Heading, detail: tuple[str, ...]) -> tuple[frozenset[str], frozenset[str]]:

@@ -40,5 +40,7 @@ class Guest:
         made = Plant(models=self.added_models, model_names=names)
         if self.visit is not Visit.PRACTICE:
             limits = tuple(each for each in self.plant.limits if each not in self.borrowed.limits)
-            made = replace(made, limits=limits, settings={**self.plant.settings, **plant.settings})
+            made = replace(
+                made, limits=limits, settings={**self.plant.settings, **plant.settings}, journal=self.plant.journal
+            )
         return plant.joined_by(made)

@@ -176,7 +176,7 @@ class PlantsWorkspace(Workspace):
         guest = self._guest
         key = owner.plant
         current = self.state.plant(self.state.current)
-        is_idle = not (current.models or current.limits or current.has_history)
+        is_idle = not (current.models or current.limits or current.journal or current.has_history)
         if owner.fits_none and is_idle and may_add_plant:
             # Nothing could be misapplied, so there is no need to ask. The earlier records keep their settings.
             key = self.add_plant(self.suggested_name())
@@ -201,7 +201,7 @@ class PlantsWorkspace(Workspace):
     def _receive(self, visit: Visit, question: Notice | None = None) -> None:
         """The stand-in borrows the plant's models and limits, but not its settings, which name its sites and days."""
         self._guest = None
-        borrowed = replace(self.plant, models=self.models, settings={})
+        borrowed = replace(self.plant, models=self.models, settings={}, journal=())
         self._guest = Guest(visit, borrowed, borrowed, question)
         self._simulated = ()
 

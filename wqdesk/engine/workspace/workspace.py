@@ -5,13 +5,15 @@ that a window can run them on a worker. The engine is imported late, so that a w
 """
 
 import json
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from wqdesk.engine.core.notice import Notice
 from wqdesk.engine.core.progress import SILENT, Progress
+from wqdesk.engine.logbook.journal import JournalEntry
 from wqdesk.engine.logbook.plant import Plant, SavedState
+from wqdesk.engine.setup.kind import Kind
 from wqdesk.engine.workspace.guest import Guest, Visit
 
 if TYPE_CHECKING:
@@ -85,6 +87,30 @@ class Workspace:
     def set_setting(self, name: str, value: object) -> None:
         """Keeps a JSON value for the plant."""
         self._change(settings={**self.plant.settings, name: json.loads(json.dumps(value))})
+        self._apply_settings()
+
+    @property
+    def kind(self) -> Kind:
+        """Returns the kind of work: a treatment plant, a sewer network or a river network."""
+        if self.reading is None:
+            return Kind.PLANT
+        from wqdesk.engine.setup.proposal import proposed_kind
+
+        return proposed_kind(self.reading.samples)
+
+    @property
+    def initials(self) -> str:
+        """Returns the initials that were last used in the plant's journal."""
+        return next((entry.initials for entry in reversed(self.plant.journal) if entry.initials), "")
+
+    def journal(self, kind: str) -> tuple[JournalEntry, ...]:
+        """Returns the plant's journal entries of one kind, the oldest first."""
+        return tuple(entry for entry in self.plant.journal if entry.kind == kind)
+
+    def add_to_journal(self, kind: str, content: Mapping[str, Any], initials: str = "") -> None:
+        """Adds an entry with JSON content to the plant's journal, timed now."""
+        entry = JournalEntry(kind, json.loads(json.dumps(dict(content))), initials.strip())
+        self._change(journal=(*self.plant.journal, entry))
         self._apply_settings()
 
     @property

@@ -1,6 +1,6 @@
 """The workspace as the window sees it: its slow work goes into jobs, and each change is announced by a signal."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -10,7 +10,9 @@ from PySide6.QtGui import QAction
 
 from wqdesk.engine.core.notice import Notice, Severity, UserError
 from wqdesk.engine.core.text import sentences, tr
+from wqdesk.engine.logbook.journal import JournalEntry, entries_added
 from wqdesk.engine.logbook.plant import Plant
+from wqdesk.engine.setup.kind import Kind
 from wqdesk.engine.workspace.keeping import LoggedWorkspace
 from wqdesk.engine.workspace.workspace import LEFT_OUT_SETTING
 from wqdesk.ui.app.preferences import Preferences
@@ -53,6 +55,8 @@ class WindowState(QObject):
     """The plant on show, or the lab's list of them."""
     settings_changed = Signal(str)
     """With the name of the setting."""
+    journal_changed = Signal(str)
+    """With the kind of entry that was added, or that differs because another plant is on show."""
     study_changed = Signal()
     """The shared recipe, or the samples left out."""
     page_wanted = Signal(str)
@@ -194,6 +198,22 @@ class WindowState(QObject):
         self.core.set_setting(name, value)
         self.announce()
 
+    @property
+    def kind(self) -> Kind:
+        """Returns the kind of work. `plants_changed` announces a change."""
+        return self.core.kind
+
+    @property
+    def initials(self) -> str:
+        return self.core.initials
+
+    def journal(self, kind: str) -> tuple[JournalEntry, ...]:
+        return self.core.journal(kind)
+
+    def add_to_journal(self, kind: str, content: Mapping[str, Any], initials: str = "") -> None:
+        self.core.add_to_journal(kind, content, initials)
+        self.announce()
+
     def set_exclusions(self, exclusions: Iterable["Exclusion"]) -> None:
         self.set_setting(LEFT_OUT_SETTING, [each.to_stored() for each in exclusions])
 
@@ -243,13 +263,22 @@ class WindowState(QObject):
                 self.settings_changed.emit(name)
                 if name == LEFT_OUT_SETTING:
                     self.study_changed.emit()
+        if now.plant.journal != before.plant.journal:
+            old, new = before.plant.journal, now.plant.journal
+            for kind in dict.fromkeys(entry.kind for entry in (*entries_added(old, new), *entries_added(new, old))):
+                self.journal_changed.emit(kind)
         if now.plants != before.plants or now.question != before.question:
             self.plants_changed.emit()
             self.logbook_changed.emit()
 
     def _as_it_stands(self) -> _Announced:
         core = self.core
-        plants = core.state.current, core.practising, *((plant.key, plant.title) for plant in core.state.plants)
+        plants = (
+            core.state.current,
+            core.practising,
+            core.kind,
+            *((plant.key, plant.title) for plant in core.state.plants),
+        )
         return _Announced(core.samples, core.models, core.plant, plants, core.question)
 
     def _announce_models(self) -> None:

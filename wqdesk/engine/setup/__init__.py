@@ -1,0 +1,1 @@
+"""The plant as its user has declared it, and later files held against that."""

@@ -1,0 +1,15 @@
+"""The three kinds of work."""
+
+from enum import StrEnum
+
+
+class Kind(StrEnum):
+    """What a set of records is about. The values are stored codes."""
+
+    PLANT = "plant"
+    SEWER = "sewer"
+    RIVER = "river"
+
+    @property
+    def is_network(self) -> bool:
+        return self is not Kind.PLANT
