@@ -8,11 +8,11 @@ import pytest
 from simulated import samples_of
 
 from wqdesk.engine.models.model_file import model_from_bytes, model_to_bytes
+from wqdesk.engine.models.skill import chance_margin
 from wqdesk.engine.prediction.influence import sample_influence
 from wqdesk.engine.prediction.predict import estimate
 from wqdesk.engine.report.views.model import against_baselines, headline
 from wqdesk.engine.samples.exclusions import Exclusion
-from wqdesk.engine.training.baselines import chance_margin
 from wqdesk.engine.training.input_screening import screen_inputs
 from wqdesk.engine.training.recipe import Recipe
 from wqdesk.engine.training.train import obstacle, train

@@ -41,6 +41,7 @@ def run(options: argparse.Namespace, progress: Progress) -> Outcome:
         "target": model.schema.target.heading.name,
         "inputs": inputs,
         "metrics": asdict(card.held_out.scores()),
+        "advice": card.advice.value,
         "rivals": {
             each.learner: asdict(each.scores) | {"within_chance": each.within_chance} for each in card.baselines
         },

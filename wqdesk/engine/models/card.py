@@ -1,6 +1,8 @@
 """What a model says about itself: its data, its settings, and how it did on samples that it had not seen."""
 
 from dataclasses import dataclass, field, fields
+from enum import StrEnum
+from functools import cached_property
 from itertools import compress
 from typing import Any
 
@@ -10,12 +12,25 @@ from numpy.typing import NDArray
 from wqdesk.engine.core.arrays import Bools, Floats
 from wqdesk.engine.core.notice import Notice
 from wqdesk.engine.models.checks import require
+from wqdesk.engine.models.skill import chance_margin, lacks_skill
 from wqdesk.engine.samples.columns import ABOVE, BELOW
 
 # By its sheet's name, the example is known in a copy too.
 EXAMPLE_SHEET = "Simulated samples"
 NO_SKILL = "no_skill"
 """The code of the notice that a constant would do as well as the model."""
+WORTHWHILE_GAIN = 0.03
+"""A simpler method is advised only if its error is lower by at least this share."""
+
+
+class Advice(StrEnum):
+    """What to do with a trained model."""
+
+    USE = "use"
+    USE_SIMPLER = "use_simpler"
+    """The model has skill, but a simpler method is closer by more than chance could explain."""
+    DO_NOT_USE = "do_not_use"
+    """The held-out samples show that a constant would do as well."""
 
 
 @dataclass(frozen=True)
@@ -71,6 +86,12 @@ class Outcomes:
     def inside(self) -> Bools:
         """A result beyond the method's range is inside if the interval reaches that far."""
         return (self.at_most >= self.lower) & (self.at_least <= self.upper)
+
+    @property
+    def exact(self) -> tuple[Floats, Floats]:
+        """The results that have a number to score, and their estimates."""
+        rows = self.qualifiers != ABOVE
+        return self.observed[rows], self.estimate[rows]
 
     def scores(self, among: Bools | None = None) -> Scores:
         """Returns the scores. A result above the range has no number to score, and counts towards coverage only."""
@@ -162,6 +183,26 @@ class ModelCard:
     """It rests on too few results for them to vouch for its interval."""
     sources: tuple[str, ...] = ()
     """The label of each file and sheet that it learned from. Empty in format 1."""
+
+    @cached_property
+    def advice(self) -> Advice:
+        """Whether to use the model. It follows from the held-out results, so a card of any format has it."""
+        if lacks_skill(*self.held_out.exact):
+            return Advice.DO_NOT_USE
+        return Advice.USE_SIMPLER if self.simpler else Advice.USE
+
+    @cached_property
+    def simpler(self) -> Baseline | None:
+        """The best simpler method that clearly beats the model. None is trainable on a provisional model's results."""
+        observed, estimate = self.held_out.exact
+        # Format 1 stored no margins. That of the model's own errors stands in for them.
+        stand_in = chance_margin(abs(observed - estimate))
+        winners = [
+            each
+            for each in self.baselines
+            if each.model_mae - each.scores.mae > max(each.chance_margin or stand_in, WORTHWHILE_GAIN * each.model_mae)
+        ]
+        return None if self.provisional else max(winners, key=lambda each: each.error_ratio, default=None)
 
     @property
     def simulated(self) -> bool:

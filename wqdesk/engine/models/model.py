@@ -108,9 +108,14 @@ class CalibratedPredictor:
     intervals: ConformalIntervals
 
     @property
+    def bank(self) -> FilterBank | None:
+        """The recommended model's filters, which learn from each new result. Other models have none."""
+        return self.correction if isinstance(self.correction, FilterBank) else None
+
+    @property
     def anchor(self) -> int:
         """The input that is enough for an estimate by itself, or NO_ANCHOR."""
-        return self.correction.design.anchor if isinstance(self.correction, FilterBank) else NO_ANCHOR
+        return self.bank.design.anchor if self.bank else NO_ANCHOR
 
     def follow(self, timeline: Timeline, base: Floats, wanted: Bools) -> tuple[Floats, Floats, Floats]:
         """Returns each sample's location and scale, and the correction that earlier results made to `base`."""

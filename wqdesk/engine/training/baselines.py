@@ -9,6 +9,7 @@ from wqdesk.engine.core.text import tr
 from wqdesk.engine.learners.linear import LINEAR
 from wqdesk.engine.models.card import Baseline, score
 from wqdesk.engine.models.recent_results import RECENT_COUNT, RecentMedian
+from wqdesk.engine.models.skill import chance_margin
 from wqdesk.engine.models.timeline import Timeline
 from wqdesk.engine.samples.columns import Heading
 from wqdesk.engine.samples.sites import group_sites
@@ -18,10 +19,6 @@ from wqdesk.engine.training.methods import MEDIAN, RATIO
 from wqdesk.engine.training.preprocessing import scales_for
 from wqdesk.engine.training.recipe import Recipe
 
-# About the two-sided 95% point of Student's t is the first plus the second over the degrees of freedom.
-NORMAL_95 = 1.96
-STUDENT_EXCESS = 2.7
-LARGEST_AUTOCORRELATION = 0.8
 LONGEST_NAME = 16
 
 
@@ -39,21 +36,6 @@ def baselines_for(holdout: Holdout, recipe: Recipe) -> tuple[Baseline, ...]:
         if key != recipe.model and rows.any():
             baselines.append(_baseline(key, title, dataset.y[rows], estimates[rows], own[rows]))
     return tuple(baselines)
-
-
-def chance_margin(differences: Floats) -> float:
-    """Returns how far from zero the mean of these differences, in date order, could lie by chance.
-
-    This is the test of Diebold and Mariano (1995), allowing for the autocorrelation of neighbours.
-    """
-    count = len(differences)
-    deviations = differences - differences.mean()
-    squares = float(deviations @ deviations)
-    if count < 2 or not squares:
-        return 0.0
-    lag_one = float(np.clip(deviations[1:] @ deviations[:-1] / squares, 0, LARGEST_AUTOCORRELATION))
-    variance = squares / (count - 1) / count * (1 + lag_one) / (1 - lag_one)
-    return float((NORMAL_95 + STUDENT_EXCESS / (count - 1)) * np.sqrt(variance))
 
 
 def _baseline(key: str, title: str, observed: Floats, theirs: Floats, own: Floats) -> Baseline:

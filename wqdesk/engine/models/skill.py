@@ -1,0 +1,69 @@
+"""Whether estimates are better than a constant guess, allowing for chance."""
+
+import numpy as np
+
+from wqdesk.engine.core.arrays import Floats, median
+
+# The two-sided 95% point of Student's t is about the first plus the second over the degrees of freedom.
+NORMAL_95 = 1.96
+STUDENT_EXCESS = 2.7
+LARGEST_AUTOCORRELATION = 0.8
+USEFUL_CORRELATION = 0.5
+"""A rank correlation between estimates and results that would make a model worth having."""
+FEWEST_TO_JUDGE = 30
+"""On fewer samples than this, a useful model often scores no better than a constant."""
+
+
+def chance_margin(differences: Floats) -> float:
+    """Returns how far from zero the mean of these differences, in date order, could lie by chance.
+
+    This is the test of Diebold and Mariano (1995), allowing for the autocorrelation of neighbors.
+    """
+    count = len(differences)
+    if count < 2:
+        return 0.0
+    deviations = differences - differences.mean()
+    squares = float(deviations @ deviations)
+    if not squares:
+        return 0.0
+    lag_one = float(np.clip(deviations[1:] @ deviations[:-1] / squares, 0, LARGEST_AUTOCORRELATION))
+    variance = squares / (count - 1) / count * (1 + lag_one) / (1 - lag_one)
+    return float((NORMAL_95 + STUDENT_EXCESS / (count - 1)) * np.sqrt(variance))
+
+
+def gain_over_constant(observed: Floats, estimate: Floats) -> Floats:
+    """Returns how much closer each estimate is to its result than the median of the results is."""
+    return np.asarray(abs(observed - median(observed)) - abs(observed - estimate))
+
+
+def beats_constant(observed: Floats, estimate: Floats) -> bool:
+    """Returns whether the estimates are closer than the best constant by more than chance could explain."""
+    gains = gain_over_constant(observed, estimate)
+    return len(gains) > 1 and bool(gains.mean() > chance_margin(gains))
+
+
+def lacks_skill(observed: Floats, estimate: Floats) -> bool:
+    """Returns whether the samples show that a constant would do as well as the estimates.
+
+    Having too few samples to tell is not a lack of skill, and neither is a run of equal results.
+    """
+    if len(observed) <= 3 or not np.ptp(observed) or beats_constant(observed, estimate):
+        return False
+    if highest_correlation(observed, estimate) < USEFUL_CORRELATION:
+        return True
+    explains_nothing = ((observed - estimate) ** 2).mean() >= observed.var()
+    no_closer = gain_over_constant(observed, estimate).mean() <= 0
+    return bool(len(observed) >= FEWEST_TO_JUDGE and explains_nothing and no_closer)
+
+
+def highest_correlation(observed: Floats, estimate: Floats) -> float:
+    """Returns the upper 95% confidence limit of the rank correlation, by Fisher's transformation."""
+    correlation = np.corrcoef(_ranks(observed), _ranks(estimate))[0, 1] if np.ptp(estimate) else 0.0
+    centre = np.arctanh(np.clip(correlation, -0.999, 0.999))
+    return float(np.tanh(centre + NORMAL_95 / np.sqrt(len(observed) - 3)))
+
+
+def _ranks(values: Floats) -> Floats:
+    """Ranks the values, giving ties their average rank."""
+    ordered = np.sort(values)
+    return np.asarray((np.searchsorted(ordered, values, "left") + np.searchsorted(ordered, values, "right")) / 2)
