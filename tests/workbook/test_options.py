@@ -90,3 +90,11 @@ def test_corrections_on_the_command_line(tmp_path, capsys):
     date, tank, phosphorus = json.loads(capsys.readouterr().out)["columns"]
     assert (date["values"][0], tank["role"], tank["values"]) == ("2026-04-03", "site", ["2", "3"])
     assert (phosphorus["unit"], phosphorus["values"], phosphorus["qualifiers"]) == ("µg/L", [50, None], ["<", "<"])
+
+
+@pytest.mark.parametrize("header", ["Crew", "Site"])
+def test_a_user_can_say_that_no_column_is_the_site(header):
+    lines = [f"2026-01-{n // 2 + 1:02}\t{('North', 'South')[n % 2]}\t{40 + n}" for n in range(20)]
+    text = "\n".join([f"Date\t{header}\tCOD", *lines])
+    assert "site" in meanings(read_text(text))
+    assert "site" not in meanings(read_text(text, ReadOptions(no_site=True)))

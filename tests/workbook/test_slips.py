@@ -1,10 +1,8 @@
 import datetime as dt
 
-import numpy as np
 import pytest
 from workbook.lab_sheets import save_book
 
-from wqdesk.engine.core.notice import Severity
 from wqdesk.engine.samples.matching import ColumnQuestion, require_settled
 from wqdesk.engine.workbook.reading import read, read_text
 
@@ -20,22 +18,12 @@ def read_days(days, filled=None):
     return read_text("\n".join(["Date\tCOD", *lines])).samples
 
 
-@pytest.mark.parametrize(
-    ("rows", "year"), [([30], 2042), ([30], 2014), ([21, 22, 23], 2023), ([59], 2025), ([0], 2022)]
-)
-def test_a_mistyped_year_is_reported_and_read_like_its_neighbours(rows, year):
+@pytest.mark.parametrize("slip", [{"year": 2042}, {"year": 2014}, {"month": 3}, {"month": 12}])
+@pytest.mark.parametrize("row", [0, 30, 59])
+def test_a_date_stays_as_typed_however_badly_it_fits(row, slip):
     days = weekdays(60)
-    samples = read_days([day.replace(year=year) if n in rows else day for n, day in enumerate(days)])
-    assert samples.dates.astype("datetime64[D]").tolist() == days
-    assert [(n.cell, n.severity) for n in samples.notices] == [(f"A{row + 2}", Severity.WARNING) for row in rows]
-
-
-@pytest.mark.parametrize("year", [2004, 2042])
-def test_a_mistyped_year_in_a_sorted_sheet_leaves_its_sample_undated(year):
-    days = weekdays(60)
-    days[30] = days[30].replace(year=year)
-    samples = read_days(sorted(days))
-    assert np.isnat(samples.dates).sum() == 1 and [n.code for n in samples.notices] == ["mistyped_year"]
+    days[row] = days[row].replace(**slip)
+    assert read_days(days).dates.astype("datetime64[D]").tolist() == days
 
 
 def test_dates_typed_ahead_and_a_year_without_samples_are_no_slips():
@@ -62,31 +50,25 @@ def test_a_header_renamed_in_one_month_is_a_question(tmp_path, renamed, factor):
     assert not same.samples.questions and not other.samples.questions
 
 
-def months_later(day, months):
-    return day.replace(year=day.year + (day.month + months - 1) // 12, month=(day.month + months - 1) % 12 + 1)
+@pytest.mark.parametrize("typed", [999, 9999, 99999999, 0])
+def test_a_run_of_nines_is_a_result(typed):
+    (column,) = read_text(f"COD\n4\n5\n6\n5\n{typed}").samples.results
+    assert column.values[-1] == typed
 
 
-@pytest.mark.parametrize("days", [weekdays(54), [START + dt.timedelta(7 * n) for n in range(20)]])
-@pytest.mark.parametrize(("rows", "months"), [([-1], 1), ([-1], 5), ([-1], -2), ([-2, -1], -1), ([10], 3), ([10], -1)])
-@pytest.mark.parametrize("order", [1, -1])
-def test_a_mistyped_month_is_reported_and_read_like_its_neighbours(days, rows, months, order):
-    typed = list(days)
-    for row in rows:
-        typed[row] = months_later(days[row], months)
-    samples = read_days(typed[::order])
-    assert samples.dates.astype("datetime64[D]").tolist() == days[::order]
-    assert [notice.code for notice in samples.notices] == ["mistyped_month"] * len(rows)
+@pytest.mark.parametrize("remark", ["field blank taken", "Field blank", "duplicate and QC run", "Average flow day"])
+def test_a_remark_takes_no_row_out(remark):
+    lines = [f"{day}\t{remark * (n == 4)}\t{40 + n}" for n, day in enumerate(weekdays(9))]
+    assert len(read_text("\n".join(["Date\tRemarks\tCOD", *lines])).samples) == 9
 
 
-def test_a_pause_and_a_sample_typed_late_are_no_mistyped_months():
-    weekly = [START + dt.timedelta(7 * n) for n in range(20)]
-    assert not read_days([*weekly, weekly[-1] + dt.timedelta(42)]).notices
-    assert not read_days([*weekly[:5], *weekly[6:], weekly[5]]).notices
-    days = weekdays(54)
-    assert not read_days([*days[:-2], *(months_later(day, 2) for day in days[-2:])]).notices
+@pytest.mark.parametrize("header", ["Site", "Sample type"])
+def test_a_row_that_is_named_as_a_blank_is_no_sample(header):
+    lines = [f"{day}\t{'Field blank' if n == 4 else 'Grab'}\t{40 + n}" for n, day in enumerate(weekdays(9))]
+    assert len(read_text("\n".join([f"Date\t{header}\tCOD", *lines])).samples) == 8
 
 
-def test_the_first_sample_after_a_pause_is_believed_if_it_is_of_this_week():
-    today = dt.date.today()
-    before = (np.datetime64(today, "M") - 2).astype("datetime64[D]").item() + dt.timedelta(today.day - 1)
-    assert not read_days([*(before - dt.timedelta(n) for n in range(30, 0, -1)), today]).notices
+@pytest.mark.parametrize("headers", [("DateTimeUTC", "DateTimeLocal"), ("Sample date (GMT)", "Timestamp")])
+def test_local_time_comes_before_utc(headers):
+    text = "\t".join([*headers, "COD"]) + "\n2026-06-01 02:00\t2026-05-31 18:00\t40"
+    assert str(read_text(text).samples.dates[0]) == "2026-05-31T18:00:00"

@@ -25,6 +25,7 @@ def run(options: argparse.Namespace, progress: Progress) -> Outcome:
         "samples": len(samples),
         "rows": samples.rows.tolist(),
         "columns": [_described(column) for column in samples.columns] if options.json else [],
+        "questions": [{"topic": question.topic, "text": in_english(question.text)} for question in samples.questions],
         "skipped": [
             {**vars(run), "source": run.source.label, "reason": in_english(run.reason)} for run in reading.skipped
         ],

@@ -6,6 +6,14 @@ from dataclasses import dataclass
 from wqdesk.engine.core.notice import Notice, Severity
 from wqdesk.engine.core.text import listed, sentences, tr
 
+_TOPICS = {
+    "date": ("date_order", "year", "swapped_dates", "date_column"),
+    "site": ("site_column", "sheets_are"),
+    "samples": ("kept_values", "sample_keys", "repeats"),
+    "test": ("decimal", "units", "matches", "tests", "signs"),
+}
+"""The options of each topic. Any other option is about the layout."""
+
 
 @dataclass(frozen=True)
 class AnswerOption:
@@ -15,7 +23,7 @@ class AnswerOption:
 
 @dataclass(frozen=True)
 class Question:
-    """Something the file leaves open. Until it is answered, the columns that it concerns are not used."""
+    """Something the file leaves open. Until it is answered, the `columns` that it names are not used."""
 
     option: str
     """The field of ReadOptions that settles it."""
@@ -27,6 +35,11 @@ class Question:
     answers: tuple[AnswerOption, ...]
     subject: str = ""
     """The name that it is about, where the option holds an answer for each name."""
+
+    @property
+    def topic(self) -> str:
+        """Returns what the question puts in doubt: "layout", "samples", "site", "date" or "test"."""
+        return next((topic for topic, options in _TOPICS.items() if self.option in options), "layout")
 
     @property
     def key(self) -> tuple[str, ...]:

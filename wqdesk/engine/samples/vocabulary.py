@@ -32,6 +32,8 @@ _SHORTEST_MISSPELT = 8
 
 @dataclass(frozen=True)
 class Analyte:
+    """What is known about a test. The top of analytes.toml explains each field."""
+
     title: str
     names: str
     short: str = ""
@@ -47,6 +49,16 @@ class Analyte:
     is_bod: bool = False
     highest: float | None = None
     fraction: str | None = None
+    organic: bool = False
+    bacteria: bool = False
+    never_zero: bool = False
+    can_vanish: bool = False
+    often_zero: bool = False
+    needs_direction: bool = False
+    whole_plant: bool = False
+    additive: bool = False
+    typical: float | None = None
+    molar_mass: float | None = None
 
 
 class Found(NamedTuple):
@@ -161,6 +173,12 @@ def analytes() -> dict[str, Analyte]:
     """Returns the known tests by their keys."""
     entries = _load("analytes.toml").items()
     return {key: Analyte(**entry | {"title": tr_resource(entry["title"])}) for key, entry in entries}
+
+
+@cache
+def keys_where(fact: str) -> tuple[str, ...]:
+    """Returns the keys of the tests for which a field of Analyte, such as "organic", is true."""
+    return tuple(key for key, analyte in analytes().items() if getattr(analyte, fact))
 
 
 @cache

@@ -12,6 +12,9 @@ from wqdesk.engine.samples.questions import Question
 DATE_ORDERS = ("dmy", "mdy", "ymd")
 DECIMAL_MARKS = ("point", "comma")
 ORIENTATIONS = ("rows", "columns")
+SHEET_MEANINGS = ("same", "sites", "tests")
+TABLE_USES = ("add", "beside", "skip")
+EXPORT_PARTS = ("test", "result", "unit", "qualifier", "fraction", "statistic", "limit", "limit_unit", "basis")
 ENCODINGS = {
     "utf_8": tr("Unicode (UTF-8)"),
     "utf_16": tr("Unicode (UTF-16)"),
@@ -47,6 +50,22 @@ class ReadOptions:
     """A column's name to its test: a key of analytes.toml, or "" for none of them."""
     matches: Mapping[str, Mapping[str, bool]] = field(default_factory=dict)
     """A column's name to whether it is the same as each name in a model, a limit or another month's sheet."""
+    no_site: bool = False
+    """Whether no column names the sites, whatever its header or its values suggest."""
+    sheets_are: str | None = None
+    """One of SHEET_MEANINGS: what tells apart the sheets or files that have the same columns."""
+    tables: Mapping[str, str] = field(default_factory=dict)
+    """A table's key to one of TABLE_USES."""
+    export: Mapping[str, str] = field(default_factory=dict)
+    """For a row for each result: one of EXPORT_PARTS to the header of its column, or to "" if there is none."""
+    test_names: str | None = None
+    """The sheet that gives each test code its name, or "" for none."""
+    left_out: Mapping[str, list[str]] = field(default_factory=dict)
+    """A column's name to those of its values that mark a row as no real sample. An empty list keeps every row."""
+    sample_keys: Mapping[str, bool] = field(default_factory=dict)
+    """A column's name to whether it tells apart samples that have the same site and date."""
+    confirmed: list[str] = field(default_factory=list)
+    """The findings of the audit that the user has said are right as they were read."""
 
     def answering(self, option: str, value: str) -> "ReadOptions":
         """Returns these options with one that holds a single answer set."""
@@ -66,7 +85,7 @@ class ReadOptions:
     def with_role(self, name: str, role: str) -> "ReadOptions":
         """Returns these options with a column's role set. A date, site or ID that was set before gives way."""
         kept = {other: held for other, held in self.roles.items() if held != role or role in ("result", "note")}
-        return replace(self, roles={**kept, name: str(role)})
+        return replace(self, roles={**kept, name: str(role)}, no_site=self.no_site and role != "site")
 
     def with_test(self, name: str, analyte: str) -> "ReadOptions":
         """Returns these options with a column's test set."""
@@ -75,7 +94,9 @@ class ReadOptions:
     @property
     def shape_the_layout(self) -> bool:
         """Returns whether they bear on where the tables are, and not only on what their cells mean."""
-        return bool(self.sheet or self.header_row or self.samples_in or self.encoding or self.roles)
+        about_sheets = self.sheet or self.header_row or self.samples_in or self.encoding or self.sheets_are
+        about_rows = self.roles or self.no_site or self.export or self.left_out or self.sample_keys
+        return bool(about_sheets or about_rows)
 
     def answer_to(self, question: Question) -> str | None:
         """Returns the value of the answer that was given to a question, or None."""
@@ -88,7 +109,9 @@ class ReadOptions:
         return next((name for name in said if said[name]), "" if False in said.values() else None)
 
     def to_json(self) -> str:
-        return json.dumps({key: value for key, value in asdict(self).items() if value}, ensure_ascii=False)
+        return json.dumps(
+            {key: value for key, value in asdict(self).items() if value or value == ""}, ensure_ascii=False
+        )
 
     @classmethod
     def from_json(cls, text: str) -> "ReadOptions":

@@ -50,7 +50,7 @@ def stated(cells: list[str], *kinds: str) -> str:
 
 def add_column(table: RawTable, role: Role, codes: Ints, explanation: str) -> bool:
     """Gives the table a column of sites or dates, unless it has one that is filled in. Returns whether it did."""
-    roles = assign_roles(table.fields, {})
+    roles = assign_roles(table.fields)
     holder = roles.holder(role)
     if (holder and holder.codes.any()) or (role is Role.DATE and "day" in roles.parts):
         return False
@@ -161,7 +161,7 @@ def name_test(table: RawTable, surely: bool = False) -> None:
     name = table.sheet.source.sheet
     if not label(name).analytes or any(label(field.name).analytes for field in table.fields):
         return
-    results = assign_roles(table.fields, {}).results
+    results = assign_roles(table.fields).results
     placed = [f for f in results if f.heading.stream or label(f.heading.label).only("value", "site")]
     for field in (placed or results) if surely or placed == results else ():
         table.fields[table.fields.index(field)] = replace(field, heading=describe([name, field.name]))

@@ -53,7 +53,7 @@ def _meaning(field: RawColumn, role: Role) -> Key:
 
 class _Summary:
     def __init__(self, table: RawTable) -> None:
-        roles = assign_roles(table.fields, {})
+        roles = assign_roles(table.fields)
         self.table = table
         self.keyed = _keyed(roles)
         self.results = {key for key, field in self.keyed.items() if roles.of[field] is Role.RESULT}
@@ -130,7 +130,7 @@ def _overlap(first: _Summary, other: _Summary) -> bool:
 
 def different_columns(first: RawTable, other: RawTable) -> UserError:
     """Returns the refusal of two files that can be neither stacked nor put side by side."""
-    names = [listed([field.name for field in assign_roles(each.fields, {}).results], 6) for each in (first, other)]
+    names = [listed([field.name for field in assign_roles(each.fields).results], 6) for each in (first, other)]
     text = tr(
         "The files have different columns: {first} has {first_names}, but {other} has {other_names}. "
         "Open one at a time.",
@@ -176,7 +176,7 @@ def concatenate(tables: list[RawTable]) -> tuple[list[RawColumn], list[Notice]]:
     notices: list[Notice] = []
     if len(tables) == 1:
         return _with_unique_names(tables[0].fields, notices), notices
-    keyed = [_keyed(assign_roles(table.fields, {})) for table in tables]
+    keyed = [_keyed(assign_roles(table.fields)) for table in tables]
     keys = list(dict.fromkeys(key for fields in keyed for key in fields))
     if len(keys) * sum(map(len, tables)) > 2 * MOST_CELLS:
         raise too_large(tr("The joined table"))
@@ -218,7 +218,7 @@ def _name_sites(tables: list[RawTable]) -> None:
         names = [_without_period(source.sheet) for source in sources]
         explanation = tr("Each sample's site is taken from its sheet's name.")
     for table, name in zip(tables, names, strict=True) if all(names) and len(set(names)) > 1 else ():
-        if not assign_roles(table.fields, {}, one_row_each=True).is_site_from_values:
+        if not assign_roles(table.fields, one_row_each=True).is_site_from_values:
             add_column(table, Role.SITE, np.full(len(table), table.sheet.pool[name], np.int32), explanation)
 
 

@@ -27,7 +27,7 @@ _LEAST_BLANK_SHARE = 0.3
 
 def fill_blocks(table: RawTable, options: ReadOptions) -> None:
     """Repeats each site or date that is written once for a block of rows."""
-    roles = assign_roles(table.fields, options.roles)
+    roles = assign_roles(table.fields, options)
     site = roles.holder(Role.SITE)
     date = roles.holder(Role.DATE)
     long = is_long(table)

@@ -65,7 +65,7 @@ def long_columns(table: RawTable) -> LongColumns:
 
 def value_columns(table: RawTable) -> list[RawColumn]:
     """Returns the columns that hold a long export's results, by their headers or else by how they vary."""
-    roles = assign_roles(table.fields, {})
+    roles = assign_roles(table.fields)
     numeric = [field for field in roles.results if field.counts[NUMBER]]
     called = [field for field in numeric if _says_value(field)]
     is_by_stream = any(field.heading.stream for field in called)

@@ -180,7 +180,7 @@ def _tests(long: LongColumns, unit_codes: Ints) -> tuple[Ints, list[_Test]]:
 def _samples(
     others: list[RawColumn], test_of: Ints, tests: RawColumn, options: ReadOptions
 ) -> tuple[Ints, list[Notice]]:
-    roles = assign_roles(others, options.roles)
+    roles = assign_roles(others, options)
     keys = [field for field in others if roles.of[field] in (Role.DATE, Role.SITE) or purpose(field.heading) == "time"]
     keys += roles.parts.values()
     ids = roles.holder(Role.ID)

@@ -20,8 +20,6 @@ from wqdesk.engine.workbook.parsing.cell_notices import CellNotices, few_of_each
 from wqdesk.engine.workbook.parsing.date_column import DateReader
 from wqdesk.engine.workbook.parsing.decimal_marks import DecimalMarks
 from wqdesk.engine.workbook.parsing.evidence import with_evidence
-from wqdesk.engine.workbook.parsing.mistyped_months import with_months_checked
-from wqdesk.engine.workbook.parsing.mistyped_years import with_years_checked
 from wqdesk.engine.workbook.parsing.renamed_columns import with_renamed_columns
 from wqdesk.engine.workbook.parsing.results import report_words, result_column
 from wqdesk.engine.workbook.parsing.roles import Roles, assign_roles
@@ -37,7 +35,7 @@ def interpret(tables: list[RawTable], options: ReadOptions, progress: Progress) 
     sources = list(dict.fromkeys(table.sheet.source for table in tables))
     source_of = np.array([sources.index(table.sheet.source) for table in tables])[table_of]
     cell_notices = CellNotices(sources, source_of)
-    roles = assign_roles(fields, options.roles, one_row_each=True)
+    roles = assign_roles(fields, options, one_row_each=True)
     comma_separated = np.array([table.sheet.separator == "," for table in tables])[table_of]
     marks = DecimalMarks(roles.results, cell_notices, comma_separated, options)
     report_words(roles.results, cell_notices)
@@ -65,7 +63,7 @@ def interpret(tables: list[RawTable], options: ReadOptions, progress: Progress) 
         notices=(*(each.notice for each in questions), *few_of_each_kind(notices), *map(unused_option, unused)),
         questions=tuple(questions),
     )
-    return with_years_checked(with_months_checked(with_renamed_columns(samples) if len(tables) > 1 else samples))
+    return with_renamed_columns(samples) if len(tables) > 1 else samples
 
 
 def _table_notices(tables: list[RawTable]) -> list[Notice]:

@@ -14,7 +14,7 @@ from wqdesk.engine.workbook.layout.table import RawColumn
 from wqdesk.engine.workbook.parsing.cell_notices import CellNotices
 
 _NOT_MEASURED = tr("It is read as not measured.")
-_CODES = [sign * (10.0**digits - 1) for digits in range(2, 13) for sign in (1, -1)] + [999.9, 9999.9, -99.9, -999.9]
+_NO_DATA_CODES = [*(1 - 10.0**digits for digits in range(2, 13)), -99.9, -999.9]
 _OVERLOAD = 1e30
 """Instruments write 9.9E+37 when out of range."""
 _FEWEST_USES_OF_A_MARK = 3
@@ -57,13 +57,12 @@ def result_column(field: RawColumn, values: Floats, cell_notices: CellNotices, t
     cell_notices.add(
         "code_value", field, is_code, sentences(tr("That looks like a code, and not a result."), _NOT_MEASURED)
     )
-    # A lab's code recurs. A lone 999 may be a result, or the top of the range.
-    is_lone = is_code & (values > 0) & (is_code.sum() < _FEWEST_USES_OF_A_MARK)
+    is_over_range = values > _OVERLOAD
     values[is_code] = np.nan
     qualifiers[is_code] = EXACT
     had_number = ~np.isnan(values)
     heading = _in_one_unit(field, values, qualifiers, cell_notices, told_unit)
-    unread = _garbled_numbers(field) | is_lone | (had_number & np.isnan(values))
+    unread = _unreadable(field) | is_over_range | (had_number & np.isnan(values))
     if heading.analyte and not heading.signed:
         is_negative = (values < 0) & (qualifiers == EXACT)
         cell_notices.add("negative_result", field, is_negative, tr("That is below zero. Check it."), most=2)
@@ -71,13 +70,9 @@ def result_column(field: RawColumn, values: Floats, cell_notices: CellNotices, t
     return Column(heading, Role.RESULT, values, qualifiers, *cells, unread=unread if unread.any() else None)
 
 
-def _garbled_numbers(field: RawColumn) -> Bools:
-    """Returns the cells that were meant as a result: text with a digit, or a number that Excel took for a date."""
-    if not (field.counts[TEXT] or field.counts[DATE] or field.counts[CLOCK]):
-        return np.zeros(len(field.codes), bool)
-    texts = np.unique(field.codes[field.kinds == TEXT]).tolist()
-    with_digit = [code for code in texts if any(map(str.isdigit, field.pool.text(code)))]
-    return np.isin(field.codes, with_digit) | np.isin(field.kinds, (DATE, CLOCK))
+def _unreadable(field: RawColumn) -> Bools:
+    """Returns the cells that may hide a result: words, a number that Excel took for a date, or an unsaved formula."""
+    return np.isin(field.kinds, (TEXT, DATE, CLOCK)) | (field.codes == field.pool.get(NO_STORED_VALUE, -1))
 
 
 def _report_faults(field: RawColumn, cell_notices: CellNotices) -> None:
@@ -94,14 +89,13 @@ def _report_faults(field: RawColumn, cell_notices: CellNotices) -> None:
 
 
 def _codes(values: Floats) -> Bools:
-    """999 is a fair conductivity, so a run of nines counts only when it is far from every other result."""
-    if not ((values < 0) | (values >= 99)).any():
-        return np.zeros(len(values), bool)
-    nines = np.isin(values, _CODES)
-    rest = values[~nines & ~np.isnan(values)] if nines.any() else values[:0]
-    far = (np.abs(values) > 10 * np.abs(rest).max(initial=0)) & (np.abs(values) > 99) & (len(rest) > 2)
-    negative = (values < 0) & (rest.min(initial=0) >= 0)
-    return nines & ((np.abs(values) > 1e6) | far | negative) | (np.abs(values) > _OVERLOAD)
+    """Returns the numbers that no test can give: an overload, or -999 where no other result is below zero."""
+    is_code = np.abs(values) > _OVERLOAD
+    if (values < 0).any():
+        nines = np.isin(values, _NO_DATA_CODES)
+        rest = values[~nines & ~np.isnan(values)]
+        is_code |= nines & ((rest.min(initial=0) >= 0) | (values < -10 * np.abs(rest).max(initial=0)))
+    return is_code
 
 
 def _in_one_unit(

@@ -1,7 +1,7 @@
 """Which column is the date, the site and the sample's ID, and which are results."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,14 +12,18 @@ from wqdesk.engine.samples.units import quantity
 from wqdesk.engine.samples.vocabulary import label
 from wqdesk.engine.workbook.files.sheet import CLOCK, DATE, FAULT, NUMBER, TEXT
 from wqdesk.engine.workbook.layout.table import RawColumn, count_combinations
+from wqdesk.engine.workbook.options import ReadOptions
 from wqdesk.engine.workbook.parsing.dates import from_number, holds_numbered_months, month_of, names_a_day
 from wqdesk.engine.workbook.parsing.purposes import purpose
 from wqdesk.engine.workbook.parsing.site_column import holds_streams, site_by_values
 
+_UNTOLD = ReadOptions()
 _PART_RANGES = {"year": (1930, 2199), "quarter": (1, 4), "month": (1, 12), "week": (1, 53), "day": (1, 31)}
 _RECENT_YEARS = (1970, 2070)
 _HEADED_AS_SITE = 3
 """From this fitness up, the header is trusted over the values."""
+_UTC_FITNESS = 2.55
+"""Below that of any other column of dates, but above that of a date of receipt or analysis."""
 _FEWEST_FOR_A_PATTERN = 10
 _FEWEST_SITES = 3
 _MOST_MANNERS = 4
@@ -54,8 +58,9 @@ class Roles:
         return [field for field, role in self.of.items() if role is Role.RESULT]
 
 
-def assign_roles(fields: Sequence[RawColumn], told: Mapping[str, str], one_row_each: bool = False) -> Roles:
+def assign_roles(fields: Sequence[RawColumn], options: ReadOptions = _UNTOLD, one_row_each: bool = False) -> Roles:
     """Returns each column's role. Where each sample has `one_row_each`, the values can show the site too."""
+    told = options.roles
     roles = {field: Role(told[field.name]) for field in fields if told.get(field.name) in list(Role)}
     for role in (Role.DATE, Role.SITE, Role.ID):
         roles |= dict.fromkeys([field for field in roles if roles[field] is role][1:], Role.NOTE)
@@ -65,7 +70,11 @@ def assign_roles(fields: Sequence[RawColumn], told: Mapping[str, str], one_row_e
     for role, fitness in ((Role.DATE, _as_date), (Role.SITE, _as_site), (Role.ID, _as_id)):
         if role in roles.values():
             continue
-        scores = {field: fitness(field) for field in fields if field not in roles}
+        free = [field for field in fields if field not in roles]
+        if role is Role.SITE and options.no_site:
+            # Sites that were taken from the names of sheets have no cells, and are no column of the file.
+            free = [field for field in free if not field.cell_rows.any()]
+        scores = {field: fitness(field) for field in free}
         best = max((field for field in scores if scores[field] > 0), key=scores.__getitem__, default=None)
         if role is Role.SITE and one_row_each and (best is None or scores[best] < _HEADED_AS_SITE):
             dates = [field for field in roles if roles[field] is Role.DATE] or list(parts.values())
@@ -166,6 +175,8 @@ def _as_date(field: RawColumn) -> float:
     if not dated and not (named and _written_otherwise(field)):
         return 0.05 if _is_year_month_day(field) or _is_year_month(field) else 0
     score = 2 + dated + named + words.has("sampling") - 2.5 * (words.has("later") or bool(words.analytes))
+    # A permit's days are local, so UTC serves only where no other column dates the samples as well.
+    score = min(score, _UTC_FITNESS) if words.has("utc") else score
     return max(score, 0.1) + counts[DATE] / len(field.codes) / 2
 
 
