@@ -81,7 +81,7 @@ def test_weekly_on_a_varying_day_awaits_about_one_result(seed):
     weekdays = np.random.default_rng(seed).integers(0, 5, 60)[DAYS.isocalendar().week.to_numpy(int)]
     schedule = schedule_of(read(lab(DAYS.day_of_week == weekdays, "2026-06-14")))
     assert 0.9 <= schedule.chances.sum() <= 1.7
-    assert not schedule.chances[:-7].any()
+    assert not schedule.chances[:-9].any()
 
 
 def test_a_monthly_test_is_awaited_only_until_the_month_has_its_result():

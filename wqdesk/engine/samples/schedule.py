@@ -3,6 +3,7 @@
 Where the routine leaves it open whether a test was set, the sample counts as incubating, with a chance under 1.
 """
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import IntEnum
@@ -18,8 +19,11 @@ from wqdesk.engine.samples.schedule_corrections import ScheduleCorrection, corre
 from wqdesk.engine.samples.schedule_routines import MAYBE, Routine, Routines, learn_routines, stretch_of, weekday_of
 from wqdesk.engine.samples.sites import site_key
 
-DAYS_TO_TYPE_IN = 2
-# A result is awaited this long after it is due, unless a later one has come. Outside laboratories take weeks.
+# The grace after a test's turnaround time. It lets Friday's result be typed on Monday.
+DAYS_TO_TYPE_IN = 3
+# The turnaround time of a test that is run in batches or sent away, unless the user gives another.
+SENT_AWAY_DAYS = 14
+# An overdue result is looked for this long, unless a later one has come.
 LONGEST_DELAY_DAYS = 30
 # A test is run on every row if this share of a site's rows have it, over this many days up to its latest result.
 EVERY_ROW_SHARE = 0.9
@@ -91,6 +95,23 @@ class Schedule:
         for sites, day, chance in self._marked_days():
             chances[sites[self.samples.site_codes] & (self.samples.days == day)] = chance
         return np.where(self._measured, 0.0, chances)
+
+    @cached_property
+    def turnaround_days(self) -> int:
+        """Returns the days from sampling until the result is due."""
+        if self._stated_turnaround is not None:
+            return self._stated_turnaround
+        return math.ceil(self.test.ready_days) or (SENT_AWAY_DAYS if self.test.is_slow else 0)
+
+    @property
+    def oldest_pending(self) -> float:
+        """Returns the first day whose blank may still be pending. An earlier blank is overdue or was not sampled."""
+        return self.today - self.turnaround_days - DAYS_TO_TYPE_IN
+
+    @cached_property
+    def is_overdue(self) -> Bools:
+        """Returns which samples were surely due to be tested, and have no result though its time is up."""
+        return (self.chances == 1) & self.samples.was_sampled & (self.samples.days < self.oldest_pending)
 
     @cached_property
     def today(self) -> float:
@@ -181,8 +202,13 @@ class Schedule:
     @property
     def _oldest_due(self) -> float:
         """Returns the first day whose result need not be in the sheet yet."""
-        ready_days = np.ceil(self.test.ready_days)
+        ready_days = self._stated_turnaround or np.ceil(self.test.ready_days)
         return float(self.today - ready_days - (DAYS_TO_TYPE_IN if ready_days else 0))
+
+    @property
+    def _stated_turnaround(self) -> int | None:
+        stated = [each.turnaround_days for _, each in self.corrections if each.turnaround_days is not None]
+        return max(stated, default=None)
 
     @property
     def _oldest_awaited(self) -> float:

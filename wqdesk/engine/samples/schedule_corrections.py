@@ -21,6 +21,8 @@ class ScheduleCorrection:
     """Monday is 0. None leaves the schedule to be learned from the sheet."""
     days_set: frozenset[dt.date] = frozenset()
     days_not_set: frozenset[dt.date] = frozenset()
+    turnaround_days: int | None = None
+    """The days that a result takes, as from an outside lab. None stands for the test's usual time."""
 
     def is_for(self, test: str, site: str) -> bool:
         return squeezed(test) == squeezed(self.test) and site_key(site) == site_key(self.site)
@@ -35,9 +37,10 @@ def corrections_to_json(corrections: Sequence[ScheduleCorrection]) -> list[dict[
             "weekdays": None if each.weekdays is None else sorted(each.weekdays),
             "days_set": sorted(map(str, each.days_set)),
             "days_not_set": sorted(map(str, each.days_not_set)),
+            "turnaround_days": each.turnaround_days,
         }
         for each in corrections
-        if each.weekdays is not None or each.days_set or each.days_not_set
+        if each.weekdays is not None or each.days_set or each.days_not_set or each.turnaround_days is not None
     ]
 
 
@@ -50,6 +53,7 @@ def corrections_from_json(stored: Sequence[dict[str, Any]] | None) -> tuple[Sche
             weekdays=None if each["weekdays"] is None else frozenset(each["weekdays"]),
             days_set=frozenset(map(dt.date.fromisoformat, each["days_set"])),
             days_not_set=frozenset(map(dt.date.fromisoformat, each["days_not_set"])),
+            turnaround_days=each.get("turnaround_days"),
         )
         for each in stored or ()
     )

@@ -47,6 +47,8 @@ class Routines:
     """From Monday. On days that vary, the weekdays that may be used have 1."""
     gaps: Floats
     """The usual days from one result to the next, or NaN."""
+    longest_gaps: Floats
+    """The longest of the recent gaps, such as a weekend, but not a long pause. NaN with fewer than two results."""
     counts: Floats
     """On days that vary, the results in each week, month or quarter."""
     last_results: Floats
@@ -90,6 +92,7 @@ def learn_routines(sites: Ints, days: Ints, first_days: Floats) -> Routines:
         kinds=kinds,
         weekday_chances=np.where((kinds == Routine.WEEKDAYS)[:, None], weekday_chances, used),
         gaps=usual_gaps,
+        longest_gaps=np.minimum(np.fmax.reduce(gaps, axis=1), np.maximum(2 * usual_gaps, 7)),
         counts=np.maximum(1, np.round(stretch_days / mean_gaps)),
         last_results=last_results,
     )
