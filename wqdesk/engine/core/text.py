@@ -3,6 +3,7 @@
 Templates are string literals in calls to `tr`, `trn` and `trc`, so that a catalogue can be extracted from the source.
 """
 
+import datetime as dt
 import math
 import unicodedata
 from collections.abc import Mapping, Sequence
@@ -14,7 +15,9 @@ from wqdesk.engine.core.languages import PLACEHOLDER, catalogue
 if TYPE_CHECKING:
     import numpy as np
 
-Argument = str | int | float
+Argument = str | int | float | dt.date
+NEAR_DAYS = 180
+"""A day this close to today is named without its year."""
 
 
 class Message(str):
@@ -30,7 +33,7 @@ class Message(str):
         cls, template: str, arguments: Mapping[str, Argument], plural: str = "", context: str = ""
     ) -> "Message":
         if plural:
-            wording = catalogue().ngettext(template, plural, int(arguments["count"]))
+            wording = catalogue().ngettext(template, plural, int(str(arguments["count"])))
         elif context:
             wording = catalogue().pgettext(context, template)
         else:
@@ -47,7 +50,7 @@ class Message(str):
 
 
 def tr(template: str, /, **arguments: Argument) -> Message:
-    """Returns the message for a template such as "Saved {path}". A float is shown to three digits."""
+    """Returns the message for a template such as "Saved {path}". A float shows three digits, a date as Jan 11."""
     return Message(template, arguments)
 
 
@@ -70,7 +73,8 @@ def in_english(text: str) -> str:
     """Returns a message as it reads in English, for a JSON key or the like, which no language may change."""
     if not isinstance(text, Message):
         return text
-    arguments = {name: in_english(each) if isinstance(each, str) else each for name, each in text.arguments.items()}
+    worded = {name: format_day(each) if isinstance(each, dt.date) else each for name, each in text.arguments.items()}
+    arguments = {name: in_english(each) if isinstance(each, str) else each for name, each in worded.items()}
     return _filled(text.plural if text.plural and arguments["count"] != 1 else text.template, arguments)
 
 
@@ -80,6 +84,15 @@ def sentences(*parts: str) -> str:
     if not written:
         return ""
     return reduce(lambda first, second: trc("two sentences", "{first} {second}", first=first, second=second), written)
+
+
+def first_sentence(text: str) -> tuple[str, str]:
+    """Returns the first part of a paragraph that `sentences` made, and the rest."""
+    if not (isinstance(text, Message) and text.context == "two sentences"):
+        return text, ""
+    start, end = (part for part in text.arguments.values() if isinstance(part, str))
+    first, rest = first_sentence(start)
+    return first, sentences(rest, end)
 
 
 def listed(names: Sequence[str], most: int = 60) -> str:
@@ -111,14 +124,21 @@ def from_stored(stored: Any) -> str:
     """Returns the text of what `to_stored` gave, in today's language."""
     if isinstance(stored, str):
         return stored
-    arguments = {
-        name: value if isinstance(value, int | float) else from_stored(value)
-        for name, value in stored.get("arguments", {}).items()
-    }
+    arguments = {name: _loaded_argument(value) for name, value in stored.get("arguments", {}).items()}
     return Message(stored["template"], arguments, stored.get("plural", ""), stored.get("context", ""))
 
 
+def _loaded_argument(stored: Any) -> Argument:
+    if isinstance(stored, int | float):
+        return stored
+    return (
+        dt.date.fromisoformat(stored["date"]) if isinstance(stored, dict) and "date" in stored else from_stored(stored)
+    )
+
+
 def _stored_argument(value: Argument) -> Any:
+    if isinstance(value, dt.date):
+        return {"date": value.isoformat()[:10]}
     if isinstance(value, str):
         return to_stored(value)
     if isinstance(value, float):
@@ -134,6 +154,8 @@ def _filled(template: str, arguments: Mapping[str, Argument]) -> str:
 def _argument_text(name: str, value: Argument) -> str:
     if isinstance(value, float):
         return format_number(value)
+    if isinstance(value, dt.date):
+        return format_day(value)
     # Only a count has its thousands marked, since other whole numbers are rows, years and entries.
     return f"{value:,}" if name.endswith("count") and not isinstance(value, str) else str(value)
 
@@ -184,6 +206,82 @@ def format_share(share: float) -> str:
 
 
 def format_date(date: "np.datetime64") -> str:
-    """Returns an ISO date, with its time if it has one."""
+    """Returns an ISO date, with its time if it has one, for a table's cell or a file's name."""
     text = str(date.astype("datetime64[m]"))
     return "" if text == "NaT" else text.replace("T", " ").removesuffix(" 00:00")
+
+
+def format_day(day: "dt.date | np.datetime64", *, year: bool | None = None) -> str:
+    """Returns a day such as "Jan 11", or "Jan 11, 2025" if it is far from today or `year` is set. NaT gives ""."""
+    date = day if isinstance(day, dt.date) else day.astype("datetime64[D]").item()
+    if not isinstance(date, dt.date):
+        return ""
+    month = SHORT_MONTHS[date.month - 1]
+    if _is_far(date) if year is None else year:
+        return trc("date", "{month} {day}, {year}", month=month, day=date.day, year=date.year)
+    return trc("date", "{month} {day}", month=month, day=date.day)
+
+
+def format_days(first: dt.date, last: dt.date, *, year: bool | None = None) -> str:
+    """Returns a span such as "Jan 3 to Jan 9", with the year as in `format_day`."""
+    if first == last:
+        return format_day(first, year=year)
+    if year is None:
+        year = _is_far(first) or _is_far(last)
+    if year and first.year == last.year:
+        ends = format_day(first, year=False), format_day(last, year=False)
+        return trc("dates", "{first} to {last}, {year}", first=ends[0], last=ends[1], year=last.year)
+    return trc("dates", "{first} to {last}", first=format_day(first, year=year), last=format_day(last, year=year))
+
+
+def format_month(day: dt.date) -> str:
+    """Returns the month that a day lies in, such as "January 2027"."""
+    return trc("date", "{month} {year}", month=MONTHS[day.month - 1], year=day.year)
+
+
+def format_weekday(day: dt.date, *, year: bool | None = None) -> str:
+    """Returns a day such as "Monday, Jan 11"."""
+    return trc("date", "{weekday}, {date}", weekday=WEEKDAYS[day.weekday()], date=format_day(day, year=year))
+
+
+def _is_far(day: dt.date) -> bool:
+    return abs(day.toordinal() - dt.date.today().toordinal()) > NEAR_DAYS
+
+
+SHORT_MONTHS = (
+    trc("short month", "Jan"),
+    trc("short month", "Feb"),
+    trc("short month", "Mar"),
+    trc("short month", "Apr"),
+    trc("short month", "May"),
+    trc("short month", "Jun"),
+    trc("short month", "Jul"),
+    trc("short month", "Aug"),
+    trc("short month", "Sep"),
+    trc("short month", "Oct"),
+    trc("short month", "Nov"),
+    trc("short month", "Dec"),
+)
+MONTHS = (
+    trc("month", "January"),
+    trc("month", "February"),
+    trc("month", "March"),
+    trc("month", "April"),
+    trc("month", "May"),
+    trc("month", "June"),
+    trc("month", "July"),
+    trc("month", "August"),
+    trc("month", "September"),
+    trc("month", "October"),
+    trc("month", "November"),
+    trc("month", "December"),
+)
+WEEKDAYS = (
+    trc("weekday", "Monday"),
+    trc("weekday", "Tuesday"),
+    trc("weekday", "Wednesday"),
+    trc("weekday", "Thursday"),
+    trc("weekday", "Friday"),
+    trc("weekday", "Saturday"),
+    trc("weekday", "Sunday"),
+)

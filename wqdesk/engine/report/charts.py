@@ -1,7 +1,7 @@
 """A chart as the window draws it and the report writes it, and a finding made of charts and tables."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any
 
@@ -61,10 +61,14 @@ class Section:
 
     title: str
     summary: str
-    """In plain words."""
+    """In plain words, joined by `sentences`. The first is the finding, and is set large."""
     tables: tuple[Table, ...] = ()
     charts: tuple[Chart, ...] = ()
     notices: tuple[Notice, ...] = ()
+    tone: Tone = field(default=Tone.PLAIN, kw_only=True)
+    """Of the finding."""
+    figures: tuple[tuple[str, str], ...] = field(default=(), kw_only=True)
+    """A few key numbers, each as its caption and its value."""
 
 
 def thinned(series: Series, most: int) -> Ints:

@@ -23,6 +23,7 @@ from PySide6.QtWidgets import (
 )
 
 from wqdesk.engine.core.text import text_width, tr
+from wqdesk.ui.app.theme import GAP, WIDE
 
 _UNIT = re.compile(r"(?<=\d) ([mµμnk]?g|lb|m³|[mµμ]S)/(?=\w)")
 STRETCH = None
@@ -30,7 +31,7 @@ Item = QWidget | QLayout | None
 
 
 def label(text: str = "", look: str = "", *, wrap: bool = True) -> QLabel:
-    """Returns a label of plain text. `look` is hero, title, lead, heading or faint."""
+    """Returns a label of plain text. `look` is hero, title, finding, lead, heading or faint."""
     widget = QLabel()
     widget.setTextFormat(Qt.TextFormat.PlainText)
     widget.setText(text)
@@ -53,11 +54,18 @@ def caption(text: str, buddy: QWidget) -> QLabel:
     return widget
 
 
+def restyle(widget: QWidget, **properties: str) -> None:
+    """Sets properties that the theme's style sheet selects by, and applies the style again."""
+    if any(widget.property(name) != value for name, value in properties.items()):
+        for name, value in properties.items():
+            widget.setProperty(name, value)
+        widget.style().unpolish(widget)
+        widget.style().polish(widget)
+
+
 def set_banner(widget: QWidget, severity: str) -> None:
     """Tints a widget as info, warning or error."""
-    widget.setProperty("banner", str(severity))
-    widget.style().unpolish(widget)
-    widget.style().polish(widget)
+    restyle(widget, banner=str(severity))
 
 
 def banner(text: str = "", severity: str = "info") -> QLabel:
@@ -116,7 +124,7 @@ def fill_combo(widget: QComboBox, entries: Mapping[Any, str], chosen: Any = None
     for value, text in entries.items():
         widget.addItem(text, value)
     widget.setCurrentIndex(list(entries).index(chosen) if chosen in entries else 0)
-    widget.setMinimumContentsLength(min(26, max(map(text_width, entries.values()), default=0)))
+    widget.setMinimumContentsLength(min(40, max(map(text_width, entries.values()), default=0)))
     # On a narrow screen a long list gives way, so that the window still fits.
     widget.setMinimumWidth(min(widget.sizeHint().width(), 14 * widget.fontMetrics().averageCharWidth()))
     widget.blockSignals(False)
@@ -134,7 +142,7 @@ def column(*items: Item) -> QBoxLayout:
 
 def _filled(layout: QBoxLayout, items: tuple[Item, ...]) -> QBoxLayout:
     layout.setContentsMargins(0, 0, 0, 0)
-    layout.setSpacing(8)
+    layout.setSpacing(GAP)
     for item in items:
         if item is STRETCH:
             layout.addStretch(1)
@@ -188,7 +196,7 @@ class FormDialog(QDialog):
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)
         layout = column(*items, buttons)
-        layout.setContentsMargins(12, 12, 12, 12)
+        layout.setContentsMargins(WIDE, WIDE, WIDE, WIDE)
         self.setLayout(layout)
         self.setMinimumWidth(420)
         self.finished.connect(self.deleteLater)

@@ -1,17 +1,15 @@
-"""Shows a Section: its summary, its notices, its tables in tabs, and its charts. It may be updated as work goes on."""
+"""Shows a Section: its finding and charts at once, and its tables on request. It may be updated as work goes on."""
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QGridLayout, QSizePolicy, QSplitter, QTabWidget, QWidget
 
-from wqdesk.engine.core.notice import Severity
-from wqdesk.engine.core.text import trn
+from wqdesk.engine.core.text import tr, trn
 from wqdesk.engine.report.charts import Section
-from wqdesk.engine.report.wording import window_text
+from wqdesk.ui.app.theme import GAP
 from wqdesk.ui.plots.chart_view import ChartView
-from wqdesk.ui.widgets.basic import banner, column, holder, label, no_mnemonic, set_banner
+from wqdesk.ui.widgets.basic import STRETCH, column, holder, label, no_mnemonic, row
+from wqdesk.ui.widgets.cards import Disclosure, Figures, Finding, NoticeList
 from wqdesk.ui.widgets.table_view import TableView
-
-MOST_NOTICES = 3
 
 
 class SectionView(QWidget):
@@ -20,17 +18,22 @@ class SectionView(QWidget):
     chart_added = Signal(object)
     """With a new ChartView, which is then used again for later sections."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, tables_open: bool = False) -> None:
+        """With `tables_open`, the tables start in view, as on a page where the user picks a row."""
         super().__init__()
         self.section: Section | None = None
-        self.summary = label()
-        self.notices = banner()
+        self.summary = Finding()
+        self.figures = Figures()
+        self.notices = NoticeList()
+        self.details = Disclosure()
+        self.details.setChecked(tables_open)
         self._note = label("", "faint")
         self.tables: list[TableView] = []
         self.charts: list[ChartView] = []
         self.tabs = QTabWidget(tabBarAutoHide=True, documentMode=True)
         self._grid = QGridLayout()
         self._grid.setContentsMargins(0, 0, 0, 0)
+        self._grid.setSpacing(GAP)
         # Otherwise Tab is handed to the tab bar even while that is hidden, and gets no further.
         self.tabs.setFocusProxy(None)  # type: ignore[arg-type]
         self.tabs.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -41,31 +44,31 @@ class SectionView(QWidget):
         self.tabs.setMinimumHeight(165)
         self._table_part = holder(column(self.tabs, self._note))
         self._chart_part = holder(self._grid)
-        splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
+        splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=GAP)
         splitter.addWidget(self._table_part)
         splitter.addWidget(self._chart_part)
         splitter.setSizes([1000, 1000])
-        layout = column(self.summary, self.notices, splitter)
+        layout = column(self.summary, self.figures, self.notices, row(self.details, STRETCH), splitter)
         layout.setStretchFactor(splitter, 1)
         self.setLayout(layout)
         self.tabs.currentChanged.connect(self._show_note)
+        self.details.toggled.connect(self._show_table_part)
         self.show_text("")
 
     def show_text(self, text: str) -> None:
         """Shows a text in place of a section."""
-        self.show_section(Section("", text))
+        self.show_section(Section("", ""))
+        self.summary.show_finding("", text)
+        self.summary.setVisible(bool(text))
         self.section = None
 
     def show_section(self, section: Section) -> None:
         self.section = section
-        self.summary.setText(section.summary)
-        notices = sorted(section.notices, key=lambda notice: notice.severity is Severity.INFO)
-        lines = [window_text(notice) for notice in notices[:MOST_NOTICES]]
-        if (more := len(notices) - MOST_NOTICES) > 0:
-            lines.append(trn("{count} more is in the export.", "{count} more are in the export.", more))
-        self.notices.setText("\n".join(lines))
-        self.notices.setVisible(bool(notices))
-        set_banner(self.notices, notices[0].severity if notices else Severity.INFO)
+        self.summary.setText(section.summary, section.tone)
+        self.summary.setVisible(bool(section.summary))
+        self.figures.show_figures(section.figures)
+        self.figures.setVisible(bool(section.figures))
+        self.notices.show_notices(section.notices)
         self._show_tables(section)
         self._show_charts(section)
 
@@ -81,8 +84,17 @@ class SectionView(QWidget):
             self.tabs.setTabText(place, no_mnemonic(table.title))
             if view.table is not table:
                 view.show_table(table)
-        self._table_part.setVisible(bool(section.tables))
+        count = len(section.tables)
+        one = tr("Table: {title}", title=section.tables[0].title) if count == 1 and section.tables[0].title else ""
+        self.details.setText(no_mnemonic(one or trn("{count} table", "{count} tables", count)))
+        self.details.setVisible(bool(section.tables and section.charts))
+        self._show_table_part()
         self._show_note()
+
+    def _show_table_part(self) -> None:
+        """With no chart to stand for them, the tables are always in view."""
+        section = self.section or Section("", "")
+        self._table_part.setVisible(bool(section.tables) and (self.details.isChecked() or not section.charts))
 
     def _show_note(self) -> None:
         view = self.tabs.currentWidget()

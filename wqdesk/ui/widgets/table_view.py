@@ -24,14 +24,16 @@ from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.report.tables import Field, Table
 from wqdesk.ui.app import theme
 from wqdesk.ui.widgets.basic import add_command, tip
+from wqdesk.ui.widgets.icons import tone_icon
 
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
-_DISPLAY, _TIP, _BACKGROUND, _ALIGN = map(
-    int, (Role.DisplayRole, Role.ToolTipRole, Role.BackgroundRole, Role.TextAlignmentRole)
+_DISPLAY, _TIP, _BACKGROUND, _ALIGN, _ICON = map(
+    int, (Role.DisplayRole, Role.ToolTipRole, Role.BackgroundRole, Role.TextAlignmentRole, Role.DecorationRole)
 )
 _RIGHT = int(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-_TINTS = {Tone.GOOD: "good", Tone.WATCH: "watch", Tone.CONCERN: "concern", Tone.ALARM: "alarm", Tone.MUTED: "line"}
+_LEFT = int(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+ICON_ROOM = 22
 WIDEST_COLUMN = 420
 WIDEST_UNSCROLLED = 860
 MEASURED_COLUMNS = 60
@@ -60,7 +62,7 @@ class TableModel(QAbstractTableModel):
         return len(self.headers)
 
     def data(self, index: Index, role: int = _DISPLAY) -> Any:
-        if role not in (_DISPLAY, _ALIGN, _BACKGROUND, _TIP):
+        if role not in (_DISPLAY, _ALIGN, _BACKGROUND, _ICON, _TIP):
             return None
         field = self.table.fields[index.column()]
         row = int(self.order[index.row()])
@@ -70,14 +72,20 @@ class TableModel(QAbstractTableModel):
             return _RIGHT if field.values.dtype.kind in "fiu" else None
         if role == _TIP:
             return tip(text[:2000]) if len(text := field.text(row)) > 30 else None
-        tint = None if field.tones is None else _TINTS.get(field.tones[row])
-        return QColor(getattr(theme.current(), tint)) if tint else None
+        tone = Tone.PLAIN if field.tones is None else Tone(int(field.tones[row]))
+        if tone is Tone.PLAIN or not (tint := theme.current().tint(tone)):
+            return None
+        return tone_icon(tone) if role == _ICON else QColor(tint)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _DISPLAY) -> Any:
-        if role not in (_DISPLAY, _TIP) or orientation is not Qt.Orientation.Horizontal or section >= len(self.headers):
+        if orientation is not Qt.Orientation.Horizontal or section >= len(self.headers):
             return None
         field = self.table.fields[section]
-        return self.headers[section] if role == _DISPLAY else tip(field.help or field.name)
+        if role == _ALIGN:
+            return _RIGHT if field.values.dtype.kind in "fiu" else _LEFT
+        if role == _TIP:
+            return tip(field.help or field.name)
+        return self.headers[section] if role == _DISPLAY else None
 
     def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
         """Sorts the rows: with no column, into the table's own order. Blanks always go last."""
@@ -109,6 +117,7 @@ class TableView(QTableView):
         self.source = TableModel(self)
         self.setModel(self.source)
         self.setAlternatingRowColors(True)
+        self.setShowGrid(False)
         self.setWordWrap(wordy)
         self.setTabKeyNavigation(False)
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
@@ -116,7 +125,7 @@ class TableView(QTableView):
         rows = self.verticalHeader()
         columns = self.horizontalHeader()
         rows.hide()
-        rows.setDefaultSectionSize(self.fontMetrics().height() + 9)
+        rows.setDefaultSectionSize(self.fontMetrics().height() + 11)
         rows.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents if wordy else QHeaderView.ResizeMode.Fixed)
         columns.setStretchLastSection(wordy)
         # Given the real selection, a header asks about every row of a selected column on each repaint.
@@ -164,7 +173,7 @@ class TableView(QTableView):
         for place, field in enumerate(table.fields):
             cells = [field.text(row)[:80] for row in rows] if place < MEASURED_COLUMNS else []
             widest = max(map(self.fontMetrics().horizontalAdvance, [*cells, *self.source.headers[place].split("\n")]))
-            self.setColumnWidth(place, min(widest + 26, WIDEST_COLUMN))
+            self.setColumnWidth(place, min(widest + 28 + ICON_ROOM * (field.tones is not None), WIDEST_COLUMN))
 
     def go_to(self, row: int, column: int = 0) -> None:
         """Selects a cell and scrolls to it. A negative column counts from the end."""
