@@ -53,6 +53,8 @@ class Chart:
     log_y: bool = False
     y_stretch: float | None = None
     """For a map: how much longer one unit of y is drawn than one of x."""
+    outline: Floats | None = None
+    """For a map: lines drawn faintly behind the sites, as rows of x and y. A row of NaN lifts the pen."""
 
 
 @dataclass(frozen=True, eq=False)

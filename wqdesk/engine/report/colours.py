@@ -3,6 +3,7 @@
 from wqdesk.engine.core.tone import Tone
 
 SERIES = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#8C6D31", "#7F7F7F")
+OUTLINE = "#9DB4C8"
 TONES = {
     Tone.GOOD: "#0072B2",
     Tone.WATCH: "#D9B300",

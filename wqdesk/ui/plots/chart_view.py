@@ -16,7 +16,8 @@ from wqdesk.engine.core.arrays import Floats, Ints
 from wqdesk.engine.core.text import format_date, format_number, tr
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.report.charts import Chart, Series, SeriesKind, thinned
-from wqdesk.engine.report.colours import SERIES, TONES
+from wqdesk.engine.report.colours import OUTLINE, SERIES, TONES
+from wqdesk.engine.report.map_bounds import map_extent
 from wqdesk.ui.app import theme
 from wqdesk.ui.plots.axes import Axis, DateAxis
 from wqdesk.ui.plots.plot_frame import PlotFrame
@@ -69,6 +70,11 @@ class ChartView(PlotFrame):
         # Names are easiest to read down the side.
         sideways = bool(bars and chart.categories)
         self._set_axes(chart, sideways)
+        if chart.outline is not None:
+            lines = pg.PlotCurveItem(*chart.outline.T, connect="finite", pen=pg.mkPen(OUTLINE), antialias=True)
+            plot.addItem(lines, ignoreBounds=True)
+            # Two unseen corners make the automatic range take in the outline near the sites.
+            plot.addItem(pg.PlotCurveItem(*map_extent(chart), pen=None))
         legend = []
         for series in chart.series:
             points = thinned(series, MOST_POINTS)

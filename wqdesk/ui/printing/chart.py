@@ -12,7 +12,7 @@ from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
 from wqdesk.engine.core.arrays import Floats, days_of
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.report.charts import Chart, Series, SeriesKind, thinned
-from wqdesk.engine.report.colours import SERIES, TONES
+from wqdesk.engine.report.colours import OUTLINE, SERIES, TONES
 from wqdesk.engine.report.map_bounds import map_bounds
 from wqdesk.ui.printing import style
 from wqdesk.ui.printing.style import POINT
@@ -60,6 +60,8 @@ def draw_chart(painter: QPainter, chart: Chart, box: QRectF) -> None:
     _draw_axes(painter, plot, across, up)
     style.SMALL.draw(painter, box, chart.y_label)
     style.SMALL.draw(painter, box.adjusted(0, box.height() - LINE_HEIGHT, 0, 0), chart.x_label, style.RIGHT)
+    if chart.outline is not None:
+        _draw_outline(painter, chart.outline, plot, across, up)
     palette = itertools.cycle(SERIES)
     legend = QPointF(plot.left(), box.bottom() - LINE_HEIGHT / 2)
     for series, points in drawn:
@@ -97,6 +99,17 @@ def _draw_axes(painter: QPainter, plot: QRectF, across: _Axis, up: _Axis) -> Non
         style.SMALL.draw(painter, QRectF(x - room / 2, plot.bottom() + 3 * POINT, room, 0), text[:24], style.CENTRE)
     painter.setPen(QPen(QColor(style.FAINT), POINT / 2))
     painter.drawLine(QLineF(plot.bottomLeft(), plot.bottomRight()))
+
+
+def _draw_outline(painter: QPainter, outline: Floats, plot: QRectF, across: _Axis, up: _Axis) -> None:
+    x = plot.left() + plot.width() * (outline[:, 0] - across.low) / (across.high - across.low)
+    y = plot.bottom() - plot.height() * (outline[:, 1] - up.low) / (up.high - up.low)
+    segments = np.column_stack([x[:-1], y[:-1], x[1:], y[1:]])
+    painter.save()
+    painter.setClipRect(plot)
+    painter.setPen(QPen(QColor(OUTLINE), 0.6 * POINT))
+    painter.drawLines([QLineF(*ends) for ends in segments[np.isfinite(segments).all(axis=1)].tolist()])
+    painter.restore()
 
 
 def _draw_marks(painter: QPainter, series: Series, spots: list[QPointF], colour: QColor) -> None:

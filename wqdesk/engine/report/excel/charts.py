@@ -10,7 +10,7 @@ from wqdesk.engine.core.arrays import texts
 from wqdesk.engine.core.text import tr
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.report.charts import Chart, Series, SeriesKind, thinned
-from wqdesk.engine.report.colours import SERIES, TONES
+from wqdesk.engine.report.colours import OUTLINE, SERIES, TONES
 from wqdesk.engine.report.excel.cells import EXCEL_EPOCH, RULE_COLOUR
 from wqdesk.engine.report.map_bounds import map_bounds
 from wqdesk.engine.report.tables import Field
@@ -42,6 +42,10 @@ class Charts:
         colours = itertools.cycle(SERIES)
         # Excel cannot draw a line freely over columns.
         drawn = [(series, points) for series, points in drawn if not bars or series.mark is SeriesKind.BARS]
+        if chart.outline is not None:
+            # Every point is written, since a blank cell is what breaks Excel's line.
+            outline = Series("", SeriesKind.LINE, chart.outline[:, 0], chart.outline[:, 1], colour=OUTLINE)
+            drawn.insert(0, (outline, np.arange(len(outline.y))))
         unnamed = [index for index, (series, _) in enumerate(drawn) if not series.name]
         for series, points in drawn:
             colour = series.colour or TONES.get(series.tone) or next(colours)
