@@ -6,6 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from wqdesk.engine.compliance.frequency import Frequency, Per, parse_frequency
+from wqdesk.engine.compliance.limit_columns import column_of
 from wqdesk.engine.compliance.limits import (
     Limit,
     Mean,
@@ -16,10 +18,19 @@ from wqdesk.engine.compliance.limits import (
     limit_from_stored,
     limit_to_stored,
 )
-from wqdesk.engine.compliance.permit_file import load_permit, parse_permit, permit_text, save_permit
+from wqdesk.engine.compliance.permit_details import Monitored, PermitDetails, details_from_json, details_to_json
+from wqdesk.engine.compliance.permit_file import (
+    Permit,
+    load_permit,
+    parse_permit,
+    permit_text,
+    read_permit,
+    save_permit,
+)
 from wqdesk.engine.compliance.presets import presets
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.report.views.presets import preset_notes, preset_title
+from wqdesk.engine.samples.headings import describe
 
 names = st.text(max_size=12)
 numbers = st.floats(0, 100)
@@ -28,6 +39,10 @@ days = {
     "last_day": st.none() | st.dates(dt.date(2025, 1, 1)),
 }
 common = {"target": names, "site": names, "source": names, "value": numbers, **days}
+common |= {
+    "sample_type": names,
+    "frequency": st.none() | st.builds(Frequency, st.integers(1, 999), st.sampled_from(Per)),
+}
 rules = {name: st.sampled_from(kind) for name, kind in (("period", Period), ("mean", Mean), ("week_rule", WeekRule))}
 limits = st.one_of(
     st.builds(Limit, **common, **rules, is_maximum=st.booleans(), unit=st.sampled_from(["", "µg/L", "mg/L as NO3"])),
@@ -45,6 +60,7 @@ limits = st.one_of(
         Limit,
         **common,
         allows_failures=st.just(True),
+        or_removal=st.none() | numbers,
         cap=st.none() | st.floats(100, 200),
         nondetects=st.sampled_from(NondetectRule),
     ),
@@ -53,7 +69,7 @@ limits = st.one_of(
 
 @given(st.lists(limits, min_size=1, max_size=4, unique=True))
 def test_limits_come_back_from_a_file_and_from_a_logbook(written):
-    assert parse_permit(permit_text(written)) == written
+    assert parse_permit(permit_text(written)) == Permit(tuple(written))
     assert [limit_from_stored(json.loads(json.dumps(limit_to_stored(each)))) for each in written] == written
 
 
@@ -69,7 +85,9 @@ def test_limits_come_back_from_a_file_and_from_a_logbook(written):
 def test_any_file_gives_sound_limits_or_a_plain_error(entry, noise):
     entry = {"test": '"BOD5"', "value": "30", **entry}
     with contextlib.suppress(UserError):
-        (limit,) = parse_permit("[[limits]]\n" + "".join(f"{key} = {text}\n" for key, text in entry.items()) + noise)
+        (limit,) = parse_permit(
+            "[[limits]]\n" + "".join(f"{key} = {text}\n" for key, text in entry.items()) + noise
+        ).limits
         assert limit.value == 30 and isinstance(limit.target, str) and "perod" not in entry
 
 
@@ -81,6 +99,10 @@ def test_any_file_gives_sound_limits_or_a_plain_error(entry, noise):
         (b'limits = [{ test = "BOD5", value = 30, quantity = "load" }]', "kg/d or lb/d"),
         (b'limit = [{ test = "BOD5", value = 30 }]', "no list named"),
         (b"limits = [{ test = BOD5 }]", "line 1"),
+        (b'limits = [{ test = "BOD5", value = 30, frequency = "0/week" }]', "not a sampling frequency"),
+        (b'limits = [{ test = "BOD5", value = 30, or_removal = 170 }]', "from 0 to 100"),
+        (b'limits = [{ test = "SS", value = 30, accepts_cbod = true }]', "Only a limit on BOD5"),
+        (b'report_only = ["Flow"]\nlimits = [{ test = "SS", value = 30 }]', "report_only"),
         (b"PK\x03\x04\xff", "not a text file"),
     ],
 )
@@ -92,7 +114,7 @@ def test_a_faulty_file_names_its_fault(tmp_path, content, said):
 
 def test_keys_at_the_top_are_for_every_limit_and_units_have_their_defaults():
     found = parse_permit('nondetects = "zero"\nlimits = [{test = "BOD5", value = 30}, {test = "pH", value = 9}]')
-    assert [(each.unit, each.nondetects) for each in found] == [("mg/L", "zero"), ("", "zero")]
+    assert [(each.unit, each.nondetects) for each in found.limits] == [("mg/L", "zero"), ("", "zero")]
 
 
 def test_every_preset_is_described_and_can_be_saved(tmp_path):
@@ -109,3 +131,49 @@ def test_a_plain_limit_is_stored_as_the_first_release_did():
         '{"value": 30.0, "target": "BOD5", "site": "", "is_maximum": true, "period": "sample", '
         '"first_day": "2025-01-02", "last_day": null, "source": "", "unit": ""}'
     )
+
+
+@pytest.mark.parametrize(
+    ("text", "meant"),
+    [("3/week", "3/week"), (" 2 per Month", "2/month"), ("5x/week", "5/week"), ("Quarterly", "1/quarter")],
+)
+def test_a_frequency_is_read_as_permits_print_it(text, meant):
+    assert str(parse_frequency(text)) == meant
+
+
+@pytest.mark.parametrize(
+    ("test", "value", "is_refused"),
+    [
+        ("Effluent DO", 5, True),
+        ("Effluent chlorine residual", 0.5, True),
+        ("TRC", 0.02, True),
+        ("Effluent pH", 7, True),
+        ("Effluent pH", 7.1, False),
+        ("Effluent chloride", 250, False),
+        ("Chlorophyll a", 20, False),
+    ],
+)
+def test_a_limit_that_is_often_a_minimum_must_say_which_way_it_goes(tmp_path, test, value, is_refused):
+    path = tmp_path / "permit.toml"
+    path.write_text(f'limits = [{{ test = "{test}", value = {value} }}]')
+    permit = read_permit(path)
+    assert bool(permit.undirected) == is_refused
+    with pytest.raises(UserError, match="minimum or a maximum") if is_refused else contextlib.nullcontext():
+        load_permit(path)
+    save_permit(path, permit.limits)
+    assert [each.is_maximum for each in load_permit(path)] == [True]
+
+
+def test_the_permit_number_outfall_and_reported_parameters_are_kept():
+    details = PermitDetails("TX0012345", "001", (Monitored("Flow", Frequency(1, Per.DAY), "Meter"), Monitored("TN")))
+    assert parse_permit(permit_text([Limit(30, "BOD5")], details)).details == details
+    assert details_from_json(json.loads(json.dumps(details_to_json(details)))) == details
+
+
+def test_a_limit_that_accepts_cbod_prefers_bod_and_never_takes_the_influent():
+    limit = Limit(25, "Effluent BOD5", unit="mg/L", accepts_cbod=True)
+    raw, inhibited, plain = (describe([name]) for name in ("Influent CBOD5", "Effluent CBOD5", "Effluent BOD5"))
+    assert column_of(limit, [raw, inhibited]).heading == inhibited
+    assert column_of(limit, [raw, inhibited, plain]).heading == plain
+    assert column_of(limit, [raw]).heading is None
+    assert column_of(Limit(25, "Effluent BOD5", unit="mg/L"), [raw, inhibited]).heading is None

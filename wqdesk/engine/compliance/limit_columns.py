@@ -9,6 +9,7 @@ from wqdesk.engine.core.notice import Notice
 from wqdesk.engine.samples.columns import Column, Heading
 from wqdesk.engine.samples.headings import unit_of
 from wqdesk.engine.samples.matching import Match, match_limit
+from wqdesk.engine.samples.places import stream_of
 from wqdesk.engine.samples.questions import Question
 from wqdesk.engine.samples.unit_matching import NO_CHANGE
 
@@ -42,7 +43,11 @@ def column_of(limit: Limit, columns: Sequence[Column | Heading]) -> Match:
     unit = limit.unit if limit.quantity is Quantity.CONCENTRATION else "mg/L"
     if limit.quantity is Quantity.REMOVAL:
         unit = ""
-    return match_limit(limit.target or columns[0].name, unit, columns if limit.target else columns[:1])
+    found = match_limit(limit.target or columns[0].name, unit, columns if limit.target else columns[:1])
+    if limit.accepts_cbod and not (found.heading or found.question):
+        inhibited = match_limit(f"{stream_of(limit.target) or ''} CBOD5".strip(), unit, columns)
+        return inhibited if inhibited.heading or inhibited.question else found
+    return found
 
 
 def limits_for(

@@ -3,13 +3,14 @@
 import datetime as dt
 import math
 import re
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from enum import StrEnum
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
+from wqdesk.engine.compliance.frequency import Frequency, parse_frequency
 from wqdesk.engine.core.arrays import Bools, Floats, Ints
 from wqdesk.engine.samples.columns import ABOVE, BELOW
 from wqdesk.engine.samples.places import stream_of
@@ -65,6 +66,11 @@ class NondetectRule(StrEnum):
     ZERO = "zero"
     HALF = "half"
     DETECTION_LIMIT = "detection_limit"
+    MEDIAN = "median"
+    """A period with any non-detect reports its median, in which non-detects rank lowest.
+
+    Of an even count it is the mean of the middle two, or the lower one if either is a non-detect.
+    """
 
 
 @dataclass(frozen=True)
@@ -94,6 +100,22 @@ class Limit:
     flow: str = ""
     influent: str = ""
     """These two name a load's or a removal's other columns, where those are not found by themselves."""
+    frequency: Frequency | None = None
+    """The sampling that the permit requires, if it says."""
+    sample_type: str = ""
+    """As the permit prints it, such as "Grab". It is shown on reports, and changes no figure."""
+    or_removal: float | None = None
+    """A removal in % that meets the limit too, whatever the concentration. `by_load` and `influent` describe it."""
+    accepts_cbod: bool = False
+    """A limit on BOD5 is on the CBOD5 column where the sheet has no BOD5."""
+
+    @property
+    def alternative(self) -> "Limit | None":
+        """Returns the removal that may be met in place of this limit, as a limit of its own."""
+        if self.or_removal is None:
+            return None
+        removal = replace(self, value=self.or_removal, quantity=Quantity.REMOVAL, unit="%", is_maximum=False)
+        return replace(removal, or_removal=None, cap=None)
 
     @property
     def sign(self) -> int:
@@ -162,7 +184,7 @@ def limit_to_stored(limit: Limit) -> dict[str, Any]:
     for field in fields(limit):
         value = getattr(limit, field.name)
         if field.name in _ALWAYS_STORED or value != field.default:
-            stored[field.name] = str(value) if isinstance(value, dt.date | StrEnum) else value
+            stored[field.name] = str(value) if isinstance(value, dt.date | StrEnum | Frequency) else value
     return {**stored, "value": float(limit.value)}
 
 
@@ -170,4 +192,5 @@ def limit_from_stored(stored: dict[str, Any]) -> Limit:
     """Returns the limit that `limit_to_stored` wrote, in this release or an earlier one."""
     days = {name: stored[name] and dt.date.fromisoformat(stored[name]) for name in ("first_day", "last_day")}
     choices = {name: kind(stored[name]) for name, kind in CHOICES.items() if name in stored}
-    return Limit(**{**stored, **days, **choices})
+    frequency = parse_frequency(stored["frequency"]) if "frequency" in stored else None
+    return Limit(**{**stored, **days, **choices, "frequency": frequency})

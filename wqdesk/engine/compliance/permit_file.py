@@ -3,13 +3,16 @@
 import datetime as dt
 import json
 import math
+import re
 import tomllib
 from collections.abc import Mapping, Sequence
-from dataclasses import fields
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
+from wqdesk.engine.compliance.frequency import Frequency, parse_frequency
 from wqdesk.engine.compliance.limits import CHOICES, Limit, Period, Quantity
+from wqdesk.engine.compliance.permit_details import NO_DETAILS, Monitored, PermitDetails
 from wqdesk.engine.core.file_types import FileType
 from wqdesk.engine.core.files import write_file
 from wqdesk.engine.core.notice import UserError
@@ -19,6 +22,11 @@ from wqdesk.engine.samples.units import quantity, stated_unit
 
 LARGEST_FILE_BYTES = 5_000_000
 LARGEST_VALUE = 1e15
+NEUTRAL_PH = 7
+# Chlorine is a minimum after the contact tank, and a maximum at the outfall. The vocabulary does not list these tests.
+_DISINFECTION = re.compile(
+    r"(?i)chlorine|(?<![a-z])(cl2|cl₂|trc|uvt|chlore?|cloro)(?![a-z])|transmittance|uv dose|余氯|餘氯|잔류 ?염소|残留塩素"
+)
 # Each key of the file, with the field of Limit that it fills.
 _FIELDS = {
     "test": "target",
@@ -26,16 +34,26 @@ _FIELDS = {
     "until": "last_day",
     "allowed_failures": "allows_failures",
     **{key: key for key in ("value", "unit", *CHOICES, "site", "cap", "by_load", "flow", "influent", "source")},
+    **{key: key for key in ("frequency", "sample_type", "or_removal", "accepts_cbod")},
 }
 _KEYS = (*_FIELDS, "at_least")
 # These may stand at the top of the file, for all of its limits.
-SHARED_KEYS = ("source", "site", "week_rule", "nondetects", "flow", "from", "until")
+SHARED_KEYS = ("source", "site", "week_rule", "nondetects", "flow", "from", "until", "frequency", "sample_type")
+_DETAIL_KEYS = ("permit_number", "outfall", "report_only")
 # The rest of a preset's own keys, so that one can be copied out as a permit.
 _DESCRIPTIVE_KEYS = ("title", "checked")
 
 
-def load_permit(path: Path) -> list[Limit]:
-    """Returns the limits of a permit file, or raises a UserError that names the fault."""
+@dataclass(frozen=True)
+class Permit:
+    limits: tuple[Limit, ...]
+    details: PermitDetails = NO_DETAILS
+    undirected: tuple[Limit, ...] = ()
+    """The limits that need a direction and state none. Until a person says, they stand in `limits` as maximums."""
+
+
+def read_permit(path: Path) -> Permit:
+    """Returns what a permit file holds, or raises a UserError that names the fault."""
     try:
         with Path(path).open("rb") as file:
             return parse_permit(file.read(LARGEST_FILE_BYTES).decode("utf-8-sig"))
@@ -45,48 +63,75 @@ def load_permit(path: Path) -> list[Limit]:
         cause = tr("It is not a text file in UTF-8.")
     except UserError as error:
         cause = error.notice.text
-    raise UserError("bad_permit", sentences(tr("The permit {name} cannot be opened.", name=Path(path).name), cause))
+    raise _unusable(path, cause)
 
 
-def save_permit(path: Path, limits: Sequence[Limit]) -> None:
-    """Writes limits to a file that `load_permit` reads back."""
-    write_file(path, FileType.PERMIT, permit_text(limits).encode(errors="replace"))
+def load_permit(path: Path) -> list[Limit]:
+    """Returns a permit file's limits for a run with nobody to ask, so a limit with no direction is refused."""
+    permit = read_permit(path)
+    if permit.undirected:
+        cause = tr(
+            "It does not say whether the limit on {tests} is a minimum or a maximum. "
+            "Add “at_least = true” for a minimum, or “at_least = false” for a maximum.",
+            tests=listed(list(dict.fromkeys(limit.target for limit in permit.undirected))),
+        )
+        raise _unusable(path, cause)
+    return list(permit.limits)
 
 
-def parse_permit(text: str) -> list[Limit]:
-    """Returns the limits that a permit's TOML holds."""
+def save_permit(path: Path, limits: Sequence[Limit], details: PermitDetails = NO_DETAILS) -> None:
+    """Writes a file that `read_permit` reads back."""
+    write_file(path, FileType.PERMIT, permit_text(limits, details).encode(errors="replace"))
+
+
+def parse_permit(text: str) -> Permit:
+    """Returns the permit that a TOML text holds."""
     try:
         document = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         raise _fault(tr("It is not valid TOML: {error}", error=str(error))) from error
     entries = document.get("limits")
-    if not (entries and isinstance(entries, list) and all(isinstance(entry, dict) for entry in entries)):
+    if not (entries and _is_list_of_tables(entries)):
         raise _fault(tr("It has no list named “limits”, with an entry for each limit."))
-    _require_known(document, ("limits", *SHARED_KEYS, *_DESCRIPTIVE_KEYS))
+    _require_known(document, ("limits", *SHARED_KEYS, *_DETAIL_KEYS, *_DESCRIPTIVE_KEYS))
     shared = {key: document[key] for key in SHARED_KEYS if key in document}
     limits = []
+    undirected = []
     for number, entry in enumerate(entries, 1):
         try:
-            limits.append(limit_of_entry({**shared, **entry}))
+            limit = limit_of_entry({**shared, **entry})
         except UserError as error:
-            where = tr("Limit {number} is at fault.", number=number)
+            where = tr("Limit {number} has a mistake.", number=number)
             raise _fault(sentences(where, error.notice.text)) from error
-    return list(dict.fromkeys(limits))
+        limits.append(limit)
+        if "at_least" not in entry and needs_direction(limit):
+            undirected.append(limit)
+    return Permit(tuple(dict.fromkeys(limits)), _details(document), tuple(dict.fromkeys(undirected)))
 
 
 def limit_of_entry(entry: Mapping[str, Any]) -> Limit:
     """Returns the limit for one entry of a permit's or a preset's list."""
     _require_known(entry, _KEYS)
-    for key in ("test", "value"):
-        if key not in entry:
-            raise _fault(tr("It has no “{key}”.", key=key))
+    _require_present(entry, "test", "value")
     given = {_FIELDS[key]: _checked(key, value) for key, value in entry.items() if key in _FIELDS}
     kind = given.get("quantity", Quantity.CONCENTRATION)
-    unit = given.get("unit", _usual_unit(given["target"], kind))
+    unit = given.get("unit", usual_unit(given["target"], kind))
     at_least = _checked("at_least", entry.get("at_least", kind is Quantity.REMOVAL))
     limit = Limit(**{**given, "unit": stated_unit(unit) or "", "is_maximum": not at_least})
     check_limit(limit)
     return limit
+
+
+def needs_direction(limit: Limit) -> bool:
+    """Returns whether a limit like this one is often a minimum, so that "maximum" must not be assumed."""
+    if limit.quantity is not Quantity.CONCENTRATION:
+        return False
+    heading = describe([limit.target])
+    if heading.analyte == "ph":
+        return limit.value <= NEUTRAL_PH
+    return (
+        heading.lower_is_worse or heading.analyte in ("alkalinity", "orp") or bool(_DISINFECTION.search(limit.target))
+    )
 
 
 def check_limit(limit: Limit) -> None:
@@ -96,36 +141,71 @@ def check_limit(limit: Limit) -> None:
     if limit.quantity is Quantity.LOAD and quantity(limit.unit) != "load":
         raise _fault(tr("A load needs a unit such as kg/d or lb/d."))
     if limit.quantity is Quantity.REMOVAL and not (limit.unit == "%" and 0 <= limit.value <= 100):
-        raise _fault(tr("A removal is a number from 0 to 100, in %."))
+        raise _fault(tr("A percent removal must be a number from 0 to 100."))
     if limit.quantity is Quantity.REMOVAL and limit.is_maximum:
-        raise _fault(tr("A removal must be “at least” its number."))
+        raise _fault(tr("A percent removal must be a minimum."))
     if limit.allows_failures and limit.period not in (Period.SAMPLE, Period.DAY):
-        raise _fault(tr("Failures can be allowed only for single samples or days, and not for a mean."))
+        raise _fault(tr("A yearly allowance of failures applies to single samples or days, and not to an average."))
     if limit.cap is not None and not (limit.allows_failures and limit.sign * (limit.cap - limit.value) >= 0):
-        raise _fault(tr("A cap goes with allowed failures, and lies beyond the limit."))
+        raise _fault(tr("A cap needs a yearly allowance of failures, and must be beyond the limit."))
+    if alternative := limit.alternative:
+        if limit.quantity is not Quantity.CONCENTRATION or not limit.is_maximum:
+            raise _fault(tr("Only a maximum concentration can have a percent removal as its alternative."))
+        check_limit(alternative)
+    if limit.accepts_cbod and describe([limit.target]).analyte != "bod5":
+        raise _fault(tr("Only a limit on BOD5 can accept CBOD5 results."))
 
 
-def permit_text(limits: Sequence[Limit]) -> str:
-    """Returns limits as TOML."""
+def permit_text(limits: Sequence[Limit], details: PermitDetails = NO_DETAILS) -> str:
+    """Returns a permit as TOML."""
     defaults = {field.name: field.default for field in fields(Limit)}
-    tables = []
+    top = {"permit_number": details.number, "outfall": details.outfall}
+    parts = [_toml_lines({key: text for key, text in top.items() if text})]
     for limit in limits:
         entry = {"test": limit.target, "value": float(limit.value), "unit": limit.unit}
         entry |= {key: value for key, name in _FIELDS.items() if (value := getattr(limit, name)) != defaults[name]}
-        if not limit.is_maximum:
-            entry["at_least"] = True
-        tables.append("[[limits]]\n" + "".join(f"{key} = {_toml(value)}\n" for key, value in entry.items()))
-    return "\n".join(tables)
+        if not limit.is_maximum or needs_direction(limit):
+            entry["at_least"] = not limit.is_maximum
+        parts.append("[[limits]]\n" + _toml_lines(entry))
+    for each in details.monitored:
+        sampling = {"frequency": each.frequency, "sample_type": each.sample_type}
+        stated = {key: value for key, value in sampling.items() if value}
+        parts.append("[[report_only]]\n" + _toml_lines({"test": each.target, **stated}))
+    return "\n".join(filter(None, parts))
+
+
+def _details(document: Mapping[str, Any]) -> PermitDetails:
+    entries = document.get("report_only", [])
+    if not _is_list_of_tables(entries):
+        raise _fault(tr("“{key}” must be a list with an entry for each parameter.", key="report_only"))
+    monitored = []
+    for entry in entries:
+        _require_known(entry, ("test", "frequency", "sample_type"))
+        _require_present(entry, "test")
+        monitored.append(Monitored(**{_FIELDS[key]: _checked(key, value) for key, value in entry.items()}))
+    number, outfall = (_checked(key, document.get(key, "")) for key in ("permit_number", "outfall"))
+    return PermitDetails(number, outfall, tuple(monitored))
+
+
+def _is_list_of_tables(entries: object) -> bool:
+    return isinstance(entries, list) and all(isinstance(entry, dict) for entry in entries)
+
+
+def _toml_lines(entry: Mapping[str, object]) -> str:
+    return "".join(f"{key} = {_toml(value)}\n" for key, value in entry.items())
 
 
 def _toml(value: object) -> str:
     if isinstance(value, dt.date):
         return value.isoformat()
+    if isinstance(value, Frequency):
+        value = str(value)
     # TOML writes text, numbers and truth as JSON does, except that it forbids a bare DEL.
     return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
 
 
-def _usual_unit(test: str, kind: Quantity) -> str:
+def usual_unit(test: str, kind: Quantity) -> str:
+    """Returns the unit of a limit that states none."""
     if kind is not Quantity.CONCENTRATION:
         return "%" if kind is Quantity.REMOVAL else ""
     heading = describe([test])
@@ -138,7 +218,7 @@ def _checked(key: str, value: Any) -> Any:
         if value not in list(CHOICES[key]):
             raise _fault(tr("“{key}” must be one of: {choices}.", key=key, choices=listed(list(CHOICES[key]))))
         return CHOICES[key](value)
-    if key in ("value", "cap"):
+    if key in ("value", "cap", "or_removal"):
         if type(value) not in (int, float) or abs(value) > LARGEST_VALUE or math.isnan(value):
             raise _fault(tr("“{key}” must be a number, with no quotes.", key=key))
         return float(value)
@@ -147,19 +227,29 @@ def _checked(key: str, value: Any) -> Any:
             return dt.date.fromisoformat(str(value))
         except ValueError as error:
             raise _fault(tr("“{key}” must be a date, such as 2026-05-01.", key=key)) from error
-    if key in ("at_least", "allowed_failures", "by_load"):
+    if key in ("at_least", "allowed_failures", "by_load", "accepts_cbod"):
         if not isinstance(value, bool):
             raise _fault(tr("“{key}” must be true or false, with no quotes.", key=key))
         return value
     if not isinstance(value, str):
         raise _fault(tr("“{key}” must be text, in quotes.", key=key))
-    return value
+    return parse_frequency(value) if key == "frequency" else value
+
+
+def _require_present(entry: Mapping[str, Any], *keys: str) -> None:
+    for key in keys:
+        if key not in entry:
+            raise _fault(tr("It has no “{key}”.", key=key))
 
 
 def _require_known(table: Mapping[str, Any], known: Sequence[str]) -> None:
     """A misspelt key is refused, since to ignore it would change the limit."""
     if unknown := [key for key in table if key not in known]:
         raise _fault(tr("“{key}” is not known. The keys here are: {keys}.", key=unknown[0], keys=listed(known)))
+
+
+def _unusable(path: Path, cause: str) -> UserError:
+    return UserError("bad_permit", sentences(tr("The permit {name} cannot be opened.", name=Path(path).name), cause))
 
 
 def _fault(text: str) -> UserError:

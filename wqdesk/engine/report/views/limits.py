@@ -48,6 +48,7 @@ NONDETECT_TEXTS = {
     NondetectRule.ZERO: tr("Non-detects count as zero"),
     NondetectRule.HALF: tr("Non-detects count as half the detection limit"),
     NondetectRule.DETECTION_LIMIT: tr("Non-detects count as the detection limit"),
+    NondetectRule.MEDIAN: tr("Report the median if any result is a non-detect"),
 }
 _ARITHMETIC_TEXTS = {
     Period.SAMPLE: tr("each sample"),
