@@ -28,6 +28,8 @@ from wqdesk.engine.compliance.permit_file import (
     save_permit,
 )
 from wqdesk.engine.compliance.presets import presets
+from wqdesk.engine.core.file_types import FileType
+from wqdesk.engine.core.files import write_file
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.report.views.presets import preset_notes, preset_title
 from wqdesk.engine.samples.headings import describe
@@ -160,8 +162,13 @@ def test_a_limit_that_is_often_a_minimum_must_say_which_way_it_goes(tmp_path, te
     assert bool(permit.undirected) == is_refused
     with pytest.raises(UserError, match="minimum or a maximum") if is_refused else contextlib.nullcontext():
         load_permit(path)
-    save_permit(path, permit.limits)
-    assert [each.is_maximum for each in load_permit(path)] == [True]
+    assert not parse_permit(permit_text(permit.limits)).undirected
+
+
+def test_a_chlorine_maximum_that_release_1_1_saved_needs_no_direction(tmp_path):
+    saved = b'[[limits]]\ntest = "Effluent chlorine"\nvalue = 0.02\nunit = "mg/L"\n'
+    write_file(tmp_path / "permit.toml", FileType.PERMIT, saved)
+    assert load_permit(tmp_path / "permit.toml") == [Limit(0.02, "Effluent chlorine", unit="mg/L")]
 
 
 def test_the_permit_number_outfall_and_reported_parameters_are_kept():

@@ -3,17 +3,16 @@
 import datetime as dt
 import json
 import math
-import re
 import tomllib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
 from wqdesk.engine.compliance.frequency import Frequency, parse_frequency
 from wqdesk.engine.compliance.limits import CHOICES, Limit, Period, Quantity
 from wqdesk.engine.compliance.permit_details import NO_DETAILS, Monitored, PermitDetails
-from wqdesk.engine.core.file_types import FileType
+from wqdesk.engine.core.file_types import FileType, is_as_wqdesk_wrote_it
 from wqdesk.engine.core.files import write_file
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.text import listed, sentences, tr
@@ -23,10 +22,6 @@ from wqdesk.engine.samples.units import quantity, stated_unit
 LARGEST_FILE_BYTES = 5_000_000
 LARGEST_VALUE = 1e15
 NEUTRAL_PH = 7
-# Chlorine is a minimum after the contact tank, and a maximum at the outfall. The vocabulary does not list these tests.
-_DISINFECTION = re.compile(
-    r"(?i)chlorine|(?<![a-z])(cl2|cl₂|trc|uvt|chlore?|cloro)(?![a-z])|transmittance|uv dose|余氯|餘氯|잔류 ?염소|残留塩素"
-)
 # Each key of the file, with the field of Limit that it fills.
 _FIELDS = {
     "test": "target",
@@ -56,7 +51,9 @@ def read_permit(path: Path) -> Permit:
     """Returns what a permit file holds, or raises a UserError that names the fault."""
     try:
         with Path(path).open("rb") as file:
-            return parse_permit(file.read(LARGEST_FILE_BYTES).decode("utf-8-sig"))
+            permit = parse_permit(file.read(LARGEST_FILE_BYTES).decode("utf-8-sig"))
+        # Release 1.1 saved a maximum with no `at_least`, though a person had chosen it in the window.
+        return replace(permit, undirected=()) if is_as_wqdesk_wrote_it(Path(path), FileType.PERMIT) else permit
     except OSError as error:
         cause: str = error.strerror or ""
     except UnicodeDecodeError:
@@ -129,9 +126,7 @@ def needs_direction(limit: Limit) -> bool:
     heading = describe([limit.target])
     if heading.analyte == "ph":
         return limit.value <= NEUTRAL_PH
-    return (
-        heading.lower_is_worse or heading.analyte in ("alkalinity", "orp") or bool(_DISINFECTION.search(limit.target))
-    )
+    return heading.test is not None and heading.test.needs_direction
 
 
 def check_limit(limit: Limit) -> None:
