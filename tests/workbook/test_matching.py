@@ -3,7 +3,15 @@ import pytest
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.samples.columns import Heading
 from wqdesk.engine.samples.headings import describe
-from wqdesk.engine.samples.matching import ColumnQuestion, explain_missing, find_column, match_column, match_limit
+from wqdesk.engine.samples.matching import (
+    ColumnQuestion,
+    explain_missing,
+    find_column,
+    match_column,
+    match_limit,
+    match_limit_columns,
+)
+from wqdesk.engine.samples.setup_names import with_short_labels
 from wqdesk.engine.workbook.options import ReadOptions
 from wqdesk.engine.workbook.reading import read_text
 
@@ -145,3 +153,35 @@ def test_a_limit_is_converted_or_asked_about_or_refused(test, unit, headers, out
 )
 def test_a_heading_stored_by_release_1_0_1_finds_its_column_unconverted(stored, header):
     assert match_column(sheet("BOD5", "COD", header), stored).values == 30
+
+
+@pytest.mark.parametrize(
+    ("test", "headers", "found"),
+    [
+        ("Effluent pH", ["Effluent pH min", "Effluent pH", "Influent pH"], ["Effluent pH", "Effluent pH min"]),
+        ("Effluent pH", ["Effluent pH min", "Effluent pH max"], ["Effluent pH min", "Effluent pH max"]),
+        ("Effluent TSS", ["Effluent TSS", "Primary effluent TSS", "Effluent VSS"], ["Effluent TSS"]),
+        ("Effluent colour", ["Effluent colour", "Effluent colour max"], ["Effluent colour", "Effluent colour max"]),
+        ("Effluent BOD5", ["RAW INFLUENT BOD5", "FINAL EFFLUENT 001 BOD5"], ["FINAL EFFLUENT 001 BOD5"]),
+        ("Effluent BOD5", ["Effluent 001 BOD5", "Effluent 002 BOD5"], [None]),
+        ("Effluent BOD5", ["Effluent 001 BOD5", "Effluent 002 TSS"], [None]),
+    ],
+)
+def test_a_limit_sees_every_column_of_its_test_at_its_point(test, headers, found):
+    matches = match_limit_columns(test, "", sheet(*headers).results)
+    assert [each.heading and each.heading.name for each in matches] == found
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        {"RAW INFLUENT BOD": "Influent BOD5", "FINAL EFFLUENT 001 TSS (mg/L)": "Effluent TSS"},
+        {"FINAL EFFLUENT 001 pH min": "Effluent pH min", "FINAL EFFLUENT 001 Total colour": "Effluent Total colour"},
+        {"Effluent 001 TSS": "Effluent 001 TSS", "Effluent 002 TSS": "Effluent 002 TSS"},
+        {"Primary effluent COD": "Primary effluent COD", "COD out": "Effluent COD"},
+        {"出水生化需氧量": "Effluent BOD5", "Biochemical oxygen demand": "BOD5"},
+    ],
+)
+def test_a_short_name_is_the_point_and_the_test(names):
+    columns = with_short_labels(sheet(*names).results)
+    assert [column.heading.short_name for column in columns] == list(names.values())

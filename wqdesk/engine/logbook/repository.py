@@ -105,6 +105,11 @@ def target_key(heading: Heading) -> str:
     return heading.title.casefold()
 
 
+def is_same_target(first: Heading, second: Heading) -> bool:
+    """Returns whether the models of two headings share a track record, as they do from before and after a setup."""
+    return target_key(first) == target_key(second) or (first.is_same_column(second) and first.unit == second.unit)
+
+
 def version_id(model: Model) -> str:
     """Returns a model's version, which is the start of its file's hash."""
     if model not in _known_ids:
@@ -142,10 +147,10 @@ def name_model(db: Database, model: Model, name: str) -> None:
 
 
 def _keep_target(db: Database, heading: Heading) -> int:
-    key = target_key(heading)
-    if found := db.execute("SELECT id FROM targets WHERE plant = ? AND key = ?", [db.plant, key]).fetchone():
-        return int(found[0])
-    return insert(db, "targets", plant=db.plant, key=key, heading=json.dumps(asdict(heading)))
+    for number, known in targets(db).items():
+        if is_same_target(known, heading):
+            return number
+    return insert(db, "targets", plant=db.plant, key=target_key(heading), heading=json.dumps(asdict(heading)))
 
 
 def _about(model: Model) -> dict[str, object]:

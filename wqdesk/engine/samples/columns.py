@@ -11,12 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wqdesk.engine.core.arrays import Bools, Ints, Texts
+from wqdesk.engine.core.text import in_english, tr
 from wqdesk.engine.samples.vocabulary import Analyte, analytes, label
 
 BELOW = -1
 EXACT = 0
 ABOVE = 1
 SIGNS = {BELOW: "<", EXACT: "", ABOVE: ">"}
+USUAL_POINTS = {"influent": "Influent", "effluent": "Effluent"}
+"""The stored name of the main sampling point of each stream."""
 _TRACE_UNITS = ("µg/L", "ng/L")
 _METAL_SYMBOL = re.compile(r"(?i)((total|dissolved|[td])[-_ ])?(ag|al|as|ba|cd|cr|cu|fe|hg|mn|ni|pb|sb|se)(?![a-z])")
 
@@ -36,13 +39,15 @@ class Heading:
     name: str
     """The header as written, levels joined. Unique in its table."""
     label: str
-    """The name without its unit."""
+    """The name without its unit. Under a setup, it is the column's point and test, whatever the header says."""
     analyte: str | None = None
     unit: str | None = None
     stream: str | None = None
     """Influent or effluent, where the header says."""
     ready_days: float = 0.0
     """Days from sampling to the result: 5 for BOD5 and for anything named after it, 0 for a same-day test."""
+    short_label: str = ""
+    """Its point and test, with "Influent" and "Effluent" in English. Empty where the label will do."""
 
     @property
     def title(self) -> str:
@@ -51,7 +56,20 @@ class Heading:
     @property
     def short_name(self) -> str:
         """Returns what messages call it, such as "Effluent BOD5"."""
-        return self.label
+        short = self.short_label or self.label
+        point, _, test = short.partition(" ")
+        if test and point == USUAL_POINTS["influent"]:
+            return tr("Influent {test}", test=self._in_own_language(test))
+        if test and point == USUAL_POINTS["effluent"]:
+            return tr("Effluent {test}", test=self._in_own_language(test))
+        return self._in_own_language(short)
+
+    def _in_own_language(self, test_name: str) -> str:
+        return self.test.title if self.test and test_name == in_english(self.test.title) else test_name
+
+    def is_same_column(self, other: "Heading") -> bool:
+        """Returns whether two headings stand for one column: they have the same label, or the same header."""
+        return self.label.casefold() == other.label.casefold() or self.name == other.name
 
     @property
     def test(self) -> Analyte | None:
@@ -101,6 +119,8 @@ class Column:
     """The names that the user has said it is, or is not, the same as."""
     unread: Bools | None = None
     """Which cells hold a result that could not be read, such as "6O". None if no cell does."""
+    failed_qc: Bools | None = None
+    """Which results a failed control qualifies. None if none does."""
 
     @property
     def name(self) -> str:
@@ -113,7 +133,7 @@ class Column:
 
     @property
     def is_unread(self) -> Bools:
-        """Returns which samples have a result that could not be read, and so may hide a breach."""
+        """Returns which samples have a result that could not be read, and so may hide an exceedance."""
         return np.zeros(len(self.values), bool) if self.unread is None else self.unread
 
     def address(self, sample: int) -> str | None:

@@ -9,7 +9,7 @@ from functools import lru_cache
 from wqdesk.engine.samples.columns import Heading
 from wqdesk.engine.samples.headings import describe
 from wqdesk.engine.samples.naming import named_test, tests_mentioned
-from wqdesk.engine.samples.places import place_of
+from wqdesk.engine.samples.places import main_spot, manner_words, spot_of
 from wqdesk.engine.samples.vocabulary import label, plain, squeezed
 
 _DICHROMATE = re.compile(r"(?i)cr(?![a-z])|dichrom|dicrom|重铬|重鉻")
@@ -36,6 +36,8 @@ class HeadingMatch(IntEnum):
 @lru_cache(maxsize=4096)
 def up_to_date(heading: Heading) -> Heading:
     """Returns a stored heading as its header is understood now. Release 1.0.1 took CBOD5 for BOD5, for one."""
+    if heading.short_label:
+        return heading
     today = describe([heading.name])
     if heading.unit is None and today.unit and heading.label == heading.name:
         heading = replace(heading, label=today.label, unit=today.unit, analyte=heading.analyte or today.analyte)
@@ -51,7 +53,8 @@ def match_headings(wanted: Heading, column: Heading, sheet: Sequence[Heading], f
     if wanted.name == column.name and not for_limit:
         return HeadingMatch.SAME_NAME
     clash = _clash(wanted, column)
-    if squeezed(column.label) == squeezed(wanted.label):
+    labels = (column.label, column.short_label) if for_limit else (column.label,)
+    if squeezed(wanted.label) in map(squeezed, filter(None, labels)):
         if not clash:
             return HeadingMatch.SAME_NAME if squeezed(column.name) == squeezed(wanted.name) else HeadingMatch.SAME_LABEL
         # A limit that the user put on "COD" is on the column headed so, whatever its method.
@@ -87,21 +90,21 @@ def is_bare_cod(heading: Heading) -> bool:
 
 
 def _by_place(wanted: Heading, column: Heading, sheet: Sequence[Heading], for_limit: bool) -> HeadingMatch:
-    wanted_place = place_of(wanted, sheet)
-    own_place = place_of(column, sheet)
-    streams = {wanted_place.stream, own_place.stream}
-    is_partly_treated = {label(each.label).has("partly_treated") for each in (wanted, column)}
-    if streams == {"influent", "effluent"} or len(is_partly_treated) > 1:
+    wanted_spot = spot_of(wanted, sheet)
+    own_spot = spot_of(column, sheet)
+    streams = {wanted_spot.stream, own_spot.stream}
+    if streams == {"influent", "effluent"} or wanted_spot.partly_treated != own_spot.partly_treated:
         return HeadingMatch.OTHER_PLACE
-    wanted_spot, wanted_manner = _spot_and_manner(wanted, wanted_place.detail)
-    own_spot, own_manner = _spot_and_manner(column, own_place.detail)
-    if _differ(wanted_spot, own_spot) or _differ(wanted_manner, own_manner):
+    wanted_manner = manner_words(wanted)
+    own_manner = manner_words(column)
+    if _differ(wanted_spot.words, own_spot.words) or _differ(wanted_manner, own_manner):
         return HeadingMatch.OTHER_PLACE
-    if for_limit and not wanted_spot and own_place.stream == "effluent" and _is_only_effluent(column, sheet):
-        own_spot = wanted_spot
-    if wanted_spot != own_spot:
+    # A limit on "the effluent" is on the sheet's only one, whatever that is called.
+    is_the_only_one = for_limit and not wanted_spot.words and own_spot == main_spot(own_spot.stream or "", sheet)
+    if wanted_spot.words != own_spot.words and not is_the_only_one:
         # A letter or a tank's number, with no stream, is a place of its own and not the outlet.
-        is_elsewhere = len(streams) > 1 and None in streams and (own_spot if own_place.stream is None else wanted_spot)
+        unplaced = own_spot if own_spot.stream is None else wanted_spot
+        is_elsewhere = len(streams) > 1 and None in streams and unplaced.words
         return HeadingMatch.OTHER_PLACE if is_elsewhere and column.analyte else HeadingMatch.DOUBTFUL
     is_statistic = {label(each.label).has("statistic") for each in (wanted, column)}
     if len(is_statistic) > 1 and not for_limit:
@@ -111,23 +114,8 @@ def _by_place(wanted: Heading, column: Heading, sheet: Sequence[Heading], for_li
     if "influent" in streams:
         return HeadingMatch.DOUBTFUL
     # A limit is on the discharge. A model's effluent is a bare column only where no other column says effluent.
-    is_plain_sheet = wanted_place.stream and not any(each.stream == "effluent" for each in sheet)
+    is_plain_sheet = wanted_spot.stream and not any(each.stream == "effluent" for each in sheet)
     return HeadingMatch.PLACE_UNSAID if for_limit or is_plain_sheet else HeadingMatch.DOUBTFUL
-
-
-def _is_only_effluent(column: Heading, sheet: Sequence[Heading]) -> bool:
-    """Returns whether every known test of the final effluent is taken at the same spot as this column."""
-    final = (each for each in sheet if each.analyte and not label(each.label).has("partly_treated"))
-    places = {each: place_of(each, sheet) for each in (column, *final)}
-    spots = {_spot_and_manner(each, place.detail)[0] for each, place in places.items() if place.stream == "effluent"}
-    return len(spots) == 1
-
-
-def _spot_and_manner(heading: Heading, detail: tuple[str, ...]) -> tuple[frozenset[str], frozenset[str]]:
-    """Returns the words that say where the sample was taken, and those that say how, such as "composite" or "mean"."""
-    words = label(heading.label)
-    manner = {words.tokens[index] for index in words.covered("manner", "statistic", "technique")}
-    return frozenset(detail) - manner, frozenset(detail) & manner
 
 
 def _differ(first: frozenset[str], second: frozenset[str]) -> bool:

@@ -12,6 +12,7 @@ from wqdesk.engine.core.text import listed, sentences, tr
 from wqdesk.engine.samples.columns import Column, Heading
 from wqdesk.engine.samples.heading_match import HeadingMatch, match_headings, up_to_date
 from wqdesk.engine.samples.headings import describe, unit_of
+from wqdesk.engine.samples.places import spot_of
 from wqdesk.engine.samples.questions import Question, which_column
 from wqdesk.engine.samples.samples import Samples
 from wqdesk.engine.samples.unit_matching import NO_CHANGE, basis_question, unit_change, unit_question
@@ -51,7 +52,7 @@ def find_column(samples: Samples, name: str) -> Column:
     found = (
         [column for column in samples.columns if column.name == name]
         or [column for column in samples.columns if key in (squeezed(column.name), squeezed(column.heading.title))]
-        or [column for column in samples.columns if key == squeezed(column.heading.label)]
+        or [column for column in samples.columns if key in map(squeezed, _names_of(column))]
         or _with_test(samples, describe([name.strip()]))
     )
     if len(found) == 1:
@@ -62,6 +63,13 @@ def find_column(samples: Samples, name: str) -> Column:
         raise UserError("ambiguous_column", text)
     text = tr('There is no column "{name}". The columns are: {names}.', name=name, names=names)
     raise UserError("no_such_column", text)
+
+
+def _names_of(column: Column) -> list[str]:
+    """Returns the names without a unit by which a user may know a column."""
+    heading = column.heading
+    earlier = [name for name, is_same in column.stands_for.items() if is_same]
+    return [heading.label, heading.short_label or heading.label, *earlier]
 
 
 def match_column(samples: Samples, heading: Heading) -> Column | None:
@@ -90,6 +98,28 @@ def match_limit(test: str, unit: str, columns: Sequence[Column | Heading]) -> Ma
     An empty unit is the column's own. Only a Column, and not a bare Heading, carries the user's answers.
     """
     return _match(_limited(test, unit), columns, for_limit=True)
+
+
+def match_limit_columns(test: str, unit: str, columns: Sequence[Column | Heading]) -> tuple[Match, ...]:
+    """Returns every column of a limit's test at its point, such as "Effluent pH min" beside "Effluent pH".
+
+    The first is the one that fits best. Where there is none, it is the only one, and says why. A later one may also
+    have a problem in place of a heading, such as a unit that cannot be converted.
+    """
+    best = match_limit(test, unit, columns)
+    sheet = [each if isinstance(each, Heading) else each.heading for each in columns]
+    tied = best.question.columns if best.question and len(best.question.columns) > 1 else ()
+    found = [best.heading] if best.heading else [heading for heading in sheet if heading.name in tied]
+    places = {(heading.analyte, spot_of(heading, sheet)) for heading in found}
+    if len(places) != 1:
+        return (best,)
+    wanted = _limited(test, unit or unit_of(found[0]) or "")
+    if not best.heading and match_headings(wanted, found[0], sheet, for_limit=True) <= HeadingMatch.DOUBTFUL:
+        return (best,)
+    refused = {name for name, is_same in _answers(wanted, columns) if not is_same}
+    alike = [each for each in sheet if (each.analyte, spot_of(each, sheet)) in places and each.name not in refused]
+    others = (_converted(each, wanted, for_limit=True, confirmed=False) for each in alike if each != best.heading)
+    return (best, *others) if best.heading else tuple(others)
 
 
 def explain_missing(samples: Samples, heading: Heading) -> Question | None:
@@ -130,15 +160,19 @@ def _with_test(samples: Samples, wanted: Heading) -> list[Column]:
 
 def _match(wanted: Heading, columns: Sequence[Column | Heading], for_limit: bool) -> Match:
     sheet = tuple(each if isinstance(each, Heading) else each.heading for each in columns)
+    return _best_match(wanted, sheet, _answers(wanted, columns), for_limit)
+
+
+def _answers(wanted: Heading, columns: Sequence[Column | Heading]) -> tuple[tuple[str, bool], ...]:
+    """Returns each column of which the user has said whether it is the wanted one, and what was said."""
     names = {squeezed(wanted.name), squeezed(wanted.label)}
-    answers = tuple(
+    return tuple(
         (each.name, answer)
         for each in columns
         if isinstance(each, Column)
         for name, answer in each.stands_for.items()
         if squeezed(name) in names
     )
-    return _best_match(wanted, sheet, answers, for_limit)
 
 
 @lru_cache(maxsize=1024)
@@ -160,13 +194,18 @@ def _best_match(
         found = [each for each in found if unit_of(each) == unit_of(wanted)] or found
     if len(found) > 1 or best is HeadingMatch.DOUBTFUL:
         return _asking(which_column(wanted.name, [each.name for each in found]))
-    own = up_to_date(found[0])
-    if question := basis_question(own, wanted, confirmed=best is HeadingMatch.CONFIRMED):
+    return _converted(found[0], wanted, for_limit, confirmed=best is HeadingMatch.CONFIRMED)
+
+
+def _converted(column: Heading, wanted: Heading, for_limit: bool, confirmed: bool) -> Match:
+    """Returns the match with a column of the right test, unless its unit is in doubt or cannot be converted."""
+    own = up_to_date(column)
+    if question := basis_question(own, wanted, confirmed):
         return _asking(question)
     if for_limit and (question := unit_question(own, wanted)):
         return _asking(question)
     if change := unit_change(own, wanted, for_limit):
-        return Match(found[0], change)
+        return Match(column, change)
     text = tr(
         "{name} is in {unit}, which cannot be converted to {needed}. If the unit was misread, correct it.",
         name=own.name,

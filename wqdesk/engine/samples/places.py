@@ -19,6 +19,14 @@ class Place(NamedTuple):
     """The words that tell it from other places of that stream."""
 
 
+class Spot(NamedTuple):
+    """A sampling point, without the words on how its samples are taken or summed up."""
+
+    stream: str | None
+    words: frozenset[str]
+    partly_treated: bool
+
+
 def stream_of(text: str) -> str | None:
     """Returns "influent" or "effluent", if a header or a site's name says just one of them."""
     words = label(text)
@@ -65,3 +73,23 @@ def place_of(heading: Heading, sheet: Sequence[Heading]) -> Place:
         streams = {"i": "influent", "e": "effluent"}
     stream = streams.get(detail[0])
     return Place(stream, ()) if stream and heading.stream in (None, stream) else Place(heading.stream, detail)
+
+
+def manner_words(heading: Heading) -> frozenset[str]:
+    """Returns the words of a header that say how the sample is taken or summed up, such as "composite" or "min"."""
+    words = label(heading.label)
+    manner = {words.tokens[index] for index in words.covered("manner", "statistic", "technique")}
+    return frozenset(detail_of(heading.label)) & manner
+
+
+def spot_of(heading: Heading, sheet: Sequence[Heading]) -> Spot:
+    """Returns a column's sampling point. For an unknown test, the words include the test's own."""
+    stream, detail = place_of(heading, sheet)
+    return Spot(stream, frozenset(detail) - manner_words(heading), label(heading.label).has("partly_treated"))
+
+
+def main_spot(stream: str, sheet: Sequence[Heading]) -> Spot | None:
+    """Returns the sheet's one influent or final effluent, whatever it is called. None if it has none, or several."""
+    spots = {spot_of(heading, sheet) for heading in sheet if heading.analyte}
+    own = [spot for spot in spots if spot.stream == stream and not spot.partly_treated]
+    return next((spot for spot in own if all(spot.words <= other.words for other in own)), None)
