@@ -47,8 +47,8 @@ def test_a_small_zip_that_unpacks_huge_is_refused(tmp_path):
         read([tmp_path / "lab.xlsx"])
 
 
-def test_files_with_other_columns_are_not_joined(tmp_path):
-    other = save_book(tmp_path / "b.xlsx", [["Date", "TP", "TN"], [day(7), 1, 9]])
+def test_files_with_other_columns_and_nothing_to_match_by_are_not_joined(tmp_path):
+    other = save_book(tmp_path / "b.xlsx", [["TP", "TN"], [1, 9]])
     with pytest.raises(UserError, match="different columns"):
         read([save_book(tmp_path / "a.xlsx", ROWS), other])
 

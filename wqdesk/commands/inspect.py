@@ -26,11 +26,14 @@ def run(options: argparse.Namespace, progress: Progress) -> Outcome:
         "rows": samples.rows.tolist(),
         "columns": [_described(column) for column in samples.columns] if options.json else [],
         "questions": [{"topic": question.topic, "text": in_english(question.text)} for question in samples.questions],
+        "cells": {**vars(reading.fates), "left_out": {in_english(why): n for why, n in reading.fates.left_out.items()}},
         "skipped": [
             {**vars(run), "source": run.source.label, "reason": in_english(run.reason)} for run in reading.skipped
         ],
     }
-    return Outcome(data, "\n".join([reading.accounting, *map(_line, samples.columns)]), samples.notices)
+    return Outcome(
+        data, "\n".join([reading.accounting, reading.fates.text, *map(_line, samples.columns)]), samples.notices
+    )
 
 
 def _values(column: Column) -> list[object]:

@@ -13,8 +13,10 @@ DATE_ORDERS = ("dmy", "mdy", "ymd")
 DECIMAL_MARKS = ("point", "comma")
 ORIENTATIONS = ("rows", "columns")
 SHEET_MEANINGS = ("same", "sites", "tests")
-TABLE_USES = ("add", "beside", "skip")
+TABLE_USES = {"add": tr("Add to the main table"), "beside": tr("Read as separate columns"), "skip": tr("Leave out")}
 EXPORT_PARTS = ("test", "result", "unit", "qualifier", "fraction", "statistic", "limit", "limit_unit", "basis")
+_ANSWER_EACH = ("units", "tables", "tests", "export")
+"""The options that hold an answer for each subject."""
 ENCODINGS = {
     "utf_8": tr("Unicode (UTF-8)"),
     "utf_16": tr("Unicode (UTF-16)"),
@@ -74,8 +76,8 @@ class ReadOptions:
 
     def settling(self, question: Question, value: str) -> "ReadOptions":
         """Returns these options with a question settled by the value of one of its answers."""
-        if question.option == "units":
-            return replace(self, units={**self.units, question.subject: value})
+        if question.option in _ANSWER_EACH:
+            return replace(self, **{question.option: {**getattr(self, question.option), question.subject: value}})
         if question.option != "matches":
             return self.answering(question.option, value)
         names = [answer.value for answer in question.answers if answer.value]
@@ -100,8 +102,9 @@ class ReadOptions:
 
     def answer_to(self, question: Question) -> str | None:
         """Returns the value of the answer that was given to a question, or None."""
-        if question.option == "units":
-            return self.units.get(question.subject)
+        if question.option in _ANSWER_EACH:
+            answers: Mapping[str, str] = getattr(self, question.option)
+            return answers.get(question.subject)
         if question.option != "matches":
             given = getattr(self, question.option)
             return None if given is None else str(given)

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -16,16 +16,19 @@ from wqdesk.engine.core.progress import SILENT, Progress, Stage
 from wqdesk.engine.core.text import listed, tr, trn
 from wqdesk.engine.samples.samples import Samples, Source
 from wqdesk.engine.samples.vocabulary import squeezed
+from wqdesk.engine.workbook.assembling import assemble
+from wqdesk.engine.workbook.fates import CellFates, count_fates
 from wqdesk.engine.workbook.files.delimited import PASTED_TEXT, text_sheet
 from wqdesk.engine.workbook.files.loading import load
 from wqdesk.engine.workbook.files.sheet import Pool, Sheet
-from wqdesk.engine.workbook.layout.concat import choose_tables, different_columns, mark_unused
-from wqdesk.engine.workbook.layout.join import merged
+from wqdesk.engine.workbook.layout.choosing import TableGroup, choose_tables
 from wqdesk.engine.workbook.layout.layout import Layout, find_layout
 from wqdesk.engine.workbook.layout.table import RawTable, RowKind
 from wqdesk.engine.workbook.options import ReadOptions
-from wqdesk.engine.workbook.parsing.interpreting import interpret
+from wqdesk.engine.workbook.parsing.interpreting import with_questions
 from wqdesk.engine.workbook.sheet_notices import encoding_question, is_used, sheet_notices, why_no_samples
+
+_MOST_TABLES_ASKED = 3
 
 
 @dataclass(frozen=True)
@@ -58,8 +61,16 @@ class Reading:
     """The same for every file with this layout."""
     views: tuple[SheetView, ...]
     """Every sheet, whether or not it was used."""
+    groups: tuple[TableGroup, ...] = ()
+    """Every table that has results, whether or not it was used."""
+    _count_fates: Callable[[], CellFates] = partial(CellFates, 0, 0, 0, {})
     remembered: bool = False
     """Whether `options` came from an earlier file with this layout."""
+
+    @cached_property
+    def fates(self) -> CellFates:
+        """Returns how many of the files' filled cells are results, labels, or left out for each reason."""
+        return self._count_fates()
 
     @cached_property
     def skipped(self) -> tuple[Skipped, ...]:
@@ -213,30 +224,34 @@ def _reading(
     paths: Sequence[Path], files: list[list[Layout]], options: ReadOptions, signature: str, progress: Progress
 ) -> Reading:
     layouts = [layout for layouts in files for layout in layouts]
-    main, *others = choose_tables(files)
-    tables = list(main)
-    samples = interpret(main, options, Stage(progress, 0.85, 1)) if main else None
-    for other in filter(None, others):
-        if samples and (both := merged(samples, interpret(other, options, Stage(progress, 1, 1)))):
-            samples = both
-            tables += other
-        elif main and all(table.sheet.source.file != other[0].sheet.source.file for table in tables):
-            raise different_columns(main[0], other[0])
-    mark_unused(layouts, tables)
+    groups = choose_tables(files, options)
+    tables = [table for group in groups if group.use != "skip" for table in group.tables]
+    main = [table for group in groups if group.use == "add" for table in group.tables]
+    _mark_unused(layouts, tables)
     views = [_view(layout, tables) for layout in layouts]
     for index, own in enumerate(files):
-        if not any(np.isin(layout.row_kinds, RowKind.DUPLICATE).any() or is_used(layout, tables) for layout in own):
+        if not any(is_used(layout, tables) for layout in own) or not main:
             notice = why_no_samples(paths[index].name if paths else PASTED_TEXT, own, options)
-            if len(files) == 1 or not tables or notice.code != "no_samples":
+            if len(files) == 1 or not main or notice.code != "no_samples":
                 raise Unreadable(notice, paths, options, views)
-    assert samples is not None
-    notices = [*samples.notices, *sheet_notices(layouts, tables, main, options)]
-    questions = samples.questions
+    record = assemble(groups, options, Stage(progress, 0.85, 1))
+    questions = [group.question() for group in groups if group.is_doubtful][:_MOST_TABLES_ASKED]
     if not options.encoding and (guess := encoding_question([table.sheet for table in tables])):
-        notices.append(guess.notice)
-        questions = (guess, *questions)
-    samples = replace(samples, notices=tuple(dict.fromkeys(notices)), questions=questions)
-    return Reading(tuple(paths), samples, options, signature, tuple(views))
+        questions.insert(0, guess)
+    samples = with_questions(record.samples, questions)
+    notices = [*samples.notices, *sheet_notices(layouts, tables, main, options)]
+    samples = replace(samples, notices=tuple(dict.fromkeys(notices)))
+    fates = partial(count_fates, layouts, tables, record)
+    return Reading(tuple(paths), samples, options, signature, tuple(views), tuple(groups), fates)
+
+
+def _mark_unused(layouts: Sequence[Layout], tables: Sequence[RawTable]) -> None:
+    """Marks, in place, each sample row that is in none of these tables as another table's."""
+    for layout in layouts:
+        kept = np.zeros(len(layout.row_kinds), bool)
+        for table in tables:
+            kept[table.lines if table.sheet is layout.sheet else []] = True
+        layout.row_kinds[(layout.row_kinds == RowKind.SAMPLE) & ~kept] = RowKind.OTHER_TABLE
 
 
 def _as_remembered(reading: Reading) -> Reading:

@@ -13,7 +13,7 @@ from wqdesk.engine.workbook.layout.table import RawTable, RowKind
 from wqdesk.engine.workbook.options import ENCODINGS, ReadOptions, unused_option
 
 _MOST_NAMED = 6
-_REPORTED_KINDS = (RowKind.OTHER_TABLE, RowKind.DUPLICATE, RowKind.CONTROL, RowKind.SUMMARY, RowKind.LIMITS)
+_REPORTED_KINDS = (RowKind.OTHER_TABLE, RowKind.CONTROL, RowKind.SUMMARY, RowKind.LIMITS)
 _SURE_ENCODINGS = ("utf_8", "utf_16")
 _LONGEST_EXAMPLE = 24
 
@@ -63,7 +63,7 @@ def sheet_notices(
     unused = [own.sheet.source.label for own in layouts if own.sheet.codes.size and not is_used(own, tables)]
     if unused and options.sheet is None:
         text = tr(
-            "Not read, as hidden, a copy or with other columns: {names}. Choose a sheet to read it.",
+            "These sheets were not read, because they are hidden or have other columns: {names}.",
             names=listed(unused, _MOST_NAMED),
         )
         notices.append(Notice("sheet_not_read", text, options="--sheet"))

@@ -180,7 +180,7 @@ def _table(
         fields = _in_sections(fields) or fields
     titles = [[heading.name] for n, heading in headings.items() if sheet.turned and not sheet.codes[samples, n].any()]
     names = [heading.name for heading in header.headings.values()]
-    table = RawTable(sheet, fields, samples, np.arange(len(samples)), titles, names)
+    table = RawTable(sheet, fields, samples, np.arange(len(samples)), titles, names, columns=list(headings))
     table.notices += _notices(table, lines[body == RowKind.MISALIGNED], list(headings) if whole else [])
     if not whole:
         _ungroup(table, header, min(headings))

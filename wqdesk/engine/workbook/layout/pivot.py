@@ -20,7 +20,14 @@ from wqdesk.engine.samples.vocabulary import analytes, cell_words, label, squeez
 from wqdesk.engine.workbook.files.sheet import MOST_CELLS, TEXT, too_large
 from wqdesk.engine.workbook.layout.long_columns import LongColumns, long_columns
 from wqdesk.engine.workbook.layout.row_kinds import is_control
-from wqdesk.engine.workbook.layout.table import RawColumn, RawTable, RowKind, combinations, count_combinations
+from wqdesk.engine.workbook.layout.table import (
+    RawColumn,
+    RawTable,
+    RowKind,
+    combinations,
+    count_combinations,
+    earlier_uses,
+)
 from wqdesk.engine.workbook.options import ReadOptions
 from wqdesk.engine.workbook.parsing.purposes import purpose
 from wqdesk.engine.workbook.parsing.roles import assign_roles
@@ -200,7 +207,7 @@ def _samples(
                 sample_of = split
     if sample_of.max() == group.max():
         return sample_of, []
-    row = int(np.flatnonzero(_repeats(group, test_of))[0])
+    row = int(np.flatnonzero(earlier_uses(group, test_of))[0])
     text = tr(
         "{test} comes twice for one sample, the second time at {cell}. "
         "Each such repeat ({count} in all) is read as a sample of its own.",
@@ -211,14 +218,5 @@ def _samples(
     return sample_of, [Notice("repeated_result", text, Severity.WARNING, tests.address(row))]
 
 
-def _repeats(group: Ints, test_of: Ints) -> Ints:
-    """Returns how often each row's test has come before in its group."""
-    pair = combinations(group, test_of)
-    order = np.argsort(pair, kind="stable")
-    repeats = np.empty(len(pair), np.int64)
-    repeats[order] = np.arange(len(pair)) - pair[order].searchsorted(pair[order])
-    return repeats
-
-
 def _with_repeats(group: Ints, test_of: Ints) -> Ints:
-    return combinations(group, _repeats(group, test_of))
+    return combinations(group, earlier_uses(group, test_of))

@@ -33,8 +33,7 @@ class RowKind(IntEnum):
     NOTE = 8
     SITE_NAME = 9
     OTHER_TABLE = 10
-    DUPLICATE = 11
-    MISALIGNED = 12
+    MISALIGNED = 11
 
     @property
     def reason(self) -> str:
@@ -53,7 +52,6 @@ _REASONS = {
     RowKind.NOTE: trc("kind of row", "no sample"),
     RowKind.SITE_NAME: trc("kind of row", "site name"),
     RowKind.OTHER_TABLE: trc("kind of row", "another table"),
-    RowKind.DUPLICATE: trc("kind of row", "already read"),
     RowKind.MISALIGNED: trc("kind of row", "too many cells"),
 }
 
@@ -171,6 +169,12 @@ class RawTable:
     notices: list[Notice] = field(default_factory=list)
     periods: Ints = field(default_factory=lambda: np.zeros((0, 2), int))
     """The year and month that the sheet's name or a title gives each of `lines`; 0 where none does."""
+    columns: list[int] = field(default_factory=list)
+    """The indices of the sheet's columns that it covers."""
+    is_supplement: bool = False
+    """Whether it adds results to the main record, with only some of that record's columns."""
+    is_site_named: bool = False
+    """Whether its site was taken from the name of its sheet or file."""
 
     def __len__(self) -> int:
         return len(self.fields[0].codes)
@@ -201,3 +205,12 @@ def _packed(keys: Sequence[Ints]) -> Ints:
             packed = np.unique(packed, return_inverse=True)[1]
         packed = packed * span + own
     return packed
+
+
+def earlier_uses(*keys: Ints) -> Ints:
+    """Returns how often each row's combination of keys has come before."""
+    packed = _packed(keys)
+    order = np.argsort(packed, kind="stable")
+    uses = np.empty(len(packed), np.int64)
+    uses[order] = np.arange(len(packed)) - packed[order].searchsorted(packed[order])
+    return uses

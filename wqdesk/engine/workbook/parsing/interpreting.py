@@ -30,7 +30,7 @@ _OPTIONS_ABOUT_CELLS = ("date_order", "decimal", "year", "swapped_dates")
 
 def interpret(tables: list[RawTable], options: ReadOptions, progress: Progress) -> Samples:
     """Returns the samples of tables that share their columns, with notices and any open questions."""
-    fields, notices = concatenate(tables)
+    fields, notices = concatenate(tables, options)
     table_of = np.repeat(np.arange(len(tables)), [len(table) for table in tables])
     sources = list(dict.fromkeys(table.sheet.source for table in tables))
     source_of = np.array([sources.index(table.sheet.source) for table in tables])[table_of]
@@ -64,6 +64,12 @@ def interpret(tables: list[RawTable], options: ReadOptions, progress: Progress) 
         questions=tuple(questions),
     )
     return with_renamed_columns(samples) if len(tables) > 1 else samples
+
+
+def with_questions(samples: Samples, questions: list[Question]) -> Samples:
+    """Returns the samples with these questions open too. Their notices come first."""
+    notices = (*(question.notice for question in questions), *samples.notices)
+    return replace(samples, notices=notices, questions=(*samples.questions, *questions))
 
 
 def _table_notices(tables: list[RawTable]) -> list[Notice]:
