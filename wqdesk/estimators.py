@@ -10,10 +10,10 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.utils import check_random_state
+from sklearn.utils import check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from wqdesk.engine.core.arrays import Floats
+from wqdesk.engine.core.arrays import Floats, stratified_subsample
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.learners.learner import Learner, Run
 from wqdesk.engine.learners.network.network import NETWORK
@@ -22,6 +22,29 @@ from wqdesk.engine.learners.trees.boostforest import BOOSTFOREST
 
 __all__ = ["BPRegressor", "BoostForestRegressor"]
 
+IMPORTANCE_ROWS = 1000
+MOST_COPIES = 10
+"""Whole-number weights with a higher mean than this are taken as relative."""
+
+
+def _weighted_rows(x: Floats, y: Floats, sample_weight: ArrayLike | None) -> tuple[Floats, Floats, Floats | None]:
+    """Returns the rows to learn from, and their weights with a mean of 1 unless copies of the rows stand for those."""
+    if sample_weight is not None:
+        given = np.full(len(y), sample_weight) if isinstance(sample_weight, numbers.Real) else sample_weight
+        weights = check_array(given, ensure_2d=False, dtype=np.float64, input_name="sample_weight")
+        if weights.shape != y.shape:
+            raise ValueError(f"sample_weight has shape {weights.shape}, but there are {len(y)} samples.")
+        if (weights < 0).any() or not weights.any():
+            raise ValueError("sample_weight must have no negative weight, and the weights cannot all be zero.")
+        kept = weights > 0
+        if (weights % 1).any() or weights.mean() > MOST_COPIES:
+            return x[kept], y[kept], weights[kept] / weights[kept].mean()
+        x, y = (np.repeat(each, weights.astype(int), axis=0) for each in (x, y))
+    # With copies the rows are sorted, so that weighting a row and repeating it give the same model.
+    marks = np.einsum("ij,j->i", x, np.random.default_rng(0).random(x.shape[1])) + y
+    order = np.argsort(marks) if len(np.unique(marks)) < len(y) else slice(None)
+    return x[order], y[order], None
+
 
 class _Regressor(RegressorMixin, BaseEstimator):
     _learner: ClassVar[Learner]
@@ -29,17 +52,22 @@ class _Regressor(RegressorMixin, BaseEstimator):
     """The learner's name for each parameter that scikit-learn calls something else."""
     random_state: Any
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Fits the model to X, of shape (samples, features) and with no gaps, and y, of shape (samples,)."""
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Fits the model to X, of shape (samples, features) and with no gaps, and y, of shape (samples,).
+
+        A small whole number in `sample_weight` counts as that many copies of its row. Other weights are relative.
+        """
         inputs, results = validate_data(self, X, y, dtype=np.float64, y_numeric=True)
+        inputs, results, row_weights = _weighted_rows(inputs, results.astype(np.float64), sample_weight)
         if isinstance(self.random_state, numbers.Integral):
             seed = int(self.random_state)
         else:
             seed = check_random_state(self.random_state).randint(2**31 - 1)
         try:
-            self.predictor_ = self._learner.fit(inputs, results.astype(np.float64), self._settings(), Run(seed))
+            self.predictor_ = self._learner.fit(inputs, results, self._settings(), Run(seed, row_weights=row_weights))
         except UserError as error:
             raise ValueError(error.notice.text) from None
+        self._some_inputs = inputs[stratified_subsample(len(inputs), IMPORTANCE_ROWS)]
         return self
 
     def predict(self, X: ArrayLike) -> Floats:
@@ -101,6 +129,21 @@ class BoostForestRegressor(_Regressor):
         self.alpha = alpha
         self.weighting = weighting
         self.random_state = random_state
+
+    @property
+    def feature_importances_(self) -> Floats:
+        """Each feature's share of the mean squared change in the estimates when its training values are shuffled.
+
+        The gains of the splits would not do, because much of a BoostTree's work is done by the slopes at its nodes.
+        """
+        check_is_fitted(self)
+        inputs = self._some_inputs
+        usual = self.predictor_.predict(inputs)
+        shuffled = np.random.default_rng(0).permutation(inputs)
+        columns = np.eye(inputs.shape[1], dtype=bool)
+        changes = np.array([self.predictor_.predict(np.where(each, shuffled, inputs)) - usual for each in columns])
+        sizes = (changes**2).mean(1)
+        return np.asarray(sizes / (sizes.sum() or 1.0))
 
 
 class BPRegressor(_Regressor):

@@ -38,3 +38,25 @@ def test_it_is_the_programs_own_learner_with_the_same_defaults(regressor, learne
 def test_a_wrong_parameter_is_a_value_error_that_names_it():
     with pytest.raises(ValueError, match="min_samples_leaf"):
         BoostForestRegressor(min_samples_leaf=0).fit(X, Y)
+
+
+@pytest.mark.parametrize("regressor", [BoostForestRegressor, BPRegressor])
+@pytest.mark.parametrize("heavy", [19, 0.95, 1900])
+def test_weights_decide_between_rows_that_disagree(regressor, heavy):
+    x, y = np.vstack([X, X]), np.append(Y, Y + 4)
+    weights = np.repeat([heavy, heavy / 19], len(Y))
+    assert (regressor(random_state=0).fit(x, y).predict(X) - Y).mean() == pytest.approx(2, abs=0.4)
+    assert (regressor(random_state=0).fit(x, y, weights).predict(X) - Y).mean() == pytest.approx(0.2, abs=0.25)
+
+
+@pytest.mark.parametrize("weights", [-np.ones(120), np.zeros(120), np.ones(7), np.full(120, np.nan)])
+def test_impossible_weights_are_refused(weights):
+    with pytest.raises(ValueError, match="sample_weight"):
+        BoostForestRegressor().fit(X, Y, weights)
+
+
+def test_feature_importances_rank_the_inputs_and_sum_to_one():
+    importances = BoostForestRegressor(random_state=0).fit(X, Y).feature_importances_
+    assert importances.sum() == pytest.approx(1)
+    assert importances[0] > importances[1] > 10 * importances[2]
+    assert not hasattr(BoostForestRegressor(), "feature_importances_")

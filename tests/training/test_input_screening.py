@@ -1,7 +1,9 @@
 import numpy as np
+import pandas as pd
+import pytest
 from simulated import records, samples_of
 
-from wqdesk.engine.training.input_screening import advise, likeliest_target
+from wqdesk.engine.training.input_screening import advise, likeliest_target, screen_inputs
 from wqdesk.engine.training.recipe import Recipe
 from wqdesk.engine.training.train import train
 
@@ -49,3 +51,56 @@ def test_of_many_columns_the_useful_ones_are_suggested():
     assert (left["Rare"], left["Stuck"]) == ("sparse", "flat")
     assert "COD (mg/L)" not in left
     assert {name for name, code in left.items() if code == "spare"} == {f"Probe {number}" for number in range(30)}
+
+
+def sheet_of(*names):
+    random = np.random.default_rng(3)
+    return pd.DataFrame({name: random.lognormal(2, 0.3, 40).round(2) for name in names})
+
+
+def reasons(table, target):
+    return {each.column.name: each.reason for each in advise(samples_of(table), target, {}) if not each.suggested}
+
+
+@pytest.mark.parametrize("usual", [["TSS (mg/L)"], ["COD (mg/L)", "TSS (mg/L)", "TP (mg/L)", "TN (mg/L)", "DO (mg/L)"]])
+@pytest.mark.parametrize(
+    "other",
+    [
+        "Digester pH",
+        "Digester temp",
+        "RAS flow",
+        "TSS (lb/d)",
+        "utm_este",
+        "Day no",
+        "Gross beta (Bq/L)",
+        "Power (kWh)",
+    ],
+)
+def test_default_inputs_are_tests_of_the_targets_own_water(usual, other):
+    recipe, _ = screen_inputs(samples_of(sheet_of("BOD5", *usual, other)), Recipe("BOD5"))
+    assert set(recipe.inputs) == set(usual)
+
+
+def test_a_digesters_own_readings_are_inputs_for_a_digester_test():
+    assert reasons(sheet_of("Digester VFA", "Digester alkalinity"), "Digester VFA") == {}
+
+
+def test_one_flow_is_taken_and_the_other_is_not_called_the_same_test():
+    left = reasons(sheet_of("Effluent BOD5", "Effluent COD", "Inflow", "Outflow"), "Effluent BOD5")
+    assert left == {"Inflow": "One flow is enough, and Outflow is used."}
+
+
+def test_the_targets_own_test_upstream_is_an_input_and_downstream_is_not():
+    tests = [f"{stream} {test}" for stream in ("Influent", "Effluent") for test in ("TP", "COD", "TN", "TSS")]
+    assert "Influent TP" not in reasons(sheet_of(*tests), "Effluent TP")
+    assert "same samples" in reasons(sheet_of(*tests), "Influent TP")["Effluent TP"]
+
+
+@pytest.mark.parametrize("method", ["auto", "boostforest", "bp"])
+def test_the_order_of_inputs_and_columns_changes_no_estimate(method):
+    table, inputs = records(days=60), ("COD", "NH4-N", "TP")
+    first, *others = (
+        train(samples_of(sheet), Recipe("BOD5", names, method)).card.held_out.estimate.tolist()
+        for sheet, names in ((table, inputs), (table, inputs[::-1]), (table[table.columns[::-1]], ()))
+    )
+    assert others == [first, first]

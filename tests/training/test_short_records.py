@@ -177,7 +177,7 @@ def test_the_default_inputs_are_a_chemists_whatever_the_results(split):
     table["Effluent pH"] = random.normal(7.5, 0.2, 30).round(2)
     table["Effluent BOD5"] = (table["Wind speed"] * random.lognormal(0, 0.1, 30)).round(1)
     recipe, _ = screen_inputs(samples_of(table), Recipe("Effluent BOD5", split=split))
-    assert recipe.inputs == ("Effluent COD", "Effluent SS", "Effluent pH", "Influent flow", "Influent COD")
+    assert recipe.inputs == ("Effluent COD", "Effluent SS", "Influent flow", "Effluent pH", "Influent COD")
 
 
 def test_the_rival_is_the_better_spreadsheet_rule_and_chance_is_owned_up_to():

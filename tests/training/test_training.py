@@ -91,23 +91,31 @@ def test_the_log_scale_is_used_only_where_the_data_call_for_it():
     assert estimate(model, samples_of(table.assign(**{"COD (mg/L)": 3}))).lower.min() == 0
 
 
-def test_a_model_that_is_no_better_says_so_and_the_simpler_one_can_be_kept():
+def test_a_model_that_is_no_better_says_so_and_names_the_simpler_one():
     table = records(drift=0, sites=("A",))
     table[BOD] = (table["COD (mg/L)"] * 0.5 + np.random.default_rng(0).normal(0, 0.5, len(table))).round(1)
-    samples, recipe = samples_of(table), replace(RECIPE, model="rf")
-    model = train(samples, recipe)
-    assert "no_better" in codes(model)
-    for baseline in model.card.baselines:
-        simpler = train(samples, recipe.as_published(baseline.learner))
+    model = train(samples_of(table), replace(RECIPE, model="rf"))
+    assert (model.card.advice, "no_better" in codes(model)) == ("use_simpler", True)
+    assert model.card.simpler.scores.mae == min(each.scores.mae for each in model.card.baselines)
+    assert train(samples_of(table), RECIPE.as_published(model.card.simpler.learner)).card.advice == "use"
+
+
+@pytest.mark.parametrize(("days", "gaps"), [(40, False), (300, False), (300, True)])
+def test_a_simpler_method_once_trained_shows_the_error_that_the_table_promised(days, gaps):
+    table = records(days=days, sites=("A",))
+    if gaps:
+        table.loc[::7, "TP (mg/L)"] = np.nan
+    for baseline in train(samples_of(table), RECIPE).card.baselines:
+        simpler = train(samples_of(table), RECIPE.as_published(baseline.learner))
         assert simpler.card.held_out.scores().mae == pytest.approx(baseline.scores.mae)
 
 
 def test_inputs_that_say_nothing_are_called_out():
     table = records()
-    assert "no_skill" not in codes(train(samples_of(table), RECIPE))
-    assert "no_skill" in codes(
-        train(samples_of(table.assign(**{BOD: table[BOD].sample(frac=1, random_state=0).array})), RECIPE)
-    )
+    good = train(samples_of(table), RECIPE)
+    shuffled = train(samples_of(table.assign(**{BOD: table[BOD].sample(frac=1, random_state=0).array})), RECIPE)
+    assert (good.card.advice, "no_skill" in codes(good)) == ("use", False)
+    assert (shuffled.card.advice, "no_skill" in codes(shuffled)) == ("do_not_use", True)
 
 
 def test_a_slipped_decimal_point_is_pointed_out():

@@ -7,7 +7,6 @@ import numpy as np
 from wqdesk.engine.core.arrays import Floats
 from wqdesk.engine.learners.learner import standard_scale
 from wqdesk.engine.models.conformal import LARGEST_INNOVATION, Adaptation, ConformalIntervals, scale_terms
-from wqdesk.engine.models.filter_bank import FilterBank
 from wqdesk.engine.models.kalman import NoCorrection
 from wqdesk.engine.models.model import CalibratedPredictor, ResidualCorrection
 from wqdesk.engine.models.predictors import Fitted
@@ -41,9 +40,10 @@ def calibrate(
     errors = timeline.y - location
     centre, scale = standard_scale(np.column_stack([location, timeline.x]))
     intervals = ConformalIntervals(centre, scale, np.empty(0), _adaptations(timeline, correction), errors)
+    predictor = CalibratedPredictor(fitted, oof_predictions, correction, intervals)
     counted = np.ones(len(timeline), bool)
     input_penalty = INPUT_PENALTY
-    if isinstance(correction, FilterBank):
+    if predictor.bank:
         input_penalty = BANK_INPUT_PENALTY
         intervals = replace(intervals, sd_ratio_power=BANK_SD_POWER)
         if (informed := timeline.known_count > 0).sum() >= FEWEST_REPLAYED:
@@ -58,9 +58,9 @@ def calibrate(
     intervals = replace(intervals, coefficients=coefficients)
     scores = (errors / intervals.scales(timeline, location, sd_ratio))[counted]
     quantiles = _error_quantiles(scores)
-    if isinstance(correction, FilterBank):
+    if predictor.bank:
         quantiles = _towards_student(quantiles, scores)
-    return CalibratedPredictor(fitted, oof_predictions, correction, replace(intervals, errors=quantiles))
+    return replace(predictor, intervals=replace(intervals, errors=quantiles))
 
 
 def _error_quantiles(errors: Floats) -> Floats:

@@ -21,6 +21,8 @@ class Run:
     seed: int = 0
     progress: Progress = SILENT
     watch: Watcher | None = None
+    row_weights: Floats | None = None
+    """Positive, with a mean of 1. Only BoostForest and the network take them, for the scikit-learn estimators."""
 
 
 Fit = Callable[[Floats, Floats, Settings, Run], Fitted]

@@ -19,6 +19,8 @@ from wqdesk.engine.samples.columns import ABOVE, BELOW
 EXAMPLE_SHEET = "Simulated samples"
 NO_SKILL = "no_skill"
 """The code of the notice that a constant would do as well as the model."""
+NO_BETTER = "no_better"
+"""The code of the notice that a simpler method beats the model."""
 WORTHWHILE_GAIN = 0.03
 """A simpler method is advised only if its error is lower by at least this share."""
 

@@ -42,6 +42,8 @@ class MethodScore:
 
     arm: Arm
     scores: Scores
+    reported: Scores | None
+    """Of the first repeat, as training reports them."""
     mse: float
     aic: float
     bic: float
@@ -123,6 +125,7 @@ def score_methods(arms: Sequence[Arm], results: Mapping[str, Sequence[ArmResult]
                 MethodScore(
                     arm=arm,
                     scores=Scores(**{each.name: means[each.name] for each in fields(Scores)}),
+                    reported=own[0].reported,
                     mse=means["mse"],
                     aic=means["aic"],
                     bic=means["bic"],

@@ -12,7 +12,7 @@ from wqdesk.engine.core.notice import Notice, Severity, UserError
 from wqdesk.engine.core.progress import Progress, Quiet, Stage, Unnamed
 from wqdesk.engine.core.text import tr
 from wqdesk.engine.core.threads import keep_blas_serial
-from wqdesk.engine.models.card import Outcomes
+from wqdesk.engine.models.card import Outcomes, Scores
 from wqdesk.engine.models.predictors import Blend, Fitted, InOwnUnits, KernelExpansion, Network, Piecewise
 from wqdesk.engine.models.trees_kernel import FEATURE, LEAF, SLOPES
 from wqdesk.engine.samples.samples import Samples
@@ -40,6 +40,8 @@ class ArmResult:
     """Of every test sample, with NaN where there is no estimate."""
     parameters: float
     seconds: float
+    reported: Scores | None = None
+    """What training this recipe reports: its scores on all the held-out samples that it can estimate."""
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,11 @@ class Experiment:
         if recipe.seed != self.recipe.seed and not dataset.dated.any():
             # With no dates, the draw lies in the order of the samples.
             dataset = build_dataset(self.samples, replace(self.recipe, seed=recipe.seed))
-        dataset = dataset.with_inputs([self.recipe.inputs.index(name) for name in recipe.inputs])
+        if recipe.uses_filter_bank and not self.recipe.uses_filter_bank and self.by_date:
+            # It also learns from samples that have only COD, and so must be given them to be the same model.
+            dataset = build_dataset(self.samples, recipe)
+        else:
+            dataset = dataset.with_inputs([self.recipe.inputs.index(name) for name in recipe.inputs])
         return run_holdout(self.samples, dataset, recipe, _Unwatched(progress, 0, 1))
 
     def run(
@@ -111,8 +117,10 @@ class Experiment:
         start = time.perf_counter()
         holdout = self.holdout(recipe, progress)
         seconds = time.perf_counter() - start
-        outcomes = holdout.estimates.all_outcomes(holdout.test_rows)
-        return ArmResult(outcomes, count_parameters(holdout.fit.model.predictor.fitted), seconds)
+        rows = self.dataset.rows[self.test] if self.by_date else holdout.test_rows
+        outcomes = holdout.estimates.all_outcomes(rows)
+        parameters = count_parameters(holdout.fit.model.predictor.fitted)
+        return ArmResult(outcomes, parameters, seconds, holdout.outcomes.scores())
 
 
 class _Unwatched(Unnamed):
@@ -124,7 +132,7 @@ class _Unwatched(Unnamed):
 
 
 def _load_libraries(progress: Progress) -> None:
-    """So that no arm's time includes an import or a compilation."""
+    """Loads everything first, so that no arm's time includes an import or a compilation."""
     precompile(progress)
     for name in ("scipy.optimize", "sklearn.svm", "sklearn.ensemble"):
         progress.check()

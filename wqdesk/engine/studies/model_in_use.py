@@ -1,11 +1,13 @@
 """The model in use, scored on a study's own test samples."""
 
+import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from wqdesk.engine.core.arrays import Ints
+from wqdesk.engine.core.arrays import Bools, Floats, Ints
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.progress import Progress, Quiet
 from wqdesk.engine.models.card import Outcomes
@@ -51,14 +53,32 @@ def beside_model_in_use(model: Model, other: Estimates, rows: Ints, progress: Pr
     rows = rows[~np.isnan(own.location + other.location + other.observed)[rows]]
     theirs = other.outcomes(rows)
     factor = _unit_factor(own, other)
-    ours = replace(
-        theirs, estimate=own.estimate[rows] * factor, lower=own.lower[rows] * factor, upper=own.upper[rows] * factor
-    )
-    return SharedSamples(rows, ours, theirs)
+    estimates, lower, upper = factor * _as_on_the_card(own.outcomes(rows), model.card.held_out, own.trained_on[rows])
+    return SharedSamples(rows, replace(theirs, estimate=estimates, lower=lower, upper=upper), theirs)
+
+
+def _as_on_the_card(fresh: Outcomes, card: Outcomes, trained_on: Bools) -> Floats:
+    """Returns the estimates, lower and upper bounds, taking those of the card for the samples that it was scored on."""
+
+    def keys(outcomes: Outcomes) -> list[tuple[float | str, str, float]]:
+        # With no date, only its row tells a sample from another with the same result.
+        days = zip(outcomes.days.tolist(), outcomes.names, strict=True)
+        marks = [name if math.isnan(day) else day for day, name in days]
+        return list(zip(marks, outcomes.sites, outcomes.observed.tolist(), strict=True))
+
+    places: defaultdict[tuple[float | str, str, float], list[int]] = defaultdict(list)
+    for place, key in enumerate(keys(card)):
+        places[key].append(place)
+    numbers = np.array([fresh.estimate, fresh.lower, fresh.upper])
+    for row, key in enumerate(keys(fresh)):
+        if trained_on[row] and places[key]:
+            place = places[key].pop(0)
+            numbers[:, row] = card.estimate[place], card.lower[place], card.upper[place]
+    return numbers
 
 
 def _unit_factor(own: Estimates, other: Estimates) -> float:
-    """Both have converted the same cells, each to its model's unit."""
+    """Returns the factor between the two models' units. Both have converted the same cells."""
     if own.measured is None or other.measured is None:
         return 1.0
     positive = (own.measured.values > 0) & (other.measured.values > 0)

@@ -5,6 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from wqdesk.engine.core.arrays import Bools, Floats
+from wqdesk.engine.core.notice import UserError
+from wqdesk.engine.core.progress import SILENT
 from wqdesk.engine.core.text import tr
 from wqdesk.engine.learners.linear import LINEAR
 from wqdesk.engine.models.card import Baseline, score
@@ -12,9 +14,10 @@ from wqdesk.engine.models.recent_results import RECENT_COUNT, RecentMedian
 from wqdesk.engine.models.skill import chance_margin
 from wqdesk.engine.models.timeline import Timeline
 from wqdesk.engine.samples.columns import Heading
+from wqdesk.engine.samples.samples import Samples
 from wqdesk.engine.samples.sites import group_sites
 from wqdesk.engine.training.fitting import for_ratio
-from wqdesk.engine.training.holdout import Holdout
+from wqdesk.engine.training.holdout import Holdout, run_holdout
 from wqdesk.engine.training.methods import MEDIAN, RATIO
 from wqdesk.engine.training.preprocessing import scales_for
 from wqdesk.engine.training.recipe import Recipe
@@ -22,14 +25,14 @@ from wqdesk.engine.training.recipe import Recipe
 LONGEST_NAME = 16
 
 
-def baselines_for(holdout: Holdout, recipe: Recipe) -> tuple[Baseline, ...]:
+def baselines_for(samples: Samples, holdout: Holdout, recipe: Recipe) -> tuple[Baseline, ...]:
     """Returns the spreadsheet's two rules, and a straight line where there are test samples enough to score one."""
     dataset = holdout.dataset
     own = holdout.estimates.estimate[dataset.rows]
     scored = holdout.scored & ~dataset.at_least & ~np.isnan(own)
     rivals = _spreadsheet_rules(holdout, recipe)
     if (holdout.scored == holdout.test).all() and recipe.as_published(LINEAR.key) != recipe:
-        rivals[LINEAR.key] = LINEAR.title, _straight_line(holdout)
+        rivals[LINEAR.key] = LINEAR.title, _straight_line(samples, holdout, recipe)
     baselines = []
     for key, (title, estimates) in rivals.items():
         rows = scored & ~np.isnan(estimates)
@@ -45,7 +48,7 @@ def _baseline(key: str, title: str, observed: Floats, theirs: Floats, own: Float
 
 
 def _spreadsheet_rules(holdout: Holdout, recipe: Recipe) -> dict[str, tuple[str, Floats]]:
-    """Each rule's title, and its estimate of each sample from the results known on that sample's day."""
+    """Returns each rule's title, and its estimate of each sample from the results known on that sample's day."""
     dataset = for_ratio(holdout.dataset, holdout.training)
     delay = holdout.fit.model.schema.timeline.delay
     # As for the model, the result of a test sample with no date informs no other.
@@ -69,11 +72,17 @@ def _spreadsheet_rules(holdout: Holdout, recipe: Recipe) -> dict[str, tuple[str,
     return rules
 
 
-def _straight_line(holdout: Holdout) -> Floats:
+def _straight_line(samples: Samples, holdout: Holdout, recipe: Recipe) -> Floats:
+    """Returns the estimates that the user would get by training a straight line instead."""
     dataset = holdout.dataset
-    x = np.where(np.isnan(dataset.x), np.nanmean(dataset.x[holdout.training], axis=0), dataset.x)
-    line = LINEAR.fit(x[holdout.training], dataset.y[holdout.training])
-    return np.maximum(line.predict(x), holdout.fit.model.schema.lowest)
+    if not np.isnan(dataset.x).any():
+        # With no gaps to fill, the bare fit gives the same estimates much sooner.
+        line = LINEAR.fit(dataset.x[holdout.training], dataset.y[holdout.training])
+        return np.maximum(line.predict(dataset.x), holdout.fit.model.schema.lowest)
+    try:
+        return run_holdout(samples, dataset, recipe.as_published(LINEAR.key), SILENT).estimates.estimate[dataset.rows]
+    except UserError:  # A line needs more samples than the recommended model does.
+        return np.full(len(dataset), np.nan)
 
 
 def _short_name(heading: Heading) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 from wqdesk.engine.core.arrays import Bools, Ints
 from wqdesk.engine.core.progress import Progress, Quiet, Stage
 from wqdesk.engine.core.text import tr
-from wqdesk.engine.models.card import CurvePoint
+from wqdesk.engine.models.card import CurvePoint, Outcomes
 from wqdesk.engine.prediction.estimates import Estimates
 from wqdesk.engine.prediction.predict import estimate_for_scoring
 from wqdesk.engine.samples.samples import Samples
@@ -37,6 +37,11 @@ class Holdout:
     def test_rows(self) -> Ints:
         return self.dataset.rows[self.test]
 
+    @property
+    def outcomes(self) -> Outcomes:
+        """The scored samples' estimates beside their results."""
+        return self.estimates.outcomes(self.dataset.rows[self.scored])
+
 
 def run_holdout(samples: Samples, dataset: Dataset, recipe: Recipe, progress: Progress) -> Holdout:
     """Returns the recipe's model of the training samples, and its estimates of the samples that it is scored on."""
@@ -48,7 +53,7 @@ def run_holdout(samples: Samples, dataset: Dataset, recipe: Recipe, progress: Pr
     recorder = LearningCurveRecorder(schema, dataset.take(test), samples, steps, progress) if progress.watched else None
     first = fit(schema, recipe, Stage(progress, 0, 0.9), recorder)
     scored = test.copy()
-    if recipe.uses_filter_bank:
+    if recipe.uses_filter_bank or recipe.method.picks_own_input:
         replayable = np.flatnonzero(training)[schema.timeline.known_count >= FEWEST_KNOWN]
         scored[replayable[::-1][: max(FEWEST_SCORED - test.sum(), 0)]] = True
     progress.step(0.9, tr("Testing it on samples that it has not seen"))

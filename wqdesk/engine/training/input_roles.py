@@ -6,6 +6,7 @@ from enum import IntEnum
 from wqdesk.engine.models.applicability import NO_ANCHOR
 from wqdesk.engine.samples.columns import Heading
 from wqdesk.engine.samples.places import Place, detail_of, place_of
+from wqdesk.engine.samples.vocabulary import keys_where
 
 
 class InputRole(IntEnum):
@@ -18,11 +19,11 @@ class InputRole(IntEnum):
     NUTRIENT = 3
     FIELD = 4
     OTHER_STREAM = 5
-    """An organic test of another stream."""
+    """An organic test of another stream, or the target's own test there."""
     UNRELATED = 6
 
 
-ORGANIC_TESTS = ("cod", "codmn", "toc", "doc", "uv254")
+ORGANIC_TESTS = tuple(keys_where("organic"))
 """In the order in which they are preferred as the anchor."""
 ROLES = {
     **dict.fromkeys(ORGANIC_TESTS, InputRole.ORGANIC),
@@ -31,10 +32,11 @@ ROLES = {
     **dict.fromkeys(("flow", "rain", "temp", "do", "do_sat", "ph", "ec", "orp"), InputRole.FIELD),
     **dict.fromkeys(("no3n", "no2n", "noxn", "tin"), InputRole.FIELD),
 }
-WHOLE_PLANT_TESTS = ("flow", "rain", "temp")
-"""These are much the same in every stream."""
-ADDITIVE_SCALE_TESTS = ("ph", "temp", "air_temp", "do", "do_sat", "orp")
-"""A difference in these means more than a ratio does, so they take no logarithm."""
+
+
+def is_plant_wide(heading: Heading) -> bool:
+    """Returns whether the test is much the same in every stream, as flow and temperature are."""
+    return heading.test is not None and heading.test.whole_plant
 
 
 def is_organic(target: Heading) -> bool:
@@ -45,21 +47,23 @@ def is_organic(target: Heading) -> bool:
 def input_roles(target: Heading, inputs: Sequence[Heading]) -> list[InputRole]:
     """Returns each input's role. At most one is the anchor."""
     distances = stream_distances(target, inputs)
-    # A sheet may hold the quick tests of one stream only, and the slow test of another.
+    # A sheet may hold the same-day tests of one stream only, and the BOD of another.
     nearest = min((far for far, each in zip(distances, inputs, strict=True) if each.analyte in ROLES), default=0)
     own_tests = {each.analyte for far, each in zip(distances, inputs, strict=True) if far == 0}
     roles = []
     for heading, distance in zip(inputs, distances, strict=True):
         role = ROLES.get(heading.analyte or "", InputRole.UNRELATED)
-        if distance > max(nearest, 1) and heading.analyte not in WHOLE_PLANT_TESTS:
+        if distance > max(nearest, 1) and not is_plant_wide(heading):
             role = InputRole.OTHER_STREAM if role is InputRole.ORGANIC else InputRole.UNRELATED
         elif role is InputRole.ORGANIC and distance > 0 and heading.analyte in own_tests:
             role = InputRole.OTHER_STREAM
+        if heading.analyte and heading.analyte == target.analyte and heading.stream not in (None, target.stream):
+            role = InputRole.OTHER_STREAM
         roles.append(role)
 
-    def preference(index: int) -> tuple[int, int, int]:
+    def preference(index: int) -> tuple[int, int, int, str]:
         heading = inputs[index]
-        return distances[index], ORGANIC_TESTS.index(heading.analyte), len(detail_of(heading.label))
+        return distances[index], ORGANIC_TESTS.index(heading.analyte), len(detail_of(heading.label)), heading.name
 
     organic = [index for index, role in enumerate(roles) if role is InputRole.ORGANIC and distances[index] < 2]
     if organic and is_organic(target):

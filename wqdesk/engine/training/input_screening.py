@@ -1,6 +1,6 @@
 """Which columns may be inputs. One that gives the target away scores well, and is useless on the day."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,7 +14,7 @@ from wqdesk.engine.prediction.not_results import screen_column, without_not_resu
 from wqdesk.engine.samples.columns import Column, Heading
 from wqdesk.engine.samples.samples import Samples
 from wqdesk.engine.training.dataset import FEWEST_SAMPLES, FEWEST_VALUES, result_column
-from wqdesk.engine.training.default_inputs import default_inputs
+from wqdesk.engine.training.default_inputs import default_inputs, in_standard_order
 from wqdesk.engine.training.input_roles import anchor_of
 from wqdesk.engine.training.leakage import Leakage, find_leakage
 from wqdesk.engine.training.recipe import Recipe
@@ -24,17 +24,24 @@ LEAST_FILLED = 0.6
 LEAST_FILLED_ANCHOR = 0.3
 MOST_ALIKE = 0.9
 NAMED_COLUMNS = 8
+LEFT_OUT: dict[str, Callable[[str], str]] = {
+    "slow": lambda names: tr("Not used, because the result is not ready the same day: {names}.", names=names),
+    "sparse": lambda names: tr("Not used, because too many values are missing: {names}.", names=names),
+    "flat": lambda names: tr("Not used, because the values hardly vary: {names}.", names=names),
+    "unfit": lambda names: tr("Not used, because they are not tests of the same water: {names}.", names=names),
+    "spare": lambda names: tr("Not needed beside the usual inputs: {names}.", names=names),
+}
 
 
 @dataclass(frozen=True)
-class Advice:
+class InputAdvice:
     column: Column
     filled: float
     """The share of the target's samples that have a value."""
     ready_days: float
     code: str = ""
     reason: str = ""
-    """Why it starts unticked, as a sentence that names the column. Empty if it is suggested."""
+    """Why it starts unchecked, as a sentence that names the column. Empty if it is suggested."""
     rank: int = 0
     """Among the suggested columns, from 0 for the most telling."""
 
@@ -49,7 +56,7 @@ class Advice:
 
 def advise(
     samples: Samples, target_name: str, ready_days: Mapping[str, float], progress: Progress = SILENT
-) -> list[Advice]:
+) -> list[InputAdvice]:
     """Returns advice on every other column of results, in sheet order."""
     target = result_column(samples, target_name)
     return _advice(samples, target, ready_days, find_leakage(samples, target, progress))
@@ -58,34 +65,35 @@ def advise(
 def screen_inputs(
     samples: Samples, recipe: Recipe, progress: Progress = SILENT, *, keep_spare: bool = False
 ) -> tuple[Recipe, list[Notice]]:
-    """Returns the recipe with the default inputs if it had none, and what the user should know about its inputs.
+    """Returns the recipe with its inputs in standard order, and what the user should know about them.
 
-    With `keep_spare`, the default is every column that could serve, as a search for inputs needs.
+    A recipe with no inputs gets the default ones. With `keep_spare` those are all the columns that could serve, as
+    a search for inputs needs.
     """
     target = result_column(samples, recipe.target)
     leakage = find_leakage(samples, target, progress)
     advice = _advice(samples, target, recipe.ready_days, leakage)
     if recipe.inputs:
-        asked = [result_column(samples, name) for name in recipe.inputs]
-        leaks = [leak_notice(each) for each in advice if each.leaks and each.column in asked]
-        return recipe, [*leaks, *leakage.notices]
-    if keep_spare:
-        advice = [replace(each, code="" if each.code == "spare" else each.code, rank=0) for each in advice]
-    notices = list(_left_out_notices(samples, advice))
-    inputs = tuple(each.column.name for each in sorted(advice, key=lambda each: each.rank) if each.suggested)
+        inputs = [result_column(samples, name) for name in recipe.inputs]
+        notices = [leak_notice(each) for each in advice if each.leaks and each.column in inputs]
+    else:
+        advice = [replace(each, code="") if keep_spare and each.code == "spare" else each for each in advice]
+        inputs = [each.column for each in advice if each.suggested]
+        notices = list(_left_out_notices(samples, advice))
     if not inputs:
         raise _nothing_to_estimate_from(target, notices)
-    return replace(recipe, inputs=inputs), [*notices, *leakage.notices]
+    ordered = in_standard_order(target.heading, [column.heading for column in inputs])
+    return replace(recipe, inputs=tuple(heading.name for heading in ordered)), [*notices, *leakage.notices]
 
 
-def leak_notice(advice: Advice) -> Notice:
+def leak_notice(advice: InputAdvice) -> Notice:
     """Returns the warning for an input that was asked for although it gives the target away."""
     name = advice.column.name
     text = sentences(
-        tr("{name} gives the target away.", name=name),
+        tr("{name} gives away the answer.", name=name),
         advice.reason,
         tr(
-            "The scores flatter this model, and it cannot give a same-day estimate. Train again without {name}.",
+            "With {name}, the scores look better than they are, and there can be no same-day estimate. Leave it out.",
             name=name,
         ),
     )
@@ -111,7 +119,7 @@ def likeliest_target(samples: Samples) -> Column:
     return max(reversed(samples.results), key=rank)
 
 
-def _advice(samples: Samples, target: Column, ready_days: Mapping[str, float], leakage: Leakage) -> list[Advice]:
+def _advice(samples: Samples, target: Column, ready_days: Mapping[str, float], leakage: Leakage) -> list[InputAdvice]:
     def numbers(column: Column) -> Floats:
         return Variable.of(column).numbers(without_not_results(samples, column))
 
@@ -133,33 +141,25 @@ def _advice(samples: Samples, target: Column, ready_days: Mapping[str, float], l
         if not code and column.name in in_doubt and index != anchor:
             code = "unsettled"
             reason = tr(
-                "{name} has a value that can be read two ways, or a doubtful name. Settle that to use it.",
+                "There is an open question about how {name} was read. Answer it to use this column.",
                 name=column.heading.label,
             )
         filled = np.isfinite(values).sum() / max(len(values), 1)
         days = ready_days.get(column.name, column.heading.ready_days)
-        advice.append(Advice(column, float(filled), days, code, reason))
+        advice.append(InputAdvice(column, float(filled), days, code, reason))
 
     usable = [index for index, each in enumerate(advice) if each.suggested]
-    chosen = [usable[place] for place in default_inputs(target.heading, [columns[index].heading for index in usable])]
-    for index in usable:
-        if index in chosen:
-            advice[index] = replace(advice[index], rank=chosen.index(index))
-        else:
-            reason = _why_spare(columns[index].heading, target.heading, [columns[each].heading for each in chosen])
-            advice[index] = replace(advice[index], code="spare", reason=reason)
+    choice = default_inputs(target.heading, [columns[index].heading for index in usable])
+    for rank, place in enumerate(choice.chosen):
+        advice[usable[place]] = replace(advice[usable[place]], rank=rank)
+    for code, reasons in (("spare", choice.spare), ("unfit", choice.unfit)):
+        for place, reason in reasons.items():
+            advice[usable[place]] = replace(advice[usable[place]], code=code, reason=reason)
     return advice
 
 
-def _why_spare(heading: Heading, target: Heading, chosen: list[Heading]) -> str:
-    for other in chosen:
-        if heading.analyte and other.analyte == heading.analyte:
-            return tr("{name} is the same test as {other}, which is used.", name=heading.label, other=other.label)
-    return tr("{name} is not one of the usual quick tests for {target}.", name=heading.label, target=target.label)
-
-
 def _lateness(heading: Heading, target: Heading, ready_days: Mapping[str, float]) -> tuple[str, str]:
-    """A code and a reason, if the column is not ready on the day."""
+    """Returns a code and a reason, if the column is not ready on the day."""
     days = ready_days.get(heading.name, heading.ready_days)
     if days > 0 and days >= ready_days.get(target.name, target.ready_days):
         return "not_ready", trn(
@@ -179,12 +179,12 @@ def _lateness(heading: Heading, target: Heading, ready_days: Mapping[str, float]
             days=f"{days:g}",
         )
     if heading.is_slow and heading.name not in ready_days:
-        return "slow", tr("{name} is seldom ready on the day of sampling.", name=heading.label)
+        return "slow", tr("{name} is not usually ready on the day of sampling.", name=heading.label)
     return "", ""
 
 
 def _scarcity(name: str, values: Floats, least_filled: float) -> tuple[str, str]:
-    """A code and a reason, if the column has too few values or too few different ones."""
+    """Returns a code and a reason, if the column has too few values or too few different ones."""
     known = values[~np.isnan(values)]
     if len(known) < max(least_filled * len(values), min(FEWEST_VALUES, len(values)), 1):
         return "sparse", trn(
@@ -200,26 +200,18 @@ def _scarcity(name: str, values: Floats, least_filled: float) -> tuple[str, str]
     return "", ""
 
 
-def _left_out_notices(samples: Samples, advice: list[Advice]) -> Iterator[Notice]:
+def _left_out_notices(samples: Samples, advice: list[InputAdvice]) -> Iterator[Notice]:
     for each in advice:
         column = each.column
         if each.leaks or each.code in ("derived", "unsettled"):
-            yield Notice(each.code, sentences(each.reason, tr("It was left out.")), column=column.name)
+            yield Notice(each.code, sentences(each.reason, tr("It is not used.")), column=column.name)
         # A test that is left with too few results must not drop out unexplained.
         if each.code == "sparse" and column.heading.analyte and column.has_value.mean() >= LEAST_FILLED:
             yield from screen_column(samples, column).notices(samples)
 
-    def names(code: str) -> str:
-        return listed([each.column.name for each in advice if each.code == code], NAMED_COLUMNS)
-
-    if slow := names("slow"):
-        yield Notice("slow", tr("Left out, as not ready on the day: {names}.", names=slow))
-    if sparse := names("sparse"):
-        yield Notice("sparse", tr("Left out, with too many gaps: {names}.", names=sparse))
-    if flat := names("flat"):
-        yield Notice("flat", tr("Left out, with little variation: {names}.", names=flat))
-    if spare := names("spare"):
-        yield Notice("spare", tr("Left out, as not among the usual quick tests of this stream: {names}.", names=spare))
+    for code, template in LEFT_OUT.items():
+        if names := [each.column.name for each in advice if each.code == code]:
+            yield Notice(code, template(listed(names, NAMED_COLUMNS)))
 
 
 def _nothing_to_estimate_from(target: Column, notices: list[Notice]) -> UserError:

@@ -34,7 +34,6 @@ OWN_ROUNDING = (0.4, 1.25)
 NO_TRACE = 0.05
 BASIC_TESTS = ("cod", "codmn", "flow")
 """Measured wherever they are kept at all, and what other columns are computed from."""
-ORGANIC_TESTS = ("cod", "codmn", "toc")
 
 _QUALITY_INDEX = re.compile(
     r"(?<![a-z])([a-z]{0,4}wqi|wpi|rpi|iqa|ica|iqbp|index|indice|grade|class|classe|clase|klasse|guteklasse|category"
@@ -199,7 +198,7 @@ def _suspect_by_name(heading: Heading, target: Heading) -> str:
             column=heading.name,
             target=target.label,
         )
-    is_organic = target.is_bod or target.analyte in ORGANIC_TESTS
+    is_organic = target.is_bod or (target.test is not None and target.test.organic)
     if _ORGANIC_LOADING.search(name) and is_organic and target.stream != "effluent":
         return tr("{column} is usually worked out from {target}.", column=heading.name, target=target.label)
     return ""

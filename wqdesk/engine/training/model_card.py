@@ -10,7 +10,6 @@ from wqdesk.engine.core.text import format_confidence, format_date, format_share
 from wqdesk.engine.learners.folds import Candidate
 from wqdesk.engine.learners.settings import complete
 from wqdesk.engine.models.applicability import NO_ANCHOR
-from wqdesk.engine.models.filter_bank import FilterBank
 from wqdesk.engine.models.kalman import NoCorrection
 from wqdesk.engine.models.model import Model
 from wqdesk.engine.samples.samples import Samples
@@ -92,9 +91,9 @@ def _scored_on(holdout: Holdout, recipe: Recipe) -> str:
 
 
 def _method_facts(final: Fit) -> Iterator[Fact]:
-    bank = final.model.predictor.correction
+    bank = final.model.predictor.bank
     learner_share = 1.0
-    if isinstance(bank, FilterBank):
+    if bank:
         learner_share = bank.learner_share
         if bank.design.anchor != NO_ANCHOR:
             name = final.model.schema.inputs[bank.design.anchor].heading.label

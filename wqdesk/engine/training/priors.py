@@ -45,8 +45,8 @@ LOG_TOLERANCE = 0.7
 
 
 @dataclass(frozen=True)
-class Temperament:
-    """How one filter's priors differ from the usual."""
+class PriorMultipliers:
+    """The factors by which one filter's prior variances, and its prior weight, differ from the usual."""
 
     level_drift: float = 1.0
     other_drift: float = 1.0
@@ -54,9 +54,9 @@ class Temperament:
     weight: float = 1.0
 
 
-STEADY = Temperament(level_drift=0.25)
-DRIFTING = Temperament(level_drift=5.0, other_drift=5.0)
-FREE_SLOPES = Temperament(slopes=10.0, weight=0.3)
+STEADY = PriorMultipliers(level_drift=0.25)
+DRIFTING = PriorMultipliers(level_drift=5.0, other_drift=5.0)
+FREE_SLOPES = PriorMultipliers(slopes=10.0, weight=0.3)
 RATIO_WEIGHT = 0.5
 
 
@@ -173,7 +173,7 @@ def _posterior(
 
 
 def _regression_prior(
-    temperament: Temperament,
+    multipliers: PriorMultipliers,
     slope_variances: Floats,
     site_variances: Floats,
     common: float,
@@ -181,9 +181,9 @@ def _regression_prior(
     departure_unit: float,
 ) -> FilterPrior:
     """The terms are in the order of the bank's design."""
-    level = temperament.level_drift
-    drift = temperament.other_drift
-    slopes = temperament.slopes
+    level = multipliers.level_drift
+    drift = multipliers.other_drift
+    slopes = multipliers.slopes
     inputs = len(slope_variances)
     shared = {
         "passing level": PriorTerm(PASSING_VARIANCE * drift * common, 5),
@@ -203,4 +203,4 @@ def _regression_prior(
         "inputs": PriorTerm(site_variances * slopes, LASTING_DAYS, inputs),
         "season": PriorTerm(0.05 * drift, LASTING_DAYS, 2),
     }
-    return FilterPrior(prior_table(list(shared.values())), prior_table(list(local.values())), temperament.weight)
+    return FilterPrior(prior_table(list(shared.values())), prior_table(list(local.values())), multipliers.weight)

@@ -1,15 +1,16 @@
 """From samples and a recipe to a scored, calibrated model."""
 
 import datetime as dt
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from wqdesk import __version__
-from wqdesk.engine.core.notice import Notice, UserError
+from wqdesk.engine.core.notice import Notice, Severity, UserError
 from wqdesk.engine.core.progress import SILENT, Progress, Quiet, Stage
 from wqdesk.engine.core.text import sentences, tr
-from wqdesk.engine.models.card import ModelCard
+from wqdesk.engine.models.card import NO_BETTER, NO_SKILL, Advice, ModelCard
 from wqdesk.engine.models.conformal import results_to_vouch
 from wqdesk.engine.models.model import Model
 from wqdesk.engine.prediction.influence import overall_influence
@@ -21,7 +22,7 @@ from wqdesk.engine.training.fitting import ignoring_left_out, refit
 from wqdesk.engine.training.holdout import run_holdout
 from wqdesk.engine.training.input_screening import screen_inputs
 from wqdesk.engine.training.model_card import describe
-from wqdesk.engine.training.quality_warnings import provisional_notice, skill_notices, wild_result_notices
+from wqdesk.engine.training.quality_warnings import provisional_notice, wild_result_notices
 from wqdesk.engine.training.recipe import Recipe
 
 
@@ -31,7 +32,7 @@ def train(samples: Samples, recipe: Recipe, progress: Progress = SILENT) -> Mode
     recipe, input_notices = screen_inputs(samples, recipe, Quiet(progress))
     holdout = run_holdout(samples, build_dataset(samples, recipe), recipe, Stage(progress, 0.02, 0.68))
     dataset = holdout.dataset
-    held_out = holdout.estimates.outcomes(dataset.rows[holdout.scored])
+    held_out = holdout.outcomes
     if not (held_out.qualifiers != ABOVE).any():
         cause = tr(
             "No test sample has both its inputs and a result within the method's range, so the model cannot be scored."
@@ -39,9 +40,9 @@ def train(samples: Samples, recipe: Recipe, progress: Progress = SILENT) -> Mode
         raise UserError("too_few", sentences(cause, tr("Add more results, or choose inputs with fewer gaps.")))
 
     progress.step(0.68, tr("Comparing it with simpler methods"))
-    baselines = baselines_for(holdout, recipe)
+    baselines = baselines_for(samples, holdout, recipe)
 
-    progress.step(0.72, tr("Learning from all the samples"))
+    progress.step(0.72, tr("Training on all the samples"))
     kept = ~np.isin(dataset.rows, recipe.left_out)
     learned = dataset.take(kept)
     final = refit(holdout.fit, learned, holdout.training[kept], recipe, Stage(progress, 0.72, 0.99))
@@ -49,7 +50,6 @@ def train(samples: Samples, recipe: Recipe, progress: Progress = SILENT) -> Mode
     provisional = recipe.uses_filter_bank and len(learned) < results_to_vouch(recipe.confidence)
     notices = [
         *input_notices,
-        *skill_notices(holdout, held_out, baselines),
         *dataset.notices,
         *wild_result_notices(samples, learned, model),
     ]
@@ -66,11 +66,12 @@ def train(samples: Samples, recipe: Recipe, progress: Progress = SILENT) -> Mode
         importance=overall_influence(model),
         curve_steps=holdout.curve_steps,
         curve=holdout.curve,
-        notices=tuple(notices),
         provisional=provisional,
         sources=tuple(source.label for source in samples.sources if source.label),
     )
-    return replace(model, card=card)
+    # Lists of notices are cut short for display, so those about the target come first.
+    notices.sort(key=lambda notice: notice.column not in (None, dataset.target.heading.name))
+    return replace(model, card=replace(card, notices=(*_advice_notices(card), *notices)))
 
 
 def obstacle(samples: Samples, recipe: Recipe, progress: Progress = SILENT) -> Notice | None:
@@ -81,6 +82,16 @@ def obstacle(samples: Samples, recipe: Recipe, progress: Progress = SILENT) -> N
     except UserError as error:
         return error.notice
     return None
+
+
+def _advice_notices(card: ModelCard) -> Iterator[Notice]:
+    """Yields the warning that goes with every estimate of a model that should not be used as it is."""
+    if card.advice is Advice.DO_NOT_USE:
+        text = tr("Do not rely on this model: on held-out samples it did no better than a constant guess.")
+        yield Notice(NO_SKILL, text, Severity.WARNING)
+    if card.simpler:
+        text = tr("A simpler method did clearly better on the held-out samples: {method}.", method=card.simpler.title)
+        yield Notice(NO_BETTER, text, Severity.WARNING)
 
 
 def _with_full_names(recipe: Recipe, dataset: Dataset) -> Recipe:

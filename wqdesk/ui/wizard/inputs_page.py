@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QCheckBox, QTreeWidget, QTreeWidgetItem
 
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.text import format_share, tr
-from wqdesk.engine.training.input_screening import Advice, advise, leak_notice
+from wqdesk.engine.training.input_screening import InputAdvice, advise, leak_notice
 from wqdesk.engine.training.recipe import DELAY
 from wqdesk.ui.widgets.basic import STRETCH, banner, button, row, tip
 from wqdesk.ui.wizard.page import Draft, WizardPage
@@ -24,8 +24,8 @@ class InputsPage(WizardPage):
             "Good choices start ticked, at the top. An input must be known on the day that you want the estimate."
         )
         super().__init__(draft, tr("From which columns?"), text)
-        self._advice: list[Advice] = []
-        self._items: list[tuple[QTreeWidgetItem, Advice]] = []
+        self._advice: list[InputAdvice] = []
+        self._items: list[tuple[QTreeWidgetItem, InputAdvice]] = []
         """In the sheet's order, which is not the list's."""
         self._advised_on: object = None
         self.list = QTreeWidget()
@@ -91,7 +91,7 @@ class InputsPage(WizardPage):
     def isComplete(self) -> bool:
         return bool(self._advice and self.draft.recipe.inputs)
 
-    def _show(self, advice: list[Advice]) -> None:
+    def _show(self, advice: list[InputAdvice]) -> None:
         self._advice = advice
         self._advised_on = (self.draft.recipe.target, self.draft.recipe.ready_days)
         for each in advice:
@@ -114,7 +114,7 @@ class InputsPage(WizardPage):
         if item := self.list.currentItem():
             self.list.editItem(item, READY)
 
-    def _ticked(self) -> list[Advice]:
+    def _ticked(self) -> list[InputAdvice]:
         return [each for item, each in self._items if item.checkState(NAME) is Qt.CheckState.Checked]
 
     def _changed(self, item: QTreeWidgetItem, place: int) -> None:
@@ -153,7 +153,7 @@ class InputsPage(WizardPage):
         )
 
 
-def _rank(advice: Advice) -> tuple[bool, int, bool, bool, float]:
+def _rank(advice: InputAdvice) -> tuple[bool, int, bool, bool, float]:
     """The suggested columns, then those that could serve, and last the ones with gaps."""
     sparse = advice.code == "sparse"
     return not advice.suggested, advice.rank, advice.code != "spare", sparse, -advice.filled if sparse else 0.0

@@ -42,7 +42,10 @@ def backpropagate(
     errors: Floats32,
     gradient: Floats32,
 ) -> float:
-    """Returns half the summed squared error on `rows`. Its gradient is written to `gradient`, unless that is empty."""
+    """Returns half the summed squared error on `rows`. Its gradient is written to `gradient`, unless that is empty.
+
+    If `x` has a column after the inputs, it weights each row's squared error.
+    """
     batch = len(rows)
     last = len(sizes) - 2
     for feature in range(uint64(sizes[0])):
@@ -76,9 +79,15 @@ def backpropagate(
     misses = errors[signal:]
     for row in range(uint64(batch)):
         misses[row] = y[uint64(rows[row])]
-    for row in range(uint64(batch)):
-        misses[row] = outputs[row] - misses[row]
-        loss += misses[row] * misses[row]
+    if x.shape[1] > sizes[0]:
+        for row in range(uint64(batch)):
+            miss = outputs[row] - misses[row]
+            misses[row] = miss * x[uint64(rows[row]), sizes[0]]
+            loss += miss * misses[row]
+    else:
+        for row in range(uint64(batch)):
+            misses[row] = outputs[row] - misses[row]
+            loss += misses[row] * misses[row]
     if len(gradient) == 0:
         return loss / 2
 

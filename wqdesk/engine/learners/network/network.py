@@ -79,21 +79,24 @@ def _fit(x: Floats, y: Floats, settings: Settings, run: Run) -> Network:
     choosing = settings["hidden"] == "auto"
     if choosing and len(y) > MOST_TO_CHOOSE_ON:
         some = order[:MOST_TO_CHOOSE_ON]
-        unwatched = replace(run, progress=Quiet(run.progress), watch=None)
+        own_weights = None if run.row_weights is None else run.row_weights[some]
+        unwatched = replace(run, progress=Quiet(run.progress), watch=None, row_weights=own_weights)
         units = _fit(x[some], y[some], settings, unwatched).layers[0].shape[1]
         return _fit(x, y, {**settings, "hidden": str(units)}, run)
     validate = (settings["early_stopping"] or choosing) and len(y) >= FEWEST_TO_VALIDATE
     watched, fitted = np.split(order, [round(settings["validation_share"] * len(y)) if validate else 0])
     inputs = np.asfortranarray(x.take(fitted, 0))
     results = y[fitted]
-    line_error = float(np.mean((LINEAR.fit(inputs, results).predict(inputs) - results) ** 2))
-    worst_loss = _collapse_loss(line_error, float(results.var())) / scaled.target_scale**2
+    row_weights = 1.0 if run.row_weights is None else run.row_weights[fitted]
+    line_error = float(np.mean(row_weights * (LINEAR.fit(inputs, results).predict(inputs) - results) ** 2))
+    variance = float(np.mean(row_weights * (results - results.mean()) ** 2))
+    worst_loss = _collapse_loss(line_error, variance) / scaled.target_scale**2
     underfit = UNDERFIT * line_error / 2 / scaled.target_scale**2
     starts = random_states(run.seed, RESTARTS)
 
     def attempt(hidden: list[int], run: Run) -> tuple[float, Network]:
         for restart, random in enumerate(starts.copy()):
-            arrays = TrainingArrays.of(scaled.x, scaled.y, hidden, settings, random)
+            arrays = TrainingArrays.of(scaled.x, scaled.y, hidden, settings, random).weighted(run.row_weights)
             stopping = EarlyStopping(
                 arrays, watched if settings["early_stopping"] else watched[:0], settings["patience"]
             )

@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -59,6 +59,12 @@ class TrainingArrays:
             layer *= np.sqrt(6 / (sum(layer.shape) - 1))  # Glorot's rule
             penalty[:, -1] = 0
         return arrays
+
+    def weighted(self, row_weights: Floats | None) -> "TrainingArrays":
+        """Returns the arrays with a weight for each row's squared error, if any are given."""
+        return (
+            self if row_weights is None else replace(self, x=np.column_stack([self.x, row_weights.astype(np.float32)]))
+        )
 
     def layers(self, flat: Floats32) -> list[Floats32]:
         """Returns a view of each layer in an array laid out like `weights`."""

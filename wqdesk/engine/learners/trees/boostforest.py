@@ -54,8 +54,9 @@ class _ForestPlan:
 def _grow_forest(x: Floats, y: Floats, plan: _ForestPlan, run: Run) -> Trees:
     centre, scale = standard_scale(x)
     all_inputs = tree_inputs(x, centre, scale)
-    offset = float(y.mean())
+    offset = float(np.average(y, weights=run.row_weights))
     all_targets = y - offset
+    all_weights = np.empty(0) if run.row_weights is None else run.row_weights
     rows = plan.part_rows
     width = x.shape[1]
     count = len(plan.min_leaves)
@@ -74,18 +75,32 @@ def _grow_forest(x: Floats, y: Floats, plan: _ForestPlan, run: Run) -> Trees:
         for tree in range(trees.start, trees.stop):
             inputs = all_inputs
             targets = all_targets
+            row_weights = all_weights
             if rows < len(y):
                 part = stratified_subsample(len(y), rows, seed=int(states[tree, 0]))
                 inputs = all_inputs.take(part, axis=0)
                 targets = all_targets[part]
+                row_weights = all_weights[part] if len(all_weights) else all_weights
             min_leaf = plan.min_leaves[tree]
             penalty = plan.penalties[tree]
             nodes = grow_tree(
-                inputs, targets, plan.draws, min_leaf, penalty, states[tree], links, numbers, table, indices, gram
+                inputs,
+                targets,
+                plan.draws,
+                row_weights.cumsum(),
+                min_leaf,
+                penalty,
+                states[tree],
+                links,
+                numbers,
+                table,
+                indices,
+                gram,
             )
             weight = 1.0
             if plan.is_weighted:
-                weight = max(out_of_bag_r2(links, numbers, inputs, targets, indices[0], walkers, misses), 0.0)
+                r2 = out_of_bag_r2(links, numbers, inputs, targets, row_weights, indices[0], walkers, misses)
+                weight = max(r2, 0.0)
             grown.append(GrownTree(links[:nodes].copy(), numbers[:nodes].copy(), weight))
         return grown
 

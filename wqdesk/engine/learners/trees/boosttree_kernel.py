@@ -38,6 +38,7 @@ def grow_tree(
     x: Floats32,
     y: Floats,
     draws: int,
+    running_weights: Floats,
     min_leaf: int,
     penalty: float,
     random: RandomState,
@@ -50,6 +51,7 @@ def grow_tree(
     """Fills `links` and `numbers`, and returns the count of nodes. `indices[0]` is left holding each row's draws.
 
     With no draws, every row is used once. If `numbers` has no room for slopes, the node models are constants.
+    Rows are drawn in proportion to their weights, whose cumulative sum is `running_weights`, or evenly if it is empty.
     """
     rows, inputs = x.shape
     drawn = indices[0]
@@ -57,8 +59,12 @@ def grow_tree(
     ends = indices[2]
     for row in range(rows):
         drawn[row] = draws == 0
-    for _ in range(draws):
-        drawn[int(uniform(random) * rows)] += 1
+    if len(running_weights):
+        for _ in range(draws):
+            drawn[min(np.searchsorted(running_weights, uniform(random) * running_weights[-1]), rows - 1)] += 1
+    else:
+        for _ in range(draws):
+            drawn[int(uniform(random) * rows)] += 1
     kept = 0
     for row in range(rows):
         for feature in range(inputs):
@@ -224,9 +230,16 @@ def _fit_node(table: Floats, start: uint64, end: uint64, penalty: float, gram: F
 
 @kernel
 def out_of_bag_r2(
-    links: Links, numbers: Floats32, x: Floats32, y: Floats, drawn: Indices, walkers: Walkers, misses: Floats
+    links: Links,
+    numbers: Floats32,
+    x: Floats32,
+    y: Floats,
+    row_weights: Floats,
+    drawn: Indices,
+    walkers: Walkers,
+    misses: Floats,
 ) -> float:
-    """Returns a tree's R² on the rows that it did not draw."""
+    """Returns a tree's R² on the rows that it did not draw. With no `row_weights`, they count equally."""
     left_out = uint64(0)
     for row in range(len(y)):
         walkers[left_out, ROW] = row
@@ -236,10 +249,10 @@ def out_of_bag_r2(
     add_paths(links, numbers, np.int32(0), -1.0, x, walkers, left_out, misses)
     count = total = squares = errors = 0.0
     for row in range(len(y)):
-        unseen = np.float64(drawn[row] == 0)
+        unseen = np.float64(drawn[row] == 0) * (row_weights[row] if len(row_weights) else 1.0)
         count += unseen
         total += unseen * y[row]
         squares += unseen * y[row] ** 2
         errors += unseen * misses[row] ** 2
-    spread = squares - total**2 / max(count, 1.0)
+    spread = squares - total**2 / max(count, 1e-300)
     return 1 - errors / spread if spread > 1e-12 * squares else 0.0
