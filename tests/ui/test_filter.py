@@ -9,7 +9,7 @@ from simulated import records, saved
 from wqdesk.ui.app.rail import PAGES
 
 
-def test_every_page_is_reached_from_at_most_eight_entries(app, tmp_path):
+def test_every_page_of_a_plant_is_reached_from_the_rail(app, tmp_path):
     app.open(saved(records(days=20), tmp_path / "lab.csv"))
     rail, tabs = app.window.pages.rail, app.window.pages.tabs
     reached = set()
@@ -19,7 +19,7 @@ def test_every_page_is_reached_from_at_most_eight_entries(app, tmp_path):
         for tab in range(tabs.count() if tabs.isVisible() else 0):
             tabs.setCurrentIndex(tab)
             reached.add(app.window.page)
-    assert rail.count() <= 8 and reached == {page.key for page in PAGES} - {"start"}
+    assert reached == {page.key for page in PAGES} - {"start"}
 
 
 def test_the_filter_is_kept_and_says_what_it_hides(launch, tmp_path):
@@ -32,7 +32,7 @@ def test_the_filter_is_kept_and_says_what_it_hides(launch, tmp_path):
     app = launch()
     bar = app.window.filter_bar
     assert column_texts(app.page("data").table.table, "Site") == ["North"] * 10
-    assert bar.text.text() == "Filtered: North; 2025-01-11 to 2025-01-20. 10 samples of 120 are shown."
+    assert bar.text.text() == "Filtered: North; 2025-01-11 to 2025-01-20. Showing 10 of 120 samples."
     app.page("model")
     assert bar.isVisible() and "This page is not filtered" in bar.text.text()
     app.filter(first_day=dt.date(2030, 1, 1))

@@ -35,8 +35,8 @@ def notice_for(error: BaseException) -> Notice:
         return error.notice
     log.error("Unexpected error", exc_info=error)
     if isinstance(error, MemoryError):
-        cause = tr("The computer ran out of memory, and that step was not done.")
+        cause = tr("That step could not be finished, because the computer ran out of memory.")
     else:
-        cause = tr("Something went wrong in wqdesk, and that step was not done.")
+        cause = tr("That step could not be finished, because of an error in wqdesk.")
     advice = tr("Your work is still open. The details are in {path}.", path=str(log_file()))
     return Notice("unexpected", sentences(cause, advice), Severity.ERROR)

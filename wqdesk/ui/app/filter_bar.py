@@ -5,10 +5,12 @@ from typing import TYPE_CHECKING
 from PySide6.QtWidgets import QFrame
 
 from wqdesk.engine.core.text import sentences, tr, trn
+from wqdesk.ui.app.page_stack import ICON_COLOUR
 from wqdesk.ui.pages.filtering import current_filter, is_filtered, set_filter
 from wqdesk.ui.pages.panel import Panel
 from wqdesk.ui.state.window_state import WindowState
 from wqdesk.ui.widgets.basic import FormDialog, button, label, row, set_banner, tip
+from wqdesk.ui.widgets.icons import icon
 
 if TYPE_CHECKING:
     from wqdesk.ui.widgets.scope_form import ScopeForm
@@ -23,6 +25,7 @@ class FilterBar(QFrame):
         self.dialog: FormDialog | None = None
         self.form: ScopeForm | None = None
         self.open_button = button(tr("Filter…"), self.ask)
+        self.open_button.setIcon(icon("filter", ICON_COLOUR))
         self.open_button.setToolTip(tip(tr("Show only some sites or dates, on every page and in its exports.")))
         self.text = label()
         self.clear_button = button(tr("Show all"), lambda: set_filter(workspace, None))
@@ -45,8 +48,8 @@ class FilterBar(QFrame):
             effect = tr("This page is not filtered.")
         elif samples is not None:
             effect = trn(
-                "{count} sample of {total_count} is shown.",
-                "{count} samples of {total_count} are shown.",
+                "Showing {count} of {total_count} samples.",
+                "Showing {count} of {total_count} samples.",
                 int(sample_filter.keeps(samples).sum()),
                 total_count=len(samples),
             )
@@ -59,7 +62,7 @@ class FilterBar(QFrame):
         if workspace.samples is None:
             return
         form = self.form = ScopeForm(workspace.samples, current_filter(workspace))
-        purpose = label(tr("Show only these, on every page and in its exports. Training is not affected."))
-        self.dialog = FormDialog(self.window(), tr("Filter"), tr("Show these"), purpose, form)
+        purpose = label(tr("Choose the sites and dates to show on pages and in exports. Training still uses them all."))
+        self.dialog = FormDialog(self.window(), tr("Filter"), tr("Apply"), purpose, form)
         self.dialog.accepted.connect(lambda: set_filter(workspace, form.scope))
         self.dialog.open()

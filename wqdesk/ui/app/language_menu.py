@@ -29,9 +29,9 @@ def add_language_menu(parent: QMenu, confirm: Callable[[str], object]) -> None:
 
     def choose(code: str) -> None:
         choose_language(code)
-        confirm(tr("The language changes when wqdesk is next started."))
+        confirm(tr("Restart wqdesk to change the language."))
 
-    for code, name in {"": tr("As the system"), **language_names()}.items():
+    for code, name in {"": tr("Follow the system"), **language_names()}.items():
         action = group.addAction(menu.addAction(no_mnemonic(name)))
         action.setCheckable(True)
         action.setChecked(code == chosen_language())

@@ -15,12 +15,12 @@ from wqdesk.ui.app.menus import Menus
 from wqdesk.ui.app.page_stack import PageStack
 from wqdesk.ui.app.plant_chooser import PlantChooser
 from wqdesk.ui.app.rail import RAIL, START, STUDIES, rail_entry
-from wqdesk.ui.app.theme import apply_theme
+from wqdesk.ui.app.theme import PAD, WIDE, apply_theme
 from wqdesk.ui.app.warm_up import warm_up
 from wqdesk.ui.pages.panel import Panel
 from wqdesk.ui.state.opening import Opener
 from wqdesk.ui.state.window_state import WindowState
-from wqdesk.ui.widgets.basic import STRETCH, button, column, fit_to_screen, holder, label, row
+from wqdesk.ui.widgets.basic import button, column, fit_to_screen, holder, label, row
 from wqdesk.ui.widgets.file_dialogs import agrees
 from wqdesk.ui.widgets.message_bar import MessageBar
 from wqdesk.ui.widgets.tab_order import move_focus
@@ -31,6 +31,8 @@ if TYPE_CHECKING:
 READING_PAUSE_MS = 200
 BUILT_AHEAD = ("predict", "model")
 LONGEST_ACTIVITY = 90
+AROUND_RAIL_TITLES = 76
+NARROWEST_RAIL = 170
 
 
 class MainWindow(QMainWindow):
@@ -48,7 +50,6 @@ class MainWindow(QMainWindow):
         self.filter_bar = FilterBar(workspace)
         self.message_bar = MessageBar(workspace.messages)
         self._lay_out()
-        self._lay_out_status_bar()
         menus = Menus(self, workspace, self.opener, self.pages)
         menus.build(train=self.train, choose_filter=self.filter_bar.ask, set_theme=self.set_theme, quit=self.quit)
         self.setAcceptDrops(True)
@@ -72,27 +73,24 @@ class MainWindow(QMainWindow):
         self._show_progress()
 
     def _lay_out(self) -> None:
-        filter_row = row(self.filter_bar.open_button)
-        filter_row.setContentsMargins(14, 0, 14, 0)
+        self._activity = label()
+        self._progress = QProgressBar(textVisible=False)
+        self.cancel = button(tr("Cancel"), self.workspace.jobs.cancel_shown)
+        name = label("wqdesk", "title", wrap=False)
+        name.setContentsMargins(WIDE - 2, PAD, PAD, 0)
+        foot = column(self._activity, self._progress, self.cancel, self.filter_bar.open_button)
+        foot.setContentsMargins(PAD, 0, PAD, PAD)
         side = QFrame()
         side.setObjectName("side")
-        side.setLayout(column(self.plant_chooser, self.pages.rail, filter_row, STRETCH))
-        side.setFixedWidth(max(self.fontMetrics().horizontalAdvance(entry.title) for entry in RAIL) + 50)
+        side.setLayout(column(name, self.plant_chooser, self.pages.rail, foot))
+        widest = max(self.fontMetrics().horizontalAdvance(entry.title) for entry in RAIL)
+        side.setFixedWidth(max(widest + AROUND_RAIL_TITLES, NARROWEST_RAIL))
         content = column(self.filter_bar, self.pages, self.message_bar)
-        content.setContentsMargins(16, 12, 16, 4)
+        content.setContentsMargins(WIDE, PAD, WIDE, PAD)
         content.setStretchFactor(self.pages, 1)
         whole = row(side, content)
         whole.setSpacing(0)
         self.setCentralWidget(holder(whole))
-
-    def _lay_out_status_bar(self) -> None:
-        self._activity = label("", "faint", wrap=False)
-        self._progress = QProgressBar(textVisible=False)
-        self._progress.setFixedWidth(220)
-        self.cancel = button(tr("Cancel"), self.workspace.jobs.cancel_shown)
-        self.statusBar().setMinimumHeight(self.cancel.sizeHint().height() + 6)
-        for widget in (self._activity, self._progress, self.cancel):
-            self.statusBar().addPermanentWidget(widget)
 
     def begin(self, files: Sequence[Path]) -> None:
         """Starts what can wait until the window is on the screen."""
@@ -126,7 +124,9 @@ class MainWindow(QMainWindow):
             self.close()
 
     def _may_quit(self) -> bool:
-        question = tr("The logbook could not keep your model. Unless you have saved it, it will be lost. Quit anyway?")
+        question = tr(
+            "Your model could not be stored in the logbook. It will be lost unless you saved it. Quit anyway?"
+        )
         return not self.workspace.logbook_sync.model_at_risk or agrees(self, tr("Quit"), question)
 
     def panel(self, key: str) -> Panel:

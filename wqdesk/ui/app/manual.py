@@ -90,9 +90,9 @@ def show_manual(parent: QWidget, page: str) -> None:
 
 
 def show_about(parent: QWidget) -> None:
-    purpose = tr("Same-day estimates of slow water-quality tests. An estimate is not a measurement.")
+    purpose = tr("Same-day estimates of BOD5 and other water-quality tests. An estimate is not a measurement.")
     licences = tr(
-        "Built on Qt, under the LGPL, and other open-source libraries. Their licences are in {path}.",
+        "Built on Qt, under the LGPL, and other open-source libraries. Their licenses are in {path}.",
         path=str(resource("licences")),
     )
     text = "\n\n".join([f"wqdesk {__version__}", purpose, licences])

@@ -3,14 +3,14 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence, QShortcut
 from PySide6.QtWidgets import QMainWindow, QMenu
 
 from wqdesk.engine.core.text import tr
 from wqdesk.ui.app.language_menu import add_language_menu
 from wqdesk.ui.app.manual import show_about, show_manual
 from wqdesk.ui.app.page_stack import PageStack
-from wqdesk.ui.app.rail import RAIL, page_entry
+from wqdesk.ui.app.rail import ADDED_SETTING, OPTIONAL, RAIL, RailEntry, is_added, page_entry
 from wqdesk.ui.app.theme import THEME_TITLES
 from wqdesk.ui.pages.routine.lab_reports import export_daily, export_monthly
 from wqdesk.ui.state.opening import Opener
@@ -65,28 +65,55 @@ class Menus:
     def _fill_model(self, menu: QMenu, train: Act) -> None:
         add = partial(self._add, menu)
         add("train", tr("&Train a model…"), "Ctrl+T", train)
-        add("train all", tr("Train &every slow test"), "", self._train_slow_tests)
-        add("left out", tr("What is &left out of training…"), "", self._show_left_out)
+        add("train all", tr("Train &all missing models"), "", self._train_slow_tests)
+        add("left out", tr("Samples &left out of training…"), "", self._show_left_out)
         add("open model", tr("&Open a model…"), "Ctrl+Shift+O", self._opener.ask_for_model)
         add("save model", tr("&Save the model…"), "Ctrl+S", partial(save_current_model, self._workspace, self._window))
 
     def _fill_view(self, menu: QMenu, choose_filter: Act, set_theme: Callable[[str], object]) -> None:
         workspace = self._workspace
-        for place, entry in enumerate(RAIL):
+        for entry in RAIL:
+            if len(entry.pages) == 1:
+                _add_action(menu, entry.title, "", partial(self._pages.show_page, entry.pages[0].key))
+                continue
+            pages = menu.addMenu(entry.title)
             for page in entry.pages:
-                keys = f"Ctrl+{place}" if page is entry.pages[0] else ""
-                _add_action(menu, page.title, keys, partial(self._pages.show_page, page.key))
+                _add_action(pages, page.title, "", partial(self._pages.show_page, page.key))
+        for place in range(len(RAIL)):
+            QShortcut(
+                QKeySequence(f"Ctrl+{(place + 1) % 10}"), self._window, partial(self._pages.show_nth_entry, place)
+            )
         menu.addSeparator()
+        self._fill_optional(menu.addMenu(tr("A&dd to the sidebar")))
         self._add(menu, "filter", tr("&Filter by site and date…"), "Ctrl+F", choose_filter)
         _add_action(menu, tr("&All messages"), "F8", workspace.messages.list_wanted.emit)
-        _add_action(menu, tr("&Cancel the running work"), "Esc", workspace.jobs.cancel_shown)
-        themes = menu.addMenu(tr("C&olours"))
+        _add_action(menu, tr("&Cancel the current job"), "Esc", workspace.jobs.cancel_shown)
+        themes = menu.addMenu(tr("&Theme"))
         group = QActionGroup(self._window)
         for choice, text in THEME_TITLES.items():
             action = group.addAction(_add_action(themes, text, "", partial(set_theme, choice)))
             action.setCheckable(True)
             action.setChecked(choice == workspace.preferences.get("theme", "system"))
         add_language_menu(menu, workspace.messages.confirm)
+
+    def _fill_optional(self, menu: QMenu) -> None:
+        """Lets a network add the pages that only a plant has from the start."""
+        workspace = self._workspace
+        actions = {entry: _add_action(menu, entry.title, "", partial(self._toggle, entry)) for entry in OPTIONAL}
+
+        def refresh() -> None:
+            menu.menuAction().setVisible(workspace.kind.is_network)
+            for entry, action in actions.items():
+                action.setCheckable(True)
+                action.setChecked(is_added(workspace, entry))
+
+        menu.aboutToShow.connect(refresh)
+        workspace.plants_changed.connect(refresh)
+        refresh()
+
+    def _toggle(self, entry: RailEntry) -> None:
+        added = set(self._workspace.setting(ADDED_SETTING, [])) ^ {entry.icon}
+        self._workspace.set_setting(ADDED_SETTING, sorted(added))
 
     def _fill_help(self, menu: QMenu) -> None:
         window = self._window

@@ -4,14 +4,59 @@ from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStackedWidget, QTabBar
 
 from wqdesk.engine.core.text import tr
-from wqdesk.ui.app.rail import OPEN, RAIL, START, STUDIES, RailEntry, page_entry, rail_entry
+from wqdesk.ui.app.rail import DATA, START, STUDIES, RailEntry, page_entry, rail_entry, rail_groups
 from wqdesk.ui.pages.panel import Panel
 from wqdesk.ui.state.window_state import WindowState
 from wqdesk.ui.widgets.basic import tip
+from wqdesk.ui.widgets.icons import icon
 
 OPENED = "opened"
 """In place of a page's key: wherever is best after a workbook or a model has been opened."""
 ENTRY_PADDING = 18
+GROUP_GAP = 18
+ICON_SIZE = 20
+ICON_COLOUR = "#B4C6D8"
+
+
+class Rail(QListWidget):
+    chosen = Signal(object)
+    """With a RailEntry."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setObjectName("rail")
+        self.setAccessibleName(tr("Pages"))
+        self.setIconSize(QSize(ICON_SIZE, ICON_SIZE))
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.entries: list[RailEntry | None] = []
+        """Row by row. None is the gap between two groups."""
+        self.currentRowChanged.connect(self._choose)
+
+    def show_groups(self, groups: list[list[RailEntry]], current: RailEntry) -> None:
+        entries = [entry for group in groups for entry in (None, *group)][1:]
+        self.blockSignals(True)
+        if entries != self.entries:
+            self.entries = entries
+            # Rows are used again, since this may run while the list is still handling a click on one.
+            for _ in range(self.count(), len(entries)):
+                self.addItem("")
+            for place in range(self.count()):
+                self.setRowHidden(place, place >= len(entries))
+            for place, entry in enumerate(entries):
+                self._fill(self.item(place), entry)
+        self.setCurrentRow(entries.index(current))
+        self.blockSignals(False)
+
+    def _fill(self, item: QListWidgetItem, entry: RailEntry | None) -> None:
+        item.setText(entry.title if entry else "")
+        item.setToolTip(tip(entry.help) if entry else "")
+        item.setData(Qt.ItemDataRole.DecorationRole, icon(entry.icon, ICON_COLOUR) if entry else None)
+        item.setFlags(Qt.ItemFlag.ItemIsEnabled | Qt.ItemFlag.ItemIsSelectable if entry else Qt.ItemFlag.NoItemFlags)
+        item.setSizeHint(QSize(0, self.fontMetrics().height() + ENTRY_PADDING if entry else GROUP_GAP))
+
+    def _choose(self, place: int) -> None:
+        if 0 <= place < len(self.entries) and self.entries[place]:
+            self.chosen.emit(self.entries[place])
 
 
 class PageStack(QStackedWidget):
@@ -23,12 +68,18 @@ class PageStack(QStackedWidget):
         self._panels: dict[str, Panel] = {}
         self._last_shown: dict[RailEntry, str] = {}
         self.key = START.key
-        self.rail = _rail()
+        self.rail = Rail()
         self.tabs = QTabBar(self, expanding=False)
-        self.tabs.setObjectName("pages")
-        self.tabs.setAccessibleName(tr("Pages of this entry"))
+        self.tabs.setAccessibleName(tr("Pages in this section"))
         self.tabs.hide()
-        self.rail.currentRowChanged.connect(self.show_entry)
+        self.rail.chosen.connect(self.show_entry)
+        for signal in (
+            workspace.samples_changed,
+            workspace.plants_changed,
+            workspace.limits_changed,
+            workspace.settings_changed,
+        ):
+            signal.connect(self._fill_rail)
         self.tabs.currentChanged.connect(lambda place: self.show_page(rail_entry(self.key).pages[place].key))
 
     @property
@@ -45,10 +96,9 @@ class PageStack(QStackedWidget):
             self.addWidget(self._panels[key])
         return self._panels[key]
 
-    def show_entry(self, place: int) -> None:
-        """Shows an entry of the rail. Only the studies come back as they were left: Predict is always one click."""
-        entry = RAIL[place]
-        if entry is OPEN and self._workspace.samples is None:
+    def show_entry(self, entry: RailEntry) -> None:
+        """Shows an entry's first page. Only the studies come back as they were left."""
+        if entry is DATA and self._workspace.samples is None:
             self.show_page(START.key)
         elif entry is STUDIES and entry in self._last_shown:
             self.show_page(self._last_shown[entry])
@@ -59,17 +109,24 @@ class PageStack(QStackedWidget):
         self.key = self._after_opening() if key == OPENED else key
         entry = rail_entry(self.key)
         self._last_shown[entry] = self.key
-        self.rail.blockSignals(True)
-        self.rail.setCurrentRow(RAIL.index(entry))
-        self.rail.blockSignals(False)
+        self._fill_rail()
         tabs_had_focus = self.tabs.hasFocus()
-        if len(entry.pages) > 1:
+        if len(entry.pages) > 1 and self.key != START.key:
             self._fill_tabs(entry)
-            self.current.replace_title(self.tabs)
+            self.current.show_tabs(entry.title, self.tabs)
         self.setCurrentWidget(self.current)
         if tabs_had_focus and self.tabs.isVisible():
             self.tabs.setFocus()
         self.page_shown.emit()
+
+    def show_nth_entry(self, place: int) -> None:
+        entries = [entry for entry in self.rail.entries if entry]
+        if place < len(entries):
+            self.show_entry(entries[place])
+
+    def _fill_rail(self) -> None:
+        entry = rail_entry(self.key)
+        self.rail.show_groups(rail_groups(self._workspace, entry), entry)
 
     def _fill_tabs(self, entry: RailEntry) -> None:
         self.tabs.blockSignals(True)
@@ -88,21 +145,8 @@ class PageStack(QStackedWidget):
             return self.key
         if workspace.samples is None:
             return "model"
-        if not workspace.models:
-            return "data"
-        return "predict" if self.key == "predict" else "today"
-
-
-def _rail() -> QListWidget:
-    rail = QListWidget()
-    rail.setObjectName("rail")
-    rail.setAccessibleName(tr("Pages"))
-    rail.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-    rail.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-    height = rail.fontMetrics().height() + ENTRY_PADDING
-    for entry in RAIL:
-        item = QListWidgetItem(entry.title, rail)
-        item.setToolTip(tip(entry.help))
-        item.setSizeHint(QSize(0, height))
-    rail.setFixedHeight(height * len(RAIL) + ENTRY_PADDING)
-    return rail
+        if self.key == "predict" and workspace.models:
+            return self.key
+        if workspace.kind.is_network:
+            return "sites"
+        return "today" if workspace.models or workspace.limits else "data"

@@ -37,21 +37,69 @@ class PageEntry:
 @dataclass(frozen=True)
 class RailEntry:
     title: str
+    icon: str
     help: str
     pages: tuple[PageEntry, ...]
     """Several are shown as tabs."""
 
 
 START = PageEntry("estimate.start", "StartPanel", tr("Start"))
-OPEN = RailEntry(
-    tr("1  Open data"),
-    tr("Open the lab's workbook, and see its samples as they were read."),
-    (PageEntry("estimate.data", "DataPanel", tr("Data"), "1-open-your-workbook"),),
+TODAY = RailEntry(
+    tr("Today"),
+    "today",
+    tr("Where you stand against your limits, and what to do today."),
+    (PageEntry("today.today", "TodayPanel", tr("Today"), "each-morning", "today.md"),),
+)
+BOTTLES = RailEntry(
+    tr("Bottles and QC"),
+    "bottles",
+    tr("The BOD bottles to set and read, and their quality control."),
+    (PageEntry("routine.bottles", "BottlesPanel", tr("Bottles"), "each-morning", "bench.md"),),
+)
+PREDICT = RailEntry(
+    tr("Predict"),
+    "predict",
+    tr("Each sample's same-day estimate, against its limit."),
+    (PageEntry("estimate.predict", "PredictPanel", tr("Predict"), "single-samples"),),
+)
+PERMIT = RailEntry(
+    tr("Permit"),
+    "permit",
+    tr("Your permit's limits, and each week and month against them."),
+    (PageEntry("routine.limits", "LimitsPanel", tr("Limits"), "3-enter-your-permit", "limits.md"),),
+)
+REPORTS = RailEntry(
+    tr("Reports"),
+    "reports",
+    tr("Daily and monthly reports, and the logbook of every estimate."),
+    (PageEntry("routine.logbook", "LogbookPanel", tr("Logbook"), "each-month", "logbook.md"),),
+)
+SITES = RailEntry(
+    tr("Sites"),
+    "sites",
+    tr("Each site's history, grade and trend."),
+    (PageEntry("routine.sites", "SitesPanel", tr("Sites"), "several-sites", "sites.md"),),
+)
+DATA = RailEntry(
+    tr("Data"),
+    "data",
+    tr("Open your workbook, and see its samples as they were read."),
+    (PageEntry("estimate.data", "DataPanel", tr("Samples"), "1-open-your-workbook"),),
 )
 """It shows the start page until a workbook is open."""
+MODELS = RailEntry(
+    tr("Models"),
+    "model",
+    tr("Train a model, and see how well it has done since."),
+    (
+        PageEntry("estimate.model", "ModelPanel", tr("Model"), "2-train-a-model"),
+        PageEntry("routine.track", "TrackPanel", tr("Track record"), "when-wqdesk-asks-or-warns", "logbook.md"),
+    ),
+)
 STUDIES = RailEntry(
     tr("Studies"),
-    tr("For an analyst: statistics, choosing inputs, tuning and comparing models."),
+    "studies",
+    tr("For analysts: explore the data, choose inputs, and tune and compare models."),
     (
         PageEntry("study.explore", "ExplorePanel", tr("Explore"), "reference", "explore.md"),
         PageEntry("study.choose", "ChoosePanel", tr("Choose inputs"), "reference", "choosing-and-tuning.md"),
@@ -62,47 +110,31 @@ STUDIES = RailEntry(
         PageEntry("study.transfer", "TransferPanel", tr("Another site"), "reference", "studies.md"),
     ),
 )
-RAIL = (
-    RailEntry(
-        tr("Today"),
-        tr("Whether the permit is at risk, and what to do."),
-        (PageEntry("today.today", "TodayPanel", tr("Today"), "each-morning", "today.md"),),
-    ),
-    OPEN,
-    RailEntry(
-        tr("2  Train a model"),
-        tr("Train a model, see how far to trust it, and how it has done since."),
-        (
-            PageEntry("estimate.model", "ModelPanel", tr("Model"), "2-train-a-model"),
-            PageEntry("routine.track", "TrackPanel", tr("Track record"), "when-wqdesk-asks-or-warns", "logbook.md"),
-        ),
-    ),
-    RailEntry(
-        tr("3  Predict"),
-        tr("Each sample's estimate against its limit, and the BOD bottles to set."),
-        (
-            PageEntry("estimate.predict", "PredictPanel", tr("Predict"), "single-samples"),
-            PageEntry("routine.bottles", "BottlesPanel", tr("Bottles"), "each-morning", "bench.md"),
-        ),
-    ),
-    RailEntry(
-        tr("Permit limits"),
-        tr("The permit's limits, and each week and month against them."),
-        (PageEntry("routine.limits", "LimitsPanel", tr("Permit limits"), "3-enter-your-permit", "limits.md"),),
-    ),
-    RailEntry(
-        tr("Sites"),
-        tr("Each site's history, grade and trend, and where to clean first."),
-        (PageEntry("routine.sites", "SitesPanel", tr("Sites"), "several-sites", "sites.md"),),
-    ),
-    RailEntry(
-        tr("Reports, logbook"),
-        tr("The daily and monthly reports, and every estimate that was made."),
-        (PageEntry("routine.logbook", "LogbookPanel", tr("Reports and logbook"), "each-month", "logbook.md"),),
-    ),
-    STUDIES,
-)
+PLANT_GROUPS = (TODAY, BOTTLES, PREDICT, PERMIT, REPORTS), (DATA, SITES, MODELS, STUDIES)
+NETWORK_GROUPS = (SITES, TODAY, BOTTLES, PREDICT, PERMIT, REPORTS), (DATA, MODELS, STUDIES)
+"""The daily work, and then what is done now and then."""
+OPTIONAL = (BOTTLES, PERMIT)
+"""A network shows these only once the user has added them."""
+ADDED_SETTING = "added pages"
+RAIL = tuple(entry for group in PLANT_GROUPS for entry in group)
 PAGES = (START, *(page for entry in RAIL for page in entry.pages))
+
+
+def rail_groups(workspace: WindowState, on_show: RailEntry) -> list[list[RailEntry]]:
+    """Returns the entries that this kind of work needs, in its order. The one on show is always among them."""
+    if not workspace.kind.is_network:
+        groups: tuple[tuple[RailEntry, ...], ...] = PLANT_GROUPS
+        samples = workspace.samples
+        unneeded = [SITES] if samples is not None and len(samples.site_groups[1]) < 2 else []
+    else:
+        groups = NETWORK_GROUPS
+        unneeded = [entry for entry in OPTIONAL if not is_added(workspace, entry)]
+    return [[entry for entry in group if entry is on_show or entry not in unneeded] for group in groups]
+
+
+def is_added(workspace: WindowState, entry: RailEntry) -> bool:
+    """Returns whether a network has asked for an optional entry. Entering a limit asks for the permit."""
+    return entry.icon in workspace.setting(ADDED_SETTING, []) or (entry is PERMIT and bool(workspace.limits))
 
 
 def page_entry(key: str) -> PageEntry:
@@ -112,4 +144,4 @@ def page_entry(key: str) -> PageEntry:
 
 def rail_entry(key: str) -> RailEntry:
     """Returns the entry of the rail that a page lies under."""
-    return next((entry for entry in RAIL if page_entry(key) in entry.pages), OPEN)
+    return next((entry for entry in RAIL if page_entry(key) in entry.pages), DATA)

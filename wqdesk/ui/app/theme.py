@@ -103,6 +103,7 @@ QLabel[look="finding"] {{ font-size: {lead}pt; font-weight: 600; }}
 QLabel[look="heading"] {{ font-weight: 600; }}
 QLabel[look="faint"] {{ color: {t.faint}; }}
 *[card="true"] {{ background: {t.surface}; border: 1px solid {t.line}; border-radius: 6px; }}
+*[card="true"]:focus {{ border-color: {t.accent}; }}
 *[banner], *[tint] {{ border-radius: 6px; }}
 QLabel[banner] {{ padding: 7px 12px; }}
 *[banner="info"] {{ background: {t.surface}; border: 1px solid {t.line}; }}
@@ -172,7 +173,6 @@ QListWidget#rail::item:selected {{ background: rgba(255, 255, 255, 38); color: w
 QListWidget#rail::item:selected:focus {{ border-color: #5AB0EA; }}
 QListWidget#rail::item:disabled {{ color: #8FA1B3; background: transparent; }}
 
-QTabBar#pages {{ font-size: {lead}pt; font-weight: 600; }}
 QTabBar {{ qproperty-drawBase: 0; }}
 QTabBar::tab {{ padding: 5px 10px; border-bottom: 2px solid {t.line}; color: {t.faint}; }}
 QTabBar::tab:hover {{ color: {t.text}; }}

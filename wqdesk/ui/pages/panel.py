@@ -9,6 +9,7 @@ from PySide6.QtGui import QAction, QShowEvent
 from PySide6.QtWidgets import QBoxLayout, QStackedWidget, QWidget
 
 from wqdesk.engine.core.text import tr
+from wqdesk.ui.app.theme import PAD, WIDE
 from wqdesk.ui.pages.filtering import FILTER_SETTING, current_filter, filtered_samples, is_filtered, set_filter
 from wqdesk.ui.state.saving import export_report
 from wqdesk.ui.state.window_state import WindowState
@@ -44,19 +45,24 @@ class Panel(QWidget):
         self.title.setMinimumWidth(1)
         self.tools = row()
         self.body = column()
+        self.body.setSpacing(PAD)
         self.empty_text = label("", "lead")
         self.empty_text.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self._heading: QWidget = self.title
+        self._entry_title = label("", "title", wrap=False)
+        self._heading = row(self.title, self._entry_title)
+        self._heading.setSpacing(WIDE)
         self._tools = holder(self.tools)
         self._remedies = row()
         self._stack = QStackedWidget()
         self._stack.addWidget(scrolling(holder(self.body)))
         self._stack.addWidget(holder(column(STRETCH, self.empty_text, row(STRETCH, self._remedies, STRETCH), STRETCH)))
-        self._header = row(self.title, self._tools)
+        self._header = row(self._heading, self._tools)
         self._header.setAlignment(self._tools, Qt.AlignmentFlag.AlignRight)
         layout = column(self._header, self._stack)
         layout.setStretchFactor(self._stack, 1)
+        layout.setSpacing(PAD)
         self.setLayout(layout)
+        self._entry_title.hide()
         self._stale = True
         for signal in signals:
             signal.connect(self.invalidate)
@@ -91,10 +97,10 @@ class Panel(QWidget):
         commands = workspace.commands
         if not workspace.samples:
             remedies = (tr("Open a workbook…"), commands["open"]), (tr("Try the example"), commands["example"])
-            return EmptyState(tr("Open the lab's workbook first, or drop it here."), remedies)
+            return EmptyState(tr("Open your lab workbook to begin, or drop it here."), remedies)
         if self.follows_filter and is_filtered(workspace) and not filtered_samples(workspace):
             show_all = tr("Show all"), lambda: set_filter(workspace, None)
-            return EmptyState(tr("No sample passes the filter."), (show_all,))
+            return EmptyState(tr("No samples match the filter."), (show_all,))
         return None
 
     def need_model(self) -> EmptyState | None:
@@ -104,9 +110,11 @@ class Panel(QWidget):
         saved = tr("Open a saved model…"), commands["open model"]
         if self.workspace.samples:
             train = tr("Train a model…"), commands["train"]
-            return EmptyState(tr("There is no model yet. Train one on the open samples."), (train, saved))
+            return EmptyState(tr("Train a model on your past results to get same-day estimates."), (train, saved))
         open_workbook = tr("Open a workbook…"), commands["open"]
-        return EmptyState(tr("There is no model yet. Open a workbook to train one on."), (open_workbook, saved))
+        return EmptyState(
+            tr("To get same-day estimates, open your workbook and train a model."), (open_workbook, saved)
+        )
 
     def need_estimates(self) -> EmptyState | None:
         workspace = self.workspace
@@ -117,7 +125,7 @@ class Panel(QWidget):
         if workspace.jobs.get("estimate"):
             return EmptyState(tr("Estimating…"))
         return EmptyState(
-            tr("There are no estimates for this sheet. Any reason is in the message below."),
+            tr("There are no estimates for this workbook. Check the message below."),
             ((tr("Open another workbook…"), workspace.commands["open"]), (tr("Estimate again"), workspace.estimate)),
         )
 
@@ -127,12 +135,13 @@ class Panel(QWidget):
         if self.isVisible():
             self._bring_up_to_date()
 
-    def replace_title(self, tabs: QWidget) -> None:
-        """Shows the tabs of the page's entry in the rail where its title would be."""
+    def show_tabs(self, title: str, tabs: QWidget) -> None:
+        """Shows the title and the tabs of the page's entry in the rail, in place of its own title."""
         self.title.hide()
-        self._heading = tabs
-        if self._header.indexOf(tabs) < 0:
-            self._header.insertWidget(0, tabs)
+        self._entry_title.setText(title)
+        self._entry_title.show()
+        if self._heading.indexOf(tabs) < 0:
+            self._heading.addWidget(tabs, 1)
         tabs.show()
         self._fit_header()
 

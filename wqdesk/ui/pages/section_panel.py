@@ -109,5 +109,5 @@ class SectionPanel(Panel):
 
     def _stopped(self) -> None:
         self._stale = not self.invitation
-        self.view.summary.setText(tr("Stopped. Whatever is shown below is unfinished."))
+        self.view.summary.setText(tr("Stopped. The results below are incomplete."))
         self._set_result(None)

@@ -6,7 +6,7 @@ from typing import Any
 
 import pyqtgraph as pg
 from PySide6.QtCore import QBuffer, QEvent, QIODevice, QPointF, Qt
-from PySide6.QtGui import QPalette, QPixmap
+from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import QApplication, QFrame, QLabel, QSizePolicy
 
 from wqdesk.engine.core.file_types import FileType
@@ -30,20 +30,18 @@ class PlotFrame(QFrame):
         self._legend = QLabel(wordWrap=True, textFormat=Qt.TextFormat.RichText)
         self._place = column()
         layout = column(self.title, self._legend, self._place)
-        layout.setContentsMargins(10, 6, 4, 6)
+        layout.setContentsMargins(theme.PAD, theme.GAP, theme.TIGHT, theme.TIGHT)
         layout.setSpacing(1)
         layout.setStretchFactor(self._place, 1)
         self.setLayout(layout)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Expanding)
         self.setMinimumSize(190, 190)
-        self.setFrameShape(QFrame.Shape.StyledPanel)
-        self.setBackgroundRole(QPalette.ColorRole.Base)
-        self.setAutoFillBackground(True)
+        self.setProperty("card", True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         add_command(self, tr("Copy as a picture"), "Ctrl+C", self.copy_picture)
         add_command(self, tr("Save as a picture…"), "Ctrl+Shift+S", self.save_picture)
-        add_command(self, tr("Show everything"), "Home", self._show_everything)
+        add_command(self, tr("Reset the zoom"), "Home", self._show_everything)
 
     @cached_property
     def canvas(self) -> Any:
@@ -117,6 +115,7 @@ class PlotFrame(QFrame):
         self._bring_up_to_date()
         picture = QPixmap(self.size() * PICTURE_SCALE)
         picture.setDevicePixelRatio(PICTURE_SCALE)
+        picture.fill(theme.current().surface)
         self.render(picture)
         return picture
 

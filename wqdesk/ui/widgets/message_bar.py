@@ -8,7 +8,9 @@ from PySide6.QtWidgets import QFrame, QToolButton, QWidget
 
 from wqdesk.engine.core.notice import Notice, Severity
 from wqdesk.engine.core.text import tr, trc, trn
+from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.report.wording import window_text
+from wqdesk.ui.app.theme import PAD, TIGHT
 from wqdesk.ui.state.messages import DONE, Messages, PostedMessage
 from wqdesk.ui.widgets.basic import (
     STRETCH,
@@ -24,10 +26,11 @@ from wqdesk.ui.widgets.basic import (
     tip,
     with_units_whole,
 )
+from wqdesk.ui.widgets.cards import SEVERITY_TONES, StatusIcon
+from wqdesk.ui.widgets.icons import icon
 
-LONGEST_TEXT = 420
+LONGEST_TEXT = 700
 LONGEST_TIP = 4000
-LONGEST_SUBJECT = 40
 MOST_ROWS = 60
 LIST_LINES = 13
 INDENT = 28
@@ -44,30 +47,34 @@ class MessageRow(QFrame):
     def __init__(self, go_to_cell: Callable[[Notice], object], dismiss: Callable[[], object]) -> None:
         super().__init__()
         self.message = PostedMessage("", Notice("", ""), None)
+        self.mark = StatusIcon()
         self.kind = label("", "heading", wrap=False)
-        self.subject = label("", "heading", wrap=False)
+        self.subject = label("", "faint")
         self.text = label()
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.offer = button("", lambda: self.message.offer and self.message.offer.accept())
         self.go = button("", lambda: go_to_cell(self.message.notice))
         self.extras = row()
         self.close_button = QToolButton(autoRaise=True)
-        self.close_button.setText("×")
-        self.close_button.setToolTip(tr("Dismiss. It stays away for as long as it says the same."))
+        self.close_button.setIcon(icon("close"))
+        self.close_button.setToolTip(tr("Dismiss. This message will come back only if it changes."))
         self.close_button.setAccessibleName(tr("Dismiss this message"))
         self.close_button.clicked.connect(lambda: dismiss())
-        layout = row(self.kind, self.subject, self.text, self.offer, self.go, self.extras, self.close_button)
-        layout.setStretchFactor(self.text, 1)
-        layout.setContentsMargins(10, 4, 6, 4)
+        words = column(self.subject, self.text)
+        words.setSpacing(0)
+        layout = row(self.mark, self.kind, words, self.offer, self.go, self.extras, self.close_button)
+        layout.setStretchFactor(words, 1)
+        layout.setContentsMargins(PAD, TIGHT, TIGHT, TIGHT)
         self.setLayout(layout)
 
     def show_message(self, message: PostedMessage, *, old: bool) -> None:
         self.message = message
         notice = message.notice
         set_banner(self, notice.severity)
+        self.mark.show_tone(Tone.GOOD if message.topic == DONE else SEVERITY_TONES[notice.severity])
         word = trc("severity", "Done") if message.topic == DONE else SEVERITY_WORDS[notice.severity]
         self.kind.setText(trc("message from an earlier day", "Earlier") if old else word)
-        self.subject.setText(_shortened(message.subject, LONGEST_SUBJECT))
+        self.subject.setText(message.subject)
         self.subject.setVisible(bool(message.subject))
         text = window_text(notice)
         self.text.setText(with_units_whole(_shortened(text, LONGEST_TEXT)))
@@ -144,7 +151,7 @@ class MessageBar(QWidget):
             unfolded = code in self._unfolded
             leader = self._add_row(group[:1] if unfolded else group)
             if len(group) > 1:
-                text = tr("Fold") if unfolded else trn("{count} more like it", "{count} more like it", len(group) - 1)
+                text = tr("Show fewer") if unfolded else trn("{count} similar", "{count} similar", len(group) - 1)
                 leader.extras.addWidget(button(text, partial(self._fold, code)))
             for message in group[1:MOST_ROWS] if unfolded else []:
                 self._add_row([message]).setContentsMargins(INDENT, 0, 0, 0)

@@ -21,11 +21,11 @@ class PeriodForm(QWidget):
         offered: dict[Period, str] = {(None, None): tr("All dates")}
         for days in RECENT_DAYS:
             first = latest - dt.timedelta(days - 1)
-            offered[first, None] = trn("The last {count} day, and on", "The last {count} days, and on", days)
+            offered[first, None] = trn("Last {count} day and newer", "Last {count} days and newer", days)
         for year in range(latest.year, earliest.year - 1, -1):
             offered[dt.date(year, 1, 1), dt.date(year, 12, 31)] = str(year)
         self._presets = list(offered)
-        self.preset = combo(dict(enumerate([*offered.values(), tr("These days")])))
+        self.preset = combo(dict(enumerate([*offered.values(), tr("Custom dates")])))
         self.first = QDateEdit()
         self.last = QDateEdit()
         self.show_period(period)
@@ -46,7 +46,7 @@ class PeriodForm(QWidget):
 
     def show_period(self, period: Period) -> None:
         if period not in self._presets and period[0] and not period[1]:
-            self.preset.insertItem(len(self._presets), tr("From {first}, and on", first=str(period[0])))
+            self.preset.insertItem(len(self._presets), tr("From {first} onward", first=period[0]))
             self._presets.append(period)
         for box, day in ((self.first, period[0] or self._earliest), (self.last, period[1] or self._latest)):
             box.setDate(QDate(day.year, day.month, day.day))

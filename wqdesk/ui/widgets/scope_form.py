@@ -23,7 +23,7 @@ class ScopeForm(QWidget):
         earliest = min(days.min().item(), latest) if len(days) else latest
         self.sites = SiteList(names, scope.sites)
         self.dates = PeriodForm(earliest, latest, (scope.first_day, scope.last_day))
-        sites_part = holder(column(label(tr("With no site ticked, all of them count."), "faint"), self.sites))
+        sites_part = holder(column(label(tr("Leave all sites unchecked to include them all."), "faint"), self.sites))
         self.setLayout(column(sites_part, self.dates))
         sites_part.setVisible(len(names) > 1)
         self.dates.setVisible(len(days) > 0 or scope.has_dates)

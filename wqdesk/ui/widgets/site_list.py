@@ -29,8 +29,8 @@ class SiteList(QWidget):
         self.list = QListView(uniformItemSizes=True)
         self.list.setAccessibleName(tr("Sites"))
         self.list.setModel(self._found)
-        self.tick_found_button = button(tr("Tick &all of these"), self._tick_found)
-        untick = button(tr("&Untick all"), lambda: self.tick_only(()))
+        self.tick_found_button = button(tr("Check &all shown"), self._tick_found)
+        untick = button(tr("&Uncheck all"), lambda: self.tick_only(()))
         self.setLayout(column(self.search, self.list, row(self.tick_found_button, untick, STRETCH)))
 
     @property
