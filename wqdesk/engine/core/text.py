@@ -244,6 +244,16 @@ def format_weekday(day: dt.date, *, year: bool | None = None) -> str:
     return trc("date", "{weekday}, {date}", weekday=WEEKDAYS[day.weekday()], date=format_day(day, year=year))
 
 
+def format_tick(moment: dt.datetime, days_apart: float) -> str:
+    """Returns the label of a tick on a time axis: a time, a day, a month or a year, as their spacing calls for."""
+    if days_apart < 1:
+        return f"{moment:%H:%M}"
+    if days_apart < 28:
+        return format_day(moment, year=False)
+    month = trc("date", "{month} {year}", month=SHORT_MONTHS[moment.month - 1], year=moment.year)
+    return month if days_apart < 360 else str(moment.year)
+
+
 def _is_far(day: dt.date) -> bool:
     return abs(day.toordinal() - dt.date.today().toordinal()) > NEAR_DAYS
 

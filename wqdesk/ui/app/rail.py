@@ -125,7 +125,7 @@ def rail_groups(workspace: WindowState, on_show: RailEntry) -> list[list[RailEnt
     if not workspace.kind.is_network:
         groups: tuple[tuple[RailEntry, ...], ...] = PLANT_GROUPS
         samples = workspace.samples
-        unneeded = [SITES] if samples is not None and len(samples.site_groups[1]) < 2 else []
+        unneeded = [SITES] if samples is not None and len(samples.site_names) < 2 else []
     else:
         groups = NETWORK_GROUPS
         unneeded = [entry for entry in OPTIONAL if not is_added(workspace, entry)]

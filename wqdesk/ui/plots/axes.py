@@ -8,18 +8,19 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QFontMetrics
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QFontMetrics, QPainter
 
-from wqdesk.engine.core.text import text_width
+from wqdesk.engine.core.text import format_tick, text_width
 from wqdesk.ui.app import theme
 
 Ticks = list[tuple[float | None, list[float]]]
-LONGEST_NAME = 28
-DATE_LABEL_PIXELS = 56
+LONGEST_NAME = 48
+DATE_LABEL_PIXELS = 70
 DAY_SECONDS = 86_400
-DATE_FORMS = ((360 * DAY_SECONDS, "%Y"), (28 * DAY_SECONDS, "%Y-%m"), (DAY_SECONDS, "%m-%d"), (0, "%H:%M"))
-"""By the least spacing of the ticks that each suits."""
+SLANT_DEGREES = 35
+AROUND_TITLE = 12
+NARROWEST_TITLE = 130
 _EPOCH = dt.datetime(1970, 1, 1)
 _SECONDS_RANGE = -3e10, 2e11
 
@@ -28,21 +29,26 @@ def _multiples(spacing: float, low: float, high: float) -> list[float]:
     return [count * spacing for count in range(math.ceil(low / spacing), math.floor(high / spacing) + 1)]
 
 
+def _shortened(name: str) -> str:
+    """Returns a very long name without its middle, since its end often tells it from the others."""
+    half = LONGEST_NAME // 2
+    return name if len(name) <= LONGEST_NAME else f"{name[:half]}…{name[-half:]}"
+
+
 class _FittedTitle(pg.AxisItem):
     def labelString(self) -> str:
-        """Returns the title as plain text, shortened to fit its axis without losing its unit."""
-        length = self.size().height() + 10 if self.orientation == "left" else self.size().width() + 20
-        name, bracket, unit = (
-            self.labelText.rpartition(" (") if self.labelText.endswith(")") else (self.labelText, "", "")
-        )
-        metrics = QFontMetrics(self.label.font())
-        room = max(length - metrics.horizontalAdvance(bracket + unit), 70)
-        title = metrics.elidedText(name, Qt.TextElideMode.ElideRight, int(room)) + bracket + unit
-        return f'<span style="color: {theme.current().faint}">{html.escape(title)}</span>'
+        """Returns the title as plain text."""
+        title = html.escape(self.labelText)
+        return f'<div align="center" style="color: {theme.current().faint}">{title}</div>'
 
     def resizeEvent(self, event: Any = None) -> None:
+        """Wraps a title that is longer than its axis, and makes room for its lines."""
         if self.label is not None:
-            self.label.setHtml(self.labelString())
+            height = self.label.boundingRect().height()
+            length = self.size().height() if self.orientation == "left" else self.size().width()
+            self.label.setTextWidth(max(length + AROUND_TITLE, NARROWEST_TITLE))
+            if self.label.boundingRect().height() != height:
+                self._adjustSize()
         super().resizeEvent(event)
 
 
@@ -52,11 +58,11 @@ class DateAxis(_FittedTitle, pg.DateAxisItem):
         self._finest_spacing = math.inf
 
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
-        """Returns dates in figures, which read the same in every language."""
+        """Returns times, days, months or years, as the ticks' spacing calls for."""
         # Days and months would be hard to tell apart on one axis, so all are written as the finest is.
         spacing = min(spacing or 0, max(self._finest_spacing, DAY_SECONDS))
-        form = next(form for least, form in DATE_FORMS if spacing >= least)
-        return [(_EPOCH + dt.timedelta(seconds=np.clip(value, *_SECONDS_RANGE))).strftime(form) for value in values]
+        moments = (_EPOCH + dt.timedelta(seconds=np.clip(value, *_SECONDS_RANGE)) for value in values)
+        return [format_tick(moment, spacing / DAY_SECONDS) for moment in moments]
 
     def tickValues(self, low: float, high: float, size: float) -> Ticks:
         """Returns the ticks that have room. The 2nd of a month would be written over the month's own label."""
@@ -86,7 +92,7 @@ class Axis(_FittedTitle):
 
     def __init__(self, orientation: str, *, log: bool = False, names: Sequence[str] = ()) -> None:
         self._log = log
-        self._names = [name if len(name) <= LONGEST_NAME else name[: LONGEST_NAME - 1] + "…" for name in names]
+        self._names = [_shortened(name) for name in names]
         super().__init__(orientation)
         self.enableAutoSIPrefix(False)
         self.setStyle(maxTickLevel=0 if not (log or names) else 1, hideOverlappingLabels=not names)
@@ -120,3 +126,32 @@ class Axis(_FittedTitle):
             return [self._names[int(value)] for value in values]
         numbers = [float(f"{10 ** min(value, 300):.3g}") for value in values] if self._log else values
         return [f"{round(number, 12) + 0:.10g}" for number in numbers]
+
+
+class SlantedAxis(Axis):
+    """Names under a plot, written at a slant so that each column has its own."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        super().__init__("bottom", names=names)
+        metrics = QFontMetrics(self.font())
+        widest = max(map(metrics.horizontalAdvance, self._names), default=0)
+        self.setHeight(widest * math.sin(math.radians(SLANT_DEGREES)) + 1.5 * metrics.height())
+
+    def tickValues(self, low: float, high: float, size: float) -> Ticks:
+        room = QFontMetrics(self.font()).height() / math.sin(math.radians(SLANT_DEGREES))
+        step = max(1, math.ceil(abs(high - low) * room / max(size, 1)))
+        return [(1.0, [place for place in range(0, len(self._names), step) if low <= place <= high])]
+
+    def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
+        """Returns only the names' places, which take no room, for `drawPicture` to look up."""
+        return [str(int(value)) for value in values]
+
+    def drawPicture(self, painter: QPainter, axis: Any, ticks: Any, texts: Any) -> None:
+        painter.setPen(self.textPen())
+        for box, _, place in texts:
+            painter.save()
+            painter.translate(QPointF(box.center().x(), box.top()))
+            painter.rotate(-SLANT_DEGREES)
+            flags = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextDontClip
+            painter.drawText(QRectF(-1, 0, 0, 6), flags, self._names[int(place)])
+            painter.restore()

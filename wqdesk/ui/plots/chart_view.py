@@ -13,7 +13,7 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QToolTip
 
 from wqdesk.engine.core.arrays import Floats, Ints
-from wqdesk.engine.core.text import format_date, format_number, tr
+from wqdesk.engine.core.text import format_day, format_number, tr
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.report.charts import Chart, Series, SeriesKind, thinned
 from wqdesk.engine.report.colours import OUTLINE, SERIES, TONES
@@ -26,6 +26,7 @@ from wqdesk.ui.widgets.basic import tip
 MOST_POINTS = 3000
 HOVER_PIXELS = 9
 MOST_IN_LEGEND = 12
+LONGEST_UNBROKEN = 28
 FEW_RANGES = 60
 FEW_POINTS = 80
 MANY_POINTS = 600
@@ -210,7 +211,7 @@ class ChartView(PlotFrame):
 
 def _describe(chart: Chart, series: Series, point: int) -> str:
     x = series.x[point]
-    along = format_date(x) if series.x.dtype.kind == "M" else format_number(x)
+    along = format_day(x, year=True) if series.x.dtype.kind == "M" else format_number(x)
     lines = [
         series.describe(point) if series.describe else "",
         series.name,
@@ -236,4 +237,4 @@ def _colour(tone: Tone) -> str | None:
 
 
 def _unbroken(text: str) -> str:
-    return html.escape(text[:40]).replace(" ", "&nbsp;")
+    return html.escape(text).replace(" ", "&nbsp;" if len(text) <= LONGEST_UNBROKEN else " ")

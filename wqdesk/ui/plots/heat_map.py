@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QGraphicsRectItem, QToolTip
 from wqdesk.engine.core.arrays import Floats
 from wqdesk.engine.core.text import listed, tr
 from wqdesk.ui.app import theme
-from wqdesk.ui.plots.axes import Axis
+from wqdesk.ui.plots.axes import Axis, SlantedAxis
 from wqdesk.ui.plots.plot_frame import PlotFrame
 from wqdesk.ui.widgets.basic import tip
 
@@ -52,9 +52,7 @@ class HeatMap(PlotFrame):
         count = len(self._names)
         self.plot.clear()
         self.plot.invertY(True)
-        numbers = [str(number) for number in range(1, count + 1)]
-        names = [f"{number}  {name}" for number, name in zip(numbers, self._names, strict=True)]
-        axes = {"left": Axis("left", names=names), "bottom": Axis("bottom", names=numbers)}
+        axes = {"left": Axis("left", names=self._names), "bottom": SlantedAxis(self._names)}
         self.set_axes(axes)
         for axis in axes.values():
             axis.setGrid(False)
@@ -69,9 +67,9 @@ class HeatMap(PlotFrame):
             text = pg.TextItem(f"{values[across, down]:.2f}", "#000000", anchor=(0.5, 0.5))
             text.setPos(across, down)
             self.plot.addItem(text, ignoreBounds=True)
-        key = (NEGATIVE, "−1"), (NONE, "0"), (POSITIVE, "+1"), (theme.current().faint, tr("not known"))
+        key = (NEGATIVE, "−1"), (NONE, "0"), (POSITIVE, "+1"), (theme.current().faint, tr("too few samples"))
         legend = (f'<span style="background: {colour}">{"&nbsp;" * 4}</span>&nbsp;{text}' for colour, text in key)
-        self.set_texts(tr("Pearson's r. Click a cell to see its samples"), " &nbsp; ".join(legend))
+        self.set_texts(tr("Correlation (Pearson's r). Click a cell to plot that pair."), " &nbsp; ".join(legend))
         self.plot.enableAutoRange()
 
     def _cell_at(self, position: QPointF) -> tuple[int, int] | None:

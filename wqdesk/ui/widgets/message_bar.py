@@ -70,7 +70,8 @@ class MessageRow(QFrame):
     def show_message(self, message: PostedMessage, *, old: bool) -> None:
         self.message = message
         notice = message.notice
-        set_banner(self, notice.severity)
+        # The bar is under every page, so only a failure is tinted.
+        set_banner(self, Severity.ERROR if notice.severity is Severity.ERROR else Severity.INFO)
         self.mark.show_tone(Tone.GOOD if message.topic == DONE else SEVERITY_TONES[notice.severity])
         word = trc("severity", "Done") if message.topic == DONE else SEVERITY_WORDS[notice.severity]
         self.kind.setText(trc("message from an earlier day", "Earlier") if old else word)

@@ -1,5 +1,8 @@
 """Shows a Table. Cells are worded only when they are drawn, so its size does not matter."""
 
+import heapq
+import math
+import textwrap
 from collections.abc import Iterator
 from typing import Any
 
@@ -14,10 +17,10 @@ from PySide6.QtCore import (
     QTimer,
     Signal,
 )
-from PySide6.QtGui import QColor, QPaintEvent
+from PySide6.QtGui import QColor, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QApplication, QHeaderView, QTableView
 
-from wqdesk.engine.core.arrays import Ints
+from wqdesk.engine.core.arrays import Ints, stratified_subsample
 from wqdesk.engine.core.text import tr
 from wqdesk.engine.core.threads import blocks
 from wqdesk.engine.core.tone import Tone
@@ -35,7 +38,15 @@ _RIGHT = int(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
 _LEFT = int(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
 ICON_ROOM = 22
 WIDEST_COLUMN = 420
-WIDEST_UNSCROLLED = 860
+WIDEST_UNWRAPPED_COLUMN = 1600
+NARROWEST_PROSE = 280
+MOST_WRAPPED_ROWS = 120
+LONGEST_HEADER_LINE = 24
+MOST_HEADER_LINES = 4
+CELL_PADDING = 22
+ROW_PADDING = 10
+SORT_ROOM = 6
+MOST_SEARCHED_ROWS = 5000
 MEASURED_COLUMNS = 60
 MEASURED_ROWS = 12
 CELLS_COPIED_AT_ONCE = 5000
@@ -52,7 +63,7 @@ class TableModel(QAbstractTableModel):
         self.beginResetModel()
         self.table = table
         self.order = np.arange(len(table))
-        self.headers = [_on_two_lines(field.name) for field in table.fields]
+        self.headers = [_header_lines(field.name) for field in table.fields]
         self.endResetModel()
 
     def rowCount(self, parent: Index | None = None) -> int:
@@ -110,9 +121,11 @@ class TableView(QTableView):
     """With the row's number in the Table, however it is sorted."""
 
     def __init__(self, *, compact: bool = False, wordy: bool = False) -> None:
-        """A compact view is just as tall as its few rows. A wordy one wraps its last column."""
+        """A compact view is just as tall as its few rows. A wordy one wraps its words however long it is."""
         super().__init__()
         self._compact = compact
+        self._wordy = self._wraps = wordy
+        self._last_width = 0
         self._copying: Iterator[None] = iter(())
         self.source = TableModel(self)
         self.setModel(self.source)
@@ -125,14 +138,14 @@ class TableView(QTableView):
         rows = self.verticalHeader()
         columns = self.horizontalHeader()
         rows.hide()
-        rows.setDefaultSectionSize(self.fontMetrics().height() + 11)
+        rows.setDefaultSectionSize(self.fontMetrics().height() + ROW_PADDING)
         rows.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents if wordy else QHeaderView.ResizeMode.Fixed)
-        columns.setStretchLastSection(wordy)
         # Given the real selection, a header asks about every row of a selected column on each repaint.
         columns.setSelectionModel(QItemSelectionModel(self.source, self))
         columns.setSortIndicatorClearable(True)
         columns.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
         self.setSortingEnabled(not wordy)
+        columns.sortIndicatorChanged.connect(self._fit_rows)
         self.selectionModel().currentRowChanged.connect(self._picked)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         add_command(self, tr("Copy"), "Ctrl+C", self.copy)
@@ -159,21 +172,62 @@ class TableView(QTableView):
                 header.setSortIndicator(names.index(sorted_name), order)
             self.verticalScrollBar().setValue(scrolled)
         self._fit_columns()
+        self._fit_rows()
+
+    def _fit_columns(self) -> None:
+        """Makes each column as wide as its widest cell. In a short table, a column of sentences wraps instead."""
+        table = self.table
+        measure = self.fontMetrics().horizontalAdvance
+        may_wrap = self._wordy or len(table) <= MOST_WRAPPED_ROWS
+        self._wraps = self._wordy
+        for place, field in enumerate(table.fields):
+            cells = _widest_cells(field) if place < MEASURED_COLUMNS else []
+            widest = max(map(measure, cells), default=0) + ICON_ROOM * (field.tones is not None)
+            header = max(map(measure, self.source.headers[place].split("\n"))) + SORT_ROOM
+            self._wraps |= may_wrap and widest > WIDEST_COLUMN
+            cap = WIDEST_COLUMN if may_wrap else WIDEST_UNWRAPPED_COLUMN
+            self.setColumnWidth(place, max(min(widest, cap), header) + CELL_PADDING)
+        self.setWordWrap(self._wraps)
+        last = len(table.fields) - 1
+        self._last_width = self.columnWidth(last) if table.fields and table.fields[-1].values.dtype.kind == "O" else 0
+        self._stretch_last()
+
+    def _stretch_last(self) -> None:
+        """A last column of words takes the room that the others leave."""
+        if self._last_width:
+            last = len(self.table.fields) - 1
+            spare = self.viewport().width() - self.columnViewportPosition(last) - self.horizontalOffset()
+            least = min(self._last_width, NARROWEST_PROSE) if self._wraps else self._last_width
+            self.setColumnWidth(last, max(spare, least))
+
+    def _fit_rows(self) -> None:
+        usual = self.verticalHeader().defaultSectionSize()
+        if self._wraps and not self._wordy:
+            for row in range(len(self.table)):
+                self.setRowHeight(row, max(usual, self.sizeHintForRow(row) + ROW_PADDING))
         if self._compact:
+            header = self.horizontalHeader()
             height = header.sizeHint().height() + self.verticalHeader().length() + 2 * self.frameWidth()
-            if header.length() > WIDEST_UNSCROLLED:
+            if header.length() > self.viewport().width():
                 height += self.horizontalScrollBar().sizeHint().height()
             self.setFixedHeight(height)
 
-    def _fit_columns(self) -> None:
-        """Measures the first rows, and as many spread over the rest."""
-        table = self.table
-        shown = min(len(table), MEASURED_ROWS)
-        rows = np.union1d(np.arange(shown), np.linspace(0, len(table) - 1, shown).astype(int)).tolist()
-        for place, field in enumerate(table.fields):
-            cells = [field.text(row)[:80] for row in rows] if place < MEASURED_COLUMNS else []
-            widest = max(map(self.fontMetrics().horizontalAdvance, [*cells, *self.source.headers[place].split("\n")]))
-            self.setColumnWidth(place, min(widest + 28 + ICON_ROOM * (field.tones is not None), WIDEST_COLUMN))
+    def sizeHintForRow(self, row: int) -> int:
+        """Returns the height of the tallest wrapped cell. Qt's own hint measures only the columns in view."""
+        metrics = self.fontMetrics()
+        heights = [metrics.height()]
+        for place, field in enumerate(self.table.fields):
+            if field.values.dtype.kind == "O":
+                room = self.columnWidth(place) - CELL_PADDING - ICON_ROOM * (field.tones is not None)
+                text = field.text(int(self.source.order[row]))
+                heights.append(metrics.boundingRect(0, 0, room + 2, 0, Qt.TextFlag.TextWordWrap, text).height())
+        return max(heights) + ROW_PADDING * self._wordy
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        if event.size().width() != event.oldSize().width():
+            self._stretch_last()
+            self._fit_rows()
 
     def go_to(self, row: int, column: int = 0) -> None:
         """Selects a cell and scrolls to it. A negative column counts from the end."""
@@ -231,12 +285,27 @@ class TableView(QTableView):
         super().paintEvent(event)
 
 
-def _on_two_lines(name: str) -> str:
-    spaces = [place for place, letter in enumerate(name[:70]) if letter == " "]
-    if len(name) <= 13 or not spaces:
-        return name[:70]
-    place = min(spaces, key=lambda place: abs(place - len(name[:70]) / 2))
-    return f"{name[:place]}\n{name[place + 1 : 70]}"
+def _header_lines(name: str) -> str:
+    """Returns a header on as few lines of even length as keep its column narrow."""
+    if len(name) <= 13:
+        return name
+    count = max(2, math.ceil(len(name) / LONGEST_HEADER_LINE))
+    widths = range(len(name) // count, len(name) + 1)
+    wraps = (textwrap.wrap(name, width, break_long_words=False, break_on_hyphens=False) for width in widths)
+    return "\n".join(next(lines for lines in wraps if len(lines) <= min(count, MOST_HEADER_LINES)))
+
+
+def _widest_cells(field: Field) -> list[str]:
+    """Returns the texts of a few cells, among which the widest is likely to be."""
+    rows = stratified_subsample(len(field.values), MOST_SEARCHED_ROWS)
+    values = field.values[rows]
+    if values.dtype.kind == "O":
+        return heapq.nlargest(MEASURED_ROWS, set(map(str, values)), key=len)
+    known = rows[values == values]
+    ordered = known[field.values[known].argsort()]
+    signed = [] if field.signs is None else np.flatnonzero(field.signs)[:MEASURED_ROWS].tolist()
+    spread = ordered[np.linspace(0, len(ordered) - 1, min(len(ordered), MEASURED_ROWS)).astype(int)]
+    return [field.text(row) for row in (*known[:MEASURED_ROWS], *spread, *signed)]
 
 
 def _cell(field: Field, row: int) -> str:
