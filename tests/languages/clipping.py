@@ -1,6 +1,6 @@
 """Finds text that is clipped or cut short in a window or a dialog."""
 
-from PySide6.QtCore import QRect, Qt
+from PySide6.QtCore import QRect, QSize, Qt
 from PySide6.QtWidgets import (
     QAbstractButton,
     QAbstractScrollArea,
@@ -16,6 +16,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+AROUND_A_WINDOW = QSize(0, 70)
+"""Its title bar, and the task bar."""
 SLACK = 2
 CELL_MARGINS = 16
 ICON = 20
@@ -24,7 +26,8 @@ ROWS_READ = 20
 
 def clipped(top):
     """Each fault in words. Scrolling down a page is no fault, but scrolling sideways is, except in a table."""
-    faults = []
+    room = top.screen().size() - AROUND_A_WINDOW
+    faults = [f"larger than the screen: {top.windowTitle()}"] if top.size().expandedTo(room) != room else []
     for widget in top.findChildren(QWidget):
         if widget.isVisible() and widget.window() is top.window():
             faults += [f"{fault} [{_owner(widget)}]" for fault in _faults(widget)]

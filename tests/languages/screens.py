@@ -2,6 +2,7 @@
 
 import numpy as np
 import openpyxl
+from languages.clipping import clipped
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QDesktopServices, QTextDocumentFragment
 from PySide6.QtWidgets import (
@@ -32,9 +33,9 @@ ROLES = (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.ToolTipRole)
 ROWS_READ = 25
 
 
-def plant_sheet(path):
+def plant_sheet(path, sites=("North", "South"), headers=None):
     """A simulated plant, with a few slips so that messages show too."""
-    table = records(days=70, sites=("North", "South"), awaiting=8).astype({"TP (mg/L)": object})
+    table = records(days=70, sites=sites, awaiting=8).astype({"TP (mg/L)": object})
     count = np.arange(len(table))
     table["Flow (m3/d)"] = count % 17 * 100.0 + 900
     table["pH"] = np.where(count == len(table) - 1, 5.6, 7 + count % 7 / 10)
@@ -42,15 +43,18 @@ def plant_sheet(path):
     table["Longitude"] = count % 2 + 126.5
     table.loc[len(table) - 2, "COD (mg/L)"] = 2400
     table.loc[[5, 9, len(table) - 3], "TP (mg/L)"] = ["<0.5", "#DIV/0!", None]
-    return saved(table, path)
+    return saved(table.rename(columns=headers or {}), path)
 
 
 class Screens:
-    def __init__(self, app, monkeypatch, folder):
+    def __init__(self, app, monkeypatch, folder, *, exports=True):
         self.app = app
         self.folder = folder
         self.texts = {}
         """Each text, and where it was first seen."""
+        self.cut = {}
+        """Each text that is clipped, and where."""
+        self.exports = exports
         self.place = "start"
         self.suffix = ".xlsx"
         monkeypatch.setattr(style, "_units_whole", lambda text: self.add(text) or text)
@@ -77,10 +81,15 @@ class Screens:
 
     def _save_as(self, _, title, suggested, patterns):
         self.add(title, patterns, suggested)
+        if not self.exports:
+            return "", ""
         liked = [pattern for pattern in patterns.split(";;") if self.suffix in pattern]
         return str(self.folder / f"saved {len(list(self.folder.iterdir()))}"), next(iter(liked), "")
 
     def read(self, top):
+        if top.isVisible():
+            for fault in clipped(top.window()):
+                self.cut.setdefault(fault, self.place)
         for each in (top, *top.findChildren(QWidget), *top.findChildren(QAction)):
             # pyqtgraph's own menu is never shown.
             if not isinstance(each.parent(), QGraphicsScene):
@@ -159,6 +168,7 @@ class Screens:
     def walk(self, sheet):
         app = self.app
         for page in PAGES:
+            self.place = f"{page.key}, empty"
             self.read(app.page(page.key))
         app.window.opener.open([sheet])
         self.close_dialogs()

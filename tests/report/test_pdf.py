@@ -4,14 +4,13 @@ import re
 import shutil
 import subprocess
 import sys
-import unicodedata
 
 import numpy as np
 import pytest
 
 from wqdesk.engine.core.arrays import texts
 from wqdesk.engine.core.notice import UserError
-from wqdesk.engine.report.document import Page, Paper
+from wqdesk.engine.report.document import Page, Paper, regional_paper
 from wqdesk.engine.report.tables import Field, Table
 from wqdesk.ui.printing.report_file import write_report
 
@@ -56,11 +55,27 @@ def test_chinese_and_korean_print_with_no_screen(tmp_path):
         "import os, pathlib, sys; [os.environ.pop(name, 0) for name in ('DISPLAY', 'QT_QPA_PLATFORM')]\n"
         "from wqdesk.engine.report.document import Page, Paragraph\n"
         "from wqdesk.ui.printing.report_file import write_report\n"
-        "write_report(pathlib.Path(sys.argv[1]), [Page('A', (Paragraph('污水厂'), Paragraph('방류수')))])"
+        "write_report(pathlib.Path(sys.argv[1]), [Page('A', (Paragraph('污水厂水质门长'), Paragraph('방류수 Effluent')))])"
     )
     subprocess.run([sys.executable, "-c", script, tmp_path / "r.pdf"], check=True)
-    # A font may draw a character and its radical with one glyph, which reads back as the radical.
-    assert {"污水厂", "방류수"} <= set(unicodedata.normalize("NFKC", printed(tmp_path / "r.pdf")).split())
+    # Some of these share a glyph with a radical, as which they must not read back.
+    assert {"污水厂水质门长", "방류수", "Effluent"} <= set(printed(tmp_path / "r.pdf").split())
+
+
+@needs_poppler
+def test_numbers_keep_off_the_words_beside_them(qapp, tmp_path):
+    fields = [Field(f"N{place}", np.array([1234.0])) for place in range(16)]
+    write_report(tmp_path / "r.pdf", [Table("", (*fields, Field("Site", texts(["North"]))))])
+    boxes = subprocess.run(["pdftotext", "-bbox", tmp_path / "r.pdf", "-"], capture_output=True, text=True).stdout
+    words = re.findall(r'xMin="([\d.]+)" \S+ xMax="([\d.]+)" \S+>(1234|North)<', boxes)
+    assert words[-1][2] == "North" and float(words[-1][0]) - float(words[-2][1]) > 12
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows keeps the region in its own settings")
+@pytest.mark.parametrize(("region", "paper"), [("en_US.UTF-8", "letter"), ("en_GB.UTF-8", "a4"), ("C", "a4")])
+def test_the_paper_follows_the_region(monkeypatch, region, paper):
+    monkeypatch.setenv("LC_ALL", region)
+    assert regional_paper() == paper
 
 
 def test_a_pdf_from_elsewhere_is_never_replaced(qapp, tmp_path):

@@ -7,13 +7,15 @@ from pathlib import Path
 from wqdesk.engine.core.files import check_writable
 from wqdesk.engine.core.progress import Progress
 from wqdesk.engine.core.text import tr
-from wqdesk.engine.report.document import Paper, ReportSheet
+from wqdesk.engine.report.document import Paper, ReportSheet, regional_paper
 from wqdesk.ui.printing.report_file import report_type, write_report
 
 
 def add_report_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, metavar="REPORT.xlsx|.pdf", help="save a report, in Excel or as a PDF")
-    parser.add_argument("--paper", type=str.lower, choices=[paper.value for paper in Paper], default=Paper.A4.value)
+    parser.add_argument(
+        "--paper", type=str.lower, choices=[paper.value for paper in Paper], default=regional_paper().value
+    )
 
 
 def check_report_path(options: argparse.Namespace, sources: Iterable[Path | None]) -> None:

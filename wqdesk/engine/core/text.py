@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     import numpy as np
 
 Argument = str | int | float | dt.date
+LONGEST_HEADLINE = 170
 NEAR_DAYS = 180
 """A day this close to today is named without its year."""
 
@@ -93,6 +94,12 @@ def first_sentence(text: str) -> tuple[str, str]:
     start, end = (part for part in text.arguments.values() if isinstance(part, str))
     first, rest = first_sentence(start)
     return first, sentences(rest, end)
+
+
+def headline_and_detail(text: str) -> tuple[str, str]:
+    """Returns a paragraph's first sentence and the rest. One that is too long for a headline stays in the detail."""
+    headline, detail = first_sentence(text)
+    return (headline, detail) if len(headline) <= LONGEST_HEADLINE else ("", text)
 
 
 def listed(names: Sequence[str], most: int = 60) -> str:

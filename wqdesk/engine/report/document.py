@@ -1,10 +1,12 @@
 """What a report is made of, apart from how Excel or a PDF lays it out."""
 
+import os
+import sys
 from dataclasses import dataclass
 from enum import StrEnum
 
 from wqdesk.engine.core.notice import Notice, Severity
-from wqdesk.engine.core.text import tr
+from wqdesk.engine.core.text import headline_and_detail, tr
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.report.charts import Chart, Section
 from wqdesk.engine.report.tables import Table
@@ -12,11 +14,30 @@ from wqdesk.engine.report.wording import window_text
 
 LONGEST_TABLE_ON_A_PAGE = 40
 WIDEST_TABLE_ON_A_PAGE = 9
+LETTER_COUNTRIES = ("US", "CA", "MX", "PH", "PR", "CL", "CO", "CR", "GT", "NI", "PA", "SV", "VE", "BZ")
+"""From the Unicode CLDR's measurement data."""
+_USER_LOCALE = 0x400
+_COUNTRY_CODE = 0x5A
+"""Windows' LOCALE_USER_DEFAULT and LOCALE_SISO3166CTRYNAME."""
 
 
 class Paper(StrEnum):
     A4 = "a4"
     LETTER = "letter"
+
+
+def regional_paper() -> Paper:
+    """Returns the paper of the region that this computer is set to."""
+    if sys.platform == "win32":
+        import ctypes
+
+        region = ctypes.create_unicode_buffer(16)
+        ctypes.windll.kernel32.GetLocaleInfoW(_USER_LOCALE, _COUNTRY_CODE, region, len(region))
+        country = region.value
+    else:
+        name = next(filter(None, map(os.environ.get, ("LC_ALL", "LC_PAPER", "LANG"))), "")
+        country = name.partition("_")[2][:2]
+    return Paper.LETTER if country in LETTER_COUNTRIES else Paper.A4
 
 
 @dataclass(frozen=True)
@@ -71,7 +92,7 @@ ReportSheet = Page | Table | Appendix
 
 def sign_off() -> Facts:
     """Returns the lines on which a report is signed."""
-    return Facts("", ((tr("Prepared by"), ""), (tr("Checked by"), ""), (tr("Date and signature"), "")))
+    return Facts("", ((tr("Prepared by"), ""), (tr("Reviewed by"), ""), (tr("Signature and date"), "")))
 
 
 def notice_paragraph(notice: Notice) -> Paragraph:
@@ -80,6 +101,12 @@ def notice_paragraph(notice: Notice) -> Paragraph:
     if notice.cell and notice.cell not in text:
         text = tr("{text} ({cell})", text=text, cell=notice.cell)
     return Paragraph(text, Tone.PLAIN if notice.severity is Severity.INFO else Tone.WATCH)
+
+
+def finding_paragraphs(summary: str, tone: Tone = Tone.PLAIN) -> list[Paragraph]:
+    """Returns a summary as its headline and its detail."""
+    headline, detail = headline_and_detail(summary)
+    return [each for each in (Paragraph(headline, tone, headline=True), Paragraph(detail)) if each.text]
 
 
 def section_sheets(section: Section) -> list[ReportSheet]:
@@ -96,7 +123,8 @@ def section_sheets(section: Section) -> list[ReportSheet]:
     ]
     blocks: tuple[Block, ...] = (
         Title(section.title),
-        Paragraph(section.summary),
+        *finding_paragraphs(section.summary, section.tone),
+        *([Facts("", section.figures)] if section.figures else []),
         *map(notice_paragraph, section.notices),
         *(table for table in section.tables if table not in large),
         *pointers,

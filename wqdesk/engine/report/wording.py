@@ -28,5 +28,5 @@ def is_settled_in_preview(notice: Notice) -> bool:
 def window_text(notice: Notice) -> str:
     """Returns a notice's text, with the window's own remedy in place of the command line's."""
     if is_settled_in_preview(notice):
-        return sentences(notice.text, tr('Settle it under "Check how it was read".'))
+        return sentences(notice.text, tr("To change this, choose File > Check how it was read."))
     return notice.text

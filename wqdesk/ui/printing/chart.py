@@ -1,7 +1,8 @@
 """Draws a Chart on paper, as lines and shapes that stay sharp."""
 
 import itertools
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
 
 from wqdesk.engine.core.arrays import Floats, days_of
+from wqdesk.engine.core.text import format_day, format_tick
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.report.charts import Chart, Series, SeriesKind, thinned
 from wqdesk.engine.report.colours import OUTLINE, SERIES, TONES
@@ -19,6 +21,10 @@ from wqdesk.ui.printing.style import POINT
 
 MOST_POINTS = 1500
 MOST_TICKS = 7
+MOST_BARS = 40
+MONTH_DAYS = 30
+CHART_HEIGHT = 170 * POINT
+MAP_HEIGHT = 280 * POINT
 LINE_HEIGHT = 11 * POINT
 MARK_RADIUS = 2.3 * POINT
 # Tones differ in shape too, for a black-and-white printer.
@@ -41,48 +47,73 @@ class _Axis:
         return ((_placed(np.asarray(values), self.log) - self.low) / (self.high - self.low)).clip(0, 1)
 
 
+def chart_height(chart: Chart) -> float:
+    """Returns the height that a chart needs. Named bars have a line each."""
+    if _is_sideways(chart):
+        return (min(len(chart.categories), MOST_BARS) * 1.3 + 5) * LINE_HEIGHT
+    return MAP_HEIGHT if chart.y_stretch else CHART_HEIGHT
+
+
 def draw_chart(painter: QPainter, chart: Chart, box: QRectF) -> None:
     """Draws the axes, the series and the legend. The title is left to the page."""
     drawn = [(series, points) for series in chart.series if len(points := thinned(series, MOST_POINTS))]
     if not drawn:
         return
+    palette = itertools.cycle(SERIES)
+    colours = {series: QColor(series.colour or TONES.get(series.tone) or next(palette)) for series, _ in drawn}
+    box = box.adjusted(0, _draw_legend(painter, colours, box), 0, 0)
     bars = [series for series, _ in drawn if series.mark is SeriesKind.BARS]
     heights = [end[points] for series, points in drawn for end in (series.y, *(series.ranges or ()))]
     if bars:
         heights.append(np.zeros(1))
-    across = _x_axis(chart, np.concatenate([series.x[points] for series, points in drawn]))
-    up = _number_axis(np.concatenate(heights), chart.log_y)
-    left = max(map(style.SMALL.width, up.ticks.values()), default=0) + 5 * POINT
-    lines_under = 3.4 if chart.categories else 2.4
-    plot = box.adjusted(left, 1.4 * LINE_HEIGHT, -POINT, -lines_under * LINE_HEIGHT)
+    sideways = _is_sideways(chart)
+    along = _x_axis(chart, np.concatenate([series.x[points] for series, points in drawn]))
+    value = _number_axis(np.concatenate(heights), chart.log_y)
+    across, up = (value, replace(along, low=along.high, high=along.low)) if sideways else (along, value)
+    plot = _plot_area(box, across, up)
     if chart.y_stretch:
         across, up = (_number_axis(ends, False) for ends in map_bounds(chart, plot.width() / plot.height()))
     _draw_axes(painter, plot, across, up)
-    style.SMALL.draw(painter, box, chart.y_label)
-    style.SMALL.draw(painter, box.adjusted(0, box.height() - LINE_HEIGHT, 0, 0), chart.x_label, style.RIGHT)
+    x_label, y_label = (chart.y_label, chart.x_label) if sideways else (chart.x_label, chart.y_label)
+    style.SMALL.draw(painter, box, y_label)
+    style.SMALL.draw(painter, QRectF(plot.left(), box.bottom() - LINE_HEIGHT, plot.width(), 0), x_label, style.CENTRE)
     if chart.outline is not None:
         _draw_outline(painter, chart.outline, plot, across, up)
-    palette = itertools.cycle(SERIES)
-    legend = QPointF(plot.left(), box.bottom() - LINE_HEIGHT / 2)
+
+    def spots(x: Any, y: Any) -> list[QPointF]:
+        x, y = (y, x) if sideways else (x, y)
+        lefts = plot.left() + plot.width() * np.nan_to_num(across.shares(x))
+        tops = plot.bottom() - plot.height() * np.nan_to_num(up.shares(y))
+        return [QPointF(left, top) for left, top in zip(lefts, tops, strict=True)]
+
     for series, points in drawn:
-        colour = QColor(series.colour or TONES.get(series.tone) or next(palette))
-        x = plot.left() + plot.width() * across.shares(series.x[points])
-        y = plot.bottom() - plot.height() * up.shares(series.y[points])
+        points = points[np.isfinite(along.shares(series.x[points]) + value.shares(series.y[points]))]
+        x, y = series.x[points], series.y[points]
         if series.mark is SeriesKind.BARS:
-            bar_width = 0.8 * np.diff(np.unique(x)).min(initial=plot.width() / 4) / len(bars)
-            x = x + (bars.index(series) - len(bars) / 2) * bar_width
-            foot = plot.bottom() - plot.height() * float(up.shares(0.0))
-            for start, top in zip(x, y, strict=True):
-                painter.fillRect(QRectF(start, top, bar_width, foot - top).normalized(), colour)
+            x = _placed(x, False)
+            width = 0.8 * np.diff(np.unique(x)).min(initial=(along.high - along.low) / 4) / len(bars)
+            x = x + (bars.index(series) - len(bars) / 2) * width
+            for corner, foot in zip(spots(x, y), spots(x + width, 0 * y), strict=True):
+                painter.fillRect(QRectF(corner, foot).normalized(), colours[series])
+            x = x + width / 2
         if series.ranges:
-            low, high = (plot.bottom() - plot.height() * np.nan_to_num(up.shares(end[points])) for end in series.ranges)
-            painter.setPen(QPen(colour.lighter(140), 0.7 * POINT))
-            painter.drawLines([QLineF(at, first, at, last) for at, first, last in zip(x, low, high, strict=True)])
+            low, high = (spots(x, end[points]) for end in series.ranges)
+            painter.setPen(QPen(colours[series].lighter(140), 0.7 * POINT))
+            painter.drawLines([QLineF(*ends) for ends in zip(low, high, strict=True)])
         if series.mark is not SeriesKind.BARS:
-            spots = [QPointF(at, height) for at, height in zip(x, y, strict=True) if np.isfinite(at + height)]
-            _draw_marks(painter, series, spots, colour)
-        if series.name:
-            legend = _draw_legend_entry(painter, series, colour, legend)
+            _draw_marks(painter, series, spots(x, y), colours[series])
+
+
+def _is_sideways(chart: Chart) -> bool:
+    return bool(chart.categories) and any(series.mark is SeriesKind.BARS for series in chart.series)
+
+
+def _plot_area(box: QRectF, across: _Axis, up: _Axis) -> QRectF:
+    """Returns the part of the box that is left once the ticks and the titles have their room."""
+    left = min(max(map(style.SMALL.width, up.ticks.values()), default=0) + 5 * POINT, box.width() / 2)
+    room = (box.width() - left) / max(len(across.ticks), 1)
+    under = max((style.SMALL.height(text, room) for text in across.ticks.values()), default=0)
+    return box.adjusted(left, 1.4 * LINE_HEIGHT, -LINE_HEIGHT, -under - 1.5 * LINE_HEIGHT)
 
 
 def _draw_axes(painter: QPainter, plot: QRectF, across: _Axis, up: _Axis) -> None:
@@ -96,7 +127,7 @@ def _draw_axes(painter: QPainter, plot: QRectF, across: _Axis, up: _Axis) -> Non
         x = plot.left() + plot.width() * float(across.shares(value))
         painter.setPen(QPen(QColor(style.FAINT), POINT / 2))
         painter.drawLine(QLineF(x, plot.bottom(), x, plot.bottom() + 2 * POINT))
-        style.SMALL.draw(painter, QRectF(x - room / 2, plot.bottom() + 3 * POINT, room, 0), text[:24], style.CENTRE)
+        style.SMALL.draw(painter, QRectF(x - room / 2, plot.bottom() + 3 * POINT, room, 0), text, style.CENTRE)
     painter.setPen(QPen(QColor(style.FAINT), POINT / 2))
     painter.drawLine(QLineF(plot.bottomLeft(), plot.bottomRight()))
 
@@ -129,14 +160,22 @@ def _draw_marks(painter: QPainter, series: Series, spots: list[QPointF], colour:
     painter.setBrush(Qt.BrushStyle.NoBrush)
 
 
-def _draw_legend_entry(painter: QPainter, series: Series, colour: QColor, start: QPointF) -> QPointF:
-    """Returns where the next entry starts."""
-    end = start + QPointF(LINE_HEIGHT, 0)
-    is_line = series.mark in (SeriesKind.LINE, SeriesKind.GUIDE)
-    _draw_marks(painter, series, [start, end] if is_line else [QLineF(start, end).center()], colour)
-    width = style.SMALL.width(series.name) + LINE_HEIGHT
-    style.SMALL.draw(painter, QRectF(end.x() + 2 * POINT, end.y() - 0.4 * LINE_HEIGHT, width, 0), series.name)
-    return end + QPointF(width, 0)
+def _draw_legend(painter: QPainter, colours: Mapping[Series, QColor], box: QRectF) -> float:
+    """Draws the named series on as many lines as they need, and returns the height that they took."""
+    left = box.right()
+    height = 0.0
+    for series in (series for series in colours if series.name):
+        width = style.SMALL.width(series.name) + 2.2 * LINE_HEIGHT
+        if left + width > box.right():
+            left = box.left()
+            height += LINE_HEIGHT
+        middle = box.top() + height - LINE_HEIGHT / 2
+        key = QLineF(left, middle, left + LINE_HEIGHT, middle)
+        is_line = series.mark in (SeriesKind.LINE, SeriesKind.GUIDE)
+        _draw_marks(painter, series, [key.p1(), key.p2()] if is_line else [key.center()], colours[series])
+        style.SMALL.draw(painter, QRectF(key.x2() + 2 * POINT, middle - 0.45 * LINE_HEIGHT, width, 0), series.name)
+        left += width
+    return height
 
 
 def _placed(values: NDArray[Any], log: bool) -> Floats:
@@ -147,7 +186,7 @@ def _placed(values: NDArray[Any], log: bool) -> Floats:
 
 def _x_axis(chart: Chart, values: NDArray[Any]) -> _Axis:
     if chart.categories:
-        step = -(-len(chart.categories) // (2 * MOST_TICKS))
+        step = -(-len(chart.categories) // (MOST_BARS if _is_sideways(chart) else MOST_TICKS + 3))
         names = {float(place): name for place, name in enumerate(chart.categories) if place % step == 0}
         return _Axis(-0.6, len(chart.categories) - 0.4, False, names)
     if values.dtype.kind != "M":
@@ -156,7 +195,14 @@ def _x_axis(chart: Chart, values: NDArray[Any]) -> _Axis:
     last = int(days_of(values).max())
     step = (last - first) // MOST_TICKS + 1
     margin = 0.04 * (last - first) + 1
-    dates = {float(day): str(np.datetime64(day, "D")) for day in range(last, first - 1, -step)}
+    if step < MONTH_DAYS:
+        days = np.arange(last, first - 1, -step).astype("datetime64[D]")
+        dates = {float(day.astype(int)): format_day(day, year=False) for day in days}
+    else:
+        unit, length = ("Y", 365) if step > 270 else ("M", MONTH_DAYS)
+        start, end = np.array([first - 1, last]).astype("datetime64[D]").astype(f"datetime64[{unit}]")
+        days = np.arange(start + 1, end + 1, max(1, round(step / length))).astype("datetime64[D]")
+        dates = {float(day.astype(int)): format_tick(day.astype("datetime64[s]").item(), length) for day in days}
     return _Axis(first - margin, last + margin, False, dates)
 
 

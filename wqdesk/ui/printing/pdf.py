@@ -16,6 +16,7 @@ from wqdesk.engine.core.text import tr
 from wqdesk.engine.report.document import Appendix, Page, Paper, ReportSheet
 from wqdesk.engine.report.tables import Table
 from wqdesk.ui.printing import style
+from wqdesk.ui.printing.searchable import searchable
 from wqdesk.ui.printing.strips import Strip, least_width, strips_of
 from wqdesk.ui.printing.style import POINT
 
@@ -58,7 +59,7 @@ def write_pdf(path: Path, sheets: Sequence[ReportSheet], paper: Paper = Paper.A4
                 writer.setPageLayout(leaf.layout)
                 writer.newPage()
             _draw_leaf(painter, leaf, tr("Page {page} of {pages}", page=number, pages=len(leaves)))
-    write_file(path, FileType.PDF_REPORT, bytes(content.data().data()))
+    write_file(path, FileType.PDF_REPORT, searchable(bytes(content.data().data()), style.BODY.font))
 
 
 def _start_qt() -> None:
@@ -108,7 +109,7 @@ def _draw_leaf(painter: QPainter, leaf: _Leaf, page_number: str) -> None:
     area = _print_area(leaf.layout)
     footer = QRectF(area.left(), area.bottom() + FOOTER_HEIGHT / 2, area.width(), FOOTER_HEIGHT)
     style.SMALL.draw(painter, footer, leaf.name)
-    style.SMALL.draw(painter, footer, page_number, style.RIGHT)
+    style.SMALL.draw(painter, footer, f"wqdesk {__version__}  ·  {page_number}", style.RIGHT)
     painter.save()
     painter.translate(area.topLeft())
     painter.scale(leaf.scale, leaf.scale)

@@ -1,33 +1,39 @@
 """Cuts a page's blocks into strips: pieces of known height, between which the paper may end."""
 
+import itertools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QLineF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPen
+from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen
 
-from wqdesk.engine.core.arrays import stratified_subsample
+from wqdesk.engine.core.arrays import Floats, stratified_subsample
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.report.charts import Chart
 from wqdesk.engine.report.document import Block, Facts, Form, Paragraph, Title
 from wqdesk.engine.report.tables import Field, Table
+from wqdesk.ui.app.theme import LIGHT
 from wqdesk.ui.printing import style
-from wqdesk.ui.printing.chart import draw_chart
+from wqdesk.ui.printing.chart import chart_height, draw_chart
 from wqdesk.ui.printing.style import POINT, TextStyle
+from wqdesk.ui.widgets.icons import draw_icon, tone_shape
 
-GAP = 9 * POINT
+GAP = 11 * POINT
 PAD_ACROSS = 4 * POINT
 PAD_DOWN = 2.4 * POINT
 FORM_PAD_DOWN = 4.5 * POINT
-CHART_HEIGHT = 165 * POINT
-MAP_HEIGHT = 280 * POINT
 HANDWRITING_HEIGHT = 20 * POINT
 EMPTY_COLUMN_WIDTH = 42 * POINT
 """Leaves room to write in a column that has nothing printed in it."""
 NARROWEST_PROSE = 70 * POINT
 MEASURED_ROWS = 200
+ICON_SIZE = 9 * POINT
+ICON_ROOM = 11.5 * POINT
+FINDING_ICON_SIZE = 16 * POINT
+AFTER_NUMBERS = 9 * POINT
+"""Keeps words off the right-aligned numbers before them."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +52,18 @@ class _Cell:
     width: float
     look: TextStyle
     align: Qt.AlignmentFlag = style.LEFT
-    fill: str | None = None
+    tone: Tone = Tone.PLAIN
+    """One that needs action is tinted, and has its icon."""
+    indent: float = 0
+
+    @property
+    def left(self) -> float:
+        """Returns where the text starts."""
+        return PAD_ACROSS + self.indent + (ICON_ROOM if LIGHT.tint(self.tone) else 0)
+
+    @property
+    def room(self) -> float:
+        return self.width - self.left - PAD_ACROSS
 
 
 def strips_of(blocks: Sequence[Block], width: float) -> Iterator[Strip]:
@@ -56,14 +73,14 @@ def strips_of(blocks: Sequence[Block], width: float) -> Iterator[Strip]:
             close = isinstance(before, Title) or (isinstance(before, Paragraph) and isinstance(block, Paragraph))
             yield Strip(GAP / 3 if close else GAP)
         if isinstance(block, Title):
-            yield _text(block.text, style.TITLE, width, keep_with_next=True)
+            yield _title(block.text, width)
         elif isinstance(block, Paragraph):
             yield _paragraph(block, width)
         elif isinstance(block, Facts):
             yield from _facts(block, width)
         elif isinstance(block, Chart):
             yield from _heading(block.title, width)
-            height = MAP_HEIGHT if block.y_stretch else CHART_HEIGHT
+            height = chart_height(block)
             yield Strip(height, partial(draw_chart, chart=block, box=QRectF(0, 0, width, height)))
         else:
             yield from _table(block, width)
@@ -72,7 +89,7 @@ def strips_of(blocks: Sequence[Block], width: float) -> Iterator[Strip]:
 def least_width(blocks: Sequence[Block]) -> float:
     """Returns the width under which some table's numbers would no longer fit their columns."""
     tables = [block for block in blocks if isinstance(block, Table)]
-    return max((sum(_column_range(field)[0] for field in table.fields) for table in tables), default=0)
+    return max((_column_ranges(table)[0].sum() for table in tables if table.fields), default=0)
 
 
 def _text(text: str, look: TextStyle, width: float, *, keep_with_next: bool = False) -> Strip:
@@ -84,12 +101,42 @@ def _heading(text: str, width: float) -> list[Strip]:
     return [_text(text, style.HEADING, width, keep_with_next=True)] if text else []
 
 
+def _title(text: str, width: float) -> Strip:
+    words = _text(text, style.TITLE, width)
+
+    def draw(painter: QPainter) -> None:
+        words.draw(painter)
+        painter.fillRect(QRectF(0, words.height, width, POINT), QColor(LIGHT.accent))
+
+    return Strip(words.height + 2 * PAD_DOWN, draw, keep_with_next=True)
+
+
 def _paragraph(paragraph: Paragraph, width: float) -> Strip:
-    look = style.HEADLINE if paragraph.headline else style.SMALL if paragraph.small_print else style.BODY
-    if paragraph.tone not in style.TINTS:
+    if paragraph.headline:
+        return _finding(paragraph, width)
+    look = style.SMALL if paragraph.small_print else style.BODY
+    if not LIGHT.tint(paragraph.tone):
         return _text(paragraph.text, look, width)
-    cell = _Cell(paragraph.text, width, look.on(paragraph.tone), fill=style.TINTS[paragraph.tone])
-    return _row([cell], ruled=False, pad_down=3 * PAD_DOWN if paragraph.headline else 1.5 * PAD_DOWN)
+    return _row([_Cell(paragraph.text, width, look, tone=paragraph.tone)], rule=None, pad_down=1.5 * PAD_DOWN)
+
+
+def _finding(paragraph: Paragraph, width: float) -> Strip:
+    """Returns the page's answer on a panel, as the window shows it."""
+    tone = paragraph.tone
+    left = GAP if tone is Tone.PLAIN else 1.6 * GAP + FINDING_ICON_SIZE
+    box = QRectF(left, 3 * PAD_DOWN, width - left - GAP, 0)
+    height = style.HEADLINE.height(paragraph.text, box.width()) + 2 * box.top()
+
+    def draw(painter: QPainter) -> None:
+        panel = QPainterPath()
+        panel.addRoundedRect(QRectF(0, 0, width, height), PAD_ACROSS, PAD_ACROSS)
+        painter.fillPath(panel, QColor(LIGHT.tint(tone) or style.PANEL))
+        if tone is not Tone.PLAIN:
+            place = QRectF(GAP, (height - FINDING_ICON_SIZE) / 2, FINDING_ICON_SIZE, FINDING_ICON_SIZE)
+            draw_icon(painter, tone_shape(tone), place, LIGHT.ink(tone))
+        style.HEADLINE.draw(painter, box, paragraph.text)
+
+    return Strip(height + PAD_DOWN, draw)
 
 
 def _facts(facts: Facts, width: float) -> Iterator[Strip]:
@@ -101,7 +148,7 @@ def _facts(facts: Facts, width: float) -> Iterator[Strip]:
     label_width = min(widest + 4 * PAD_ACROSS, width / 3)
     for label, text in facts.lines:
         cells = [_Cell(label, label_width, style.LABEL), _Cell(text, width - label_width, style.BODY)]
-        yield _row(cells, ruled=not text, pad_down=PAD_DOWN / 2 if text else 2 * PAD_DOWN)
+        yield _row(cells, rule=None if text else style.FAINT, pad_down=PAD_DOWN / 2 if text else 2 * PAD_DOWN)
 
 
 def _lines_to_sign(labels: Sequence[str], width: float) -> Strip:
@@ -121,12 +168,12 @@ def _table(table: Table, width: float) -> Iterator[Strip]:
     yield from _heading(table.title, width)
     if not table.fields:
         return
-    columns = list(zip(table.fields, _column_widths(table, width), strict=True))
-    names = [_Cell(field.name, room, style.HEADER, _alignment(field), style.HEADER_FILL) for field, room in columns]
-    header = replace(_row(names), keep_with_next=True)
+    columns = list(zip(table.fields, _column_widths(table, width), _indents(table), strict=True))
+    names = [_Cell(field.name, room, style.HEADER, _alignment(field), indent=indent) for field, room, indent in columns]
+    header = replace(_row(names, rule=style.FAINT), keep_with_next=True)
     yield header
     for row in range(len(table)):
-        cells = [_table_cell(field, row, room) for field, room in columns]
+        cells = [_table_cell(field, row, room, indent) for field, room, indent in columns]
         if isinstance(table, Form):
             group_goes_on = row + 1 < len(table) and not table.fields[0].text(row + 1)
             yield replace(_form_row(cells, ends_group=not group_goes_on), header=header, keep_with_next=group_goes_on)
@@ -151,20 +198,31 @@ def _form_row(cells: Sequence[_Cell], *, ends_group: bool) -> Strip:
     return Strip(plain.height, draw)
 
 
-def _table_cell(field: Field, row: int, width: float) -> _Cell:
+def _table_cell(field: Field, row: int, width: float, indent: float) -> _Cell:
     tone = Tone.PLAIN if field.tones is None else Tone(field.tones[row])
-    return _Cell(field.text(row), width, style.CELL.on(tone), _alignment(field), style.TINTS.get(tone))
+    return _Cell(field.text(row), width, style.CELL.on(tone), _alignment(field), tone, indent)
 
 
 def _alignment(field: Field) -> Qt.AlignmentFlag:
     return style.RIGHT if field.values.dtype.kind in "fiu" else style.LEFT
 
 
+def _indents(table: Table) -> list[float]:
+    aligned = [_alignment(field) for field in table.fields]
+    return [0, *(AFTER_NUMBERS if pair == (style.RIGHT, style.LEFT) else 0 for pair in itertools.pairwise(aligned))]
+
+
+def _column_ranges(table: Table) -> Floats:
+    """Returns the columns' least widths in one row, and their unwrapped widths in another."""
+    return np.array([_column_range(field) for field in table.fields]).T + _indents(table)
+
+
 def _column_range(field: Field) -> tuple[float, float]:
     """Returns the least width of a column, and that at which none of its cells wraps."""
     cells = [field.text(row) for row in stratified_subsample(len(field.values), MEASURED_ROWS).tolist()]
-    bold = replace(style.CELL, bold=field.tones is not None)
-    unwrapped = max(map(bold.width, cells), default=0) or EMPTY_COLUMN_WIDTH
+    marked = field.tones is not None and any(LIGHT.tint(Tone(tone)) for tone in np.unique(field.tones))
+    unwrapped = max(map(replace(style.CELL, bold=marked).width, cells), default=0) or EMPTY_COLUMN_WIDTH
+    unwrapped += ICON_ROOM * marked
     header = min(max(map(style.HEADER.width, field.name.split()), default=0), NARROWEST_PROSE)
     least = min(unwrapped, NARROWEST_PROSE) if field.values.dtype.kind == "O" else unwrapped
     margin = 2 * PAD_ACROSS + POINT
@@ -173,7 +231,7 @@ def _column_range(field: Field) -> tuple[float, float]:
 
 def _column_widths(table: Table, width: float) -> list[float]:
     """Spare room is shared evenly. Where there is none, the widest columns wrap first."""
-    least, unwrapped = np.array([_column_range(field) for field in table.fields]).T
+    least, unwrapped = _column_ranges(table)
     if unwrapped.sum() <= width:
         return list(unwrapped + (width - unwrapped.sum()) / len(unwrapped))
     caps = np.unique(np.concatenate([least, unwrapped]))
@@ -181,19 +239,21 @@ def _column_widths(table: Table, width: float) -> list[float]:
     return list(np.clip(cap, least, unwrapped))
 
 
-def _row(cells: Sequence[_Cell], *, ruled: bool = True, pad_down: float = PAD_DOWN) -> Strip:
-    height = max(cell.look.height(cell.text, cell.width - 2 * PAD_ACROSS) for cell in cells) + 2 * pad_down
+def _row(cells: Sequence[_Cell], *, rule: str | None = style.RULE, pad_down: float = PAD_DOWN) -> Strip:
+    height = max(cell.look.height(cell.text, cell.room) for cell in cells) + 2 * pad_down
 
     def draw(painter: QPainter) -> None:
         left = 0.0
         for cell in cells:
-            box = QRectF(left, 0, cell.width, height)
-            if cell.fill:
-                painter.fillRect(box, QColor(cell.fill))
-            cell.look.draw(painter, box.adjusted(PAD_ACROSS, pad_down, -PAD_ACROSS, 0), cell.text, cell.align)
+            if tint := LIGHT.tint(cell.tone):
+                painter.fillRect(QRectF(left + cell.indent, 0, cell.width - cell.indent, height), QColor(tint))
+                top = pad_down + (cell.look.line_height - ICON_SIZE) / 2
+                place = QRectF(left + cell.left - ICON_ROOM, top, ICON_SIZE, ICON_SIZE)
+                draw_icon(painter, tone_shape(cell.tone), place, LIGHT.ink(cell.tone))
+            cell.look.draw(painter, QRectF(left + cell.left, pad_down, cell.room, 0), cell.text, cell.align)
             left += cell.width
-        if ruled:
-            painter.setPen(QPen(QColor(style.RULE), POINT / 2))
+        if rule:
+            painter.setPen(QPen(QColor(rule), POINT / 2))
             painter.drawLine(QLineF(0, height, left, height))
 
     return Strip(height, draw)

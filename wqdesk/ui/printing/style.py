@@ -1,27 +1,28 @@
-"""The type and the colours of a printed page. Lengths are in tenths of a point, so that text is spaced evenly."""
+"""The type and the colors of a printed page. Lengths are in tenths of a point, so that text is spaced evenly."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 
-from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QTextLayout, QTextOption
 
 from wqdesk.engine.core.tone import Tone
 from wqdesk.ui.app.fonts import for_language
+from wqdesk.ui.app.theme import LIGHT
 
 POINT = 10
-INK, FAINT, NAVY, RULE, HEADER_FILL = "#1B1F24", "#555B66", "#1F3A52", "#CFD4DB", "#E9EEF3"
-TINTS = {
-    Tone.GOOD: "#DCEBF7",
-    Tone.WATCH: "#FFF4C2",
-    Tone.CONCERN: "#FFC98A",
-    Tone.ALARM: "#B3261E",
-    Tone.MUTED: "#E4E6EA",
-}
+INK = LIGHT.text
+FAINT = LIGHT.faint
+NAVY = LIGHT.rail
+RULE = LIGHT.line
+PANEL = LIGHT.window
 LEFT = Qt.AlignmentFlag.AlignLeft
 RIGHT = Qt.AlignmentFlag.AlignRight
 CENTRE = Qt.AlignmentFlag.AlignHCenter
 FAMILIES = ["Segoe UI", "Liberation Sans", "Helvetica", "DejaVu Sans"]
-_WRAP = Qt.TextFlag.TextWordWrap.value
+LINE_HEIGHT = 1.3
+BASELINE = 0.98
+"""Both are multiples of the type's size."""
 
 
 @dataclass(frozen=True)
@@ -36,33 +37,45 @@ class TextStyle:
         font.setPixelSize(round(self.points * POINT))
         font.setBold(self.bold)
         font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
+        # A ligature is stored as one character, so a search for "Effluent" would find nothing.
+        font.setFeature(QFont.Tag("liga"), 0)
         return font
 
+    @property
+    def line_height(self) -> float:
+        return self.points * POINT * LINE_HEIGHT
+
     def on(self, tone: Tone) -> "TextStyle":
-        """Returns the style that can be read on a tone's tint. A breach stands out in black and white too."""
-        return TextStyle(self.points, bold=True, colour="#FFFFFF") if tone == Tone.ALARM else self
+        """Returns the style for a tone. An exceedance is bold, so that it stands out in black and white too."""
+        return replace(self, bold=True) if tone == Tone.ALARM else self
 
     def width(self, text: str) -> float:
-        return max(map(QFontMetricsF(self.font).horizontalAdvance, text.split("\n")))
+        return math.ceil(max(map(QFontMetricsF(self.font).horizontalAdvance, text.split("\n"))))
 
     def height(self, text: str, width: float) -> float:
-        box = QRectF(0, 0, width, 0)
-        return QFontMetricsF(self.font).boundingRect(box, self._flags(text, width), _units_whole(text) or " ").height()
+        return max(1, self._laid_out(text, width, LEFT).lineCount()) * self.line_height
 
     def draw(self, painter: QPainter, box: QRectF, text: str, align: Qt.AlignmentFlag = LEFT) -> None:
-        painter.setFont(self.font)
         painter.setPen(QColor(self.colour))
-        flags = self._flags(text, box.width()) | align.value | Qt.TextFlag.TextDontClip.value
-        painter.drawText(box, flags, _units_whole(text))
+        self._laid_out(text, box.width(), align).draw(painter, box.topLeft())
 
-    def _flags(self, text: str, width: float) -> int:
-        """A word that is wider than its box, such as a path, is broken anywhere."""
-        unbroken = self.width(max(text.split(), key=len, default=""))
-        return Qt.TextFlag.TextWrapAnywhere.value if unbroken > width else _WRAP
+    def _laid_out(self, text: str, width: float, align: Qt.AlignmentFlag) -> QTextLayout:
+        """Places lines by their baselines. Qt places their tops, which drops a line in a taller Korean font."""
+        layout = QTextLayout(_units_whole(text).replace("\n", "\N{LINE SEPARATOR}"), self.font)
+        option = QTextOption(align)
+        option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
+        layout.setTextOption(option)
+        layout.beginLayout()
+        while (line := layout.createLine()).isValid():
+            line.setLineWidth(width)
+            baseline = line.lineNumber() * self.line_height + BASELINE * self.points * POINT
+            line.setPosition(QPointF(0, baseline - line.ascent()))
+        layout.endLayout()
+        return layout
 
 
 def _units_whole(text: str) -> str:
-    """A line would otherwise break inside "mg/L"."""
+    """Returns a text in which no line can break inside "mg/L"."""
     return text.replace("/", "/\N{WORD JOINER}")
 
 
@@ -72,5 +85,5 @@ HEADING = TextStyle(10.5, bold=True, colour=NAVY)
 BODY = TextStyle()
 LABEL = TextStyle(colour=FAINT)
 CELL = TextStyle(8.5)
-HEADER = TextStyle(8, bold=True, colour=NAVY)
+HEADER = TextStyle(8, bold=True, colour=FAINT)
 SMALL = TextStyle(7.5, colour=FAINT)

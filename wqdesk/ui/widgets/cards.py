@@ -7,7 +7,7 @@ from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QFrame, QPushButton, QSizePolicy, QToolButton, QWidget
 
 from wqdesk.engine.core.notice import Notice, Severity
-from wqdesk.engine.core.text import first_sentence, sentences, trn
+from wqdesk.engine.core.text import headline_and_detail, sentences, trn
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.report.wording import window_text
 from wqdesk.ui.app import theme
@@ -30,7 +30,6 @@ from wqdesk.ui.widgets.icons import draw_icon, icon, tone_shape
 
 Choice = tuple[str, Callable[[], object]]
 """A button's text, and what it does."""
-LONGEST_HEADLINE = 170
 MOST_WARNINGS = 2
 MOST_NOTES = 40
 SEVERITY_TONES = {Severity.INFO: Tone.PLAIN, Severity.WARNING: Tone.WATCH, Severity.ERROR: Tone.ALARM}
@@ -144,10 +143,7 @@ class Finding(QFrame):
 
     def setText(self, text: str, tone: Tone = Tone.PLAIN) -> None:
         """Shows a paragraph made by `sentences`, with its first sentence as the headline unless that is long."""
-        headline, detail = first_sentence(text)
-        if len(headline) > LONGEST_HEADLINE:
-            headline, detail = "", text
-        self.show_finding(headline, detail, tone)
+        self.show_finding(*headline_and_detail(text), tone)
 
     def text(self) -> str:
         return self._text

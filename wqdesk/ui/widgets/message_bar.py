@@ -152,7 +152,11 @@ class MessageBar(QWidget):
             unfolded = code in self._unfolded
             leader = self._add_row(group[:1] if unfolded else group)
             if len(group) > 1:
-                text = tr("Show fewer") if unfolded else trn("{count} similar", "{count} similar", len(group) - 1)
+                text = (
+                    tr("Show fewer")
+                    if unfolded
+                    else trn("{count} more like it", "{count} more like it", len(group) - 1)
+                )
                 leader.extras.addWidget(button(text, partial(self._fold, code)))
             for message in group[1:MOST_ROWS] if unfolded else []:
                 self._add_row([message]).setContentsMargins(INDENT, 0, 0, 0)

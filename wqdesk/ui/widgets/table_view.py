@@ -39,7 +39,8 @@ _LEFT = int(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
 ICON_ROOM = 22
 WIDEST_COLUMN = 420
 WIDEST_UNWRAPPED_COLUMN = 1600
-NARROWEST_PROSE = 280
+NARROWEST_PROSE = 240
+MOST_SPARE_WIDTH = 60
 MOST_WRAPPED_ROWS = 120
 LONGEST_HEADER_LINE = 24
 MOST_HEADER_LINES = 4
@@ -125,7 +126,7 @@ class TableView(QTableView):
         super().__init__()
         self._compact = compact
         self._wordy = self._wraps = wordy
-        self._last_width = 0
+        self._widths: list[int] = []
         self._copying: Iterator[None] = iter(())
         self.source = TableModel(self)
         self.setModel(self.source)
@@ -180,25 +181,38 @@ class TableView(QTableView):
         measure = self.fontMetrics().horizontalAdvance
         may_wrap = self._wordy or len(table) <= MOST_WRAPPED_ROWS
         self._wraps = self._wordy
+        self._widths = []
         for place, field in enumerate(table.fields):
             cells = _widest_cells(field) if place < MEASURED_COLUMNS else []
             widest = max(map(measure, cells), default=0) + ICON_ROOM * (field.tones is not None)
             header = max(map(measure, self.source.headers[place].split("\n"))) + SORT_ROOM
-            self._wraps |= may_wrap and widest > WIDEST_COLUMN
+            self._wraps |= may_wrap and widest > NARROWEST_PROSE
             cap = WIDEST_COLUMN if may_wrap else WIDEST_UNWRAPPED_COLUMN
-            self.setColumnWidth(place, max(min(widest, cap), header) + CELL_PADDING)
+            self._widths.append(max(min(widest, cap), header) + CELL_PADDING)
         self.setWordWrap(self._wraps)
-        last = len(table.fields) - 1
-        self._last_width = self.columnWidth(last) if table.fields and table.fields[-1].values.dtype.kind == "O" else 0
-        self._stretch_last()
+        self._share_width()
 
-    def _stretch_last(self) -> None:
-        """A last column of words takes the room that the others leave."""
-        if self._last_width:
-            last = len(self.table.fields) - 1
-            spare = self.viewport().width() - self.columnViewportPosition(last) - self.horizontalOffset()
-            least = min(self._last_width, NARROWEST_PROSE) if self._wraps else self._last_width
-            self.setColumnWidth(last, max(spare, least))
+    @property
+    def natural_width(self) -> int:
+        """Returns the width that the columns need, whatever room they have been given."""
+        return sum(self._widths)
+
+    def _share_width(self) -> None:
+        """Shares out the spare width. Where there is too little, the widest columns wrap if they may."""
+        widths = np.array(self._widths, int)
+        if not len(widths):
+            return
+        spare = self.viewport().width() - int(widths.sum())
+        is_text = np.array([field.values.dtype.kind == "O" for field in self.table.fields])
+        if spare < 0 and self._wraps:
+            slack = (widths - NARROWEST_PROSE).clip(0) * is_text
+            widths -= np.ceil(slack * min(1, -spare / max(slack.sum(), 1))).astype(int)
+        elif spare > 0:
+            prose = is_text & (widths > WIDEST_COLUMN)
+            widths += prose * (spare // prose.sum()) if prose.any() else min(spare // len(widths), MOST_SPARE_WIDTH)
+            widths[-1] += (self.viewport().width() - widths.sum()) * is_text[-1]
+        for place, width in enumerate(widths.tolist()):
+            self.setColumnWidth(place, width)
 
     def _fit_rows(self) -> None:
         usual = self.verticalHeader().defaultSectionSize()
@@ -226,7 +240,7 @@ class TableView(QTableView):
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
         if event.size().width() != event.oldSize().width():
-            self._stretch_last()
+            self._share_width()
             self._fit_rows()
 
     def go_to(self, row: int, column: int = 0) -> None:

@@ -14,15 +14,15 @@ EXCEL_EPOCH = np.datetime64("1899-12-30", "s")
 LONGEST_TEXT = 32_767
 MOST_DECIMALS = 8
 LINE_POINTS = 15
-HEADING_COLOUR = "#1F3A52"
-RULE_COLOUR = "#E4E6EA"
+HEADING_COLOUR = "#16293B"
+RULE_COLOUR = "#DFE4EB"
 TONE_STYLES: dict[Tone, dict[str, Any]] = {
-    Tone.GOOD: {"bg_color": "#DCEBF7", "font_color": "#0B3C5D"},
-    Tone.WATCH: {"bg_color": "#FFF4C2", "font_color": "#4D3F00"},
-    Tone.CONCERN: {"bg_color": "#FFC98A", "font_color": "#4A2500"},
-    Tone.ALARM: {"bg_color": "#B3261E", "font_color": "#FFFFFF", "bold": True},
-    Tone.MUTED: {"bg_color": "#E4E6EA", "font_color": "#30343B"},
+    Tone.WATCH: {"bg_color": "#FFF5D1"},
+    Tone.CONCERN: {"bg_color": "#FFE0BD", "bold": True},
+    Tone.ALARM: {"bg_color": "#FBD5D1", "font_color": "#8C1D18", "bold": True},
+    Tone.MUTED: {"font_color": "#5A6675"},
 }
+"""The worst two are bold, for a black-and-white printer."""
 
 
 class ColumnCells(NamedTuple):
@@ -75,7 +75,7 @@ class Cells:
 
 def alignment(field: Field) -> dict[str, Any]:
     """Returns how a field's cells are aligned. The indent keeps a number off the next column's text."""
-    return {"align": "right"} if field.values.dtype.kind in "fiu" else {"align": "left", "indent": 1}
+    return {"align": "right", "indent": 1} if field.values.dtype.kind in "fiu" else {"align": "left", "indent": 1}
 
 
 def _or_none(numbers: np.ndarray) -> list[Any]:

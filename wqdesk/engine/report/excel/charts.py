@@ -68,6 +68,7 @@ class Charts:
         native.set_y_axis(y_axis | {"crossing": None} if bars else y_axis)
         native.set_title(self._name(chart.title) | {"name_font": {"size": 12}})
         native.set_legend({"position": "bottom", "delete_series": unnamed, "none": len(drawn) - len(unnamed) < 2})
+        native.set_chartarea({"border": {"color": RULE_COLOUR}})
         native.set_size(SIZE)
         return native
 
@@ -91,8 +92,8 @@ class Charts:
         if series.ranges:
             options["y_error_bars"] = {
                 "type": "custom",
-                "minus_values": _reference(self._range(tr("Reach below"), lines[1])),
-                "plus_values": _reference(self._range(tr("Reach above"), lines[2])),
+                "minus_values": _reference(self._range(tr("Interval below"), lines[1])),
+                "plus_values": _reference(self._range(tr("Interval above"), lines[2])),
                 "end_style": 0,
                 "line": {"color": "#B8BDC6"},
             }
@@ -121,7 +122,7 @@ class Charts:
 
 
 def _axis_ends(ends: np.ndarray, log: bool) -> dict[str, float]:
-    """Round ends for an axis. A by_placesheet may fit it to the points alone, and cut their intervals short."""
+    """Round ends for an axis. A spreadsheet may fit it to the points alone, and cut their intervals short."""
     if not len(ends) or ends.min() == ends.max():
         return {}
     if log:

@@ -19,22 +19,28 @@ from wqdesk.engine.report.excel.charts import MAP_SIZE, SIZE, Charts
 from wqdesk.engine.report.excel.tables import write_header, write_rows
 from wqdesk.engine.report.tables import Table
 
-PAGE_COLUMNS = 9
-FIRST_WIDTH = 22
-OTHER_WIDTH = 16
+NARROWEST_NAMES = 20
 ROW_PIXELS = 20
-PAGE_POINTS = {Paper.A4: 1100, Paper.LETTER: 980}
-"""The height of a printed page, once it is scaled to one page wide."""
+PAGE_POINTS = {Paper.A4: 7.3, Paper.LETTER: 6.5}
+"""The height of a printed page for each unit of the columns' width, since it is scaled to one page wide."""
 TALLEST_ROW_POINTS = 409
 MOST_LINES_KEPT_WITH_HEADING = 15
 HANDWRITING_LINES = 2
-FAINT_COLOUR = "#555B66"
-# A page that prints as one has its columns fitted to its tables, within these widths.
-FITTED_COLUMN_WIDTHS = (9, 20)
+FAINT_COLOUR = "#5A6675"
+TITLE: dict[str, Any] = {
+    "font_size": 18,
+    "bold": True,
+    "font_color": HEADING_COLOUR,
+    "bottom": 2,
+    "bottom_color": "#0B67A3",
+}
+# A page has its columns fitted to its tables, within these widths.
+FITTED_COLUMN_WIDTHS = (9, 36)
 WIDEST_FITTED_NAMES = 28
 LEAST_FITTED_PAGE_WIDTH = 105
+WIDEST_FITTED_PAGE = 125
 PIXELS_PER_WIDTH = 7
-FITTED_CHART_PIXELS = 260
+CHART_PIXELS = 280
 
 
 class PageWriter:
@@ -42,7 +48,7 @@ class PageWriter:
         self._sheet = sheet
         self._cells = cells
         self._charts = charts
-        self._widths = [FIRST_WIDTH] + [OTHER_WIDTH] * (PAGE_COLUMNS - 1)
+        self._widths: list[int] = []
         self._page_points: float = PAGE_POINTS[paper]
         self._chart_size = SIZE
         self._row = 0
@@ -55,11 +61,10 @@ class PageWriter:
         if page.landscape:
             self._sheet.set_landscape()
             self._page_points /= 2
-        if page.one_page:
-            self._sheet.fit_to_pages(1, 1)
-            self._page_points = math.inf
-            self._widths = _fitted_widths(page)
-            self._chart_size = {"width": sum(self._widths) * PIXELS_PER_WIDTH, "height": FITTED_CHART_PIXELS}
+        self._sheet.fit_to_pages(1, int(page.one_page))
+        self._widths = _fitted_widths(page)
+        self._page_points *= sum(self._widths)
+        self._chart_size = {"width": PIXELS_PER_WIDTH * sum(self._widths), "height": CHART_PIXELS}
         for column, width in enumerate(self._widths):
             self._sheet.set_column(column, column, width)
         for before, block in zip((None, *page.blocks), page.blocks, strict=False):
@@ -70,9 +75,9 @@ class PageWriter:
 
     def _block(self, block: Block) -> None:
         if isinstance(block, Title):
-            self._text(block.text, line_points=24, font_size=18, bold=True, font_color=HEADING_COLOUR)
+            self._text(block.text, line_points=28, **TITLE)
         elif isinstance(block, Paragraph) and block.headline:
-            self._text(block.text, line_points=20, tone=block.tone, font_size=14, bold=True)
+            self._text(block.text, line_points=22, tone=block.tone, font_size=14, bold=True, valign="vcenter")
         elif isinstance(block, Paragraph) and block.small_print:
             self._text(block.text, line_points=13, font_size=9, font_color=FAINT_COLOUR)
         elif isinstance(block, Paragraph):
@@ -122,7 +127,7 @@ class PageWriter:
 
     def _table(self, table: Table) -> None:
         self._heading(table.title, len(table) + 2)
-        widths = self._widths + [OTHER_WIDTH] * len(table.fields)
+        widths = self._widths
         self._advance(write_header(self._sheet, self._cells, self._row, table.fields, widths))
         look: dict[str, Any] = {"text_wrap": True, "bottom": 1, "bottom_color": RULE_COLOUR}
         for row in range(len(table)):
@@ -135,7 +140,7 @@ class PageWriter:
             write_rows(columns, self._row)
             self._advance(height)
         if table.note:
-            self._text(table.note, italic=True, font_color=FAINT_COLOUR)
+            self._text(table.note, font_color=FAINT_COLOUR)
 
     def _chart(self, chart: Chart) -> None:
         if native := self._charts.build(chart):
@@ -160,12 +165,14 @@ class PageWriter:
 def _fitted_widths(page: Page) -> list[int]:
     """Returns a width for each column that suits every table on the page."""
     narrowest, widest = FITTED_COLUMN_WIDTHS
-    widths = [FIRST_WIDTH - 6, narrowest]
+    widths = [NARROWEST_NAMES, narrowest]
     for table in (block for block in page.blocks if isinstance(block, Table)):
         widths += [narrowest] * (len(table.fields) - len(widths))
         for place, field in enumerate(table.fields):
             cells = [*field.name.split(), *map(field.text, range(len(table)))]
-            wanted = max(map(text_width, cells), default=0) + 2
+            wanted = max(map(text_width, cells), default=0) + 3
             widths[place] = max(widths[place], min(wanted, widest if place else WIDEST_FITTED_NAMES))
+    while sum(widths) > WIDEST_FITTED_PAGE and max(widths) > NARROWEST_NAMES:
+        widths[widths.index(max(widths))] -= 1
     spare = max(0, LEAST_FITTED_PAGE_WIDTH - sum(widths)) // len(widths)
     return [width + spare for width in widths]

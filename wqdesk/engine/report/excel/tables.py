@@ -79,7 +79,7 @@ def _column_width(field: Field) -> int:
     if field.values.dtype.kind == "O":
         widest = max(map(text_width, set(field.values)), default=0)
     else:
-        widest = max((len(field.text(row)) + 1 for row in _likely_widest(field)), default=0)
+        widest = max((len(field.text(row)) + 2 for row in _likely_widest(field)), default=0)
     longest_word = max(map(text_width, field.name.split()), default=0)
     return min(WIDEST_COLUMN, max(widest + 3, min(longest_word, LONGEST_UNBROKEN_WORD) + 4, NARROWEST_COLUMN))
 
