@@ -27,10 +27,11 @@ def test_no_page_or_dialog_clips_its_text(tmp_path, language, screen):
     (tmp_path / "screen.json").write_text(json.dumps({"screens": [described]}))
     # The file is named without its folder, since Qt would part a Windows path at its colon.
     environment = {**os.environ, "WQDESK_LANGUAGE": language, "QT_QPA_PLATFORM": "offscreen:configfile=screen.json"}
-    options = "-q", "--tb=short", "--timeout=280", "--no-qt-log", "--show-capture=no", "-p", "no:cacheprovider"
+    options = "-qrN", "--tb=short", "--timeout=280", "--no-qt-log", "--show-capture=no", "-p", "no:cacheprovider"
     command = [sys.executable, "-m", "pytest", *options, WALK]
     done = subprocess.run(command, env=environment, cwd=tmp_path, capture_output=True, encoding="utf-8")
-    assert done.returncode == 0, (done.stdout + done.stderr)[-20_000:]
+    if done.returncode:
+        pytest.fail((done.stdout + done.stderr)[-20_000:], pytrace=False)
 
 
 def one_cell():

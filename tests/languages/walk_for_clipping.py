@@ -1,5 +1,6 @@
 """Run by test_clipping.py in a process of its own, since the screen and the language are fixed at the start."""
 
+import pytest
 from languages.clipping import AROUND_A_WINDOW
 from languages.screens import Screens, plant_sheet
 
@@ -16,4 +17,5 @@ def test_nothing_is_clipped(app, monkeypatch, tmp_path):
     screens = Screens(app, monkeypatch, tmp_path, exports=False)
     screens.walk(plant_sheet(tmp_path / "Riverside Water Reclamation Facility, lab results.xlsx", SITES, HEADERS))
     assert len(screens.texts) > 700
-    assert not screens.cut, "\n".join(f"{place}: {fault}" for fault, place in screens.cut.items())
+    if screens.cut:
+        pytest.fail("\n".join(f"{place}: {fault}" for fault, place in screens.cut.items()), pytrace=False)

@@ -55,7 +55,8 @@ def test_chinese_and_korean_print_with_no_screen(tmp_path):
         "import os, pathlib, sys; [os.environ.pop(name, 0) for name in ('DISPLAY', 'QT_QPA_PLATFORM')]\n"
         "from wqdesk.engine.report.document import Page, Paragraph\n"
         "from wqdesk.ui.printing.report_file import write_report\n"
-        "write_report(pathlib.Path(sys.argv[1]), [Page('A', (Paragraph('污水厂水质门长'), Paragraph('방류수 Effluent')))])"
+        "page = Page('A', (Paragraph('污水厂水质门长'), Paragraph('방류수 Effluent')))\n"
+        "write_report(pathlib.Path(sys.argv[1]), [page])"
     )
     subprocess.run([sys.executable, "-c", script, tmp_path / "r.pdf"], check=True)
     # Some of these share a glyph with a radical, as which they must not read back.

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 import pyqtgraph as pg
-from PySide6.QtCore import QBuffer, QEvent, QIODevice, QPointF, Qt
+from PySide6.QtCore import QBuffer, QEvent, QIODevice, QPointF, QSize, Qt
 from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import QApplication, QFrame, QLabel, QSizePolicy
 
@@ -18,6 +18,7 @@ from wqdesk.ui.widgets.basic import add_command, column, label
 from wqdesk.ui.widgets.file_dialogs import PICTURE, ask_to_save
 
 PICTURE_SCALE = 2
+SMALLEST = 190
 
 
 class PlotFrame(QFrame):
@@ -35,7 +36,7 @@ class PlotFrame(QFrame):
         layout.setStretchFactor(self._place, 1)
         self.setLayout(layout)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Expanding)
-        self.setMinimumSize(190, 190)
+        self.setMinimumWidth(SMALLEST)
         self.setProperty("card", True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
@@ -72,7 +73,14 @@ class PlotFrame(QFrame):
             in_turn(self._place, lambda: self.canvas)
         in_turn(self, self._bring_up_to_date)
 
+    def minimumSizeHint(self) -> QSize:
+        """Returns a size with room for the plot under its title and legend, however many lines they wrap to."""
+        layout = self.layout()
+        return QSize(SMALLEST, max(SMALLEST, layout.totalMinimumHeightForWidth(self.width()) if layout else 0))
+
     def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Resize and self.height() < self.minimumSizeHint().height():
+            self.updateGeometry()
         recoloured = event.type() == QEvent.Type.PaletteChange and "canvas" in vars(self)
         if recoloured or (event.type() == QEvent.Type.Show and self._stale):
             self.redraw()

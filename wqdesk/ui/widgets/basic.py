@@ -1,5 +1,6 @@
 """Small makers of widgets. Users' text goes through these, and so stays text."""
 
+import heapq
 import html
 import re
 from collections.abc import Callable, Mapping
@@ -26,6 +27,7 @@ from wqdesk.engine.core.text import text_width, tr
 from wqdesk.ui.app.theme import GAP, WIDE
 
 _UNIT = re.compile(r"(?<=\d) ([mµμnk]?g|lb|m³|[mµμ]S)/(?=\w)")
+WIDEST_LIST_BOX = 640
 STRETCH = None
 Item = QWidget | QLayout | None
 
@@ -124,7 +126,10 @@ def fill_combo(widget: QComboBox, entries: Mapping[Any, str], chosen: Any = None
     for value, text in entries.items():
         widget.addItem(text, value)
     widget.setCurrentIndex(list(entries).index(chosen) if chosen in entries else 0)
-    widget.setMinimumContentsLength(min(40, max(map(text_width, entries.values()), default=0)))
+    measure = widget.fontMetrics().horizontalAdvance
+    widest = max(map(measure, heapq.nlargest(5, entries.values(), key=text_width)), default=0)
+    # Qt counts this length in the letter X.
+    widget.setMinimumContentsLength(min(widest, WIDEST_LIST_BOX) // measure("X") + 1)
     # On a narrow screen a long list gives way, so that the window still fits.
     widget.setMinimumWidth(min(widget.sizeHint().width(), 14 * widget.fontMetrics().averageCharWidth()))
     widget.blockSignals(False)
@@ -180,7 +185,7 @@ def clear(layout: QLayout) -> None:
 def fit_to_screen(window: QWidget, width: int, height: int) -> None:
     """Gives the window this size, or as much of it as the screen has room for."""
     room = window.screen().availableGeometry()
-    window.resize(min(width, room.width() - 20), min(height, room.height() - 50))
+    window.resize(min(width, room.width() - 20), min(height, room.height() - 70))
 
 
 class FormDialog(QDialog):

@@ -63,7 +63,7 @@ class PageWriter:
             self._page_points /= 2
         self._sheet.fit_to_pages(1, int(page.one_page))
         self._widths = _fitted_widths(page)
-        self._page_points *= sum(self._widths)
+        self._page_points *= math.inf if page.one_page else sum(self._widths)
         self._chart_size = {"width": PIXELS_PER_WIDTH * sum(self._widths), "height": CHART_PIXELS}
         for column, width in enumerate(self._widths):
             self._sheet.set_column(column, column, width)
