@@ -10,7 +10,7 @@ import numpy as np
 
 from benchmarks.outlook import tasks_of, trained_before
 from benchmarks.records import Task
-from wqdesk.engine.compliance.dilutions import Bench, plan_bottles
+from wqdesk.engine.bench.dilutions import Bench, plan_bottles
 from wqdesk.engine.core.arrays import Floats, days_of
 from wqdesk.engine.prediction.predict import estimate
 from wqdesk.engine.samples.matching import find_column

@@ -2,16 +2,16 @@
 
 import math
 from dataclasses import dataclass, replace
-from enum import Enum, auto
 
 import numpy as np
 
-from wqdesk.engine.compliance.bod_methods import BLANKS, GGA_SHARE, MOST_IN_SEEDED_BLANK, SEED_CONTROL_MULTIPLES
-from wqdesk.engine.compliance.bottle_batch import Basis, Batch, BatchSample, Bottle
-from wqdesk.engine.compliance.dilutions import Bench
+from wqdesk.engine.bench.bod_methods import BLANKS, GGA_SHARE, MOST_IN_SEEDED_BLANK, SEED_CONTROL_MULTIPLES
+from wqdesk.engine.bench.bottle_batch import Basis, Batch, BatchSample, Bottle
+from wqdesk.engine.bench.dilutions import Bench
+from wqdesk.engine.bench.form_layout import Kind
 from wqdesk.engine.core.arrays import texts
 from wqdesk.engine.core.notice import Notice, Severity
-from wqdesk.engine.core.text import format_number, listed, sentences, tr, trn
+from wqdesk.engine.core.text import format_day, format_number, listed, sentences, tr, trn
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.report.charts import Section
 from wqdesk.engine.report.document import Block, Form, Page, Paragraph, Title, notice_paragraph, sign_off
@@ -21,13 +21,6 @@ from wqdesk.engine.samples.sample_filter import SampleFilter
 # Over this share of sample, the dilution water brings too few nutrients.
 NUTRIENT_SHARE = 0.67
 TITLE = tr("BOD bottles")
-
-
-class LineKind(Enum):
-    BLANK = auto()
-    SEED_CONTROL = auto()
-    GGA = auto()
-    SAMPLE = auto()
 
 
 @dataclass(frozen=True)
@@ -46,7 +39,7 @@ class BottleLine:
 class BottleGroup:
     """The bottles of one sample or one control."""
 
-    kind: LineKind
+    kind: Kind
     name: str
     expected: str
     lines: tuple[BottleLine, ...]
@@ -65,7 +58,7 @@ def bottles_section(batch: Batch) -> BottlesSection:
     table = Table(
         tr("Bottles"),
         _plan_fields(sample_groups(batch)),
-        tr("The bench sheet adds the blanks, the seed control and GGA."),
+        tr("The bench form also has rows for the blanks, seed control, GGA and a duplicate."),
     )
     return BottlesSection(TITLE, batch_summary(batch), (table,), notices=batch_notices(batch), batch=batch)
 
@@ -78,45 +71,48 @@ def batch_summary(batch: Batch) -> str:
 def omissions_text(batch: Batch) -> str:
     """Returns which samples the batch does not list, if there are any."""
     unplanned = trn(
-        "{count} more is due: filter by site to plan it.",
-        "{count} more are due: filter by site to plan them.",
+        "{count} more sample is due. Filter by site to plan it.",
+        "{count} more samples are due. Filter by site to plan them.",
         batch.unplanned,
     )
     return sentences(unplanned if batch.unplanned else "", SampleFilter(batch.sites).text)
 
 
 def _due_text(batch: Batch) -> str:
-    day = str(batch.day)
     if not batch.samples:
-        none = tr("No BOD sample is due on {day}.", day=day)
-        return sentences(none, tr("The next is due on {day}.", day=str(batch.next_day))) if batch.next_day else none
+        none = tr("No BOD samples are due on {day}.", day=batch.day)
+        return sentences(none, tr("The next are due on {day}.", day=batch.next_day)) if batch.next_day else none
     return trn(
-        "Set {count} BOD sample of {day}, and read it on {read_out}.",
-        "Set {count} BOD samples of {day}, and read them on {read_out}.",
+        "Set up {count} BOD sample for {day}, and read it on {read_out}.",
+        "Set up {count} BOD samples for {day}, and read them on {read_out}.",
         len(batch.samples),
-        day=day,
-        read_out=listed([str(each) for each in batch.read_out_days]),
+        day=batch.day,
+        read_out=listed([format_day(each) for each in batch.read_out_days]),
     )
 
 
 def batch_lines(batch: Batch) -> list[tuple[str, str]]:
     """Returns each sample's name with its volumes, such as "3, 6 and 12 mL"."""
-    return [(name, _volumes_text(sample)) for name, sample in zip(_names(batch), batch.samples, strict=True)]
+    return [(sample.name, _volumes_text(sample)) for sample in batch.samples]
 
 
 def batch_notices(batch: Batch) -> tuple[Notice, ...]:
     """Returns a warning for each reason why some samples' bottles may not do."""
-    named = list(zip(_names(batch), batch.samples, strict=True))
     notices = []
-    if names := [name for name, sample in named if sample.is_unusual]:
-        text = tr("The model cannot vouch for {names}. Set further bottles on both sides.", names=listed(names, 4))
-        notices.append(Notice("bottles_unusual", text, Severity.WARNING))
-    if names := [name for name, sample in named if sample.bottles and not (sample.is_spanned or sample.is_unusual)]:
-        text = tr("These bottles do not span the likely results of {names}. Set more bottles.", names=listed(names, 4))
-        notices.append(Notice("bottles_short", text, Severity.WARNING))
-    if names := [name for name, sample in named if not sample.bottles]:
+    if names := [each.name for each in batch.samples if each.is_unusual]:
         text = tr(
-            "There is no estimate or recent result for {names}. Choose the volumes as you usually would.",
+            "The estimate for {names} is less certain than usual. Add a larger and a smaller volume.",
+            names=listed(names, 4),
+        )
+        notices.append(Notice("bottles_unusual", text, Severity.WARNING))
+    if names := [each.name for each in batch.samples if each.bottles and not (each.is_spanned or each.is_unusual)]:
+        text = tr(
+            "These volumes do not cover the likely range for {names}. Add another bottle.", names=listed(names, 4)
+        )
+        notices.append(Notice("bottles_short", text, Severity.WARNING))
+    if names := [each.name for each in batch.samples if not each.bottles]:
+        text = tr(
+            "There is no estimate or recent result for {names}. Use your usual volumes.",
             names=listed(names, 4),
         )
         notices.append(Notice("bottles_no_estimate", text, Severity.WARNING))
@@ -125,10 +121,10 @@ def batch_notices(batch: Batch) -> tuple[Notice, ...]:
 
 def bench_page(batch: Batch) -> Page:
     """Returns the sheet to print and write on, with the controls and room for the readings."""
-    groups = [*control_groups(batch.bench), *sample_groups(batch)]
+    groups = form_groups(batch)
     lines = [line for group in groups for line in group.lines]
     seed = Field(tr("Seed (mL)"), np.array([line.seed_ml for line in lines]), AS_TYPED)
-    headers = tr("Bottle no."), tr("DO at start (mg/L)"), tr("DO at end (mg/L)"), tr("Measured BOD (mg/L)")
+    headers = tr("Bottle no."), tr("Initial DO (mg/L)"), tr("Final DO (mg/L)"), tr("BOD (mg/L)")
     *before_factor, factor, note = _plan_fields(groups)
     to_fill_in = [Field(header, texts([""] * len(lines))) for header in headers]
     form = Form("", (*before_factor, seed, factor, *to_fill_in, note), rules_text(batch.bench))
@@ -146,8 +142,8 @@ def rules_text(bench: Bench) -> str:
     """Returns the method's rules for working out a result by hand."""
     method = bench.method
     validity = tr(
-        "{method}, in bottles of {size} mL, read within {hours} hours of the time. "
-        "A bottle counts when it uses at least {used} mg/L of oxygen and keeps at least {left} mg/L.",
+        "{method}, {size} mL bottles. Read them within {hours} hours of the scheduled time. "
+        "A bottle is valid if it depletes at least {used} mg/L of DO and has at least {left} mg/L left.",
         method=method.title,
         size=_typed(bench.bottle_ml),
         hours=method.hours_either_way,
@@ -156,17 +152,28 @@ def rules_text(bench: Bench) -> str:
     )
     if method.subtracts_blank:
         formula = tr(
-            "BOD = (oxygen used − the blank's use × the share of dilution water) × factor. A seeded bottle takes the "
-            "seed control for its blank. An undiluted bottle counts from {limit} mg/L, and if seeded loses all of "
-            "that blank. The oxygen to keep was not confirmed: check it against your copy of the method.",
+            "BOD = (depletion − blank depletion × fraction of dilution water) × dilution factor. For a seeded bottle, "
+            "the blank is the seed control. An undiluted bottle is valid from {limit} mg/L, and if it is seeded, the "
+            "whole blank is subtracted. Check the minimum residual DO against your copy of the method.",
             limit=_typed(method.detection_limit),
         )
     else:
         formula = tr(
-            "BOD = (oxygen used − the seed control's use per mL × the mL of seed) × factor. "
+            "BOD = (depletion − seed control depletion per mL × mL of seed) × dilution factor. "
             "The blank is never subtracted."
         )
-    return sentences(validity, formula, tr("An expected value is not a result."))
+    return sentences(validity, formula, tr("Expected values are estimates. Do not report them."))
+
+
+def form_groups(batch: Batch) -> list[BottleGroup]:
+    """Returns the controls, the samples, and a duplicate of one sample. The samples take turns to be duplicated."""
+    samples = sample_groups(batch)
+    groups = [*control_groups(batch.bench), *samples]
+    if samples:
+        chosen = samples[batch.day.toordinal() % len(samples)]
+        lines = (replace(chosen.lines[0], note=tr("Skip if you run no duplicate.")), *chosen.lines[1:])
+        groups.append(BottleGroup(Kind.DUPLICATE, chosen.name, tr("Duplicate"), lines))
+    return groups
 
 
 def control_groups(bench: Bench) -> list[BottleGroup]:
@@ -175,17 +182,17 @@ def control_groups(bench: Bench) -> list[BottleGroup]:
     seed_ml = bench.seed_ml or math.nan
     if method.subtracts_blank:
         seed_lines = (BottleLine(seed_ml=seed_ml),) * method.control_bottles
-        seed_expected = tr("uses {most} or less", most=_typed(MOST_IN_SEEDED_BLANK))
+        seed_expected = tr("depletion ≤ {most}", most=_typed(MOST_IN_SEEDED_BLANK))
     else:
         seed_lines = tuple(BottleLine(seed_ml=seed_ml * multiple) for multiple in SEED_CONTROL_MULTIPLES)
-        seed_expected = tr("uses {least} or more", least=_typed(method.least_used))
+        seed_expected = tr("depletion ≥ {least}", least=_typed(method.least_used))
     gga = BottleLine(volume_ml=GGA_SHARE * bench.bottle_ml, seed_ml=seed_ml, factor=1 / GGA_SHARE)
-    blank_expected = tr("uses {most} or less", most=_typed(method.most_in_blank))
-    gga_expected = tr("{low} to {high}", low=_typed(method.gga_range[0]), high=_typed(method.gga_range[1]))
+    blank_expected = tr("depletion ≤ {most}", most=_typed(method.most_in_blank))
+    gga_expected = tr("{low} to {high}", low=_typed(method.gga_low), high=_typed(method.gga_high))
     return [
-        BottleGroup(LineKind.BLANK, tr("Blank"), blank_expected, (BottleLine(),) * BLANKS),
-        BottleGroup(LineKind.SEED_CONTROL, tr("Seed control"), seed_expected, seed_lines),
-        BottleGroup(LineKind.GGA, tr("GGA"), gga_expected, (gga,) * method.control_bottles),
+        BottleGroup(Kind.BLANK, tr("Blank"), blank_expected, (BottleLine(),) * BLANKS),
+        BottleGroup(Kind.SEED_CONTROL, tr("Seed control"), seed_expected, seed_lines),
+        BottleGroup(Kind.GGA, tr("GGA"), gga_expected, (gga,) * method.control_bottles),
     ]
 
 
@@ -193,12 +200,12 @@ def sample_groups(batch: Batch) -> list[BottleGroup]:
     """Returns each sample's bottles. One with nothing to plan from gets empty lines."""
     bench = batch.bench
     groups = []
-    for name, sample in zip(_names(batch), batch.samples, strict=True):
+    for sample in batch.samples:
         lines = [_bottle_line(bottle, bench) for bottle in sample.bottles]
         lines = lines or [BottleLine(seed_ml=bench.seed_ml or math.nan)] * bench.bottles
         lines[0] = replace(lines[0], note=sentences(*_sample_notes(sample, batch), lines[0].note))
         tone = Tone.PLAIN if sample.is_spanned and not sample.is_unusual else Tone.WATCH
-        groups.append(BottleGroup(LineKind.SAMPLE, name, _expected_text(sample), tuple(lines), tone))
+        groups.append(BottleGroup(Kind.SAMPLE, sample.name, _expected_text(sample), tuple(lines), tone))
     return groups
 
 
@@ -211,27 +218,29 @@ def _plan_fields(groups: list[BottleGroup]) -> tuple[Field, ...]:
         Field(
             tr("Expected (mg/L)"),
             texts([group.expected if group else "" for group in heads]),
-            help=tr("The estimate and its interval, or the range of recent results. It is not a result."),
+            help=tr("The estimate and its interval, or the range of recent results."),
         ),
         Field(
-            tr("Reads (mg/L)"), texts([line.reads for line in lines]), help=tr("The results that this bottle can give.")
+            tr("Valid range (mg/L)"),
+            texts([line.reads for line in lines]),
+            help=tr("The BOD that this bottle can measure."),
         ),
         Field(
-            tr("Dilute first"),
+            tr("Predilution"),
             texts(predilutions),
-            help=tr("1 in 10 is 10 mL of sample made up to 100 mL. Take the volume from that."),
+            help=tr("1 in 10 is 10 mL of sample made up to 100 mL. Pipette from that dilution."),
         ),
         Field(
             tr("Volume (mL)"),
             np.array([line.volume_ml for line in lines]),
             AS_TYPED,
-            help=tr("To put in the bottle, before filling it with dilution water."),
+            help=tr("Sample to add before you fill the bottle with dilution water."),
         ),
         Field(
-            tr("Factor"),
+            tr("Dilution factor"),
             np.array([line.factor for line in lines]).round(3),
             AS_TYPED,
-            help=tr("BOD is the oxygen that the sample used, times this."),
+            help=tr("BOD = corrected depletion × dilution factor."),
         ),
         Field(
             tr("Note"),
@@ -242,18 +251,6 @@ def _plan_fields(groups: list[BottleGroup]) -> tuple[Field, ...]:
     if not any(predilutions):
         del fields[3]
     return tuple(fields)
-
-
-def _names(batch: Batch) -> list[str]:
-    """The test is named only where the batch has several, or the samples have no other name."""
-    several_tests = len({sample.test.name for sample in batch.samples}) > 1
-    names = []
-    for sample in batch.samples:
-        parts = [part for part in (sample.sample_id, sample.site) if part]
-        if several_tests or not parts:
-            parts.append(sample.test.label)
-        names.append(", ".join(parts))
-    return names
 
 
 def _bottle_line(bottle: Bottle, bench: Bench) -> BottleLine:
@@ -281,11 +278,11 @@ def _sample_notes(sample: BatchSample, batch: Batch) -> list[str]:
     elif sample.bottles and not sample.is_spanned:
         notes.append(tr("Add a bottle."))
     if sample.basis is Basis.RECENT_RESULTS:
-        notes.append(tr("From recent results."))
+        notes.append(tr("Based on recent results."))
     if sample.test.analyte == "cbod5":
-        notes.append(tr("Add inhibitor."))
+        notes.append(tr("Add nitrification inhibitor."))
     if len(batch.read_out_days) > 1:
-        notes.append(tr("Read on {day}.", day=str(batch.read_out_day(sample))))
+        notes.append(tr("Read on {day}.", day=batch.read_out_day(sample)))
     return notes
 
 

@@ -1,6 +1,6 @@
 """How the lab sets its BOD bottles, kept with the plant's records."""
 
-from wqdesk.engine.compliance.dilutions import BENCH_SETTING, FEWEST_BOTTLES, Bench
+from wqdesk.engine.bench.dilutions import BENCH_SETTING, FEWEST_BOTTLES, Bench
 from wqdesk.ui.state.window_state import WindowState
 
 KEPT_BY_RELEASE_1_0 = ("bottles", "bottle_ml", "start_oxygen", "seed_oxygen")

@@ -8,10 +8,10 @@ from pathlib import Path
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QDoubleSpinBox, QWidget
 
-from wqdesk.engine.compliance import dilutions
-from wqdesk.engine.compliance.bod_methods import BOD_METHODS
-from wqdesk.engine.compliance.bottle_batch import Batch, needs_bottles, plan_batch
-from wqdesk.engine.compliance.dilutions import BENCH_SETTING, Bench
+from wqdesk.engine.bench import dilutions
+from wqdesk.engine.bench.bod_methods import BOD_METHODS
+from wqdesk.engine.bench.bottle_batch import Batch, needs_bottles, plan_batch
+from wqdesk.engine.bench.dilutions import BENCH_SETTING, Bench
 from wqdesk.engine.core.file_types import FileType
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.progress import Progress

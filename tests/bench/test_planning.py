@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from simulated import records, samples_of
 
-from wqdesk.engine.compliance.bottle_batch import Basis, plan_batch
-from wqdesk.engine.compliance.dilutions import CLEAN_BOD, Bench, plan_bottles
+from wqdesk.engine.bench.bottle_batch import Basis, bottles_to_read, plan_batch
+from wqdesk.engine.bench.dilutions import CLEAN_BOD, Bench, plan_bottles
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.report.views.bottles import batch_lines, batch_summary, bottles_section
 from wqdesk.engine.training.recipe import Recipe
@@ -84,9 +84,9 @@ def test_only_the_days_own_bod_sample_is_set_and_not_those_already_incubating():
     batch = batch_of(plant_until("2025-06-19"))
     (sample,) = batch.samples
     assert (sample.basis, sample.is_spanned) == (Basis.ESTIMATE, True)
-    assert batch_summary(batch) == "Set 1 BOD sample of 2025-06-19, and read it on 2025-06-24."
+    assert batch_summary(batch) == "Set up 1 BOD sample for Jun 19, 2025, and read it on Jun 24, 2025."
     volumes = [f"{bottle.volume_ml:g}" for bottle in sample.bottles]
-    assert batch_lines(batch) == [("Outfall", f"{volumes[0]}, {volumes[1]} and {volumes[2]} mL")]
+    assert batch_lines(batch) == [("Outfall, BOD5", f"{volumes[0]}, {volumes[1]} and {volumes[2]} mL")]
 
 
 @pytest.mark.parametrize("typed_ahead", [True, False])
@@ -94,7 +94,8 @@ def test_a_day_with_no_bod_has_no_bottles_and_tomorrows_come_from_recent_results
     table = plant_until("2025-06-18")
     table = table if typed_ahead else table[table.Date <= "2025-06-18"]
     assert (
-        bottles_section(batch_of(table)).summary == "No BOD sample is due on 2025-06-18. The next is due on 2025-06-19."
+        bottles_section(batch_of(table)).summary
+        == "No BOD samples are due on Jun 18, 2025. The next are due on Jun 19, 2025."
     )
     batch = batch_of(table, days_ahead=1)
     (sample,) = batch.samples
@@ -107,3 +108,20 @@ def test_a_bod_with_no_model_is_in_the_batch_too_and_a_load_is_not():
     batch = batch_of(table.assign(**{"Influent BOD5 (g/L)": table[BOD] / 100, "BOD load (kg/d)": table[BOD] * 7}))
     assert [name for name, _ in batch_lines(batch)] == ["Outfall, BOD5", "Outfall, Influent BOD5"]
     assert batch.samples[1].expected == pytest.approx(10 * table[BOD].dropna()[-10:].median())
+
+
+@pytest.mark.parametrize("typed_ahead", [True, False])
+def test_the_calendar_says_what_to_set_and_read_before_the_days_row_is_typed(typed_ahead):
+    table = plant_until("2025-06-18")
+    samples = samples_of(table if typed_ahead else table[table.Date <= "2025-06-18"])
+    days = [dt.date(2025, 6, day) for day in range(19, 25)]
+    to_set = {day.day: [each.name for each in plan_batch(samples.as_of(day), [], Bench()).samples] for day in days}
+    assert {day: names for day, names in to_set.items() if names} == {19: ["Outfall, BOD5"], 23: ["Outfall, BOD5"]}
+    to_read = {day.day: [set_on.day for set_on, _ in bottles_to_read(samples.as_of(day))] for day in days}
+    assert {day: set_on for day, set_on in to_read.items() if set_on} == {21: [16], 24: [19]}
+
+
+def test_a_test_that_is_not_due_can_be_set_all_the_same():
+    samples = samples_of(plant_until("2025-06-18"))
+    (sample,) = plan_batch(samples, [], Bench(), every_test=True).samples
+    assert (sample.name, sample.chance, len(sample.bottles)) == ("Outfall, BOD5", 0, 3)
