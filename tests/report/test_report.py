@@ -123,7 +123,7 @@ def test_the_axis_of_the_estimates_reaches_the_ends_of_their_intervals(report, s
 @pytest.mark.parametrize(
     ("options", "shown"),
     [
-        ("--sheet, --header-row", 'C4 holds "--". Settle it under "Check how it was read".'),
+        ("--sheet, --header-row", 'C4 holds "--". To change this, choose File > Check how it was read.'),
         ("--without", 'C4 holds "--".'),
         ("", 'C4 holds "--".'),
     ],

@@ -6,7 +6,7 @@ from driving import column_texts
 
 def test_the_days_bottles_are_shown_printed_and_exported(trained, tmp_path):
     page = trained.page("bottles")
-    assert page.result.summary == "Set 3 BOD samples of 2025-03-29, and read them on 2025-04-03."
+    assert page.result.summary == "Set up 3 BOD samples for Mar 29, 2025, and read them on Apr 3, 2025."
     page.count.setValue(4)
     page.method.setCurrentText("HJ 505")
     trained.settle()
