@@ -54,7 +54,7 @@ def check_writable(path: Path, file_type: FileType, sources: Iterable[Path | Non
             path.parent.stat()
             return
         if any(source and source.exists() and path.samefile(source) for source in sources):
-            text = tr("{file} is a file that this work was read from. Choose another name.", file=path.name)
+            text = tr("{file} is one of the input files and was not replaced. Choose another name.", file=path.name)
             raise UserError("own_file", text)
         # Excel and LibreOffice mark an open file with these. On a shared drive they are the only sign.
         if any(path.with_name(mark).exists() for mark in (f"~${path.name}", f".~lock.{path.name}#")):
@@ -68,12 +68,11 @@ def check_writable(path: Path, file_type: FileType, sources: Iterable[Path | Non
 
 def _why_kept(name: str, file_type: FileType) -> str:
     if file_type is FileType.LOGBOOK:
-        return tr("{file} already exists, and is left as it is. Choose a new name.", file=name)
+        return tr("{file} already exists and was not replaced. Choose a new name.", file=name)
     if file_type is FileType.MODEL:
-        return tr("{file} is not a wqdesk model, so it is left as it is. Choose another name.", file=name)
+        return tr("{file} is not a wqdesk model, so it was not replaced. Choose another name.", file=name)
     return tr(
-        "{file} is left as it is: wqdesk did not write it as this kind of file, or it has been edited since. "
-        "Choose another name.",
+        "{file} was not replaced, because wqdesk did not write it or it has been edited since. Choose another name.",
         file=name,
     )
 
@@ -88,16 +87,18 @@ def _in_use(path: Path) -> UserError:
 
 def _not_saved(path: Path, error: OSError) -> UserError:
     if error.errno == errno.ENOSPC:
-        text = tr("{file} was not saved: the disk is full. Free some space, or choose another place.", file=path.name)
+        text = tr(
+            "{file} was not saved: the disk is full. Free some space, or choose another location.", file=path.name
+        )
     elif error.errno == errno.ENOENT:
         text = tr(
-            "{file} was not saved: there is no folder {folder}. Choose another place.",
+            "{file} was not saved: there is no folder {folder}. Choose another location.",
             file=path.name,
             folder=str(path.parent),
         )
     else:
         text = tr(
-            "{file} was not saved: {folder} cannot be written to ({cause}). Choose another place.",
+            "{file} was not saved: {folder} cannot be written to ({cause}). Choose another location.",
             file=path.name,
             folder=str(path.parent),
             cause=str(error.strerror),
