@@ -108,7 +108,7 @@ def test_a_file_that_the_user_saves_during_the_write_is_kept(tmp_path):
 
 def test_the_early_check_names_each_cause_and_allows_an_empty_file(tmp_path):
     report = write(tmp_path / "report.xlsx", FileType.EXCEL_REPORT)
-    for path, cause in ((report, "was read from"), (tmp_path, "is a folder"), (tmp_path / "no" / "a", "no folder")):
+    for path, cause in ((report, "input files"), (tmp_path, "is a folder"), (tmp_path / "no" / "a", "no folder")):
         with pytest.raises(UserError, match=cause):
             check_writable(path, FileType.EXCEL_REPORT, [report])
     os.truncate(report, 0)

@@ -68,11 +68,11 @@ def check_writable(path: Path, file_type: FileType, sources: Iterable[Path | Non
 
 def _why_kept(name: str, file_type: FileType) -> str:
     if file_type is FileType.LOGBOOK:
-        return tr("{file} already exists and was not replaced. Choose a new name.", file=name)
+        return tr("{file} already exists and was left as it is. Choose a new name.", file=name)
     if file_type is FileType.MODEL:
-        return tr("{file} is not a wqdesk model, so it was not replaced. Choose another name.", file=name)
+        return tr("{file} is not a wqdesk model, so it was left as it is. Choose another name.", file=name)
     return tr(
-        "{file} was not replaced, because wqdesk did not write it or it has been edited since. Choose another name.",
+        "{file} was left as it is, because wqdesk did not write it or it has been edited since. Choose another name.",
         file=name,
     )
 

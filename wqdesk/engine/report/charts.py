@@ -40,6 +40,8 @@ class Series:
     """Each point's place among the open samples, so that it can be picked in a plot."""
     colour: str = ""
     """Such as "#0072B2", for a scale of its own. It overrides the tone's."""
+    labels: tuple[str, ...] = ()
+    """For a few points: a text to write beside each. An empty one is passed over."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +57,8 @@ class Chart:
     """For a map: how much longer one unit of y is drawn than one of x."""
     outline: Floats | None = None
     """For a map: lines drawn faintly behind the sites, as rows of x and y. A row of NaN lifts the pen."""
+    has_axes: bool = True
+    """False for a drawing, such as a view in three dimensions, whose x and y mean nothing by themselves."""
 
 
 @dataclass(frozen=True, eq=False)

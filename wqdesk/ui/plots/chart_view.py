@@ -96,6 +96,10 @@ class ChartView(PlotFrame):
             if series.ranges:
                 self._draw_ranges(x, y, [_placed(end[points], chart.log_y) for end in series.ranges], colour, sideways)
             mark = self._draw_marks(series, x, y, colour, SYMBOLS.get(series.tone) or shape)
+            for text, *spot in zip(np.take(series.labels, points) if series.labels else (), x, y, strict=False):
+                written = pg.TextItem(str(text), theme.current().text, anchor=(0, 0.5))
+                written.setPos(*spot)
+                plot.addItem(written, ignoreBounds=True)
             self._drawn.append(_Drawn(series, points, x, y))
             if series.name:
                 legend.append(f'<span style="color: {colour}">{mark}</span>&nbsp;{_unbroken(series.name)}')
@@ -119,7 +123,7 @@ class ChartView(PlotFrame):
             self.plot.setLabel(side, text[:200])
             # pyqtgraph centres a title only when its axis is resized, so a longer one would run off the end.
             self.plot.getAxis(side).resizeEvent()
-            self.plot.showAxis(side, any(len(series.y) for series in chart.series))
+            self.plot.showAxis(side, chart.has_axes and any(len(series.y) for series in chart.series))
 
     def _draw_bars(
         self, x: Floats, y: Floats, colour: str, place: int, count: int, sideways: bool
@@ -210,6 +214,8 @@ class ChartView(PlotFrame):
 
 
 def _describe(chart: Chart, series: Series, point: int) -> str:
+    if not chart.has_axes:
+        return series.describe(point) if series.describe else ""
     x = series.x[point]
     along = format_day(x, year=True) if series.x.dtype.kind == "M" else format_number(x)
     lines = [
