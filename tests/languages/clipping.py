@@ -13,6 +13,7 @@ from PySide6.QtWidgets import (
     QStyleOptionComboBox,
     QTabBar,
     QTableView,
+    QTreeView,
     QWidget,
 )
 
@@ -64,6 +65,10 @@ def _faults(widget):
             yield f"too wide by {widget.horizontalScrollBar().maximum()}: {_widest(widget.widget())}"
     elif isinstance(widget, QTableView) and widget.model():
         yield from _cut_cells(widget, widget.model())
+    elif isinstance(widget, QTreeView) and widget.model() and not widget.wordWrap():
+        for column in range(widget.model().columnCount()):
+            if 0 < widget.columnWidth(column) < widget.sizeHintForColumn(column) - SLACK:
+                yield f"column: {widget.model().headerData(column, Qt.Orientation.Horizontal)}"
     elif isinstance(widget, QListView) and not widget.wordWrap():
         scrolls = widget.horizontalScrollBarPolicy() != Qt.ScrollBarPolicy.ScrollBarAlwaysOff
         if not scrolls and widget.sizeHintForColumn(0) > widget.viewport().width() + SLACK:

@@ -1,12 +1,13 @@
 import numpy as np
 import pytest
+from languages.clipping import clipped
 from PySide6.QtGui import QFont, QFontMetrics
 
 from wqdesk.engine.report.charts import Chart, Series, SeriesKind
 from wqdesk.ui.plots.axes import DAY_SECONDS, Axis, DateAxis
 from wqdesk.ui.plots.chart_view import ChartView
 from wqdesk.ui.plots.draw_queue import all_drawn
-from wqdesk.ui.widgets.basic import combo
+from wqdesk.ui.widgets.basic import STRETCH, combo, holder, row
 
 
 def bars(*names):
@@ -47,5 +48,8 @@ def test_a_narrow_plot_has_two_dates_clear_of_its_ends(qtbot, days):
 
 
 def test_a_list_is_wide_enough_for_its_chinese_or_korean_entries(qtbot):
-    wide, plain = combo({0: "로그와 최근"}), combo({0: "eleven long"})
-    assert wide.sizeHint().width() == plain.sizeHint().width()
+    for text in ("로그와 최근 결과로 만든 모델", "五日生化需氧量的月平均值"):
+        window = holder(row(combo({0: text}), STRETCH))
+        qtbot.addWidget(window)
+        window.show()
+        assert not clipped(window)

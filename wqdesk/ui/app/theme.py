@@ -185,7 +185,13 @@ QTableView:focus, QTreeView:focus, QListView:focus {{ border-color: {t.accent}; 
 QHeaderView {{ background: {t.surface}; }}
 QHeaderView::section {{ background: {t.surface}; color: {t.faint}; border: none;
     border-bottom: 1px solid {t.edge}; padding: 5px 8px; }}
+QTableCornerButton::section {{ background: {t.surface}; border: none; }}
 QTableView::item {{ padding: 0 5px; }}
+QTreeView::item {{ padding: 4px 0; }}
+QGroupBox {{ border: none; margin-top: 22px; font-weight: 600; }}
+QGroupBox::title {{ subcontrol-origin: margin; }}
+QTextEdit, QPlainTextEdit {{ border: 1px solid {t.line}; border-radius: 5px; background: {t.surface}; }}
+QTextEdit:focus, QPlainTextEdit:focus {{ border-color: {t.accent}; }}
 """
 
 
