@@ -1,0 +1,172 @@
+"""A setup as TOML. docs/setup.md describes its keys."""
+
+import datetime as dt
+import json
+import re
+import tomllib
+import types
+import typing
+from collections.abc import Collection, Mapping
+from dataclasses import MISSING, fields
+from enum import StrEnum
+from typing import Any, TypeVar
+
+from wqdesk.engine.core.notice import UserError
+from wqdesk.engine.core.text import listed, sentences, tr
+from wqdesk.engine.samples.columns import Role
+from wqdesk.engine.samples.naming import analyte_of
+from wqdesk.engine.samples.places import STREAMS
+from wqdesk.engine.samples.units import stated_unit
+from wqdesk.engine.samples.vocabulary import analytes
+from wqdesk.engine.setup.declaration import DeclaredColumn, Point, Setup
+from wqdesk.engine.setup.proposal import layout_options
+from wqdesk.engine.workbook import options
+
+FORMAT = 1
+LARGEST_NUMBER = 2**20
+_CHOICES: dict[str, Collection[str]] = {
+    "stream": STREAMS,
+    "samples_in": options.ORIENTATIONS,
+    "date_order": options.DATE_ORDERS,
+    "decimal": options.DECIMAL_MARKS,
+    "swapped_dates": ("yes", "no"),
+    "sheets_are": options.SHEET_MEANINGS,
+}
+Record = TypeVar("Record")
+
+
+def setup_document(setup: Setup) -> dict[str, Any]:
+    """Returns a setup as plain data, without what has its default value."""
+    return {"format": FORMAT, "kind": str(setup.kind), **_plain(setup)}
+
+
+def setup_from_document(document: Mapping[str, Any]) -> Setup:
+    """Returns the setup in plain data, or raises a UserError that names the fault."""
+    entries = dict(document)
+    if entries.pop("format", FORMAT) != FORMAT:
+        raise fault(tr("It was written by a newer wqdesk. Update the program."))
+    if not entries.get("columns"):
+        raise fault(tr("It has no list named “columns”, with an entry for each column."))
+    setup = record_from(Setup, entries)
+    columns = tuple(_checked_column(column, setup) for column in setup.columns)
+    _require_distinct([header for column in columns for header in (column.header, *column.other_headers)])
+    _require_distinct([point.name for point in setup.points])
+    _require_distinct([column.role for column in columns if column.role not in (Role.RESULT, Role.NOTE)])
+    if unknown := [site for site in setup.other_site_names.values() if site not in setup.sites]:
+        raise fault(tr("“{name}” is not in the list named “{key}”.", name=unknown[0], key="sites"))
+    if setup.reading != layout_options(setup.reading):
+        raise fault(tr("Roles, tests and units belong under “columns”, and a year is given with its file."))
+    return Setup(setup.kind, setup.points, columns, setup.sites, setup.other_site_names, setup.reading)
+
+
+def parse_toml(text: str) -> dict[str, Any]:
+    """Returns the data in a TOML text, or raises a UserError that names the fault."""
+    try:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise fault(tr("It is not valid TOML: {error}", error=str(error))) from error
+
+
+def toml_text(document: Mapping[str, Any], prefix: str = "") -> str:
+    """Returns plain data as TOML, with a section for each table at the top and each entry of a list of tables."""
+    lines = []
+    sections = []
+    for key, value in document.items():
+        name = prefix + _toml_key(key)
+        if isinstance(value, list) and value and all(isinstance(entry, dict) for entry in value):
+            sections += [f"\n[[{name}]]\n" + toml_text(entry, f"{name}.") for entry in value]
+        elif isinstance(value, dict) and not prefix:
+            sections.append(f"\n[{name}]\n" + toml_text(value, f"{name}."))
+        else:
+            lines.append(f"{_toml_key(key)} = {_toml_value(value)}\n")
+    return "".join((*lines, *sections))
+
+
+def fault(text: str) -> UserError:
+    """Returns the error for a mistake in a setup file."""
+    return UserError("bad_setup", text)
+
+
+def record_from(kind: type[Record], table: Mapping[str, Any]) -> Record:
+    """Returns a dataclass filled from a table. A misspelled key is refused, since ignoring it would change a meaning."""
+    hints = typing.get_type_hints(kind)
+    if unknown := [key for key in table if key not in hints]:
+        raise fault(tr("“{key}” is not known. The keys here are: {keys}.", key=unknown[0], keys=listed(list(hints))))
+    for each in fields(kind):  # type: ignore[arg-type]
+        if each.default is MISSING and each.default_factory is MISSING and not table.get(each.name):
+            raise fault(tr("An entry has no “{key}”.", key=each.name))
+    return kind(**{key: _typed(key, value, hints[key]) for key, value in table.items()})
+
+
+def _typed(key: str, value: Any, hint: Any) -> Any:
+    """Returns a TOML value as the type that a field has, or raises a UserError."""
+    if isinstance(hint, types.UnionType):
+        hint = typing.get_args(hint)[0]
+    origin = typing.get_origin(hint)
+    if origin in (tuple, list):
+        if not isinstance(value, list):
+            raise fault(tr("“{key}” must be a list.", key=key))
+        return origin(_typed(key, each, typing.get_args(hint)[0]) for each in value)
+    if origin or hasattr(hint, "__dataclass_fields__"):
+        if not isinstance(value, dict):
+            raise fault(tr("“{key}” must be a table of names and values.", key=key))
+        if origin:
+            return {name: _typed(name, each, typing.get_args(hint)[1]) for name, each in value.items()}
+        return record_from(hint, value)
+    if hint is bool and not isinstance(value, bool):
+        raise fault(tr("“{key}” must be true or false, with no quotes.", key=key))
+    if hint is int and not (type(value) is int and 0 < value <= LARGEST_NUMBER):
+        raise fault(tr("“{key}” must be a whole number above zero, with no quotes.", key=key))
+    if issubclass(hint, str):
+        if not isinstance(value, str):
+            raise fault(tr("“{key}” must be text, in quotes.", key=key))
+        choices = list(hint) if issubclass(hint, StrEnum) else _CHOICES.get(key)
+        if choices and value not in choices:
+            raise fault(tr("“{key}” must be one of: {choices}.", key=key, choices=listed(list(choices))))
+    return hint(value)
+
+
+def _checked_column(column: DeclaredColumn, setup: Setup) -> DeclaredColumn:
+    where = tr("The entry for “{header}” has a mistake.", header=column.header)
+    if column.point and not setup.point(column.point):
+        raise fault(sentences(where, tr("“{name}” is not in the list named “{key}”.", name=column.point, key="points")))
+    test = column.test if column.test in analytes() else analyte_of(column.test)
+    if column.test and not test:
+        advice = tr("“{test}” is not a known test. For any other test, leave “test” out.", test=column.test)
+        raise fault(sentences(where, advice))
+    units = {header: stated_unit(unit) or "" for header, unit in column.other_headers.items()}
+    return DeclaredColumn(**vars(column) | {"test": test or "", "unit": stated_unit(column.unit) or "", "other_headers": units})
+
+
+def _require_distinct(names: list[Any]) -> None:
+    seen = set()
+    for name in names:
+        if name in seen:
+            raise fault(tr("“{name}” is listed twice.", name=str(name)))
+        seen.add(name)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Setup | Point | DeclaredColumn | options.ReadOptions):
+        defaults = {
+            each.name: each.default if each.default_factory is MISSING else each.default_factory() for each in fields(value)
+        }
+        return {name: _plain(getattr(value, name)) for name in defaults if getattr(value, name) != defaults[name]}
+    if isinstance(value, Mapping):
+        return {key: _plain(each) for key, each in value.items()}
+    return [_plain(each) for each in value] if isinstance(value, tuple | list) else value
+
+
+def _toml_key(key: str) -> str:
+    return key if re.fullmatch(r"[A-Za-z0-9_-]+", key) else _toml_value(key)
+
+
+def _toml_value(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{ " + ", ".join(f"{_toml_key(key)} = {_toml_value(each)}" for key, each in value.items()) + " }"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(_toml_value, value)) + "]"
+    if isinstance(value, dt.date | dt.time):
+        return value.isoformat()
+    # TOML writes text, numbers and truth as JSON does, except that it forbids a bare DEL.
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
