@@ -16,6 +16,7 @@ from wqdesk.engine.core.text import listed, tr
 
 VERBS = {
     "inspect": "show how a file is read",
+    "setup": "write the setup that a file suggests",
     "train": "train a model and save it",
     "predict": "estimate the samples in a file",
     "review": "compare past estimates with the results that came back",

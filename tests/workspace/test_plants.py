@@ -14,7 +14,8 @@ from wqdesk.engine.logbook.entries import track_entries
 from wqdesk.engine.logbook.repository import version_id
 from wqdesk.engine.models.model_file import save_model
 from wqdesk.engine.workbook.reading import read
-from wqdesk.engine.workspace.keeping import LoggedWorkspace, OpenLogbook
+from wqdesk.engine.workspace.keeping import OpenLogbook
+from wqdesk.engine.workspace.workspace import Workspace
 
 END = TRAINED + 12
 LIMIT = Limit(120, "BOD5")
@@ -31,7 +32,7 @@ class Session:
 
     def __init__(self, folder):
         self.folder = folder
-        self.workspace = LoggedWorkspace()
+        self.workspace = Workspace()
         self.workspace.use_logbook(OpenLogbook.load(folder / "log.sqlite", create=True), bring_along=True)
 
     def open(self, table, name):
@@ -155,13 +156,12 @@ def test_the_example_changes_nothing_of_the_labs(north):
     workspace = north.workspace
     before = north.stored()
     workspace.open(read([resource("example.xlsx")]))
-    workspace.start_practice()
     workspace.set_limits([Limit(7)])
     workspace.set_models([])
     workspace.set_setting("colour", "red")
     north.log()
     north.open(awaiting(upto(END)), "north.csv")
-    workspace.close()
+    workspace.practice.remove()
     assert workspace.models and workspace.limits == (LIMIT,) and north.stored() == before
 
 

@@ -1,22 +1,33 @@
 """The options that every verb has for reading a lab's files."""
 
 import argparse
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.progress import Progress
 from wqdesk.engine.core.text import listed, tr
-from wqdesk.engine.workbook.options import DATE_ORDERS, DECIMAL_MARKS, ORIENTATIONS, ReadOptions
+from wqdesk.engine.workbook.options import DATE_ORDERS, DECIMAL_MARKS, ORIENTATIONS, SHEET_MEANINGS, ReadOptions
 
 if TYPE_CHECKING:
+    from wqdesk.engine.samples.questions import Question
     from wqdesk.engine.workbook.reading import Reading
 
 _ROLES = ("date", "site", "id", "result", "note")
+_ABOUT_THE_FILE = (
+    *("sheet", "header_row", "samples_in", "sheets_are", "encoding"),
+    *("date_order", "decimal", "year", "swapped_dates", "no_site"),
+)
 
 
 def add_reading_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("reading the files")
+    group.add_argument("--setup", type=Path, metavar="SETUP.toml", help="hold the files against this setup")
+    group.add_argument("--answer", action="append", type=_answer, metavar="N=VALUE", help="to question N of inspect")
+    group.add_argument("--sheets-are", choices=SHEET_MEANINGS, help="what tells apart sheets with the same columns")
+    group.add_argument("--no-site", action="store_true", help="no column names the sites")
     group.add_argument("--sheet", metavar="NAME", help="read only this sheet")
     group.add_argument("--header-row", type=int, metavar="N", help="the row that names the columns")
     group.add_argument("--samples-in", choices=ORIENTATIONS, help="columns, where the tests are named down the side")
@@ -38,35 +49,88 @@ def add_reading_options(parser: argparse.ArgumentParser) -> None:
 
 
 def read_files(arguments: argparse.Namespace, progress: Progress) -> "Reading":
-    """Returns the reading of the files that a verb was given, with its options."""
-    from dataclasses import replace
-
-    from wqdesk.engine.samples.matching import find_column
+    """Returns the reading of the files that a verb was given, with its options and under any setup."""
     from wqdesk.engine.workbook.reading import read
 
     paths = [Path(file) for file in arguments.files]
-    named = ("sheet", "header_row", "samples_in", "encoding", "date_order", "decimal", "year", "swapped_dates")
-    options = ReadOptions(**{name: getattr(arguments, name) for name in named})
-    reading = read(paths, options, progress)
-    if not (arguments.role or arguments.unit or arguments.is_test or arguments.match or arguments.no_match):
+    options = ReadOptions(**{name: getattr(arguments, name) for name in _ABOUT_THE_FILE})
+    if arguments.setup:
+        return _read_under_setup(arguments, paths, options, progress)
+    logbook = getattr(arguments, "logbook", None)
+    reading = read(paths, None if options == ReadOptions() else options, progress, _recall_from(logbook))
+    options = _with_columns(arguments, reading)
+    for question, value in _answers(arguments, reading):
+        options = options.settling(question, value)
+    return reading if options == reading.options else read(paths, options, progress)
+
+
+def _read_under_setup(
+    arguments: argparse.Namespace, paths: list[Path], options: ReadOptions, progress: Progress
+) -> "Reading":
+    from wqdesk.engine.setup.differences import answered, is_about_setup
+    from wqdesk.engine.setup.holding import overlaid
+    from wqdesk.engine.workspace.setup_file import load_setup_file, read_under_setup
+
+    file = load_setup_file(arguments.setup)
+    reading = read_under_setup(paths, file, options, progress)
+    setup = file.setup
+    told = _with_columns(arguments, replace(reading.as_read, options=options))
+    for question, value in _answers(arguments, reading):
+        if is_about_setup(question):
+            setup = answered(setup, reading.as_read.samples, question, value)
+        else:
+            told = overlaid(reading.options, told).settling(question, value)
+    if (setup, told) == (file.setup, options):
         return reading
+    return read_under_setup(paths, replace(file, setup=setup), told, progress)
+
+
+def _recall_from(logbook: Path | None) -> "Callable[[str], ReadOptions | None] | None":
+    """Returns the way to the answers about layouts that were given in the window."""
+    if logbook is None:
+        return None
+    from wqdesk.engine.logbook.database import Logbook
+    from wqdesk.engine.logbook.plant import SavedState
+    from wqdesk.engine.workspace.keeping import OpenLogbook
+
+    return OpenLogbook(Logbook(logbook), SavedState(), []).recall_layout
+
+
+def _with_columns(arguments: argparse.Namespace, reading: "Reading") -> ReadOptions:
+    """Returns the reading's options with what the arguments say about columns, which may be named without a unit."""
+    from wqdesk.engine.samples.matching import find_column
 
     def by_column(pairs: list[tuple[str, str]] | None) -> list[tuple[str, str]]:
-        # A user may name a column without its unit, so the names are looked up in a first reading.
         return [(find_column(reading.samples, name).name, value) for name, value in pairs or ()]
 
-    matches: dict[str, dict[str, bool]] = {}
+    options = reading.options
+    matches = {name: dict(said) for name, said in options.matches.items()}
     for pairs, is_same in ((arguments.match, True), (arguments.no_match, False)):
         for name, other in by_column(pairs):
             matches.setdefault(name, {})[other] = is_same
-    options = replace(
+    return replace(
         options,
-        roles=dict(by_column(arguments.role)),
-        units=dict(by_column(arguments.unit)),
-        tests={name: _test_key(test) for name, test in by_column(arguments.is_test)},
+        roles={**options.roles, **dict(by_column(arguments.role))},
+        units={**options.units, **dict(by_column(arguments.unit))},
+        tests={**options.tests, **{name: _test_key(test) for name, test in by_column(arguments.is_test)}},
         matches=matches,
     )
-    return read(paths, options, progress)
+
+
+def _answers(arguments: argparse.Namespace, reading: "Reading") -> "Iterator[tuple[Question, str]]":
+    """Yields each question that --answer names by its number, with the answer's value."""
+    questions = reading.samples.questions
+    for number, value in arguments.answer or ():
+        if not (number.isdecimal() and 1 <= int(number) <= len(questions)):
+            text = tr("There is no question {number}. “wqdesk inspect” lists the open ones.", number=number)
+            raise UserError("bad_setting", text, options="--answer")
+        question = questions[int(number) - 1]
+        values = [answer.value for answer in question.answers]
+        if value not in values:
+            choices = listed([f"“{each}”" for each in values])
+            text = tr("The answers to question {number} are {choices}.", number=number, choices=choices)
+            raise UserError("bad_setting", text, options="--answer")
+        yield question, value
 
 
 def _test_key(name: str) -> str:
@@ -92,6 +156,11 @@ def _pair(text: str) -> tuple[str, str]:
     if not equals:
         raise argparse.ArgumentTypeError(tr('"{text}" has no "=". Give the column, "=" and the value.', text=text))
     return name, value.strip()
+
+
+def _answer(text: str) -> tuple[str, str]:
+    number, _, value = text.partition("=")
+    return number.strip(), value
 
 
 def _role(text: str) -> tuple[str, str]:

@@ -36,6 +36,8 @@ def migrate(db: sqlite3.Connection) -> None:
         _from_format_1(db)
     else:
         create_tables(db, _NEW_IN_FORMAT_3)
+    # An empty setup is filled in from the plant's workbook, when that is next opened.
+    db.execute("INSERT INTO setups SELECT plant, '' FROM (SELECT plant FROM targets UNION SELECT plant FROM limits)")
 
 
 def _from_format_1(db: sqlite3.Connection) -> None:

@@ -59,15 +59,21 @@ class Ownership:
     def fits_none(self) -> bool:
         return self.fit is PlantMatch.NONE
 
+    @property
+    def is_certain(self) -> bool:
+        """Returns whether it is one of the plant's files, or has samples that the plant has."""
+        return self.fit >= PlantMatch.SAME_FILE
+
 
 def find_owner(samples: Samples, plants: Sequence[Plant], current: str) -> Ownership:
     """Returns the one plant that a sheet fits best. `current` is the key of the plant on show."""
     sheet = SheetIndex(samples)
     fits = {plant.key: fit_of(sheet, plant) for plant in plants}
+    plants = [each for each in plants if not each.archived or fits[each.key].fit >= PlantMatch.SAME_FILE]
     # A plant that the user has only just added is waiting for its records.
     if fits[current].fit is PlantMatch.UNCLAIMED and all(each.fit < PlantMatch.SAME_FILE for each in fits.values()):
         return Ownership(current, PlantMatch.UNCLAIMED)
-    best = max(each.fit for each in fits.values())
+    best = max((fits[plant.key].fit for plant in plants), default=PlantMatch.NONE)
     if best <= PlantMatch.UNCLAIMED:
         return Ownership(None, PlantMatch.NONE, fits[current].reason)
     fitting = [plant for plant in plants if fits[plant.key].fit is best]
@@ -77,6 +83,11 @@ def find_owner(samples: Samples, plants: Sequence[Plant], current: str) -> Owner
         return Ownership(current, best)
     names = listed([plant.title for plant in fitting])
     return Ownership(None, best, tr("It fits {plants} equally well.", plants=names))
+
+
+def belongs_to(samples: Samples, plant: Plant) -> bool:
+    """Returns whether nothing shows that a sheet is not this plant's."""
+    return fit_of(SheetIndex(samples), plant).fit is not PlantMatch.NONE
 
 
 def fit_of(sheet: SheetIndex, plant: Plant) -> PlantFit:

@@ -1,10 +1,12 @@
 """A lab's plants, each with the models, limits and settings that were made for its records."""
 
+import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.text import tr
 from wqdesk.engine.logbook.journal import JournalEntry, entries_added
 from wqdesk.engine.logbook.schema import FIRST_PLANT
@@ -13,6 +15,7 @@ if TYPE_CHECKING:
     from wqdesk.engine.compliance.limits import Limit
     from wqdesk.engine.logbook.profiles import FileProfile
     from wqdesk.engine.models.model import Model
+    from wqdesk.engine.setup.declaration import Setup
     from wqdesk.engine.workbook.options import ReadOptions
 
 MOST_PROFILES = 30
@@ -34,6 +37,11 @@ class Plant:
     """The names that the user has given."""
     limits: tuple["Limit", ...] = ()
     settings: Mapping[str, Any] = field(default_factory=dict)
+    setup: "Setup | None" = None
+    awaits_setup: bool = False
+    """It comes from an older logbook, and gets its setup when its workbook is next opened."""
+    archived: bool = False
+    """It is kept, but no longer listed or offered."""
     journal: tuple[JournalEntry, ...] = ()
     """The oldest entry first."""
     profiles: tuple["FileProfile", ...] = ()
@@ -49,9 +57,14 @@ class Plant:
         return plant_title(self.name, self.paths or tuple(Path(each.file) for each in self.profiles if each.file))
 
     @property
+    def is_idle(self) -> bool:
+        """Returns whether it has nothing that could be misapplied to another plant's records."""
+        return not (self.setup or self.models or self.limits or self.journal or self.has_history)
+
+    @property
     def is_blank(self) -> bool:
         """Returns whether nothing has been made for it yet, so that any records may become its own."""
-        return not (self.models or self.limits or self.settings or self.journal or self.has_history)
+        return self.is_idle and not self.settings
 
     def with_profile(self, profile: "FileProfile") -> "Plant":
         """Returns the plant with a file taken as its own."""
@@ -73,11 +86,25 @@ class Plant:
             model_names={**self.model_names, **other.model_names},
             limits=tuple(dict.fromkeys((*self.limits, *other.limits))),
             settings={**self.settings, **other.settings},
+            setup=other.setup or self.setup,
+            archived=other.archived or self.archived,
             journal=(*self.journal, *entries_added(self.journal, other.journal)),
         )
         for profile in other.profiles:
             plant = plant.with_profile(profile)
         return replace(plant, paths=other.paths, year=other.year) if other.paths else plant
+
+    def made_since(self, earlier: "Plant") -> "Plant":
+        """Returns a plant with this one's setup, settings and journal, and the real models and the limits it gained."""
+        models = tuple(each for each in self.models if each not in earlier.models and not each.card.simulated)
+        return Plant(
+            models=models,
+            model_names={model: name for model, name in self.model_names.items() if model in models},
+            limits=tuple(each for each in self.limits if each not in earlier.limits),
+            settings=self.settings,
+            setup=self.setup,
+            journal=self.journal,
+        )
 
     def without_files(self, files: frozenset[str]) -> "Plant":
         """Returns the plant with these files no longer taken as its own."""
@@ -110,6 +137,50 @@ class SavedState:
         """Returns the state with this plant added, or in place of the one with its key."""
         by_key = {each.key: each for each in (*self.plants, plant)}
         return replace(self, plants=tuple(by_key.values()))
+
+    def named(self, name: str) -> Plant | None:
+        """Returns the plant with this name, in any case."""
+        return next((each for each in self.plants if each.title.casefold() == name.strip().casefold()), None)
+
+    def free_name(self, paths: tuple[Path, ...]) -> str:
+        """Returns a name, not yet taken, for a new plant with these files."""
+        stem = paths[0].stem if paths else tr("Pasted samples")
+        names = (f"{stem} ({number})" if number > 1 else stem for number in range(1, len(self.plants) + 2))
+        return next(name for name in names if not self.named(name))
+
+    def with_new_plant(self, name: str) -> tuple["SavedState", str]:
+        """Returns the state with a blank plant, and that plant's key. Raises UserError if the name is taken."""
+        self._check_name(name, key="")
+        current = self.plant(self.current)
+        if current.is_blank and not current.profiles and not current.name:
+            return self.with_plant(Plant(current.key, name.strip())), current.key
+        # Among several, a plant must not change its name with each year's workbook.
+        named = tuple(replace(plant, name=str(plant.title)) for plant in self.plants)
+        key = secrets.token_hex(4)
+        return replace(self, plants=(*named, Plant(key, name.strip()))), key
+
+    def with_name(self, key: str, name: str) -> "SavedState":
+        """Returns the state with a plant renamed. Raises UserError if the name is taken."""
+        self._check_name(name, key)
+        return self.with_plant(replace(self.plant(key), name=name.strip()))
+
+    def with_history(self, key: str) -> "SavedState":
+        """Returns the state with the note that the logbook now has entries for a plant."""
+        plant = self.plant(key)
+        return self if plant.has_history else self.with_plant(replace(plant, has_history=True))
+
+    def joined_by(self, other: "SavedState") -> "SavedState":
+        """Returns the state with what is in use in another copy of the logbook, which prevails."""
+        state = replace(self, lab=other.lab or self.lab, layouts=other.layouts, current=other.current)
+        for plant in other.plants:
+            state = state.with_plant(state.plant(plant.key).joined_by(plant))
+        return state
+
+    def _check_name(self, name: str, key: str) -> None:
+        if not name.strip():
+            raise UserError("bad_setting", tr("Enter a name."))
+        if (other := self.named(name)) and other.key != key and (other.name or not other.is_blank):
+            raise UserError("bad_setting", tr("The name {name} is already in use.", name=other.title))
 
 
 def plant_title(name: str, paths: tuple[Path, ...]) -> str:

@@ -1,18 +1,21 @@
 """Loading and saving what the program comes back with: the lab's name, and its plants."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 from wqdesk.engine.core.notice import Notice, UserError
 from wqdesk.engine.core.progress import SILENT, Progress
+from wqdesk.engine.core.text import sentences, tr
 from wqdesk.engine.logbook import repository
 from wqdesk.engine.logbook.database import Database, Logbook
 from wqdesk.engine.logbook.journal import append_to_journal, entries_added, load_journal
-from wqdesk.engine.logbook.plant import Plant, SavedState
+from wqdesk.engine.logbook.plant import Plant, SavedState, plant_title
 from wqdesk.engine.logbook.profiles import FileProfile
 from wqdesk.engine.logbook.schema import FIRST_PLANT
 from wqdesk.engine.models.model import Model
 from wqdesk.engine.prediction.routing import with_model
+from wqdesk.engine.setup.document import parse_toml, setup_document, setup_from_document, toml_text
 
 
 def load_saved_state(logbook: Logbook, progress: Progress = SILENT) -> tuple[SavedState, list[Notice]]:
@@ -48,6 +51,13 @@ def _load_plant(db: Database, notices: list[Notice]) -> Plant:
     settings = db.execute("SELECT name, value FROM plant_settings WHERE plant = ?", [db.plant])
     profiles = db.execute("SELECT file, content FROM profiles WHERE plant = ? ORDER BY id", [db.plant])
     disowned = db.execute("SELECT file FROM disowned_files WHERE plant = ?", [db.plant])
+    stored = db.execute("SELECT toml FROM setups WHERE plant = ?", [db.plant]).fetchone()
+    setup = None
+    try:
+        setup = setup_from_document(parse_toml(stored[0])) if stored and stored[0] else None
+    except UserError as error:
+        lost = tr("The saved setup of {plant} cannot be used. Set it up again.", plant=plant_title(name, ()))
+        notices.append(replace(error.notice, text=sentences(lost, error.notice.text)))
     return Plant(
         key=db.plant,
         name=name,
@@ -57,6 +67,9 @@ def _load_plant(db: Database, notices: list[Notice]) -> Plant:
         model_names=names,
         limits=tuple(repository.limits(db, in_use=True).values()),
         settings={setting: json.loads(value) for setting, value in settings},
+        setup=setup,
+        awaits_setup=stored == ("",),
+        archived=db.execute("SELECT 1 FROM archived_plants WHERE plant = ?", [db.plant]).fetchone() is not None,
         journal=load_journal(db),
         profiles=tuple(FileProfile(file, content) for file, content in profiles),
         disowned_files=frozenset(file for (file,) in disowned),
@@ -94,6 +107,12 @@ def _save_plant(db: Database, before: Plant, after: Plant) -> None:
     for name, value in after.settings.items():
         if value != before.settings.get(name):
             db.execute("REPLACE INTO plant_settings VALUES (?, ?, ?)", [db.plant, name, json.dumps(value)])
+    if after.setup and after.setup != before.setup:
+        db.execute("REPLACE INTO setups VALUES (?, ?)", [db.plant, toml_text(setup_document(after.setup))])
+    if after.archived and not before.archived:
+        db.execute("REPLACE INTO archived_plants VALUES (?)", [db.plant])
+    elif before.archived and not after.archived:
+        db.execute("DELETE FROM archived_plants WHERE plant = ?", [db.plant])
     append_to_journal(db, entries_added(before.journal, after.journal))
     for profile in before.profiles:
         if profile not in after.profiles:

@@ -12,10 +12,10 @@ from wqdesk.engine.samples.questions import AnswerOption, Question
 from wqdesk.engine.samples.samples import Samples
 from wqdesk.engine.samples.sites import site_key
 from wqdesk.engine.samples.units import conversion
+from wqdesk.engine.setup import DIFFERENCE
 from wqdesk.engine.setup.declaration import DeclaredColumn, Setup
 from wqdesk.engine.setup.proposal import with_columns_as_read
 
-CODE = "setup_differs"
 MOST_CANDIDATES = 3
 MOST_ASKED_SINGLY = 3
 """More new columns or new sites than this share one question."""
@@ -34,13 +34,14 @@ class Difference:
 
 def is_about_setup(question: Question) -> bool:
     """Returns whether a question is settled by `answered`, and not by the options for reading."""
-    return question.notice.code == CODE
+    return question.notice.code == DIFFERENCE
 
 
 def answered(setup: Setup, samples: Samples, question: Question, value: str) -> Setup:
     """Returns the setup with a difference settled. A question that no longer arises changes nothing."""
     for difference in differences(setup, samples):
-        if difference.question == question:
+        asked = difference.question
+        if (asked.key, asked.answers) == (question.key, question.answers):
             return difference.outcomes[int(value)]()
     return setup
 
@@ -76,8 +77,10 @@ def differences(setup: Setup, samples: Samples) -> list[Difference]:
     ]
 
 
-def _difference(topic: str, subject: str, text: str, answers: Sequence[Answer], column: str | None = None) -> Difference:
-    notice = Notice(CODE, text, Severity.WARNING, column=column, options="--setup")
+def _difference(
+    topic: str, subject: str, text: str, answers: Sequence[Answer], column: str | None = None
+) -> Difference:
+    notice = Notice(DIFFERENCE, text, Severity.WARNING, column=column, options="--setup")
     options = tuple(AnswerOption(str(number), title) for number, (title, _) in enumerate(answers))
     return Difference(Question(f"setup_{topic}", (), notice, text, options, subject), tuple(act for _, act in answers))
 
@@ -136,7 +139,8 @@ def _renamed(setup: Setup, declared: DeclaredColumn, candidates: Sequence[Column
         text = tr("Is “{header}” your {name}?", header=first.name, name=name)
         titles = [tr("Yes")]
     answers: list[Answer] = [
-        (title, partial(_with_header, setup, declared, column)) for title, column in zip(titles, candidates, strict=True)
+        (title, partial(_with_header, setup, declared, column))
+        for title, column in zip(titles, candidates, strict=True)
     ]
     answers.append((tr("No") if len(candidates) == 1 else tr("None of them"), partial(_as_optional, setup, [declared])))
     return _difference("test", declared.header, sentences(gone, text), answers, first.name)
@@ -186,7 +190,9 @@ def _label_columns(setup: Setup, samples: Samples, found: dict[Column, DeclaredC
                 if role is Role.DATE
                 else tr("This file has no column “{header}” for the site. Is that expected?", header=declared.header)
             )
-            yield _difference(role, declared.header, text, [(tr("It is expected"), partial(_as_optional, setup, [declared]))])
+            yield _difference(
+                role, declared.header, text, [(tr("It is expected"), partial(_as_optional, setup, [declared]))]
+            )
         elif column and column not in found and (declared or role is Role.SITE):
             text = (
                 tr("Does “{header}” hold the sampling dates?", header=column.name)

@@ -7,7 +7,7 @@ import tomllib
 import types
 import typing
 from collections.abc import Collection, Mapping
-from dataclasses import MISSING, fields
+from dataclasses import MISSING, fields, replace
 from enum import StrEnum
 from typing import Any, TypeVar
 
@@ -56,7 +56,7 @@ def setup_from_document(document: Mapping[str, Any]) -> Setup:
         raise fault(tr("“{name}” is not in the list named “{key}”.", name=unknown[0], key="sites"))
     if setup.reading != layout_options(setup.reading):
         raise fault(tr("Roles, tests and units belong under “columns”, and a year is given with its file."))
-    return Setup(setup.kind, setup.points, columns, setup.sites, setup.other_site_names, setup.reading)
+    return replace(setup, columns=columns)
 
 
 def parse_toml(text: str) -> dict[str, Any]:
@@ -88,7 +88,7 @@ def fault(text: str) -> UserError:
 
 
 def record_from(kind: type[Record], table: Mapping[str, Any]) -> Record:
-    """Returns a dataclass filled from a table. A misspelled key is refused, since ignoring it would change a meaning."""
+    """Returns a dataclass filled from a table. A misspelled key is refused, since ignoring it could misread."""
     hints = typing.get_type_hints(kind)
     if unknown := [key for key in table if key not in hints]:
         raise fault(tr("“{key}” is not known. The keys here are: {keys}.", key=unknown[0], keys=listed(list(hints))))
@@ -135,7 +135,7 @@ def _checked_column(column: DeclaredColumn, setup: Setup) -> DeclaredColumn:
         advice = tr("“{test}” is not a known test. For any other test, leave “test” out.", test=column.test)
         raise fault(sentences(where, advice))
     units = {header: stated_unit(unit) or "" for header, unit in column.other_headers.items()}
-    return DeclaredColumn(**vars(column) | {"test": test or "", "unit": stated_unit(column.unit) or "", "other_headers": units})
+    return replace(column, test=test or "", unit=stated_unit(column.unit) or "", other_headers=units)
 
 
 def _require_distinct(names: list[Any]) -> None:
@@ -149,7 +149,8 @@ def _require_distinct(names: list[Any]) -> None:
 def _plain(value: Any) -> Any:
     if isinstance(value, Setup | Point | DeclaredColumn | options.ReadOptions):
         defaults = {
-            each.name: each.default if each.default_factory is MISSING else each.default_factory() for each in fields(value)
+            each.name: each.default if each.default_factory is MISSING else each.default_factory()
+            for each in fields(value)
         }
         return {name: _plain(getattr(value, name)) for name in defaults if getattr(value, name) != defaults[name]}
     if isinstance(value, Mapping):

@@ -15,7 +15,7 @@ from wqdesk.engine.samples.sites import site_key
 from wqdesk.engine.samples.unit_matching import NO_CHANGE, unit_change
 from wqdesk.engine.samples.vocabulary import squeezed
 from wqdesk.engine.setup.declaration import DeclaredColumn, Setup
-from wqdesk.engine.setup.differences import differences, declared_columns
+from wqdesk.engine.setup.differences import declared_columns, differences
 from wqdesk.engine.workbook.options import ReadOptions
 from wqdesk.engine.workbook.reading import Reading
 
@@ -32,7 +32,8 @@ def options_for(setup: Setup, reading: Reading) -> ReadOptions:
     if is_whole and not reading.remembered:
         options = overlaid(setup.reading, options)
     for column, declared in found.items():
-        if column.role is not declared.role and (declared.role is not Role.RESULT or column.values.any()):
+        is_blank = column.role is Role.NOTE and not column.values.any()
+        if column.role is not declared.role and not is_blank:
             options = options.with_role(column.name, declared.role)
     return options
 

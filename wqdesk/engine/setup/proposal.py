@@ -24,7 +24,9 @@ def propose(reading: Reading) -> Setup:
     """Returns the setup that says what this reading found."""
     samples = reading.samples
     # A note is left out unless the user has said that it is one: a column that is blank now may hold results later.
-    headers = [each.name for each in samples.columns if each.role is not Role.NOTE or each.name in reading.options.roles]
+    headers = [
+        each.name for each in samples.columns if each.role is not Role.NOTE or each.name in reading.options.roles
+    ]
     empty = Setup(proposed_kind(samples), reading=layout_options(reading.options))
     return with_columns_as_read(empty, samples, headers)
 
@@ -59,7 +61,9 @@ def corrected(setup: Setup, before: ReadOptions, after: Reading) -> Setup:
         header = column.name
         declared = setup.column(header)
         changed = {
-            said for said in ("roles", "tests", "units") if getattr(options, said).get(header) != getattr(before, said).get(header)
+            said
+            for said in ("roles", "tests", "units")
+            if getattr(options, said).get(header) != getattr(before, said).get(header)
         }
         if changed and (declared is None or declared.role is not column.role):
             setup = with_columns_as_read(setup, after.samples, [header])

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from wqdesk.engine.compliance.limits import Limit
@@ -12,11 +13,14 @@ from wqdesk.engine.logbook import repository
 from wqdesk.engine.logbook.database import Logbook
 from wqdesk.engine.logbook.example_data import is_example
 from wqdesk.engine.logbook.imports import undo_import
-from wqdesk.engine.logbook.ownership import Ownership, PlantMatch, why_foreign
+from wqdesk.engine.logbook.ownership import Ownership, why_foreign
 from wqdesk.engine.logbook.plant import SavedState
 from wqdesk.engine.models.model import Model
-from wqdesk.engine.workbook.reading import Reading
-from wqdesk.engine.workspace.keeping import LoggedWorkspace, OpenLogbook
+from wqdesk.engine.setup.holding import conformed
+from wqdesk.engine.workbook.reading import Reading, read
+from wqdesk.engine.workspace.keeping import OpenLogbook
+from wqdesk.engine.workspace.setup_file import SetUpReading
+from wqdesk.engine.workspace.workspace import Workspace
 
 
 def open_workspace(
@@ -27,24 +31,35 @@ def open_workspace(
     plant: str | None = None,
     models: Sequence[Model] | None = None,
     limits: Sequence[Limit] | None = None,
-) -> LoggedWorkspace:
-    """Returns a workspace with these records open. `models` and `limits` are for this run; None means the plant's.
+) -> Workspace:
+    """Returns a workspace with these records open. The models, limits and setup given are for this run only.
 
     Records that fit no plant of the logbook are left unlogged, unless `plant` names theirs, which may be a new one.
     They never get another plant's models or limits: where those are needed, UserError says why.
     """
-    workspace = LoggedWorkspace()
+    workspace = Workspace()
+    setup = None
+    if isinstance(reading, SetUpReading):
+        setup = reading.setup_file
+        reading = reading.as_read
     if logbook is None:
         if plant:
             raise UserError("bad_setting", tr("A plant is kept in a logbook. Name one."), options="--logbook")
         workspace.open_alone(reading)
     else:
-        _open_in_logbook(workspace, reading, _load(logbook, reading, models or (), progress), plant, models or ())
-    if question := workspace.question:
-        if models is None:
-            raise UserError(question.code, question.text, options=question.options)
-        limits = limits or ()
-    workspace.use_once(models, limits)
+        store = _load(logbook, reading, models or (), progress)
+        _open_in_logbook(workspace, reading, store, plant, models or (), setup is None, progress)
+    if (question := workspace.question) and models is None:
+        raise UserError(question.code, question.text, options=question.options)
+    workspace.keep_nothing()
+    if workspace.question:
+        workspace.set_limits(())
+    if setup:
+        setup.put_in_use(workspace)
+    if models is not None:
+        workspace.set_models(models)
+    if limits is not None:
+        workspace.set_limits(limits)
     return workspace
 
 
@@ -67,12 +82,21 @@ def _load(path: Path, reading: Reading, models: Sequence[Model], progress: Progr
 
 
 def _open_in_logbook(
-    workspace: LoggedWorkspace, reading: Reading, store: OpenLogbook, name: str | None, models: Sequence[Model]
+    workspace: Workspace,
+    reading: Reading,
+    store: OpenLogbook,
+    name: str | None,
+    models: Sequence[Model],
+    follows_plant: bool,
+    progress: Progress,
 ) -> None:
     workspace.store = store
-    workspace.practice_logbook = store.logbook
+    workspace.practice.logbook = store.logbook
     workspace.load(store.saved)
     owner, _ = workspace.examine(reading)
+    known = store.saved.named(name) if name else store.saved.plant(owner.plant or "")
+    if known and follows_plant and reading.paths:
+        reading = conformed(known.setup, reading, partial(read, reading.paths, progress=progress))
     workspace.open(reading, may_add_plant=False)
     if workspace.practising:
         return
@@ -90,20 +114,20 @@ def _open_in_logbook(
     store.saved = replace(store.saved, current=workspace.state.current)
 
 
-def _plant_called(workspace: LoggedWorkspace, name: str, owner: Ownership) -> str:
-    if named := workspace.plant_named(name):
+def _plant_called(workspace: Workspace, name: str, owner: Ownership) -> str:
+    if named := workspace.state.named(name):
         return named.key
-    if owner.plant is None or owner.fit < PlantMatch.SAME_FILE:
+    if owner.plant is None or not owner.is_certain:
         return workspace.add_plant(name)
     # A slip in the name must not split a plant's records in two.
     if known := workspace.state.plant(owner.plant).name:
         text = tr("The logbook has no plant {name}, and these are the records of {plant}.", name=name, plant=known)
         raise UserError("other_records", text, options="--plant")
-    workspace.rename_plant(owner.plant, name)
+    workspace.state = workspace.state.with_name(owner.plant, name)
     return owner.plant
 
 
-def _foreign_model(workspace: LoggedWorkspace, store: OpenLogbook, models: Sequence[Model]) -> str:
+def _foreign_model(workspace: Workspace, store: OpenLogbook, models: Sequence[Model]) -> str:
     """Why a model that the plant has never had seems to be made for other records. Empty if none does."""
     assert workspace.samples is not None
     known = {}

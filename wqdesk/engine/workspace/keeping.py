@@ -1,20 +1,16 @@
-"""Which logbook a workspace's work goes to, and what is written there."""
+"""The logbooks that a workspace's work goes to: the lab's, and a temporary one for the simulated example."""
 
+import importlib
 import tempfile
-from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from wqdesk.engine.core.notice import Notice, UserError
 from wqdesk.engine.core.progress import SILENT, Progress
-from wqdesk.engine.core.text import tr
 from wqdesk.engine.logbook.database import Logbook
 from wqdesk.engine.logbook.plant import SavedState
-from wqdesk.engine.workspace.plants import PlantsWorkspace
 
 if TYPE_CHECKING:
-    from wqdesk.engine.logbook.sheet_import import Recorded
     from wqdesk.engine.workbook.options import ReadOptions
 
 
@@ -48,118 +44,39 @@ class OpenLogbook:
         self.saved = state
         return True
 
-
-class LoggedWorkspace(PlantsWorkspace):
-    """A workspace with a logbook. While the simulated example is open, a practice logbook stands in for the lab's."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.store: OpenLogbook | None = None
-        """The lab's logbook."""
-        self.practice_logbook: Logbook | None = None
-        self._practice_folder: tempfile.TemporaryDirectory[str] | None = None
-
-    @property
-    def lab(self) -> str:
-        return self.state.lab
-
-    @property
-    def logbook(self) -> Logbook | None:
-        """Returns the logbook of the plant on show, or None if none is open."""
-        if self.practising:
-            return self.practice_logbook
-        return self.store.logbook.for_plant(self.state.current) if self.store else None
-
-    @property
-    def has_unsaved_models(self) -> bool:
-        """Returns whether a real model is in use that the logbook does not hold."""
-        saved = self.store.saved if self.store else SavedState()
-        kept = [model for plant in saved.plants for model in plant.models]
-        return any(model not in kept for plant in self.state.plants for model in plant.models)
-
-    def use_logbook(self, store: OpenLogbook, *, bring_along: bool) -> None:
-        """Works in a logbook from now on. With `bring_along`, what is in use is added to what it holds."""
-        if store.saved.simulated:
-            text = tr("{path} holds the simulated example, so the lab cannot use it.", path=str(store.logbook.path))
-            raise UserError("simulated", text)
-        if bring_along:
-            self.merge(store.saved, same_plants=self.store is not None)
-        else:
-            self.load(store.saved)
-        self.store = store
-
-    def set_lab(self, name: str) -> None:
-        self.state = replace(self.state, lab=name)
-
-    def keep_layout(self, signature: str, options: "ReadOptions") -> None:
-        """Remembers how files with this layout are read."""
-        self.state = replace(self.state, layouts={**self.state.layouts, signature: options})
-
     def recall_layout(self, signature: str) -> "ReadOptions | None":
-        """Returns how files with this layout are read, if the user has said. A worker may call it."""
+        """Returns how files with this layout are read, if the user has said."""
         from wqdesk.engine.logbook import repository
 
-        layouts = self.state.layouts
-        if signature in layouts or (store := self.store) is None:
-            return layouts.get(signature)
         try:
-            with store.logbook.reading() as db:
+            with self.logbook.reading() as db:
                 return repository.recall_layout(db, signature)
         except UserError:
             return None  # The workbook still opens, and the next write tells what is wrong.
 
-    def saving(self) -> Callable[[Progress], bool]:
-        """Returns the work of keeping the state as it is now, which tells whether anything was written."""
-        store = self.store
-        state = self.state
-        return lambda progress: store is not None and store.save(state, progress)
 
-    def start_practice(self) -> None:
-        """Makes the practice logbook, in a temporary folder, if there is none. A worker may call it."""
-        if self.practice_logbook is None:
-            self._practice_folder = tempfile.TemporaryDirectory(prefix="wqdesk-", ignore_cleanup_errors=True)
-            logbook = Logbook(Path(self._practice_folder.name, "practice.sqlite"))
+class PracticeLogbook:
+    """The logbook that stands in for the lab's while the simulated example is open."""
+
+    def __init__(self) -> None:
+        self.logbook: Logbook | None = None
+        self._folder: tempfile.TemporaryDirectory[str] | None = None
+
+    def start(self) -> Logbook:
+        """Returns the logbook, which is made in a temporary folder if there is none. A worker may call it."""
+        if self.logbook is None:
+            self._folder = tempfile.TemporaryDirectory(prefix="wqdesk-", ignore_cleanup_errors=True)
+            logbook = Logbook(Path(self._folder.name, "practice.sqlite"))
             logbook.create(simulated=True)
-            self.practice_logbook = logbook
+            self.logbook = logbook
+        return self.logbook
 
-    def logging(self, *, replace_results: bool = False) -> Callable[[Progress], tuple[Logbook, "Recorded"]] | None:
-        """Returns the work of entering the assessed sheet, which tells where it went, or None if it stays out."""
-        if self.reading is None or self.sheet is None or self.question or not (self.store or self.practising):
-            return None
-        store = None if self.practising else self.store
-        reading = self.reading
-        assessed = list(self.sheet.assessed.values())
-        models = self.models
-        plant = self.state.current
-        checked = self.recognised
+    def remove(self) -> None:
+        if self._folder:
+            self._folder.cleanup()
 
-        def work(progress: Progress) -> tuple[Logbook, "Recorded"]:
-            from wqdesk.engine.logbook.recording import record
 
-            logbook = store.logbook.for_plant(plant) if store else self.practice_logbook
-            assert logbook
-            return logbook, record(
-                logbook, reading, assessed, progress, models=models, checked=checked, replace_results=replace_results
-            )
-
-        return work
-
-    def log(self, progress: Progress = SILENT, *, replace_results: bool = False) -> "Recorded":
-        """Keeps the state and enters the assessed sheet, here and now. The notices say why anything was not entered."""
-        from wqdesk.engine.logbook.sheet_import import Recorded
-
-        if self.store:
-            self.store.logbook.create(simulated=self.store.saved.simulated)
-        work = self.logging(replace_results=replace_results)
-        if work is None:
-            return Recorded(notices=[self.question] if self.question and self.store else [])
-        self.saving()(progress)
-        _, recorded = work(progress)
-        if recorded.number and not self.practising:
-            self.note_logged(self.state.current)
-        return recorded
-
-    def close(self) -> None:
-        """Removes the practice logbook."""
-        if self._practice_folder:
-            self._practice_folder.cleanup()
+def __getattr__(name: str) -> type:
+    if name != "LoggedWorkspace":
+        raise AttributeError(name)
+    return importlib.import_module("wqdesk.engine.workspace.workspace").Workspace

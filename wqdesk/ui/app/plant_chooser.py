@@ -74,7 +74,7 @@ class OwnerDialog(QDialog):
         self.setWindowTitle(tr("Whose records are these?"))
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.new_plant = QRadioButton(tr("A &new plant, called"))
-        self.name = QLineEdit(core.suggested_name(), maxLength=LONGEST_NAME)
+        self.name = QLineEdit(core.state.free_name(core.reading.paths), maxLength=LONGEST_NAME)
         self.name.setAccessibleName(tr("Name of the new plant"))
         self.known_plants = {plant.key: QRadioButton(no_mnemonic(plant.title)) for plant in core.state.plants}
         group = QButtonGroup(self)

@@ -14,7 +14,8 @@ from wqdesk.engine.core.notice import Notice, Severity, UserError
 from wqdesk.engine.core.progress import Progress
 from wqdesk.engine.core.text import sentences, tr
 from wqdesk.engine.logbook.database import Logbook
-from wqdesk.engine.workspace.keeping import LoggedWorkspace, OpenLogbook
+from wqdesk.engine.workspace.keeping import OpenLogbook
+from wqdesk.engine.workspace.workspace import Workspace
 from wqdesk.ui.app.error_handler import notice_for
 from wqdesk.ui.app.preferences import Preferences
 from wqdesk.ui.state.jobs import Jobs
@@ -42,7 +43,7 @@ class LogbookSync(QObject):
 
     def __init__(
         self,
-        workspace: LoggedWorkspace,
+        workspace: Workspace,
         jobs: Jobs,
         messages: Messages,
         preferences: Preferences,
@@ -84,7 +85,10 @@ class LogbookSync(QObject):
     @property
     def model_at_risk(self) -> bool:
         """Returns whether quitting now would lose a model."""
-        return bool(self._workspace.unkept_models) or (self.problem is not None and self._workspace.has_unsaved_models)
+        workspace = self._workspace
+        kept = [model for plant in workspace.store.saved.plants for model in plant.models] if workspace.store else []
+        has_unsaved = any(model not in kept for plant in workspace.state.plants for model in plant.models)
+        return bool(workspace.unkept_models) or (self.problem is not None and has_unsaved)
 
     def begin(self) -> None:
         """Opens the logbook that was last used."""
@@ -157,11 +161,13 @@ class LogbookSync(QObject):
         self._queue.add(QueuedTask(lambda _: None, lambda _: act(), self._messages.report))
 
     def set_lab(self, name: str) -> None:
-        self._workspace.set_lab(name)
+        self._workspace.state = replace(self._workspace.state, lab=name)
         self.save()
 
     def keep_layout(self, reading: "Reading") -> None:
-        self._workspace.keep_layout(reading.signature, reading.options)
+        """Remembers how files with this layout are read."""
+        state = self._workspace.state
+        self._workspace.state = replace(state, layouts={**state.layouts, reading.signature: reading.options})
         self.save()
 
     def recall(self, signature: str) -> "ReadOptions | None":
@@ -198,8 +204,8 @@ class LogbookSync(QObject):
         practising = workspace.practising
         workspace.remember_workbook()
         self.save()
-        if practising and workspace.practice_logbook is None:
-            start = QueuedTask(lambda _: workspace.start_practice(), lambda _: self.changed.emit(), self._failed)
+        if practising and workspace.practice.logbook is None:
+            start = QueuedTask(lambda _: workspace.practice.start(), lambda _: self.changed.emit(), self._failed)
             self._queue.add(start)
         if (enter := workspace.logging(replace_results=replace_results)) is None:
             return
@@ -213,7 +219,7 @@ class LogbookSync(QObject):
         def done(outcome: tuple["Recorded", list[Notice]]) -> None:
             recorded, news = outcome
             if recorded.number and not practising:
-                workspace.note_logged(plant)
+                workspace.state = workspace.state.with_history(plant)
             if reading is workspace.reading:
                 self._tell_entered(recorded)
                 self._tell_news(news)
@@ -233,7 +239,7 @@ class LogbookSync(QObject):
         """Does all that is waiting, here and now. Call once the jobs have shut down."""
         self.save()
         self._queue.finish()
-        self._workspace.close()
+        self._workspace.practice.remove()
 
     def _note_place(self, logbook: Logbook) -> None:
         is_usual = logbook.path == (data_folder() / FILE_NAME).absolute()

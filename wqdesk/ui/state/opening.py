@@ -1,6 +1,7 @@
 """Opening workbooks, pasted cells and model files. A failure leaves what was open as it was."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,6 +14,7 @@ from wqdesk.engine.core.folders import resource
 from wqdesk.engine.core.notice import Notice, Severity, UserError
 from wqdesk.engine.core.progress import Progress
 from wqdesk.engine.core.text import sentences, tr
+from wqdesk.engine.setup import DIFFERENCE
 from wqdesk.ui.app.error_handler import notice_for
 from wqdesk.ui.app.warm_up import load_first_pages
 from wqdesk.ui.state.file_watcher import FileWatcher, Stamps, stamps_of
@@ -52,6 +54,7 @@ class Opener(QObject):
         self.watcher = FileWatcher(self)
         workspace.question_wanted.connect(self.ask)
         workspace.options_chosen.connect(self.read_with)
+        workspace.setup_changed.connect(self._follow_setup)
 
     def ask_for_workbook(self) -> None:
         self.open(ask_to_open(self._window, tr("Open workbooks"), WORKBOOK))
@@ -106,12 +109,41 @@ class Opener(QObject):
             reading = read(paths, options, progress, self.recall)
             if year and not options and any(question.option == "year" for question in reading.samples.questions):
                 reading = read(paths, reading.options.answering("year", str(year)), progress)
+            if options is None:
+                reading = self._conformed(reading, partial(read, paths, progress=progress))
             self._stamps[reading] = before
-            self._workspace.core.examine(reading)
+            self._workspace.examine(reading)
             load_first_pages(progress)
             return reading
 
         return reader
+
+    def _conformed(self, reading: "Reading", read_again: "Callable[[ReadOptions], Reading]") -> "Reading":
+        """Returns a reading that follows the setup of the plant that it belongs to. Called on a worker."""
+        from wqdesk.engine.setup.holding import conformed
+
+        owner, _ = self._workspace.examine(reading)
+        return conformed(self._workspace.state.plant(owner.plant or "").setup, reading, read_again)
+
+    def _follow_setup(self) -> None:
+        """Reads the open file again if the setup now gives a column another role."""
+        from wqdesk.engine.setup.holding import options_for
+
+        workspace = self._workspace
+        setup, reading = workspace.plant.setup, workspace.reading
+        if setup and reading and (options := options_for(setup, reading)) != reading.options:
+            self.read_with(options)
+
+    def _corrected(self, reading: "Reading", before: "ReadOptions") -> None:
+        """Remembers the user's corrections for the file's layout, and in the setup of the plant that it belongs to."""
+        from wqdesk.engine.setup.proposal import corrected
+
+        workspace = self._workspace
+        self.layout_chosen.emit(reading)
+        plant = workspace.state.plant(workspace.examine(reading)[0].plant or "")
+        if plant.setup:
+            changed = replace(plant, setup=corrected(plant.setup, before, reading))
+            workspace.state = workspace.state.with_plant(changed)
 
     def paste(self) -> None:
         text = QApplication.clipboard().text()
@@ -125,7 +157,8 @@ class Opener(QObject):
         def reader(options: "ReadOptions | None", progress: Progress) -> "Reading":
             from wqdesk.engine.workbook.reading import read_text
 
-            return read_text(text, options)
+            reading = read_text(text, options)
+            return reading if options else self._conformed(reading, partial(read_text, text))
 
         self._read(reader, quietly=False)
 
@@ -136,8 +169,10 @@ class Opener(QObject):
                 dialog.go_to(at.source, at.cell)
 
     def ask(self, question: "Question") -> None:
-        """Shows the preview, with a question on one of the columns."""
-        if self._workspace.reading and self._reader:
+        """Shows the preview with a question on a column, or the differences from the setup."""
+        if question.notice.code == DIFFERENCE:
+            self._workspace.differences_wanted.emit()
+        elif self._workspace.reading and self._reader:
             self._preview(self._reader, self._workspace.reading).ask(question)
 
     def read_with(self, options: "ReadOptions") -> None:
@@ -151,7 +186,7 @@ class Opener(QObject):
             return
 
         def read(corrected: "Reading") -> None:
-            self.layout_chosen.emit(corrected)
+            self._corrected(corrected, reading.options)
             self._use(reader, corrected, quietly=True)
 
         self._workspace.jobs.start("read", tr("Reading"), partial(reader, options), read)
@@ -211,7 +246,7 @@ class Opener(QObject):
             jobs.cancel("preview")
             self.preview = None
             if accepted and dialog.reading and dialog.reading is not self._workspace.reading:
-                self.layout_chosen.emit(dialog.reading)
+                self._corrected(dialog.reading, first.options)
                 self._use(reader, dialog.reading, quietly=False)
 
         dialog.options_changed.connect(read_again)
@@ -224,7 +259,7 @@ class Opener(QObject):
 
     def _open_models(self, paths: Sequence[Path]) -> None:
         workspace = self._workspace
-        samples = None if workspace.core.practising else workspace.samples
+        samples = None if workspace.practising else workspace.samples
 
         def load(progress: Progress) -> tuple[list["Model"], list[str]]:
             from wqdesk.engine.logbook.ownership import why_foreign

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QLocale, QUrl
+from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QWidget
 
@@ -20,13 +20,6 @@ from wqdesk.ui.widgets.file_dialogs import MODEL, FileKind, ask_to_save, ask_to_
 
 if TYPE_CHECKING:
     from wqdesk.engine.report.document import Paper, ReportSheet
-
-LETTER_COUNTRIES = (
-    QLocale.Country.UnitedStates,
-    QLocale.Country.Canada,
-    QLocale.Country.Mexico,
-    QLocale.Country.Philippines,
-)
 
 
 def export_report(
@@ -51,11 +44,10 @@ def export_report(
 
 def ask_for_report(parent: QWidget, name: str, *, pdf_first: bool = False) -> "tuple[Path, Paper] | None":
     """Returns the PDF or Excel file that the user chose, and its paper. None if they cancelled."""
-    from wqdesk.engine.report.document import Paper
+    from wqdesk.engine.report.document import Paper, regional_paper
 
     preferences = Preferences()
-    usual = Paper.LETTER if QLocale.system().territory() in LETTER_COUNTRIES else Paper.A4
-    last_paper = preferences.get("paper", usual.value)
+    last_paper = preferences.get("paper", regional_paper().value)
     last_suffix = preferences.get("printed format", ".pdf") if pdf_first else ".xlsx"
     formats = {
         FileKind("report", tr("Excel workbook, A4 paper"), (".xlsx",)): Paper.A4,
@@ -79,7 +71,7 @@ def save_current_model(workspace: WindowState, parent: QWidget) -> None:
     from wqdesk.engine.models.model_file import save_model
 
     model = workspace.model
-    if model and (path := ask_to_save(parent, tr("Save the model"), MODEL, model.schema.target.heading.label)):
+    if model and (path := ask_to_save(parent, tr("Save the model"), MODEL, model.schema.target.heading.short_name)):
         save(workspace, path, lambda path, _: save_model(model, path), FileType.MODEL)
 
 

@@ -1,30 +1,28 @@
 """The workspace as the window sees it: its slow work goes into jobs, and each change is announced by a signal."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QAction
 
 from wqdesk.engine.core.notice import Notice, Severity, UserError
 from wqdesk.engine.core.text import sentences, tr
-from wqdesk.engine.logbook.journal import JournalEntry, entries_added
+from wqdesk.engine.logbook.journal import entries_added
 from wqdesk.engine.logbook.plant import Plant
-from wqdesk.engine.setup.kind import Kind
-from wqdesk.engine.workspace.keeping import LoggedWorkspace
-from wqdesk.engine.workspace.workspace import LEFT_OUT_SETTING
+from wqdesk.engine.setup import DIFFERENCE
+from wqdesk.engine.workspace.workspace import LEFT_OUT_SETTING, Workspace
 from wqdesk.ui.app.preferences import Preferences
 from wqdesk.ui.state.jobs import Jobs
 from wqdesk.ui.state.logbook_sync import LogbookSync
 from wqdesk.ui.state.messages import MessageAction, Messages
 
 if TYPE_CHECKING:
-    from wqdesk.engine.compliance.limits import Limit
     from wqdesk.engine.compliance.verdicts import AssessedRows
     from wqdesk.engine.models.model import Model
-    from wqdesk.engine.samples.exclusions import Exclusion
+    from wqdesk.engine.samples.questions import Question
     from wqdesk.engine.samples.samples import Samples
     from wqdesk.engine.training.recipe import Recipe
     from wqdesk.engine.workbook.reading import Reading
@@ -45,7 +43,7 @@ class _Announced(NamedTuple):
     question: Notice | None
 
 
-class WindowState(QObject):
+class WindowState(QObject, Workspace):
     samples_changed = Signal()
     models_changed = Signal()
     limits_changed = Signal()
@@ -66,20 +64,21 @@ class WindowState(QObject):
     """With a Question on a column, for the preview to ask."""
     options_chosen = Signal(object)
     """With the ReadOptions by which the user has confirmed or corrected how the open workbook is read."""
+    differences_wanted = Signal()
+    """The user is to be asked how the open file differs from the setup."""
+    setup_changed = Signal()
     owner_wanted = Signal()
     """The user is to be asked whose records the open ones are."""
 
     def __init__(self, parent: QObject) -> None:
-        super().__init__(parent)
-        self.core = LoggedWorkspace()
-        """Read it freely. After changing it directly, call `announce`."""
+        super().__init__(parent)  # QObject passes the call on to Workspace.
         self.messages = Messages(self)
         self.settings_changed.connect(self.messages.changed)
         self.jobs = Jobs(self.messages.report, self)
         self.preferences = Preferences()
         self.commands: dict[str, QAction] = {}
         """The menu's actions, for the pages' buttons."""
-        self.logbook_sync = LogbookSync(self.core, self.jobs, self.messages, self.preferences, self.commands)
+        self.logbook_sync = LogbookSync(self, self.jobs, self.messages, self.preferences, self.commands)
         self.logbook_sync.setParent(self)
         self.logbook_sync.changed.connect(self.logbook_changed)
         self.logbook_sync.page_wanted.connect(self.page_wanted)
@@ -91,29 +90,13 @@ class WindowState(QObject):
         self._announced = self._as_it_stands()
 
     @property
-    def reading(self) -> "Reading | None":
-        return self.core.reading
-
-    @property
-    def samples(self) -> "Samples | None":
-        return self.core.samples
-
-    @property
-    def plant(self) -> Plant:
-        return self.core.plant
-
-    @property
-    def models(self) -> tuple["Model", ...]:
-        return self.core.models
-
-    @property
-    def limits(self) -> tuple["Limit", ...]:
-        return self.core.limits
+    def core(self) -> Workspace:
+        return self
 
     @property
     def assessed(self) -> "dict[Model, AssessedRows]":
         """Returns the verdicts of each model that fits the sheet. Empty while they are being worked out."""
-        return self.core.sheet.assessed if self.core.sheet else {}
+        return self.sheet.assessed if self.sheet else {}
 
     @property
     def shown_assessed(self) -> "AssessedRows | None":
@@ -123,107 +106,69 @@ class WindowState(QObject):
     @property
     def model_errors(self) -> "dict[Model, UserError]":
         """Returns why each of the other models does not fit the sheet."""
-        return self.core.sheet.errors if self.core.sheet else {}
-
-    @property
-    def exclusions(self) -> tuple["Exclusion", ...]:
-        return self.core.exclusions
-
-    @property
-    def left_out(self) -> frozenset[int]:
-        return self.core.left_out
+        return self.sheet.errors if self.sheet else {}
 
     def set_reading(self, reading: "Reading", *, again: bool = False) -> None:
         """Opens records. `again` is for a later save of the same workbook, to which the user's choices still apply."""
         before = self.samples
-        was_asked = again and self.core.question is not None
-        practice = self.plant if self.core.practising else None
-        self.core.open(reading, again=again)
+        was_asked = again and self.question is not None
+        practice = self.plant if self.practising else None
+        self.open(reading, again=again)
         if not (again and before and _headings(before) == _headings(reading.samples)):
             self.study = None
         self.messages.forget_outcomes()
         for topic in ("logged", "matching", "differing", "track", "plant"):
             self.messages.post(topic, [])
-        self.messages.post("reading", reading.samples.notices)
-        if practice and not self.core.practising:
+        if practice and not self.practising:
             self._tell_of_practice(practice)
-        elif self.plant.key != self._announced.plant.key and not self.core.practising:
+        elif self.plant.key != self._announced.plant.key and not self.practising:
             text = tr("These are the records of {plant}, with its own models and limits.", plant=self.plant.title)
             self.messages.post("plant", [Notice("plant_changed", text)])
         self.announce()
-        if self.core.question and not was_asked:
+        if self.question and not was_asked:
             self.owner_wanted.emit()
 
     def switch_plant(self, key: str) -> None:
         """Shows another plant, and opens its workbook."""
         self.jobs.cancel("read")
-        self.core.switch_plant(key)
+        super().switch_plant(key)
         self.study = None
         self.messages.forget_outcomes()
-        for topic in ("reading", "refresh", "logged", "matching", "differing", "track", "plant"):
+        for topic in ("refresh", "logged", "matching", "differing", "track", "plant"):
             self.messages.post(topic, [])
         self.announce()
         self.logbook_sync.workbook_remembered.emit(self.plant.paths, self.plant.year)
 
-    def add_model(self, model: "Model") -> None:
-        self.core.add_model(model)
-        self._announce_models()
-
     def set_models(self, models: Sequence["Model"]) -> None:
-        self.core.set_models(models)
-        self._announce_models()
+        super().set_models(models)
+        if self.unkept_models:
+            self.owner_wanted.emit()
 
     def show_model(self, model: "Model") -> None:
         self.model = model
         self.models_changed.emit()
 
-    def model_name(self, model: "Model") -> str:
-        """Returns the user's name for a model, or else its own."""
-        return self.core.model_name(model)
+    def answer(self, question: "Question", value: str) -> None:
+        """Settles any question about the open file with the value of one of its answers."""
+        from wqdesk.engine.setup.differences import answered, is_about_setup
 
-    def rename_model(self, model: "Model", name: str) -> None:
-        self.core.rename_model(model, name)
-        self.announce()
-
-    def set_limits(self, limits: Sequence["Limit"]) -> None:
-        self.core.set_limits(limits)
-        self.announce()
-
-    def setting(self, name: str, default: Any = None) -> Any:
-        """Returns what `set_setting` has kept under this name for the plant on show."""
-        return self.core.setting(name, default)
-
-    def set_setting(self, name: str, value: object) -> None:
-        """Keeps a JSON value in the logbook, for the plant on show."""
-        self.core.set_setting(name, value)
-        self.announce()
-
-    @property
-    def kind(self) -> Kind:
-        """Returns the kind of work. `plants_changed` announces a change."""
-        return self.core.kind
-
-    @property
-    def initials(self) -> str:
-        return self.core.initials
-
-    def journal(self, kind: str) -> tuple[JournalEntry, ...]:
-        return self.core.journal(kind)
-
-    def add_to_journal(self, kind: str, content: Mapping[str, Any], initials: str = "") -> None:
-        self.core.add_to_journal(kind, content, initials)
-        self.announce()
-
-    def set_exclusions(self, exclusions: Iterable["Exclusion"]) -> None:
-        self.set_setting(LEFT_OUT_SETTING, [each.to_stored() for each in exclusions])
+        if self.reading is None:
+            return
+        if not is_about_setup(question):
+            self.options_chosen.emit(self.reading.options.settling(question, value))
+        elif self.plant.setup:
+            self.set_setup(answered(self.plant.setup, self.reading.samples, question, value))
 
     def set_study(self, recipe: "Recipe") -> None:
         self.study = recipe
         self.study_changed.emit()
 
-    def estimate(self) -> None:
+    def estimate(self) -> None:  # type: ignore[override]
+        self.start_estimating()
+
+    def start_estimating(self) -> None:
         """Assesses the open samples, in a job."""
-        self.core.sheet = None
+        self.sheet = None
         self.jobs.cancel(ESTIMATE_JOB)
         if self.samples is None:
             self._post_errors({})
@@ -231,7 +176,7 @@ class WindowState(QObject):
         else:
             title = tr("Estimating") if self.models else ""
             stopped = self.estimates_changed.emit
-            self.jobs.start(ESTIMATE_JOB, title, self.core.estimating(), self._estimated, stopped=stopped)
+            self.jobs.start(ESTIMATE_JOB, title, self.estimating(), self._estimated, stopped=stopped)
         self.estimates_changed.emit()
 
     def follow_page(self, key: str) -> None:
@@ -246,16 +191,20 @@ class WindowState(QObject):
             self.model = next(iter(now.models), None)
             notices = (notice for model in now.models for notice in model.card.notices)
             self.messages.post("models", [notice for notice in notices if notice.severity is not Severity.INFO])
+        if now.samples is not before.samples:
+            self._post_reading()
         if now.question != before.question:
             ask = MessageAction(tr("Whose records…"), self.owner_wanted.emit)
             self.messages.post("owner", [now.question] if now.question else [], ask)
         self.logbook_sync.save()
-        if self.core.is_out_of_date:
-            self.estimate()
+        if self.is_out_of_date:
+            self.start_estimating()
         if now.samples is not before.samples:
             self.samples_changed.emit()
         if now.models != before.models or now.plant.model_names != before.plant.model_names:
             self.models_changed.emit()
+        if now.plant.setup != before.plant.setup:
+            self.setup_changed.emit()
         if now.plant.limits != before.plant.limits:
             self.limits_changed.emit()
         for name in {**before.plant.settings, **now.plant.settings}:
@@ -272,22 +221,16 @@ class WindowState(QObject):
             self.logbook_changed.emit()
 
     def _as_it_stands(self) -> _Announced:
-        core = self.core
         plants = (
-            core.state.current,
-            core.practising,
-            core.kind,
-            *((plant.key, plant.title) for plant in core.state.plants),
+            self.state.current,
+            self.practising,
+            self.kind,
+            *((plant.key, plant.title, plant.archived) for plant in self.state.plants),
         )
-        return _Announced(core.samples, core.models, core.plant, plants, core.question)
-
-    def _announce_models(self) -> None:
-        self.announce()
-        if self.core.unkept_models:
-            self.owner_wanted.emit()
+        return _Announced(self.samples, self.models, self.plant, plants, self.question)
 
     def _estimated(self, sheet: "SheetAssessment") -> None:
-        self.core.estimated(sheet)
+        self.estimated(sheet)
         self._post_errors(sheet.errors)
         self.messages.post("estimates", sheet.notices)
         if sheet.assessed and self.model not in sheet.assessed and self.model not in sheet.errors:
@@ -296,21 +239,23 @@ class WindowState(QObject):
         self.announce()
         self.estimates_changed.emit()
 
+    def _post_reading(self) -> None:
+        notices = self.samples.notices if self.samples else ()
+        settle = MessageAction(tr("Answer…"), self.differences_wanted.emit)
+        self.messages.post("reading", [notice for notice in notices if notice.code != DIFFERENCE])
+        self.messages.post("setup", [notice for notice in notices if notice.code == DIFFERENCE], settle)
+
     def _post_errors(self, errors: "dict[Model, UserError]") -> None:
         def named(model: "Model", notice: Notice) -> Notice:
             unfit = tr("“{model}” has no estimates for this sheet.", model=self.model_name(model))
             return replace(notice, text=sentences(unfit, notice.text)) if len(self.models) > 1 else notice
 
         missing = frozenset(name for error in errors.values() for name in getattr(error, "names", ()))
-        offer = MessageAction(tr("Estimate without"), partial(self._do_without, missing)) if missing else None
+        offer = MessageAction(tr("Estimate without"), partial(self.do_without, missing)) if missing else None
         questions = (getattr(error, "question", None) for error in errors.values())
         if question := next(filter(None, questions), None):
             offer = MessageAction(tr("Choose the column…"), partial(self.question_wanted.emit, question))
         self.messages.post("unfit", [named(model, error.notice) for model, error in errors.items()], offer)
-
-    def _do_without(self, inputs: frozenset[str]) -> None:
-        self.core.do_without(inputs)
-        self.announce()
 
     def _tell_of_practice(self, practice: Plant) -> None:
         had_own_limits = any(limit not in self.limits for limit in practice.limits)

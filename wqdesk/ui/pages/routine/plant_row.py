@@ -39,7 +39,7 @@ class PlantRow(QWidget):
         if self.plant.isModified() and self.plant.text().strip():
             self.plant.setModified(False)
             try:
-                core.rename_plant(core.state.current, self.plant.text())
+                core.state = core.state.with_name(core.state.current, self.plant.text())
             except UserError as error:
                 self._workspace.messages.report(error)
             self._workspace.announce()
