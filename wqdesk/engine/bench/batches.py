@@ -3,6 +3,7 @@
 import datetime as dt
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from statistics import fmean
 from typing import Any
 
 from wqdesk.engine.bench.arithmetic import Outcome
@@ -38,6 +39,12 @@ class FilledBatch:
     @property
     def samples(self) -> list[Outcome]:
         return [outcome for outcome in self.outcomes if outcome.kind is Kind.SAMPLE]
+
+    @property
+    def seed_correction(self) -> float | None:
+        """Returns the average seed correction of the seeded samples and the GGA, under Standard Methods."""
+        corrections = [each.seed_correction for each in self.outcomes if each.seed_correction]
+        return fmean(corrections) if corrections else None
 
     def is_version_of(self, other: "FilledBatch") -> bool:
         """Returns whether two readings are of one form: saved again, copied, or with its date corrected."""

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import fmean
 
 import numpy as np
 
@@ -55,8 +54,8 @@ def control_charts(batches: Sequence[FilledBatch], bench: Bench) -> list[Control
 def _point(batch: FilledBatch, kind: Kind) -> tuple[float, float, float, bool] | None:
     """Returns a batch's value, the method's low and high limits, and whether it failed."""
     if kind is Kind.SEED_CONTROL and not batch.method.subtracts_blank:
-        corrections = [each.seed_correction for each in batch.outcomes if each.seed_correction]
-        return (fmean(corrections), *bod_methods.SEED_CORRECTION_RANGE, False) if corrections else None
+        correction = batch.seed_correction
+        return (correction, *bod_methods.SEED_CORRECTION_RANGE, False) if correction else None
     control = batch.control(kind)
     if control is None or control.judged is None:
         return None

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from wqdesk.engine.bench.arithmetic import Worksheet
 from wqdesk.engine.bench.batches import FilledBatch
-from wqdesk.engine.bench.bod_methods import HJ_505, MOST_OXYGEN, RULES, STANDARD_METHODS, BodMethod
+from wqdesk.engine.bench.bod_methods import BOD_METHODS, MOST_OXYGEN, RULES, BodMethod
 from wqdesk.engine.bench.dilutions import LARGEST_BOTTLE_ML, SMALLEST_BOTTLE_ML, Bench
+from wqdesk.engine.bench.form_finding import METHOD_MARKS
 from wqdesk.engine.bench.form_layout import (
     ANALYST_COLUMN,
     BOTTLE_ML_COLUMN,
@@ -30,14 +31,10 @@ from wqdesk.engine.samples.columns import cell_address
 from wqdesk.engine.workbook.files.loading import load
 from wqdesk.engine.workbook.files.sheet import DATE, EMPTY, GAP, NUMBER, Pool, Sheet
 
-NOT_A_FORM = "not_a_bench_form"
-NOT_FILLED = "form_not_filled"
 MOST_ROWS = 2000
 SMALLEST_AMOUNT = 0.001
 LARGEST_AMOUNT = 1_000_000
 FIRST_YEAR = 1990
-# A form's title names its method in the same way in every language.
-METHOD_MARKS = {"5210 B": STANDARD_METHODS, "HJ 505": HJ_505}
 
 
 def read_form(path: Path, bench: Bench, progress: Progress = SILENT) -> FilledBatch:
@@ -45,32 +42,34 @@ def read_form(path: Path, bench: Bench, progress: Progress = SILENT) -> FilledBa
 
     The rules printed on the form decide. `bench` gives those that a form of release 1.1 does not print.
     """
+    # Taken first, so that a save in the meantime counts as a later one.
+    saved = path.stat().st_mtime if path.exists() else 0.0
     sheets = load(path, None, Pool(), progress)
-    forms = [(sheet, method) for sheet in sheets for mark, method in METHOD_MARKS.items() if mark in sheet.shown(1, 1)]
+    forms = [(sheet, key) for sheet in sheets for mark, key in METHOD_MARKS.items() if mark in sheet.shown(1, 1)]
     if not forms:
         text = tr("{file} is not a bench form. Use a form that you saved from the Bottles page.", file=path.name)
-        raise UserError(NOT_A_FORM, text)
+        raise UserError("not_a_bench_form", text)
     if len(forms) > 1:
         text = tr("{file} holds several bench forms. Save each batch in a file of its own.", file=path.name)
         raise UserError("form_changed", text)
-    sheet, method = forms[0]
+    sheet, key = forms[0]
     cells = _FormCells(sheet, path.name)
     groups = cells.groups()
-    method = cells.rules(bench.method if bench.method.key == method.key else method)
+    method = cells.rules(bench.method if bench.method_key == key else BOD_METHODS[key])
     bottle_ml = cells.required_number(BOTTLE_ML_COLUMN, SMALLEST_BOTTLE_ML, LARGEST_BOTTLE_ML)
     stated_seeded = cells.text(FACTS_ROW, FormColumn.KIND)
     is_seeded = stated_seeded == "1" if stated_seeded else bench.is_seeded and not bench.seed_ml
     outcomes = Worksheet(method, bottle_ml, is_seeded, groups).outcomes
     if not outcomes:
         text = tr("{file} has no final DO readings yet. Enter them, save the form, and open it again.", file=path.name)
-        raise UserError(NOT_FILLED, text)
+        raise UserError("form_not_filled", text)
     return FilledBatch(
         key=uuid.uuid4().hex,
         day=cells.sample_date(),
         method=method,
         analyst=cells.text(FACTS_ROW, ANALYST_COLUMN),
         file_name=path.name,
-        saved=path.stat().st_mtime,
+        saved=saved,
         outcomes=tuple(outcomes),
         bottles=tuple(bottle for group in groups for bottle in group.bottles if None not in bottle[-2:]),
     )
