@@ -23,6 +23,11 @@ def preset_title(preset: Preset) -> str:
     }[preset.key]
 
 
+def preset_region(preset: Preset) -> str:
+    """Returns the submenu in which a preset is offered, or nothing for the top of the menu."""
+    return {"eu": tr("European Union"), "china": tr("China"), "korea": tr("Korea")}.get(preset.key.split("_")[0], "")
+
+
 _US = tr(
     "Checked against a reprint of the section. Its 30-day and 7-day means are taken over calendar months and weeks, "
     "as permits do. Check on which day your permit's week begins, and how it counts non-detects. Loads depend on the "

@@ -6,6 +6,8 @@ from dataclasses import replace
 import numpy as np
 from PySide6.QtWidgets import QTabBar
 
+from wqdesk.engine.compliance.permit_details import PERMIT_SETTING, details_from_json, details_to_json
+from wqdesk.engine.compliance.permit_file import Permit
 from wqdesk.engine.compliance.permit_status import month_bounds
 from wqdesk.engine.core.notice import Severity
 from wqdesk.engine.core.progress import Progress
@@ -13,6 +15,7 @@ from wqdesk.engine.core.text import tr
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.report.charts import Section
 from wqdesk.engine.report.document import section_sheets
+from wqdesk.engine.report.views.limits import limits_table
 from wqdesk.engine.report.views.permit_month import (
     MonthSection,
     line_charts,
@@ -22,8 +25,8 @@ from wqdesk.engine.report.views.permit_month import (
     with_chart,
 )
 from wqdesk.engine.samples.samples import Samples
-from wqdesk.ui.pages.routine.limit_editor import LimitEditor
-from wqdesk.ui.pages.routine.limit_schedule import ScheduleEditor
+from wqdesk.ui.pages.permit.grid import PermitGrid
+from wqdesk.ui.pages.permit.schedule_editor import ScheduleEditor
 from wqdesk.ui.pages.section_panel import SectionPanel
 from wqdesk.ui.state.open_series import open_estimates
 from wqdesk.ui.state.window_state import WindowState
@@ -43,7 +46,8 @@ class LimitsPanel(SectionPanel):
         self.answer = banner()
         self.answer.setProperty("look", "lead")
         self.month = combo()
-        self.editor = LimitEditor(workspace)
+        self.editor = PermitGrid()
+        self.editor.changed.connect(self._keep)
         self.schedule = ScheduleEditor(workspace)
         self.tabs = QTabBar(drawBase=False)
         for title in (tr("Stat&us"), tr("&Limits"), tr("Sampling &days")):
@@ -68,7 +72,7 @@ class LimitsPanel(SectionPanel):
 
     def refresh(self) -> None:
         samples = self.workspace.samples
-        self.editor.refresh()
+        self.editor.show_permit(self._permit, samples, open_estimates(self.workspace))
         fill_combo(self.month, self._months(samples) if samples else {}, self._chosen_month)
         self._show_tab()
         if samples is None:
@@ -107,8 +111,16 @@ class LimitsPanel(SectionPanel):
         if not isinstance(section := self.result, MonthSection):
             super().export()
             return
-        limits = self.editor.table.table
+        limits = limits_table(self.workspace.limits)
         self.export_sheets(section.title, lambda: [*section_sheets(with_chart(section)), limits])
+
+    @property
+    def _permit(self) -> Permit:
+        return Permit(self.workspace.limits, details_from_json(self.workspace.setting(PERMIT_SETTING)))
+
+    def _keep(self, permit: Permit) -> None:
+        self.workspace.core.set_setting(PERMIT_SETTING, details_to_json(permit.details))
+        self.workspace.set_limits(permit.limits)
 
     def _months(self, samples: Samples) -> dict[str, str]:
         """Returns the months on offer: those that the filter's dates touch, or all if they touch none."""

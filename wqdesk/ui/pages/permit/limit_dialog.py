@@ -1,4 +1,4 @@
-"""The forms for one limit, for a preset, and for the rules of the whole permit."""
+"""The form for every term of one limit."""
 
 import math
 from collections.abc import Sequence
@@ -10,19 +10,17 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from wqdesk.engine.compliance.limit_columns import Obstacle, Unplaced
 from wqdesk.engine.compliance.limits import WEEKS, Limit, Mean, NondetectRule, Period, Quantity, WeekRule
-from wqdesk.engine.compliance.permit_file import check_limit
-from wqdesk.engine.compliance.placement import place_limit
-from wqdesk.engine.compliance.presets import presets
+from wqdesk.engine.compliance.permit_file import check_limit, needs_direction
+from wqdesk.engine.compliance.permit_grid import target_for
 from wqdesk.engine.compliance.series import AnalyteSeries
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.text import sentences, tr
 from wqdesk.engine.report.views import limits as wording
 from wqdesk.engine.report.views.preset_words import source_text, target_text
-from wqdesk.engine.report.views.presets import preset_notes, preset_title
+from wqdesk.engine.samples.headings import describe
 from wqdesk.engine.samples.units import stated_unit
-from wqdesk.ui.pages.routine.limit_controls import (
+from wqdesk.ui.pages.permit.controls import (
     LimitsDialog,
     OptionalDate,
     choice_box,
@@ -31,33 +29,35 @@ from wqdesk.ui.pages.routine.limit_controls import (
     typable_box,
     typed_limit,
 )
-from wqdesk.ui.widgets.basic import STRETCH, banner, caption, combo, fill_combo, fit_to_screen, label, row
-from wqdesk.ui.widgets.table_view import TableView
+from wqdesk.ui.widgets.basic import STRETCH, caption, combo, fill_combo, label, row
 
 UNITS = {Quantity.CONCENTRATION: ("mg/L", "µg/L", "g/L"), Quantity.LOAD: ("kg/d", "lb/d"), Quantity.REMOVAL: ("%",)}
 
 
 class LimitDialog(LimitsDialog):
-    def __init__(self, parent: QWidget, all_series: Sequence[AnalyteSeries], limit: Limit, *, is_new: bool) -> None:
-        """A new limit takes only the permit's rules from `limit`."""
+    def __init__(
+        self, parent: QWidget, all_series: Sequence[AnalyteSeries], limit: Limit, loads_in: str = "kg/d"
+    ) -> None:
+        """A limit with no number yet is a new one."""
+        is_new = math.isnan(limit.value)
         super().__init__(parent, tr("Add a limit") if is_new else tr("Edit the limit"))
         self._all_series = all_series
-        headings = [each.heading for each in all_series]
-        labels = [each.label for each in headings]
-        self._units = {each.label if labels.count(each.label) == 1 else each.name: each.unit or "" for each in headings}
-        if is_new:
-            test = next(iter(self._units), "")
-            unit = self._units.get(test, "mg/L")
-            limit = Limit(math.nan, test, unit=unit, week_rule=limit.week_rule, nondetects=limit.nondetects)
+        self._original = limit
+        self._loads_in = loads_in
+        self._is_direction_stated = not is_new
+        columns = [each.candidate for each in all_series]
+        self._units = {target_for(each.heading, columns): each.heading.unit or "" for each in all_series}
         # What is shown translated, and left as it is, is stored as it was.
         self._stored = {target_text(limit.target): limit.target, source_text(limit.source): limit.source}
         self._make_controls(limit)
         self._fill_form()
         self.test.currentIndexChanged.connect(self._take_unit)
         self.quantity.currentIndexChanged.connect(self._take_quantity)
+        self.direction.activated.connect(self._note_direction)
         self.period.currentIndexChanged.connect(self._update)
         for tick in (self.allows_failures, self.by_load):
             tick.toggled.connect(self._update)
+        self.or_removal.textChanged.connect(self._update)
         for box in (self.test, self.site, self.unit, self.flow, self.influent):
             box.editTextChanged.connect(self._update)
         self._update()
@@ -66,9 +66,9 @@ class LimitDialog(LimitsDialog):
     def _make_controls(self, limit: Limit) -> None:
         self.test = typable_box(list(self._units), target_text(limit.target))
         self.quantity = choice_box(wording.QUANTITY_TEXTS, limit.quantity)
-        self.flow = typable_box(["", *self._units], limit.flow, tr("Find it"))
-        self.influent = typable_box(["", *self._units], limit.influent, tr("Find it"))
-        self.by_load = QCheckBox(tr("Of the loa&d, and not of the concentration"))
+        self.flow = typable_box(["", *self._units], limit.flow, tr("Automatic"))
+        self.influent = typable_box(["", *self._units], limit.influent, tr("Automatic"))
+        self.by_load = QCheckBox(tr("Calculate removal from mass loa&ds"))
         self.by_load.setChecked(limit.by_load)
         self.found = label("", "faint")
         self.direction = combo()
@@ -81,9 +81,13 @@ class LimitDialog(LimitsDialog):
         self.mean = choice_box(wording.MEAN_TEXTS, limit.mean)
         self.week_rule = choice_box(wording.WEEK_RULE_TEXTS, limit.week_rule)
         self.nondetects = choice_box(wording.NONDETECT_TEXTS, limit.nondetects)
-        self.allows_failures = QCheckBox(tr("Some samples a year may f&ail, by the EU's table"))
+        self.allows_failures = QCheckBox(tr("&Allow some failing samples each year, as in the EU's table"))
         self.allows_failures.setChecked(limit.allows_failures)
         self.cap = number_box(limit.cap, tr("Cap"))
+        self.or_removal = number_box(limit.or_removal, tr("Removal (%)"))
+        self.or_removal.setPlaceholderText(tr("Only if meeting either one is enough"))
+        self.accepts_cbod = QCheckBox(tr("Use CBOD5 results if the workbook has no BOD5"))
+        self.accepts_cbod.setChecked(limit.accepts_cbod)
         self.site = site_box(self._all_series, limit.site)
         self.first_day = OptionalDate(tr("&from"), limit.first_day)
         self.last_day = OptionalDate(tr("&until"), limit.last_day)
@@ -92,23 +96,28 @@ class LimitDialog(LimitsDialog):
         )
 
     def _fill_form(self) -> None:
-        self.add_row(tr("&Test"), self.test)
+        self.add_row(tr("Parame&ter"), self.test)
+        self.form.addRow("", self.accepts_cbod)
         self.add_row(tr("&Quantity"), self.quantity)
-        self.form.addRow("", self.by_load)
-        self.add_row(tr("Flow's &column"), self.flow)
-        self.add_row(tr("&Influent's column"), self.influent)
-        self.form.addRow("", self.found)
         self.form.addRow(caption(tr("&Limit"), self.value), row(self.direction, self.value, self.unit))
+        self.add_row(tr("Or a &removal of at least (%)"), self.or_removal)
+        self.form.addRow("", self.by_load)
+        self.add_row(tr("Flow &column"), self.flow)
+        self.add_row(tr("&Influent column"), self.influent)
         self.add_row(tr("A&pplies to"), self.period)
-        self.add_row(tr("&Mean"), self.mean)
-        self.add_row(tr("A &week in two months"), self.week_rule)
+        self.add_row(tr("A&verage"), self.mean)
+        self.add_row(tr("A &week that spans two months"), self.week_rule)
         self.add_row(tr("&Non-detects"), self.nondetects)
         self.form.addRow("", self.allows_failures)
-        self.add_row(tr("&But none may pass"), self.cap)
+        self.add_row(tr("&But no sample may exceed"), self.cap)
         self.add_row(tr("&Site"), self.site)
         self.form.addRow(tr("In force"), row(self.first_day, self.last_day, STRETCH))
         self.add_row(tr("S&ource"), self.source)
-        self.lay_out()
+        self.lay_out(self.found)
+
+    def _note_direction(self) -> None:
+        self._is_direction_stated = True
+        self._update()
 
     def _take_unit(self) -> None:
         if self.quantity.currentData() == Quantity.CONCENTRATION:
@@ -117,6 +126,8 @@ class LimitDialog(LimitsDialog):
     def _take_quantity(self) -> None:
         quantity = Quantity(self.quantity.currentData())
         fill_combo(self.unit, {unit: unit for unit in UNITS[quantity]})
+        if quantity is Quantity.LOAD:
+            self.unit.setEditText(self._loads_in)
         self.direction.setCurrentIndex(self.direction.findData(quantity is not Quantity.REMOVAL))
         self._take_unit()
         self._update()
@@ -126,14 +137,22 @@ class LimitDialog(LimitsDialog):
         quantity = Quantity(self.quantity.currentData())
         period = Period(self.period.currentData())
         is_single = period in (Period.SAMPLE, Period.DAY)
-        by_load = quantity is Quantity.REMOVAL and self.by_load.isChecked()
+        is_maximum = self.direction.currentData() is not False
+        has_alternative = quantity is Quantity.CONCENTRATION and is_maximum and bool(self.or_removal.text().strip())
+        has_removal = quantity is Quantity.REMOVAL or has_alternative
+        by_load = has_removal and self.by_load.isChecked()
         test = self.test.currentText().strip()
         source = self.source.text().strip()
-        return Limit(
+        target = test if test in self._units else self._stored.get(test, test)
+        return replace(
+            self._original,
             value=math.nan,
-            target=test if test in self._units else self._stored.get(test, test),
+            cap=None,
+            or_removal=math.nan if has_alternative else None,
+            accepts_cbod=self.accepts_cbod.isChecked() and describe([target]).analyte == "bod5",
+            target=target,
             site=self.site.currentText().strip(),
-            is_maximum=self.direction.currentData(),
+            is_maximum=is_maximum,
             period=period,
             first_day=self.first_day.day,
             last_day=self.last_day.day,
@@ -146,98 +165,50 @@ class LimitDialog(LimitsDialog):
             allows_failures=is_single and self.allows_failures.isChecked(),
             by_load=by_load,
             flow=self.flow.currentText().strip() if quantity is Quantity.LOAD or by_load else "",
-            influent=self.influent.currentText().strip() if quantity is Quantity.REMOVAL else "",
+            influent=self.influent.currentText().strip() if has_removal else "",
         )
 
     def _update(self) -> None:
         limit = self._limit()
+        if not self._is_direction_stated:
+            # The box starts empty where a maximum must not be assumed.
+            usual = self.direction.findData(limit.quantity is not Quantity.REMOVAL)
+            self.direction.setCurrentIndex(-1 if needs_direction(replace(limit, value=0)) else usual)
+            limit = self._limit()
+        has_removal = limit.quantity is Quantity.REMOVAL or limit.or_removal is not None
         shown: dict[QWidget, bool] = {
-            self.by_load: limit.quantity is Quantity.REMOVAL,
+            self.accepts_cbod: describe([limit.target]).analyte == "bod5",
+            self.or_removal: limit.quantity is Quantity.CONCENTRATION and limit.is_maximum,
+            self.by_load: has_removal,
             self.flow: limit.quantity is Quantity.LOAD or limit.by_load,
-            self.influent: limit.quantity is Quantity.REMOVAL,
+            self.influent: has_removal,
             self.mean: limit.period is not Period.SAMPLE,
             self.week_rule: limit.period in WEEKS,
             self.nondetects: limit.period is not Period.SAMPLE,
             self.allows_failures: limit.period in (Period.SAMPLE, Period.DAY),
             self.cap: limit.allows_failures,
-            self.found: bool(self._all_series),
         }
         for control, applies in shown.items():
             self.form.setRowVisible(control, applies)
         if self._all_series:
             text, applies = wording.whereabouts(limit, self._all_series)
             self.found.setText(
-                tr("Checks {columns}.", columns=text) if applies else sentences(tr("Checks nothing."), text)
+                tr("Calculated from {columns}.", columns=text)
+                if applies
+                else sentences(tr("This limit cannot be checked."), text)
             )
 
     def limits(self) -> list[Limit]:
         limit = replace(self._limit(), value=typed_limit(self.value.text()))
-        if not limit.target:
-            raise UserError("bad_limit", tr("Choose the test that this limit is on, or type its name."))
+        if not limit.target and (self._original.target or math.isnan(self._original.value)):
+            raise UserError("bad_limit", tr("Choose the parameter, or type its name."))
         if math.isnan(limit.value):
             raise UserError("bad_limit", tr("Type the limit's number."))
+        if self.direction.currentIndex() < 0:
+            raise UserError("bad_limit", tr("Choose “at least” for a minimum, or “at most” for a maximum."))
+        if limit.or_removal is not None:
+            limit = replace(limit, or_removal=typed_limit(self.or_removal.text()))
         if limit.allows_failures and self.cap.text().strip():
             limit = replace(limit, cap=typed_limit(self.cap.text()))
         check_limit(limit)
         return [limit]
-
-
-class PresetDialog(LimitsDialog):
-    def __init__(self, parent: QWidget, all_series: Sequence[AnalyteSeries]) -> None:
-        super().__init__(parent, tr("Add a preset"))
-        self._all_series = all_series
-        self.preset = combo(dict(enumerate(map(preset_title, presets()))))
-        self.preset.setMaxVisibleItems(len(presets()))
-        self.site = site_box(all_series)
-        self.only_found = QCheckBox(tr("Leave out the tests that this sheet does &not have"))
-        self.table = TableView()
-        self.checked = banner()
-        self.add_row(tr("&Preset"), self.preset)
-        self.add_row(tr("&Site"), self.site)
-        self.form.addRow("", self.only_found)
-        self.form.setRowVisible(self.only_found, bool(all_series))
-        advice = label(tr("Your permit is what counts. Compare these with it, and edit them once they are added."))
-        self.lay_out(self.table, self.checked, advice)
-        fit_to_screen(self, 1000, 600)
-        self.preset.currentIndexChanged.connect(self._show)
-        self.site.editTextChanged.connect(self._show)
-        self.only_found.toggled.connect(self._show)
-        self._show()
-
-    def limits(self) -> list[Limit]:
-        limits = presets()[self.preset.currentIndex()].limits(self.site.currentText().strip())
-        return [each for each in limits if not (self.only_found.isChecked() and self._is_absent(each))]
-
-    def _is_absent(self, limit: Limit) -> bool:
-        """A limit that may be on a column is kept, so that the doubt is shown."""
-        found = place_limit(limit, self._all_series)[0]
-        return isinstance(found, Unplaced) and found.problem is None and found.obstacle is not Obstacle.SITE
-
-    def _show(self) -> None:
-        self.table.show_table(wording.limits_table(self.limits(), self._all_series))
-        self.checked.setText(preset_notes(presets()[self.preset.currentIndex()]))
-
-
-class RulesDialog(LimitsDialog):
-    def __init__(self, parent: QWidget, limits: Sequence[Limit]) -> None:
-        super().__init__(parent, tr("The permit's rules"))
-        self._limits = limits
-        weekly = next((each for each in limits if each.period in WEEKS), limits[0])
-        of_mean = next((each for each in limits if each.period is not Period.SAMPLE), limits[0])
-        self.week_rule = choice_box(wording.WEEK_RULE_TEXTS, weekly.week_rule)
-        self.nondetects = choice_box(wording.NONDETECT_TEXTS, of_mean.nondetects)
-        self.add_row(tr("A &week in two months"), self.week_rule)
-        self.add_row(tr("&Non-detects"), self.nondetects)
-        self.lay_out(label(tr("These apply to every limit on a mean. To set one limit apart, edit it."), "faint"))
-
-    def limits(self) -> list[Limit]:
-        week_rule = WeekRule(self.week_rule.currentData())
-        nondetects = NondetectRule(self.nondetects.currentData())
-        return [
-            replace(
-                each,
-                week_rule=week_rule if each.period in WEEKS else each.week_rule,
-                nondetects=each.nondetects if each.period is Period.SAMPLE else nondetects,
-            )
-            for each in self._limits
-        ]
