@@ -47,7 +47,7 @@ def test_a_limit_finds_its_column_and_no_other(target, names, found):
 def test_a_limit_that_checks_nothing_says_why():
     table = pd.DataFrame({"Site": ["A", "B"], "Effluent BOD tank 1": [3, 4], "Effluent BOD tank 2": [5, 6]})
     all_series = series_of(samples_of(table))
-    assert "edit the limit" in whereabouts(Limit(30, "Effluent BOD5"), all_series)[0]
+    assert "Choose its column" in whereabouts(Limit(30, "Effluent BOD5"), all_series)[0]
     assert "converted" in whereabouts(Limit(30, "Effluent BOD tank 1", unit="kg/d"), all_series)[0]
     assert "no such site" in whereabouts(Limit(30, "Effluent BOD tank 1", "C"), all_series)[0]
     assert whereabouts(Limit(30, "Effluent BOD tank 1", " b"), all_series) == ("Effluent BOD tank 1", True)

@@ -4,55 +4,19 @@ import numpy as np
 import openpyxl
 import pandas as pd
 from driving import coloured_pixels, column_texts
-from PySide6.QtCore import QDate
 from PySide6.QtWidgets import QDialog, QLabel
 from simulated import saved
 
 from wqdesk.engine.compliance.limits import Limit, Period
-
-
-def press_ok(app, dialog):
-    app.click(dialog.buttons.button(dialog.buttons.StandardButton.Ok))
-
-
-def test_a_limit_is_added_edited_removed_and_brought_back(app):
-    editor = app.page("limits").editor
-    app.click(editor.add_button)
-    dialog = editor.dialog
-    dialog.test.setEditText("DO")
-    dialog.direction.setCurrentIndex(1)
-    dialog.period.setCurrentText("Any 7 days")
-    for box, day in ((dialog.first_day, 9), (dialog.last_day, 2)):
-        box.given.setChecked(True)
-        box.edit.setDate(QDate(2025, 1, day))
-    for text, problem in (("", "number"), ("ND", "not a limit"), ("5", "ends before")):
-        dialog.value.setText(text)
-        press_ok(app, dialog)
-        assert problem in dialog.problem.text() and not app.workspace.limits
-    dialog.last_day.given.setChecked(False)
-    press_ok(app, dialog)
-    assert app.workspace.limits == (Limit(5, "DO", "", False, Period.ROLLING_WEEK, dt.date(2025, 1, 9), unit="mg/L"),)
-
-    editor.table.selectRow(0)
-    app.click(editor.edit_button)
-    editor.dialog.value.setText("4.5")
-    press_ok(app, editor.dialog)
-    edited = (Limit(4.5, "DO", "", False, Period.ROLLING_WEEK, dt.date(2025, 1, 9), unit="mg/L"),)
-    assert app.workspace.limits == edited
-    editor.table.selectRow(0)
-    app.click(editor.remove_button)
-    assert app.workspace.limits == ()
-    app.click(
-        next(each for each in app.window.message_bar.findChildren(type(editor.add_button)) if each.text() == "Undo")
-    )
-    assert app.workspace.limits == edited
+from wqdesk.engine.compliance.permit_grid import Slot
+from wqdesk.ui.pages.permit.grid_table import COLUMNS
 
 
 def test_a_preset_gives_means_and_an_outlook(trained, tmp_path):
     page = trained.page("limits")
     for _ in range(2):
-        trained.click(page.editor.preset_button)
-        press_ok(trained, page.editor.dialog)
+        page.editor.preset_button.menu().actions()[0].trigger()
+        trained.settle()
     assert len(trained.workspace.limits) == 8
     page.tabs.setCurrentIndex(0)
     (means,) = page.result.tables
@@ -64,7 +28,7 @@ def test_a_preset_gives_means_and_an_outlook(trained, tmp_path):
     }
     assert months == {(site, "Exceeded", "5 incubating and 2 planned") for site in ("=South", "North")}
     assert "breaches were measured" in page.answer.text() and "Effluent SS" in page.view.notices.text()
-    page.view.tables[0].go_to(column_texts(means, "Test").index("Effluent BOD5, weekly mean"))
+    page.view.tables[0].go_to(column_texts(means, "Test").index("BOD5, weekly average"))
     trained.settle()
     assert "weekly" in page.view.charts[0].chart.title and coloured_pixels(page.view.charts[0])
 
@@ -101,31 +65,26 @@ def lab_with_bod_on_wednesdays(tmp_path):
 def test_a_load_is_added_and_the_permit_moves_to_another_pc(launch, tmp_path, monkeypatch):
     app = launch(lab_with_bod_on_wednesdays(tmp_path))
     page = app.page("limits")
-    app.click(page.editor.add_button)
-    dialog = page.editor.dialog
-    dialog.test.setCurrentText("Effluent BOD5")
-    dialog.quantity.setCurrentIndex(dialog.quantity.findData("load"))
-    dialog.unit.setCurrentText("lb/d")
-    dialog.period.setCurrentText("Calendar month")
-    dialog.value.setText("400")
-    assert "Flow (MGD)" in dialog.found.text()
-    press_ok(app, dialog)
-    app.click(page.editor.rules_button)
-    page.editor.dialog.nondetects.setCurrentText("Non-detects count as zero")
-    press_ok(app, page.editor.dialog)
+    grid = page.editor
+    line = [row.target for row in grid.table.rows].index("Effluent BOD5")
+    grid.table.enter(line, COLUMNS.index(Slot.MONTHLY_LOAD), "400")
+    app.type(grid.number, "TX0012345")
+    app.click(grid.rules_button)
+    grid.dialog.nondetects.setCurrentText("Non-detects count as zero")
+    grid.dialog.accept()
     assert [(each.quantity, each.nondetects) for each in app.workspace.limits] == [("load", "zero")]
     app.will_choose(tmp_path / "permit.toml")
-    app.click(page.editor.save_button)
+    app.click(page.save_button)
 
     monkeypatch.setenv("WQDESK_HOME", str(tmp_path / "other"))
     other = launch(tmp_path / "lab.csv")
     page = other.page("limits")
     other.will_choose(tmp_path / "lab.csv")
     other.click(page.editor.open_button)
-    assert "bad_permit" in other.codes() and not other.workspace.limits
+    assert "cannot be opened" in page.editor.problem.text() and not other.workspace.limits
     other.will_choose(tmp_path / "permit.toml")
     other.click(page.editor.open_button)
-    assert other.workspace.limits == app.workspace.limits
+    assert other.workspace.limits == app.workspace.limits and page.editor.number.text() == "TX0012345"
     assert column_texts(page.result.tables[0], "Status") == ["Likely met"]
 
 

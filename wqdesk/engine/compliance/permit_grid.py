@@ -69,7 +69,7 @@ class GridRow:
     last_day: dt.date | None = None
     cells: dict[Slot, Limit] = field(default_factory=dict)
     others: list[Limit] = field(default_factory=list)
-    """The limits that the grid has no column for."""
+    """A limit that the grid has no column for. A second one starts another row."""
     monitored: Monitored | None = None
 
     @property
@@ -149,7 +149,7 @@ def offered_headings(columns: Columns) -> list[Heading]:
 
 def target_for(heading: Heading, columns: Columns) -> str:
     """Returns the name by which a limit finds this column: its point and test if that will do, or else its header."""
-    names = (str(heading.short_name), heading.label)
+    names = (heading.short_label or heading.label, heading.label)
     return next((name for name in names if _heading(Limit(0, name), columns) == heading), heading.name)
 
 
@@ -267,7 +267,8 @@ def _permit(before: Permit, limits: Sequence[Limit], monitored: Sequence[Monitor
 
 def _has_room(row: GridRow, limit: Limit) -> bool:
     units = {each.unit for each in (*row.limits, limit) if each.quantity is Quantity.CONCENTRATION}
-    return slot_of(limit) not in row.cells and len(units) <= 1
+    slot = slot_of(limit)
+    return (slot not in row.cells if slot else not row.others) and len(units) <= 1
 
 
 def _heading(limit: Limit, columns: Columns) -> Heading | None:

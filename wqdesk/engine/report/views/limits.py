@@ -3,16 +3,13 @@
 import math
 from collections.abc import Sequence
 
-import numpy as np
-
 from wqdesk.engine.compliance.limit_columns import Obstacle, Unplaced
 from wqdesk.engine.compliance.limits import WEEKS, Limit, Mean, NondetectRule, Period, Quantity, WeekRule
 from wqdesk.engine.compliance.placement import Placement, is_geometric, place_limit
 from wqdesk.engine.compliance.series import AnalyteSeries
 from wqdesk.engine.core.arrays import texts
 from wqdesk.engine.core.notice import Notice, Severity
-from wqdesk.engine.core.text import format_amount, listed, sentences, tr, trc, trn
-from wqdesk.engine.core.tone import Tone
+from wqdesk.engine.core.text import format_amount, format_day, listed, sentences, tr, trc, trn
 from wqdesk.engine.report.tables import Field, Table
 from wqdesk.engine.report.views.preset_words import source_text, target_text, unit_text
 
@@ -27,14 +24,14 @@ PERIOD_TEXTS = {
     Period.CALENDAR_YEAR: tr("Calendar year"),
 }
 QUANTITY_TEXTS = {
-    Quantity.CONCENTRATION: tr("The result itself"),
-    Quantity.LOAD: tr("Load, from the day's flow"),
-    Quantity.REMOVAL: tr("Removal from the influent"),
+    Quantity.CONCENTRATION: tr("Concentration or reading"),
+    Quantity.LOAD: tr("Mass load"),
+    Quantity.REMOVAL: tr("Percent removal"),
 }
 MEAN_TEXTS = {
     Mean.USUAL: tr("Arithmetic, but geometric for bacteria"),
-    Mean.ARITHMETIC: tr("Arithmetic mean"),
-    Mean.GEOMETRIC: tr("Geometric mean"),
+    Mean.ARITHMETIC: tr("Arithmetic"),
+    Mean.GEOMETRIC: tr("Geometric"),
 }
 WEEK_RULE_TEXTS = {
     WeekRule.LAST_DAY: tr("Reported in the month of its last day"),
@@ -44,7 +41,7 @@ WEEK_RULE_TEXTS = {
     WeekRule.DAYS_OF_MONTH: tr("Weeks are days 1-7, 8-14, 15-21, and 22 to the end"),
 }
 NONDETECT_TEXTS = {
-    NondetectRule.NOT_STATED: tr("Not stated: anything from zero to the detection limit"),
+    NondetectRule.NOT_STATED: tr("The permit does not say"),
     NondetectRule.ZERO: tr("Non-detects count as zero"),
     NondetectRule.HALF: tr("Non-detects count as half the detection limit"),
     NondetectRule.DETECTION_LIMIT: tr("Non-detects count as the detection limit"),
@@ -52,13 +49,13 @@ NONDETECT_TEXTS = {
 }
 _ARITHMETIC_TEXTS = {
     Period.SAMPLE: tr("each sample"),
-    Period.DAY: tr("each day"),
-    Period.CALENDAR_WEEK: tr("weekly mean"),
-    Period.SUNDAY_WEEK: tr("weekly mean"),
-    Period.ROLLING_WEEK: tr("7-day mean"),
-    Period.CALENDAR_MONTH: tr("monthly mean"),
-    Period.ROLLING_MONTH: tr("30-day mean"),
-    Period.CALENDAR_YEAR: tr("yearly mean"),
+    Period.DAY: tr("daily value"),
+    Period.CALENDAR_WEEK: tr("weekly average"),
+    Period.SUNDAY_WEEK: tr("weekly average"),
+    Period.ROLLING_WEEK: tr("7-day average"),
+    Period.CALENDAR_MONTH: tr("monthly average"),
+    Period.ROLLING_MONTH: tr("30-day average"),
+    Period.CALENDAR_YEAR: tr("annual average"),
 }
 _GEOMETRIC_TEXTS = {
     **_ARITHMETIC_TEXTS,
@@ -67,7 +64,7 @@ _GEOMETRIC_TEXTS = {
     Period.ROLLING_WEEK: tr("7-day geometric mean"),
     Period.CALENDAR_MONTH: tr("monthly geometric mean"),
     Period.ROLLING_MONTH: tr("30-day geometric mean"),
-    Period.CALENDAR_YEAR: tr("yearly geometric mean"),
+    Period.CALENDAR_YEAR: tr("annual geometric mean"),
 }
 NAMED_LIMITS = 8
 
@@ -92,14 +89,14 @@ def bound_symbol(limit: Limit, unit: str | None = None) -> str:
 
 def limited_text(limit: Limit, series: AnalyteSeries | None = None) -> str:
     """Returns what a limit is on, such as "Effluent BOD5 load"."""
-    test = target_text(limit.target) or (series.heading.label if series else tr("whatever is estimated"))
+    test = series.heading.short_name if series else target_text(limit.target) or tr("Any estimated test")
     if limit.quantity is Quantity.LOAD:
         return tr("{test} load", test=test)
     return tr("{test} removal", test=test) if limit.quantity is Quantity.REMOVAL else test
 
 
 def statistic_text(limit: Limit, series: AnalyteSeries | None = None) -> str:
-    """Returns the figure that a limit judges, such as "monthly mean"."""
+    """Returns the figure that a limit judges, such as "monthly average"."""
     if limit.allows_failures:
         return tr("failing samples in the year")
     geometric = is_geometric(limit, series) if series else limit.mean is Mean.GEOMETRIC
@@ -107,14 +104,13 @@ def statistic_text(limit: Limit, series: AnalyteSeries | None = None) -> str:
 
 
 def limit_title(limit: Limit, series: AnalyteSeries | None = None) -> str:
-    """Returns a limit's name, such as "Effluent BOD5 load, monthly mean"."""
+    """Returns a limit's name, such as "Effluent BOD5 load, monthly average"."""
     return tr("{limited}, {statistic}", limited=limited_text(limit, series), statistic=statistic_text(limit, series))
 
 
 def in_force(limit: Limit) -> str:
     """Returns a limit's dates in words."""
-    first = str(limit.first_day)
-    last = str(limit.last_day)
+    first, last = (format_day(day, year=True) if day else "" for day in (limit.first_day, limit.last_day))
     if limit.first_day and limit.last_day:
         return tr("from {first} until {last}", first=first, last=last)
     if limit.first_day:
@@ -126,11 +122,17 @@ def rules_text(limit: Limit) -> str:
     """Returns whatever a limit says beyond its number and its period."""
     rules = []
     if limit.allows_failures and limit.cap is not None:
-        rules.append(tr("Some failures a year, none past {cap}", cap=format_amount(limit.cap, limit.unit, 9)))
+        rules.append(
+            tr("Some failures allowed each year, but none beyond {cap}", cap=format_amount(limit.cap, limit.unit, 9))
+        )
     elif limit.allows_failures:
-        rules.append(tr("Some failures a year"))
+        rules.append(tr("Some failures allowed each year"))
+    if limit.or_removal is not None:
+        rules.append(tr("Or a removal of at least {amount}", amount=format_amount(limit.or_removal, "%", 9)))
+    if limit.accepts_cbod:
+        rules.append(tr("CBOD5 results are accepted"))
     if limit.by_load:
-        rules.append(tr("By load"))
+        rules.append(tr("Removal is calculated from mass loads"))
     if limit.mean is not Mean.USUAL:
         rules.append(MEAN_TEXTS[limit.mean])
     if limit.period in WEEKS:
@@ -145,17 +147,17 @@ def obstacle_text(unplaced: Unplaced) -> str:
     near = unplaced.problem.text if unplaced.problem else ""
     match unplaced.obstacle:
         case Obstacle.COLUMN if near:
-            return sentences(near, tr("To choose its column, edit the limit."))
+            return sentences(near, tr("Choose its column on the Permit page."))
         case Obstacle.COLUMN:
-            return tr("There is no such column in this sheet.")
+            return tr("The workbook has no column for this test.")
         case Obstacle.SITE:
-            return tr("There is no such site in this sheet.")
+            return tr("The workbook has no samples from this site.")
         case Obstacle.DATES:
-            return tr("This sheet has no dates.")
+            return tr("The workbook has no sample dates.")
         case Obstacle.FLOW:
-            return sentences(near, tr("It needs a column of flows with a unit. To choose one, edit the limit."))
+            return sentences(near, tr("A load needs a flow column with a unit. Edit the limit to choose one."))
         case Obstacle.INFLUENT:
-            return sentences(near, tr("It needs the influent's results. To choose their column, edit the limit."))
+            return sentences(near, tr("A removal needs influent results. Edit the limit to choose their column."))
 
 
 def whereabouts(limit: Limit, all_series: Sequence[AnalyteSeries]) -> tuple[str, bool]:
@@ -177,8 +179,8 @@ def unplaced_notices(unplaced: Sequence[Unplaced]) -> list[Notice]:
     notices = []
     for reason, names in by_reason.items():
         what = trn(
-            "Not checked: the limit on {names}.",
-            "Not checked: the limits on {names}.",
+            "The limit on {names} cannot be checked.",
+            "The limits on {names} cannot be checked.",
             len(names),
             names=listed(list(names), NAMED_LIMITS),
         )
@@ -186,10 +188,10 @@ def unplaced_notices(unplaced: Sequence[Unplaced]) -> list[Notice]:
     return notices
 
 
-def limits_table(limits: Sequence[Limit], all_series: Sequence[AnalyteSeries] = ()) -> Table:
-    """Returns a line for each limit. Given the sheet's series, it says which columns each one found."""
+def limits_table(limits: Sequence[Limit]) -> Table:
+    """Returns a line for each limit."""
     fields = [
-        Field(tr("Test"), texts([limited_text(limit) for limit in limits])),
+        Field(tr("Parameter"), texts([limited_text(limit) for limit in limits])),
         Field(tr("Limit"), texts([bound_text(limit) for limit in limits])),
         Field(tr("Applies to"), texts([period_text(limit.period) for limit in limits])),
         Field(tr("Site"), texts([limit.site or tr("all") for limit in limits])),
@@ -197,8 +199,4 @@ def limits_table(limits: Sequence[Limit], all_series: Sequence[AnalyteSeries] = 
         Field(tr("Source"), texts([source_text(limit.source) for limit in limits])),
         Field(tr("Rules"), texts([rules_text(limit) for limit in limits])),
     ]
-    if all_series:
-        found = [whereabouts(limit, all_series) for limit in limits]
-        tones = np.array([Tone.PLAIN if applies else Tone.WATCH for _, applies in found], int)
-        fields.insert(4, Field(tr("Column in this sheet"), texts([text for text, _ in found]), tones=tones))
     return Table(tr("Limits"), tuple(fields))

@@ -31,7 +31,10 @@ Buttons = QDialogButtonBox.StandardButton
 
 def typed_limit(text: str) -> float:
     """Returns the number in a box, or NaN for an empty one."""
-    value, _ = parse_value(text)
+    try:
+        value, _ = parse_value(text)
+    except UserError:
+        value = math.nan
     if not math.isfinite(value) and text.strip():
         raise UserError("bad_limit", tr("“{text}” is not a limit. Type a number, such as 30.", text=text.strip()))
     return value

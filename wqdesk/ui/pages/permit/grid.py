@@ -18,7 +18,7 @@ from wqdesk.engine.compliance.series import AnalyteSeries, series_of
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.text import format_amount, listed, tr, trn
 from wqdesk.engine.prediction.estimates import Estimates
-from wqdesk.engine.report.views.limits import NAMED_LIMITS, limit_title
+from wqdesk.engine.report.views.limits import NAMED_LIMITS, limit_title, limited_text, obstacle_text
 from wqdesk.engine.report.views.permit_cells import parameter_text
 from wqdesk.engine.report.views.presets import preset_notes, preset_region, preset_title
 from wqdesk.engine.samples.samples import Samples
@@ -61,7 +61,7 @@ class PermitGrid(QWidget):
         self.preset_button = QPushButton(tr("Use a &standard"), autoDefault=False)
         self.preset_button.setMenu(self._preset_menu())
         self.open_button = button(tr("&Open a permit file…"), self._open)
-        self.edit_button = button(tr("&Edit limit…"), self._edit)
+        self.edit_button = button(tr("&Edit limit…"), lambda: self._edit(self.table.current_limit()))
         self.add_button = button(tr("&Add another kind of limit…"), self._add)
         self.scope_button = button(tr("Site and da&tes…"), self._set_scope)
         self.rules_button = button(tr("&Weeks and non-detects…"), self._set_rules)
@@ -214,8 +214,8 @@ class PermitGrid(QWidget):
         limit = grid.new_limit(self.permit, start, Slot.MONTHLY, float("nan"), self._loads_in)
         self._open_dialog(LimitDialog(self, self._all_series, limit, self._loads_in), lambda new: self._add_limit(*new))
 
-    def _edit(self) -> None:
-        if limit := self.table.current_limit():
+    def _edit(self, limit: Limit | None) -> None:
+        if limit:
             self._open_dialog(LimitDialog(self, self._all_series, limit, self._loads_in), partial(self._swap, [limit]))
 
     def _set_scope(self) -> None:
@@ -271,17 +271,32 @@ class PermitGrid(QWidget):
         self._ask(QuestionCard(text, choices, detail=tr("Nothing is saved until you answer."), shape="question"))
 
     def _ask_about_columns(self) -> None:
-        """Asks about the first row whose column is in doubt, or else offers to remove those that have none."""
-        absent = []
-        for each in self.table.rows if self._all_series else ():
-            found = place_limit(each.limits[0], self._all_series)[0] if each.limits and each.target else None
-            if not (isinstance(found, Unplaced) and found.obstacle is Obstacle.COLUMN):
-                continue
-            if found.question and found.question.option == "matches":
-                self._ask(self._column_question(each, found.question.columns))
-                return
-            if found.problem is None:
-                absent.append(each)
+        """Asks about one of the limits that cannot be checked: first those whose column is in doubt or absent."""
+        unplaced = [
+            (each, found)
+            for each in (self.table.rows if self._all_series else ())
+            for limit in each.limits
+            if limit.target and isinstance(found := place_limit(limit, self._all_series)[0], Unplaced)
+        ]
+        columnless = {each: found for each, found in unplaced if found.obstacle is Obstacle.COLUMN}
+        doubts = [(each, found.question) for each, found in columnless.items() if found.question]
+        if doubt := next((each for each in doubts if each[1].option == "matches"), None):
+            self._ask(self._column_question(doubt[0], doubt[1].columns))
+        elif absent := [each for each, found in columnless.items() if not found.problem]:
+            self._ask(self._absence_question(absent))
+        else:
+            self._ask(self._obstacle_question(unplaced[0][1]) if unplaced else None)
+
+    def _obstacle_question(self, unplaced: Unplaced) -> QuestionCard:
+        limit = unplaced.limit
+        choices: list[Choice] = [
+            (tr("Edit this limit…"), lambda: self._edit(limit)),
+            (tr("Remove this limit"), lambda: self._set_limits([each for each in self.permit.limits if each != limit])),
+        ]
+        text = tr("The limit on {name} cannot be checked.", name=limited_text(limit))
+        return QuestionCard(text, choices, detail=obstacle_text(unplaced))
+
+    def _absence_question(self, absent: Sequence[GridRow]) -> QuestionCard:
         text = trn(
             "The workbook has no column for {names}, so that limit cannot be checked.",
             "The workbook has no columns for {names}, so those limits cannot be checked.",
@@ -290,7 +305,7 @@ class PermitGrid(QWidget):
         )
         detail = tr("If the workbook uses another name, choose it in the Parameter column.")
         remove = tr("Not in my permit: remove"), lambda: self._remove(absent)
-        self._ask(QuestionCard(text, [remove], detail=detail) if absent else None)
+        return QuestionCard(text, [remove], detail=detail)
 
     def _column_question(self, doubted: GridRow, names: Sequence[str]) -> QuestionCard:
         def use(name: str) -> None:

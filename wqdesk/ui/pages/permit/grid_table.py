@@ -7,7 +7,7 @@ from dataclasses import replace
 from enum import Enum, auto
 
 from PySide6.QtCore import QAbstractItemModel, QModelIndex, QPersistentModelIndex, Qt, Signal
-from PySide6.QtGui import QColor, QKeyEvent
+from PySide6.QtGui import QColor, QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QComboBox,
@@ -59,7 +59,8 @@ _TITLES = {
     Term.NOTES: tr("Notes"),
 }
 # In average letters. A column grows to fit its text.
-_LEAST_WIDTHS: dict[Term | Slot, int] = {Term.PARAMETER: 20, Term.UNIT: 10, Term.FREQUENCY: 12, Term.SAMPLE_TYPE: 18}
+_LEAST_WIDTHS: dict[Term | Slot, int] = {Term.PARAMETER: 20, Term.UNIT: 9, Term.SAMPLE_TYPE: 16, Term.NOTES: 20}
+_WRAPPING = (Term.PARAMETER, Term.NOTES)
 
 
 class GridTable(QTableWidget):
@@ -77,14 +78,15 @@ class GridTable(QTableWidget):
         self._loads_in = ""
         self.setAccessibleName(tr("Permit limits"))
         self.setItemDelegate(_Editors(self))
-        self.setWordWrap(False)
+        self.setTextElideMode(Qt.TextElideMode.ElideNone)
         self.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
         self.setEditTriggers(self.editTriggers() | QAbstractItemView.EditTrigger.SelectedClicked)
         self.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
         self.setTabKeyNavigation(False)
         self.verticalHeader().hide()
+        self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.verticalHeader().setMinimumSectionSize(self.verticalHeader().defaultSectionSize())
         self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-        self.horizontalHeader().setStretchLastSection(True)
         self.horizontalHeader().setHighlightSections(False)
 
     def show_permit(self, permit: Permit, all_series: Sequence[AnalyteSeries], loads_in: str) -> None:
@@ -96,15 +98,29 @@ class GridTable(QTableWidget):
         self.setRowCount(len(self.rows) + 1)
         self.setHorizontalHeaderLabels([self._title(column) for column in COLUMNS])
         for line, row in enumerate([*self.rows, None]):
-            found = [whereabouts(limit, all_series) for limit in row.limits] if row and all_series else []
-            problem = next((text for text, applies in found if not applies), "")
             for place, column in enumerate(COLUMNS):
-                self._put(line, place, self._item(row, column, problem))
+                self._put(line, place, self._item(row, column, all_series))
         self.setColumnHidden(COLUMNS.index(Slot.YEARLY), not any(Slot.YEARLY in row.cells for row in self.rows))
-        self.resizeColumnsToContents()
+        self.setColumnHidden(COLUMNS.index(Term.NOTES), not any(map(cells.terms_text, self.rows)))
+        self._fit_columns()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit_columns()
+
+    def _fit_columns(self) -> None:
+        """Names and notes wrap, and share the room that the other columns leave."""
         letter = self.fontMetrics().averageCharWidth()
-        for place, column in enumerate(COLUMNS[:-1]):
-            self.setColumnWidth(place, max(self.columnWidth(place), letter * _LEAST_WIDTHS.get(column, 9)))
+        widths = {}
+        for place, column in enumerate(COLUMNS):
+            if not self.isColumnHidden(place):
+                content = 0 if column in _WRAPPING else self.sizeHintForColumn(place)
+                least = letter * _LEAST_WIDTHS.get(column, 0)
+                widths[place] = max(content, least, self.horizontalHeader().sectionSizeHint(place))
+        wrapping = [place for place in widths if COLUMNS[place] in _WRAPPING]
+        spare = max(self.viewport().width() - sum(widths.values()), 0) // len(wrapping)
+        for place, width in widths.items():
+            self.setColumnWidth(place, width + spare * (place in wrapping))
 
     def selected_rows(self) -> list[GridRow]:
         lines = sorted({index.row() for index in self.selectedIndexes()})
@@ -203,7 +219,7 @@ class GridTable(QTableWidget):
         if isinstance(column, Term):
             return _TITLES[column]
         title = cells.SLOT_TITLES[column]
-        return (with_unit(title, self._loads_in) if column in grid.LOAD_SLOTS else title).replace(" ", "\n", 1)
+        return (with_unit(title, self._loads_in) if column in grid.LOAD_SLOTS else title).replace(" ", "\n")
 
     def _text(self, row: GridRow, column: Term | Slot) -> str:
         if isinstance(column, Slot):
@@ -216,7 +232,7 @@ class GridTable(QTableWidget):
             Term.NOTES: cells.terms_text(row),
         }[column]
 
-    def _item(self, row: GridRow | None, column: Term | Slot, problem: str) -> QTableWidgetItem:
+    def _item(self, row: GridRow | None, column: Term | Slot, all_series: Sequence[AnalyteSeries]) -> QTableWidgetItem:
         item = QTableWidgetItem(self._text(row, column) if row else "")
         has_unit = row is not None and any(each.quantity is Quantity.CONCENTRATION for each in row.limits)
         is_fixed = column is Term.NOTES or (column is Term.UNIT and not has_unit)
@@ -229,12 +245,11 @@ class GridTable(QTableWidget):
         if isinstance(column, Slot):
             item.setTextAlignment(Qt.AlignmentFlag.AlignCenter)
             if row and (limit := row.cells.get(column)):
-                item.setToolTip(tip("\n".join((limit_title(limit), bound_text(limit), rules_text(limit))).strip()))
-        if column is Term.NOTES:
-            item.setText(" · ".join(filter(None, (problem, item.text()))))
-            item.setToolTip(tip(item.text()))
-            if problem:
-                item.setIcon(tone_icon(Tone.WATCH))
+                source, is_checked = whereabouts(limit, all_series) if all_series else ("", True)
+                lines = limit_title(limit), bound_text(limit), rules_text(limit), source
+                item.setToolTip(tip("\n".join(filter(None, lines))))
+                if not is_checked:
+                    item.setIcon(tone_icon(Tone.WATCH))
         return item
 
     def _put(self, line: int, place: int, item: QTableWidgetItem) -> None:

@@ -7,8 +7,9 @@ import numpy as np
 from PySide6.QtWidgets import QTabBar
 
 from wqdesk.engine.compliance.permit_details import PERMIT_SETTING, details_from_json, details_to_json
-from wqdesk.engine.compliance.permit_file import Permit
+from wqdesk.engine.compliance.permit_file import Permit, save_permit
 from wqdesk.engine.compliance.permit_status import month_bounds
+from wqdesk.engine.core.file_types import FileType
 from wqdesk.engine.core.notice import Severity
 from wqdesk.engine.core.progress import Progress
 from wqdesk.engine.core.text import tr
@@ -25,12 +26,14 @@ from wqdesk.engine.report.views.permit_month import (
     with_chart,
 )
 from wqdesk.engine.samples.samples import Samples
-from wqdesk.ui.pages.permit.grid import PermitGrid
+from wqdesk.ui.pages.permit.grid import PERMIT_FILE, PermitGrid
 from wqdesk.ui.pages.permit.schedule_editor import ScheduleEditor
 from wqdesk.ui.pages.section_panel import SectionPanel
 from wqdesk.ui.state.open_series import open_estimates
+from wqdesk.ui.state.saving import save
 from wqdesk.ui.state.window_state import WindowState
 from wqdesk.ui.widgets.basic import banner, button, caption, combo, fill_combo, holder, row, set_banner
+from wqdesk.ui.widgets.file_dialogs import ask_to_save
 
 STATUS, LIMITS, SAMPLING_DAYS = range(3)
 CHART_JOB = "permit chart"
@@ -48,6 +51,8 @@ class LimitsPanel(SectionPanel):
         self.month = combo()
         self.editor = PermitGrid()
         self.editor.changed.connect(self._keep)
+        self.save_button = button(tr("Sa&ve a permit file…"), self._save)
+        self.editor.tools.addWidget(self.save_button)
         self.schedule = ScheduleEditor(workspace)
         self.tabs = QTabBar(drawBase=False)
         for title in (tr("Stat&us"), tr("&Limits"), tr("Sampling &days")):
@@ -74,6 +79,7 @@ class LimitsPanel(SectionPanel):
         samples = self.workspace.samples
         self.editor.show_permit(self._permit, samples, open_estimates(self.workspace))
         fill_combo(self.month, self._months(samples) if samples else {}, self._chosen_month)
+        self.save_button.setEnabled(bool(self.workspace.limits))
         self._show_tab()
         if samples is None:
             self.view.show_text(tr("Open the lab's workbook to see its means against the limits."))
@@ -118,8 +124,16 @@ class LimitsPanel(SectionPanel):
     def _permit(self) -> Permit:
         return Permit(self.workspace.limits, details_from_json(self.workspace.setting(PERMIT_SETTING)))
 
+    def _save(self) -> None:
+        permit = self._permit
+        if path := ask_to_save(self, tr("Save the permit"), PERMIT_FILE, tr("Permit")):
+            save(
+                self.workspace, path, lambda path, _: save_permit(path, permit.limits, permit.details), FileType.PERMIT
+            )
+
     def _keep(self, permit: Permit) -> None:
-        self.workspace.core.set_setting(PERMIT_SETTING, details_to_json(permit.details))
+        # The details go first: a change of limits refreshes this page, which must then find both.
+        self.workspace.set_setting(PERMIT_SETTING, details_to_json(permit.details))
         self.workspace.set_limits(permit.limits)
 
     def _months(self, samples: Samples) -> dict[str, str]:
