@@ -49,7 +49,7 @@ def test_a_limit_that_checks_nothing_says_why():
     all_series = series_of(samples_of(table))
     assert "Choose its column" in whereabouts(Limit(30, "Effluent BOD5"), all_series)[0]
     assert "converted" in whereabouts(Limit(30, "Effluent BOD tank 1", unit="kg/d"), all_series)[0]
-    assert "no such site" in whereabouts(Limit(30, "Effluent BOD tank 1", "C"), all_series)[0]
+    assert "no samples from this site" in whereabouts(Limit(30, "Effluent BOD tank 1", "C"), all_series)[0]
     assert whereabouts(Limit(30, "Effluent BOD tank 1", " b"), all_series) == ("Effluent BOD tank 1", True)
 
 

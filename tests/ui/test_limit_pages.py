@@ -38,7 +38,7 @@ def test_a_preset_gives_means_and_an_outlook(trained, tmp_path):
     trained.will_choose(tmp_path / "means.xlsx")
     trained.click(page.export_button)
     book = openpyxl.load_workbook(tmp_path / "means.xlsx")
-    assert book["Limits"]["G2"].value == "40 CFR 133.102"
+    assert book["Limits"]["F2"].value == "40 CFR 133.102"
     assert not [cell for sheet in book for row in sheet for cell in row if cell.data_type == "f"]
 
 
