@@ -22,6 +22,7 @@ class FileType(Enum):
     MODEL = auto()
     PICTURE = auto()
     PERMIT = auto()
+    SETUP = auto()
     LOGBOOK = auto()
     """Never replaced, since a backup cannot be told from a logbook in use."""
 
@@ -54,6 +55,7 @@ _SEALS = {
     FileType.PDF_REPORT: _Seal(wrap=lambda text: b"%" + text + b"\n", position=lambda pdf: pdf.rfind(b"startxref")),
     FileType.PICTURE: _Seal(wrap=_png_comment, position=lambda png: len(png) - PNG_END_BYTES),
     FileType.PERMIT: _Seal(wrap=lambda text: b"\n# " + text + b"\n", position=len),
+    FileType.SETUP: _Seal(wrap=lambda text: b"\n# " + text + b" (setup)\n", position=len),
 }
 
 
