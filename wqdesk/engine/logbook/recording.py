@@ -50,9 +50,8 @@ def record(
         for target, heading in repository.targets(db).items():
             own_versions = [version for version in versions.values() if version.target == target]
             estimated = {version: by_version[version.id] for version in own_versions if version.id in by_version}
-            key = repository.target_key(heading)
             own_models = [
-                each for each in (*by_model, *models) if repository.target_key(each.schema.target.heading) == key
+                each for each in (*by_model, *models) if repository.is_same_target(each.schema.target.heading, heading)
             ]
             try:
                 found = Lookup(sheet, heading, own_versions, list(dict.fromkeys(own_models)))

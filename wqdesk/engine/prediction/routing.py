@@ -12,7 +12,7 @@ from wqdesk.engine.samples.sites import site_key
 
 
 def _same_target(first: Model, second: Model) -> bool:
-    return first.schema.target.heading.label.casefold() == second.schema.target.heading.label.casefold()
+    return first.schema.target.heading.is_same_column(second.schema.target.heading)
 
 
 def supersedes(new: Model, old: Model) -> bool:
