@@ -3,7 +3,7 @@ import pandas as pd
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wqdesk.engine.prediction.rolling import group_medians, trailing_medians
+from wqdesk.engine.quality.rolling import group_medians, trailing_medians
 
 SAMPLES = st.lists(st.tuples(st.integers(0, 2), st.integers(-4, 4)), min_size=1, max_size=40)
 

@@ -13,7 +13,7 @@ from wqdesk.engine.core.arrays import Bools, Codes, Floats
 from wqdesk.engine.models.filter_bank import FilterBank
 from wqdesk.engine.models.model import Model
 from wqdesk.engine.models.timeline import Timeline
-from wqdesk.engine.prediction.rolling import trailing_medians
+from wqdesk.engine.quality.rolling import trailing_medians
 
 # The weight, in samples, of the belief that the columns are unrelated, for each input.
 RIDGE_SAMPLES = 0.7

@@ -11,9 +11,9 @@ from wqdesk.engine.prediction.check_state import CheckState
 from wqdesk.engine.prediction.concordance import concordance_of, input_steps
 from wqdesk.engine.prediction.not_results import screen_column
 from wqdesk.engine.prediction.notes import notice_at
-from wqdesk.engine.prediction.rolling import trailing_medians
 from wqdesk.engine.prediction.shocks import Shock, can_shock, levels_before_shocks
 from wqdesk.engine.prediction.stuck_analyser import find_stuck
+from wqdesk.engine.quality.rolling import trailing_medians
 from wqdesk.engine.samples.columns import ABOVE, BELOW, Column
 
 # The low end of a range such as "<100" is taken from this share of the training samples.

@@ -11,7 +11,7 @@ import numpy as np
 
 from wqdesk.engine.core.arrays import Bools, Codes, Floats, Ints, group_starts, median, order_by_group
 from wqdesk.engine.prediction.fillers import CAN_VANISH
-from wqdesk.engine.prediction.rolling import group_medians, robust_sd, trailing_medians
+from wqdesk.engine.quality.rolling import group_medians, robust_sd, trailing_medians
 from wqdesk.engine.samples.columns import Heading
 
 WINDOW = 5

@@ -7,7 +7,7 @@ import numpy as np
 
 from wqdesk.engine.core.arrays import Codes, Floats, median
 from wqdesk.engine.core.text import format_amount, tr
-from wqdesk.engine.prediction.rolling import previous_in_group, robust_sd, trailing_medians
+from wqdesk.engine.quality.rolling import previous_in_group, robust_sd, trailing_medians
 from wqdesk.engine.samples.columns import Column, Heading
 from wqdesk.engine.samples.samples import Samples
 

@@ -1,20 +1,22 @@
-"""Samples, periods and sites that the user leaves out of training. They are known by what they are, not by row."""
+"""How a decision names samples, so that it outlasts inserted rows, and the samples left out of training."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from wqdesk.engine.core.arrays import Bools, Ints
+from wqdesk.engine.core.arrays import Bools, Dates, Ints
 from wqdesk.engine.core.text import listed, tr, trn
 from wqdesk.engine.samples.sample_filter import SampleFilter
 from wqdesk.engine.samples.samples import Samples
 from wqdesk.engine.samples.sites import site_key
 
 NAMED_SAMPLES = 5
-_Key = tuple[str, str, str]
+
+
+SampleKey = tuple[str, str, str]
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,7 @@ class SampleIdentity:
     """Its ID, site and time were enough, so it is still the same sample after a result has been corrected."""
 
     @property
-    def key(self) -> _Key:
+    def key(self) -> SampleKey:
         return self.sample_id, site_key(self.site), self.sampled
 
     @property
@@ -37,6 +39,60 @@ class SampleIdentity:
         when = self.sampled.replace("T", " ").removesuffix(":00").removesuffix(" 00:00")
         names = [name for name in (self.sample_id, self.site, when) if name]
         return " ".join(names or [f"{name} {value:g}" for name, value in self.results[:2]])
+
+    @classmethod
+    def from_stored(cls, stored: Mapping[str, Any]) -> "SampleIdentity":
+        return cls(**{**stored, "results": tuple(map(tuple, stored["results"]))})
+
+
+def sample_keys(samples: Samples, rows: Ints) -> list[SampleKey]:
+    """Returns the ID, site and time of these samples."""
+    dates = samples.dates[rows]
+    times = np.where(np.isnat(dates), "", dates.astype(str)).tolist()
+    return list(zip(samples.ids[rows], map(site_key, samples.sites[rows]), times, strict=True))
+
+
+def identities_of(samples: Samples, rows: Ints) -> tuple[SampleIdentity, ...]:
+    """Returns the identity of each of these samples."""
+    counts = Counter(sample_keys(samples, _rows_at(samples, samples.dates[rows])))
+
+    def identity(row: int, key: SampleKey) -> SampleIdentity:
+        sample_id, _, sampled = key
+        results = [(column.name, float(column.values[row])) for column in samples.results]
+        return SampleIdentity(
+            sample_id=sample_id,
+            site=samples.sites[row],
+            sampled=sampled,
+            results=tuple((name, value) for name, value in results if not np.isnan(value)),
+            was_unique=counts[key] == 1 and bool(sample_id or sampled),
+        )
+
+    return tuple(map(identity, rows.tolist(), sample_keys(samples, rows)))
+
+
+def find_samples(identities: Sequence[SampleIdentity], samples: Samples) -> list[list[int]]:
+    """Returns each identity's rows: none if the sample is not there, and several if it was typed twice."""
+    near = _rows_at(samples, np.array([identity.sampled for identity in identities], "M8[s]"))
+    rows_by_key = defaultdict(list)
+    for row, key in zip(near.tolist(), sample_keys(samples, near), strict=True):
+        rows_by_key[key].append(row)
+    columns = {column.name: column.values for column in samples.results}
+
+    def rows_of(identity: SampleIdentity) -> list[int]:
+        if identity.was_unique and len(rows_by_key[identity.key]) == 1:
+            return rows_by_key[identity.key]
+        candidates = np.array(rows_by_key[identity.key], int)
+        known = [(name, value) for name, value in identity.results if name in columns]
+        for name, value in known:
+            candidates = candidates[columns[name][candidates] == value]
+        return list(candidates.tolist()) if known else []
+
+    return list(map(rows_of, identities))
+
+
+def _rows_at(samples: Samples, times: Dates) -> Ints:
+    # As whole numbers, two missing dates are equal.
+    return np.flatnonzero(np.isin(samples.dates.astype("M8[s]").view(np.int64), times.astype("M8[s]").view(np.int64)))
 
 
 @dataclass(frozen=True)
@@ -50,28 +106,14 @@ class Exclusion:
     @classmethod
     def of_samples(cls, samples: Samples, rows: Iterable[int], reason: str) -> "Exclusion":
         """Returns the exclusion of the samples at these places."""
-        keys = _keys(samples)
-        counts = Counter(keys)
-
-        def identity(row: int) -> SampleIdentity:
-            sample_id, _, sampled = keys[row]
-            results = [(column.name, float(column.values[row])) for column in samples.results]
-            return SampleIdentity(
-                sample_id=sample_id,
-                site=samples.sites[row],
-                sampled=sampled,
-                results=tuple((name, value) for name, value in results if not np.isnan(value)),
-                was_unique=counts[keys[row]] == 1 and bool(sample_id or sampled),
-            )
-
-        return cls(reason, tuple(map(identity, sorted(rows))))
+        return cls(reason, identities_of(samples, np.array(sorted(rows), int)))
 
     def covers(self, samples: Samples) -> Bools:
         """Returns which of a sheet's samples it leaves out."""
         if self.scope:
             return self.scope.keeps(samples)
         covered = np.zeros(len(samples), bool)
-        for rows in _find(self.samples, samples):
+        for rows in find_samples(self.samples, samples):
             covered[rows] = True
         return covered
 
@@ -93,10 +135,7 @@ class Exclusion:
 
     @classmethod
     def from_stored(cls, stored: dict[str, Any]) -> "Exclusion":
-        samples = (
-            SampleIdentity(**{**sample, "results": tuple(map(tuple, sample["results"]))})
-            for sample in stored["samples"]
-        )
+        samples = map(SampleIdentity.from_stored, stored["samples"])
         return cls(stored["reason"], tuple(samples), SampleFilter.from_stored(stored["scope"]))
 
 
@@ -113,37 +152,8 @@ def put_back(exclusions: Sequence[Exclusion], samples: Samples, rows: Iterable[i
     returning = set(rows)
     remaining = []
     for exclusion in exclusions:
-        found = _find(exclusion.samples, samples)
+        found = find_samples(exclusion.samples, samples)
         staying = tuple(each for each, own in zip(exclusion.samples, found, strict=True) if returning.isdisjoint(own))
         if exclusion.scope or staying:
             remaining.append(replace(exclusion, samples=staying))
     return tuple(remaining)
-
-
-def _keys(samples: Samples) -> list[_Key]:
-    site_keys = {name: site_key(name) for name in set(samples.sites)}
-    times = np.where(np.isnat(samples.dates), "", samples.dates.astype(str)).tolist()
-    return list(zip(samples.ids, map(site_keys.__getitem__, samples.sites), times, strict=True))
-
-
-def _find(identities: Sequence[SampleIdentity], samples: Samples) -> list[list[int]]:
-    """Returns each identity's places in the sheet: none if it is not there, and several if it was typed twice."""
-    if not identities:
-        return []
-    wanted = {identity.key for identity in identities}
-    rows_by_key = defaultdict(list)
-    for row, key in enumerate(_keys(samples)):
-        if key in wanted:
-            rows_by_key[key].append(row)
-    columns = {column.name: column.values for column in samples.results}
-
-    def places(identity: SampleIdentity) -> list[int]:
-        candidates = np.array(rows_by_key[identity.key], int)
-        if identity.was_unique and len(candidates) == 1:
-            return list(candidates.tolist())
-        known = [(name, value) for name, value in identity.results if name in columns]
-        for name, value in known:
-            candidates = candidates[columns[name][candidates] == value]
-        return list(candidates.tolist()) if known else []
-
-    return list(map(places, identities))

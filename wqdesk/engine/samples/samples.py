@@ -1,21 +1,27 @@
 """The table of samples that every later stage works on."""
 
 import datetime as dt
-from dataclasses import dataclass, replace
+import math
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field, replace
+from enum import Enum, auto
 from functools import cached_property
 from pathlib import Path
+from typing import Any, TypeVar
 
 import numpy as np
 
 from wqdesk.engine.core.arrays import Bools, Codes, Dates, Floats, Ints, Texts, days_of, order_by_group
 from wqdesk.engine.core.notice import Notice
 from wqdesk.engine.core.text import tr
-from wqdesk.engine.samples.columns import Column, Role
+from wqdesk.engine.samples.columns import EXACT, Column, Role
 from wqdesk.engine.samples.questions import Question
 from wqdesk.engine.samples.sampled_rows import sampled_rows
 from wqdesk.engine.samples.schedule_corrections import ScheduleCorrection
-from wqdesk.engine.samples.schedule_dates import misdated_rows
+from wqdesk.engine.samples.schedule_dates import likely_dates
 from wqdesk.engine.samples.sites import group_sites
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -27,6 +33,33 @@ class Source:
     @property
     def label(self) -> str:
         return " › ".join(filter(None, (self.file.name if self.file else "", self.sheet)))
+
+
+class MarkKind(Enum):
+    CONFIRMED = auto()
+    """A person has said that the cells are right as they now stand."""
+    QUERIED = auto()
+    """Evidence from outside the workbook, such as a bench form, gives another result."""
+
+
+@dataclass(frozen=True, eq=False)
+class Mark:
+    """What a person, or another part of the program, has said about some cells. Marks travel with the samples."""
+
+    kind: MarkKind
+    code: str
+    """The code of a query that is raised, or the topic of one that is answered."""
+    column: str
+    rows: Ints
+    text: str = ""
+    """Why the cells are queried."""
+    value: float = math.nan
+    """The result that is proposed for queried cells. NaN with no qualifier proposes that they hold no result."""
+    qualifier: int = EXACT
+
+    def within(self, kept: Ints) -> "Mark":
+        """Returns the mark as it applies to a table that has only the `kept` rows."""
+        return replace(self, rows=np.flatnonzero(np.isin(kept, self.rows)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +77,8 @@ class Samples:
     schedule_corrections: tuple[ScheduleCorrection, ...] = ()
     stated_today: dt.date | None = None
     """The day that `as_of` was given."""
+    marks: tuple[Mark, ...] = ()
+    _derived: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -84,12 +119,40 @@ class Samples:
         """Returns each sample's day, counted from 1970, or NaN."""
         return np.floor(days_of(self.dates))
 
+    @property
+    def calendar_day(self) -> np.datetime64:
+        """Returns the stated day, or else the clock's. No sample can have been taken after it."""
+        return np.datetime64(self.stated_today or dt.date.today(), "D")
+
+    @cached_property
+    def likely_dates(self) -> Dates:
+        """Returns `dates` with each apparent slip put right. These are proposals, and never the record."""
+        column = self.with_role(Role.DATE)
+        if column is None:
+            return self.dates
+        runs = self.source_of.astype(np.int64) * len(self.site_names) + self.site_codes
+        likely = likely_dates(self.dates, self.was_sampled, runs, self.calendar_day)
+        return np.where(self.confirmed(column.name, "date"), self.dates, likely)
+
     @cached_property
     def is_misdated(self) -> Bools:
-        """Returns which samples have a date that is too late to be true."""
-        clock_day = np.datetime64(dt.date.today()).astype(np.int64)
-        runs = self.source_of * len(self.site_names) + self.site_codes
-        return misdated_rows(self.days, self.was_sampled, runs, float(clock_day))
+        """Returns which samples have a date that seems too late. They still count, but do not say what day it is."""
+        return np.asarray(self.dates > self.likely_dates)
+
+    def confirmed(self, column: str, topic: str) -> Bools:
+        """Returns which cells of a column a person has said are right, in answer to a query on this topic."""
+        rows = np.zeros(len(self), bool)
+        for mark in self.marks:
+            if (mark.kind, mark.column, mark.code) == (MarkKind.CONFIRMED, column, topic):
+                rows[mark.rows] = True
+        return rows
+
+    def derived(self, key: Hashable, work_out: Callable[[], T]) -> T:
+        """Returns what a later stage works out from these samples alone, and keeps it for as long as they live."""
+        if key not in self._derived:
+            self._derived[key] = work_out()
+        found: T = self._derived[key]
+        return found
 
     @cached_property
     def latest_sampled(self) -> np.datetime64:
@@ -134,9 +197,20 @@ class Samples:
         return order, np.searchsorted(self.site_codes[order], np.arange(len(self.site_names) + 1))
 
     def as_of(self, day: dt.date) -> "Samples":
-        """Returns the samples taken up to `day`, with that day as their "today"."""
-        later = self.days > np.datetime64(day, "D").astype(np.int64)
-        return replace(self.take(np.flatnonzero(~later)), stated_today=day)
+        """Returns the samples taken up to `day`, with that day as their "today".
+
+        A sample whose date only seems later because of a slip stays, with its date as typed, so that it is queried.
+        """
+        later = np.minimum(self.dates, self.likely_dates) >= np.datetime64(day, "D") + 1
+        return replace(self.take(np.flatnonzero(~later)) if later.any() else self, stated_today=day)
+
+    def with_column(self, column: Column) -> "Samples":
+        """Returns the samples with this column in place of the one of the same name."""
+        return replace(self, columns=tuple(column if each.name == column.name else each for each in self.columns))
+
+    def with_marks(self, *marks: Mark) -> "Samples":
+        """Returns the samples with these marks added."""
+        return replace(self, marks=(*self.marks, *marks)) if marks else self
 
     def _texts(self, role: Role) -> Texts:
         column = self.with_role(role)
@@ -167,4 +241,5 @@ class Samples:
             columns=tuple(column.take(samples) for column in self.columns),
             rows=self.rows[samples],
             source_of=self.source_of[samples],
+            marks=tuple(mark.within(samples) for mark in self.marks),
         )

@@ -1,4 +1,4 @@
-"""Statistics over each sample's neighbours in time, within its own site."""
+"""Statistics over each sample's neighbors in time, within its own site."""
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -7,11 +7,18 @@ from wqdesk.engine.core.arrays import Codes, Floats, group_starts, median, order
 
 # The median absolute deviation of a normal distribution, in standard deviations.
 MAD_OF_NORMAL = 0.6745
+DECILE_RANGE_OF_NORMAL = 2.563
 
 
 def robust_sd(values: Floats) -> float:
     """Returns the standard deviation that the values' median absolute deviation implies."""
     return median(abs(values - median(values))) / MAD_OF_NORMAL
+
+
+def scatter_of(values: Floats) -> float:
+    """Returns a robust standard deviation that a pile of values at a detection limit cannot shrink."""
+    low, high = np.sort(values)[[round(share * (len(values) - 1)) for share in (0.1, 0.9)]]
+    return max(robust_sd(values), float(high - low) / DECILE_RANGE_OF_NORMAL)
 
 
 def trailing_medians(values: Floats, groups: Codes, width: int, fewest: int) -> Floats:

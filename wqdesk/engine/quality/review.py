@@ -1,0 +1,68 @@
+"""Runs every check on the record, and gives the record as it would be if the proposals were right."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from wqdesk.engine.quality.cells import OutsideEvidence, UnreadableCell
+from wqdesk.engine.quality.fillers import Filler
+from wqdesk.engine.quality.queries import Query, with_change
+from wqdesk.engine.quality.repeats import CopiedDown, StuckValue
+from wqdesk.engine.quality.rows import MisspelledSite, RepeatedRow, UndatedRow, WrongDate
+from wqdesk.engine.quality.series import Series
+from wqdesk.engine.quality.typing_errors import TypingError
+from wqdesk.engine.quality.unit_changes import UnitChange
+from wqdesk.engine.samples.columns import Column
+from wqdesk.engine.samples.samples import Samples
+
+# In this order. Each is shown only the numbers that those before it left alone, so no number has two queries.
+NUMBER_CHECKS = (Filler(), CopiedDown(), UnitChange(), StuckValue(), TypingError())
+TABLE_CHECKS = (UnreadableCell(), OutsideEvidence(), WrongDate(), UndatedRow(), MisspelledSite(), RepeatedRow())
+
+
+@dataclass(frozen=True, eq=False)
+class Review:
+    typed: Samples
+    queries: tuple[Query, ...]
+    """The open ones."""
+
+    @cached_property
+    def proposed(self) -> Samples:
+        """Returns the same rows with every proposal applied. It is `typed` itself if there is no query."""
+        return self.with_proposals(self.queries)
+
+    def with_proposals(self, queries: Iterable[Query]) -> Samples:
+        """Returns the same rows with the proposals of these queries applied."""
+        samples = self.typed
+        # A row that is no sample stays empty, whatever else is proposed for its cells.
+        for query in sorted(queries, key=lambda query: query.proposal.values is None):
+            samples = with_change(samples, query.column, query.rows, query.proposal)
+        return samples
+
+
+def review(samples: Samples) -> Review:
+    """Returns the open queries on the samples. The checks run once for each Samples object."""
+    numbers = (query for column in samples.results for query in number_queries(samples, column))
+    return Review(samples, (*numbers, *table_queries(samples)))
+
+
+def table_queries(samples: Samples) -> tuple[Query, ...]:
+    """Returns the open queries that are not about a column's numbers."""
+    return samples.derived("queries", lambda: tuple(each for check in TABLE_CHECKS for each in check.queries(samples)))
+
+
+def number_queries(samples: Samples, column: Column) -> tuple[Query, ...]:
+    """Returns the open queries on the numbers of one of the sheet's own columns."""
+    return samples.derived(("queries", column.name), lambda: check_numbers(Series.of(samples, column)))
+
+
+def check_numbers(series: Series) -> tuple[Query, ...]:
+    """Returns the queries that the checks of numbers raise on a series."""
+    queries: list[Query] = []
+    for check in NUMBER_CHECKS:
+        if found := list(check.queries(series)):
+            series = series.take(~np.isin(series.rows, np.concatenate([query.rows for query in found])))
+            queries += found
+    return tuple(queries)
