@@ -285,3 +285,15 @@ def test_blanks_are_skipped_even_where_they_are_most_of_an_export():
     for name, base in (("Outfall", 9), ("Field blank", 1), ("Trip blank", 1), ("Equipment blank 2", 1)):
         rows += [[date(0), name, "BOD", base], [date(0), name, "COD", 4 * base]]
     assert meanings(reading_of(rows))["bod5"] == [9]
+
+
+def test_a_year_with_a_season_is_a_date():
+    names = ["Winter", "Spring", "Summer", "Fall"]
+    apart = reading_of([["Year", "Season", "BOD"], *([2024, name, 3 + len(name)] for name in names)])
+    joined = reading_of([["Campaign", "BOD"], *([f"{name} 2024", 3 + len(name)] for name in names)])
+    assert meanings(apart)["date"] == meanings(joined)["date"] == [f"2024-{n:02}-01" for n in (1, 4, 7, 10)]
+
+
+def test_iso_text_dates_are_never_asked_about():
+    days = [dt.date(2024, day, month) for month in (1, 2, 3) for day in range(1, 13)]
+    assert not reading_of([["Date", "COD"], *([day, 40] for day in days)]).samples.questions

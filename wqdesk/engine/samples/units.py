@@ -18,13 +18,15 @@ UNITS = {
     "mg/L": _Unit(
         "concentration",
         1,
-        "ppm mg/dm3 g/m3 毫克/升 毫克/公升 mg/ltr mg/lt mg/litre mg/liter milligrams/liter milligrams/litre",
+        "ppm mg/dm3 g/m3 毫克/升 毫克/公升 mg/ltr mg/lt",
     ),
-    "µg/L": _Unit("concentration", 1e-3, "ug/l micrograms/liter micrograms/litre ppb mcg/l mg/m3 微克/升 ug/dm3"),
+    "µg/L": _Unit("concentration", 1e-3, "ug/l ppb mcg/l mg/m3 微克/升 ug/dm3"),
     "ng/L": _Unit("concentration", 1e-6),
     "g/L": _Unit("concentration", 1e3, "kg/m3 mg/ml 克/升"),
-    "mmol/L": _Unit("amount", 1),
-    "µmol/L": _Unit("amount", 1e-3),
+    "mmol/L": _Unit("amount", 1, "mol/m3"),
+    "µmol/L": _Unit("amount", 1e-3, "um mmol/m3 micromolar"),
+    "mg/kg": _Unit("share of solids", 1, "ug/g"),
+    "µg/kg": _Unit("share of solids", 1e-3, "ng/g"),
     "meq/L": _Unit("equivalents", 1),
     "µS/cm": _Unit("conductivity", 1, "umho/cm umhos/cm"),
     "mS/m": _Unit("conductivity", 10),
@@ -41,12 +43,12 @@ UNITS = {
     "MGD": _Unit("flow", 3785.41, "mgal/d"),
     "gpd": _Unit("flow", 3.78541e-3, "gal/d"),
     "gpm": _Unit("flow", 5.45099),
-    "cfs": _Unit("flow", 2446.58, "ft3/s"),
+    "cfs": _Unit("flow", 2446.58, "ft3/s ft3/sec"),
     "kg/d": _Unit("load", 1),
     "t/d": _Unit("load", 1e3),
     "lb/d": _Unit("load", 0.45359237, "lbs/d #/d ppd"),
-    "°C": _Unit("temperature", 1, "degc deg.c cel celsius oc 摄氏度"),
-    "°F": _Unit("temperature", 5 / 9, "degf deg.f fahrenheit", -160 / 9),
+    "°C": _Unit("temperature", 1, "degc degreesc degreescelsius deg.c cel celsius oc 摄氏度"),
+    "°F": _Unit("temperature", 5 / 9, "degf degreesf degreesfahrenheit deg.f fahrenheit", -160 / 9),
     "%": _Unit("share", 1, "%sat %sat. %saturation percent pct"),
     "NTU": _Unit("turbidity", 1, "fnu ftu unt n.t.u."),
     "per 100 mL": _Unit(
@@ -70,7 +72,7 @@ UNITS = {
     "cm": _Unit("length", 1e-2),
     "m": _Unit("length", 1),
     "ppt": _Unit("salinity", 1, "psu ‰"),
-    "pH units": _Unit("pH", 1, "su s.u. phunit stdunits upH unidadesdeph unitesph unitph"),
+    "pH units": _Unit("pH", 1, "su s.u. phunit stdunits standardunits upH unidadesdeph unitesph unitph"),
 }
 NO_UNIT = frozenset({"-", "--", "/", "—", "–", "无量纲", "無量綱", "无", "none", "unitless"})
 
@@ -83,18 +85,40 @@ _ELEMENT = "ca|mg|na|cl|fe|mn|cu|zn|pb|cd|cr|ni|hg|as|al|si|sio2|so4|cn|nacl"
 # Whatever stands inside "mg …/L" is what was weighed. But "Mg mg/L" is a test and its unit.
 _ANY_SUBSTANCE = r"(?<=[mun]g)(?:[a-z][a-z\d+-]{0,4}(?<!g)|[ah]g)"
 _WITH_SUBSTANCE = re.compile(
-    rf"(?P<mass>[mun]?g)(?:de|d')?\(?(?P<inside>{_SUBSTANCE}|{_ANY_SUBSTANCE})\)?(?P<per>/.+)"
+    rf"(?P<mass>[mun]?g|[mu]mol)(?:de|d')?\(?(?P<inside>{_SUBSTANCE}|{_ANY_SUBSTANCE})\)?(?P<per>/.+)"
     rf"|(?P<unit>.+?/l)-?\(?(?:as|de|en|como)?(?P<after>{_SUBSTANCE}|{_ELEMENT})\)?"
 )
 
 
 _PER_DAY = re.compile(r"/(?:day|dia|j|jour|tag|dag|giorno|日|天|일)$")
+_SYMBOLS = {
+    "milli": "m",
+    "micro": "u",
+    "nano": "n",
+    "centi": "c",
+    "kilo": "k",
+    "gramme": "g",
+    "gram": "g",
+    "mole": "mol",
+}
+_SYMBOLS |= {
+    "siemen": "s",
+    "litre": "l",
+    "liter": "l",
+    "cubicmetre": "m3",
+    "cubicmeter": "m3",
+    "metre": "m",
+    "meter": "m",
+}
+_SYMBOLS |= {"second": "s", "hour": "h", "pound": "lb"}
+_SPELLED_OUT = re.compile(f"({'|'.join(_SYMBOLS)})(?:(?<![io])s(?!iemen))?")
 
 
 def _key(text: str) -> str:
     key = squeezed(text).replace("μ", "u").replace("^", "").replace("∕", "/").strip("[]【】")
     key = key.replace("{", "(").replace("}", ")")  # UCUM writes mg{O2}/L.
-    key = re.sub(r"(?<=.)_?(?:per|pro|por)_?(?=[lmcdhs1])", "/", key)
+    key = _SPELLED_OUT.sub(lambda word: _SYMBOLS[word[1]], key) if len(key) > 5 else key
+    key = re.sub(r"(?<=.)_?(?:per|pro|por)_?(?=[lmcdhsk1])", "/", key)
     if "?" in key or "\ufffd" in key:
         # A file that has been through the wrong encoding has ? for µ and °.
         key = re.sub("^[?\ufffd](?=[gs]/)", "u", re.sub("[?\ufffd](?=[cf]$)", "°", key))
@@ -140,12 +164,20 @@ def quantity(unit: str | None) -> str | None:
     return known.quantity if known else None
 
 
-def conversion(source: str, target: str) -> tuple[float, float] | None:
-    """Returns the factor and the offset that turn one unit into another, or None if they measure unlike things."""
+def conversion(source: str, target: str, molar_mass: float | None = None) -> tuple[float, float] | None:
+    """Returns the factor and the offset that turn one unit into another, or None if they measure unlike things.
+
+    Moles and grams convert only with the test's `molar_mass`.
+    """
     if source == target or (squeezed(source) == squeezed(target) and not (source in UNITS and target in UNITS)):
         return 1.0, 0.0
     (source, _, source_ion) = source.partition(" as ")
     (target, _, target_ion) = target.partition(" as ")
+    if molar_mass and {quantity(source), quantity(target)} == {"amount", "concentration"}:
+        is_from_moles = quantity(source) == "amount"
+        # A mole of the ion holds a mole of the element, so only the side in grams has a basis.
+        grams = molar_mass / ELEMENT_SHARE.get(target_ion if is_from_moles else source_ion, 1.0)
+        return UNITS[source].scale / UNITS[target].scale * (grams if is_from_moles else 1 / grams), 0.0
     if quantity(source) is None or quantity(source) != quantity(target):
         return None
     old = UNITS[source]

@@ -132,6 +132,8 @@ class Label:
         taken: set[int] = set()
         named: list[Found] = []
         for found in self.find(_analyte_names()) or self._misspelt():
+            if self._is_symbol_with_suffix(found.span):
+                continue
             key = found.meaning.removeprefix("?")
             # A short name may follow the full one, as in "Suspended solids SS".
             is_alone = all(other.meaning == key for other in named)
@@ -141,6 +143,12 @@ class Label:
         # "Cód. muestra" is a sample's code.
         codes = self.covered("id")
         return sorted((found for found in named if not codes.issuperset(found.span)), key=lambda found: found.span[0])
+
+    def _is_symbol_with_suffix(self, span: range) -> bool:
+        """ "Co t" is total cobalt and "Co d" dissolved cobalt, though they spell COT and COD."""
+        return (
+            len(span) == 2 and re.fullmatch("[A-Z][a-z] [A-Za-z]", " ".join(self.written[n] for n in span)) is not None
+        )
 
     def _misspelt(self) -> list[Found]:
         """Returns the long names with a letter too many or too few. A changed letter may make chloride chlorite."""
@@ -192,6 +200,13 @@ def months() -> dict[str, int]:
     """Returns the number, 1 to 12, of each name for a month."""
     lists = _load("sheet-words.toml")["months"]
     return {name.strip(): number for number, names in enumerate(lists, 1) for name in names.split(",")}
+
+
+@cache
+def seasons() -> dict[str, int]:
+    """Returns the month that stands for each name of a season."""
+    lists = _load("sheet-words.toml")["seasons"]
+    return {name.strip(): 3 * index + 1 for index, names in enumerate(lists) for name in names.split(",")}
 
 
 @cache

@@ -156,7 +156,8 @@ def _sample_keys(samples: Samples, table_of: Ints) -> Ints:
     moments = samples.dates if is_in_every_table(is_dated & (samples.dates != days)) else days
     when = np.unique(moments.astype(np.int64), return_inverse=True)[1]
     keys = [samples.site_codes, when]
-    is_known = is_dated
+    # A survey with no dates at all has one row for each site.
+    is_known = is_dated if samples.with_role(Role.DATE) else samples.sites != ""
     has_id = samples.ids != ""
     if is_in_every_table(has_id):
         ids = np.unique(samples.ids.astype(str), return_inverse=True)[1]

@@ -7,16 +7,22 @@ from typing import Any
 
 from wqdesk.engine.core.notice import Notice
 from wqdesk.engine.core.text import tr
-from wqdesk.engine.samples.questions import Question
+from wqdesk.engine.samples.questions import AUDIT, Question
 
 DATE_ORDERS = ("dmy", "mdy", "ymd")
 DECIMAL_MARKS = ("point", "comma")
 ORIENTATIONS = ("rows", "columns")
-SHEET_MEANINGS = ("same", "sites", "tests")
+SHEET_MEANINGS = ("same", "sites")
+SHAPES = {
+    "samples": tr("A row for each sample"),
+    "results": tr("A row for each result"),
+    "sites": tr("A column for each site"),
+}
 TABLE_USES = {"add": tr("Add to the main table"), "beside": tr("Read as separate columns"), "skip": tr("Leave out")}
 EXPORT_PARTS = ("test", "result", "unit", "qualifier", "fraction", "statistic", "limit", "limit_unit", "basis")
-_ANSWER_EACH = ("units", "tables", "tests", "export")
+_ANSWER_EACH = ("units", "tables")
 """The options that hold an answer for each subject."""
+_AFTER_LAYOUT = ("date_order", "decimal", "year", "swapped_dates", "units", "tests", "matches", "sheets_are", "tables")
 ENCODINGS = {
     "utf_8": tr("Unicode (UTF-8)"),
     "utf_16": tr("Unicode (UTF-16)"),
@@ -58,16 +64,18 @@ class ReadOptions:
     """One of SHEET_MEANINGS: what tells apart the sheets or files that have the same columns."""
     tables: Mapping[str, str] = field(default_factory=dict)
     """A table's key to one of TABLE_USES."""
+    shape: str | None = None
+    """One of SHAPES."""
     export: Mapping[str, str] = field(default_factory=dict)
-    """For a row for each result: one of EXPORT_PARTS to the header of its column, or to "" if there is none."""
+    """With a row for each result: one of EXPORT_PARTS to the header of its column, or to "" if there is none."""
     test_names: str | None = None
     """The sheet that gives each test code its name, or "" for none."""
     left_out: Mapping[str, list[str]] = field(default_factory=dict)
     """A column's name to those of its values that mark a row as no real sample. An empty list keeps every row."""
-    sample_keys: Mapping[str, bool] = field(default_factory=dict)
-    """A column's name to whether it tells apart samples that have the same site and date."""
-    confirmed: list[str] = field(default_factory=list)
-    """The findings of the audit that the user has said are right as they were read."""
+    splits: Mapping[str, str] = field(default_factory=dict)
+    """A column's name to "site" or "test", where its values are part of that name."""
+    findings: Mapping[str, str] = field(default_factory=dict)
+    """The answer to each question from the audit, by its subject."""
 
     def answering(self, option: str, value: str) -> "ReadOptions":
         """Returns these options with one that holds a single answer set."""
@@ -76,6 +84,8 @@ class ReadOptions:
 
     def settling(self, question: Question, value: str) -> "ReadOptions":
         """Returns these options with a question settled by the value of one of its answers."""
+        if question.option.startswith(AUDIT):
+            return self._settling_finding(question, value)
         if question.option in _ANSWER_EACH:
             return replace(self, **{question.option: {**getattr(self, question.option), question.subject: value}})
         if question.option != "matches":
@@ -83,6 +93,21 @@ class ReadOptions:
         names = [answer.value for answer in question.answers if answer.value]
         said = {name: {**self.matches.get(name, {}), question.subject: name == value} for name in names}
         return replace(self, matches={**self.matches, **said})
+
+    def _settling_finding(self, question: Question, value: str) -> "ReadOptions":
+        """Applies an answer, after taking back the one that was given before."""
+        sets = {answer.value: answer.sets for answer in question.answers}
+        stored = asdict(self)
+        for name, entries in sets.get(self.findings.get(question.subject, ""), {}).items():
+            is_mapping = isinstance(entries, Mapping)
+            stored[name] = (
+                {key: held for key, held in stored[name].items() if key not in entries}  # type: ignore[operator]
+                if is_mapping
+                else getattr(ReadOptions, name)
+            )
+        for name, entries in {**sets.get(value, {}), "findings": {question.subject: value}}.items():
+            stored[name] = {**stored[name], **entries} if isinstance(entries, Mapping) else entries
+        return ReadOptions(**stored)
 
     def with_role(self, name: str, role: str) -> "ReadOptions":
         """Returns these options with a column's role set. A date, site or ID that was set before gives way."""
@@ -94,14 +119,19 @@ class ReadOptions:
         return replace(self, tests={**self.tests, name: analyte})
 
     @property
-    def shape_the_layout(self) -> bool:
-        """Returns whether they bear on where the tables are, and not only on what their cells mean."""
-        about_sheets = self.sheet or self.header_row or self.samples_in or self.encoding or self.sheets_are
-        about_rows = self.roles or self.no_site or self.export or self.left_out or self.sample_keys
-        return bool(about_sheets or about_rows)
+    def moves_the_header(self) -> bool:
+        """Returns whether they bear on which sheets are read, and on where their headers are."""
+        return bool(self.sheet or self.header_row or self.samples_in or self.encoding)
+
+    @property
+    def for_layout(self) -> "ReadOptions":
+        """Returns these options without those that only bear on the tables once they are cut out of their sheets."""
+        return replace(self, **{name: getattr(ReadOptions(), name) for name in _AFTER_LAYOUT})
 
     def answer_to(self, question: Question) -> str | None:
         """Returns the value of the answer that was given to a question, or None."""
+        if question.option.startswith(AUDIT):
+            return self.findings.get(question.subject)
         if question.option in _ANSWER_EACH:
             answers: Mapping[str, str] = getattr(self, question.option)
             return answers.get(question.subject)

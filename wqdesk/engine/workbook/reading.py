@@ -15,6 +15,7 @@ from wqdesk.engine.core.notice import Notice, UserError
 from wqdesk.engine.core.progress import SILENT, Progress, Stage
 from wqdesk.engine.core.text import listed, tr, trn
 from wqdesk.engine.samples.samples import Samples, Source
+from wqdesk.engine.samples.setup_names import with_short_labels
 from wqdesk.engine.samples.vocabulary import squeezed
 from wqdesk.engine.workbook.assembling import assemble
 from wqdesk.engine.workbook.fates import CellFates, count_fates
@@ -63,7 +64,7 @@ class Reading:
     """Every sheet, whether or not it was used."""
     groups: tuple[TableGroup, ...] = ()
     """Every table that has results, whether or not it was used."""
-    _count_fates: Callable[[], CellFates] = partial(CellFates, 0, 0, 0, {})
+    _count_fates: Callable[[], CellFates] = lambda: CellFates(0, 0, 0, {})
     remembered: bool = False
     """Whether `options` came from an earlier file with this layout."""
 
@@ -141,13 +142,13 @@ def read(
         remembered = replace(remembered, year=None)
         try:
             own = _load(paths, remembered, Stage(progress, 0.75, 0.8)) if remembered.encoding else files
-            layouts = _layouts(own, remembered, progress) if remembered.shape_the_layout else unaided
+            layouts = _layouts(own, remembered, progress) if remembered.for_layout != ReadOptions() else unaided
             return _as_remembered(_reading(paths, layouts, remembered, signature, progress))
         except UserError:
-            if not remembered.shape_the_layout:
+            if remembered.for_layout == ReadOptions():
                 raise
             # They no longer fit, as when the sheet was renamed, so the file is read afresh.
-    layouts = _layouts(files, options, progress) if options and options.shape_the_layout else unaided
+    layouts = _layouts(files, options, progress) if options and options.for_layout != ReadOptions() else unaided
     return _reading(paths, layouts, options or ReadOptions(), signature, progress)
 
 
@@ -176,7 +177,7 @@ def _load(paths: Sequence[Path], options: ReadOptions, progress: Progress) -> li
 def _as_detected(
     paths: Sequence[Path], files: list[list[Sheet]], options: ReadOptions | None, progress: Progress
 ) -> list[list[Sheet]]:
-    if options is None or not options.shape_the_layout:
+    if options is None or not options.moves_the_header:
         return files
     try:
         return _load(paths[:1], ReadOptions(), Stage(progress, 0.75, 0.8)) if options.encoding else files[:1]
@@ -240,7 +241,7 @@ def _reading(
         questions.insert(0, guess)
     samples = with_questions(record.samples, questions)
     notices = [*samples.notices, *sheet_notices(layouts, tables, main, options)]
-    samples = replace(samples, notices=tuple(dict.fromkeys(notices)))
+    samples = replace(samples, columns=with_short_labels(samples.columns), notices=tuple(dict.fromkeys(notices)))
     fates = partial(count_fates, layouts, tables, record)
     return Reading(tuple(paths), samples, options, signature, tuple(views), tuple(groups), fates)
 

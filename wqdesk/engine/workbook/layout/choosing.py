@@ -69,6 +69,7 @@ class _Profile:
         self.tested = {(f.heading.analyte, f.heading.stream) for f in roles.results if f.heading.analyte}
         self.dated = bool(roles.holder(Role.DATE) or roles.parts)
         self.has_ids = roles.holder(Role.ID) is not None
+        self.is_survey = not self.dated and roles.holder(Role.SITE) is not None
         name = label(table.sheet.source.sheet)
         # Two letters, as in MW-1, are more often a site.
         worded = name.has("summary", "limit", "control") and any(len(w) > 2 or not w.isascii() for w in name.tokens)
@@ -87,8 +88,9 @@ class _Profile:
         return self.dated == other.dated and self.is_aside == other.is_aside and (is_alike or is_one_renamed)
 
     def can_meet(self, other: "_Profile") -> bool:
-        """Returns whether their samples can be matched, by date or by ID."""
-        return (self.dated and other.dated) or (self.has_ids and other.has_ids)
+        """Returns whether their samples can be matched, by date, by ID, or in an undated survey by site."""
+        are_surveys = self.is_survey and other.is_survey
+        return (self.dated and other.dated) or (self.has_ids and other.has_ids) or are_surveys
 
 
 def choose_tables(files: Sequence[Sequence[Layout]], options: ReadOptions) -> list[TableGroup]:
@@ -171,7 +173,7 @@ def _use_within_a_file(one: _Profile, main: list[_Profile], groups: list[TableGr
     """Returns how a table with other columns than the main ones is used, or None if nothing shows that."""
     if not main or one.is_aside or not one.tested or not one.can_meet(main[0]):
         return None
-    if one.results <= main[0].results and all(stream for _, stream in one.tested):
+    if one.results <= main[0].results and (one.is_survey or all(stream for _, stream in one.tested)):
         return "add"
     read = [_Profile(group.tables[0]) for group in groups if group.use == "beside"]
     is_new = not any(one.tested & other.tested for other in read)

@@ -29,6 +29,7 @@ from wqdesk.engine.workbook.parsing.dates import (
     month_of,
     numbered_month,
     parse_date,
+    season_of,
     split_stamp,
     to_dates,
 )
@@ -68,6 +69,8 @@ class DateReader:
                 self.parts[:, index] = _part(parts[part], part)
         if field is parts.get("quarter"):
             self.parts[:, MONTH] = np.maximum(3 * _part(field, "quarter") - 2, 0)
+        if field is parts.get("season"):
+            self.parts[:, MONTH] = [season_of(text) for text in field.texts()]
         self.readings = np.zeros((len(_ORDERS), count, 4), np.int32)
         """Each cell under each order; all zero where that gives no date."""
         self.stored = np.zeros(count, bool)
@@ -195,7 +198,9 @@ class DateReader:
     def _unswap(self, days: Ints, asked: Bools, file: Bools) -> None:
         dated = file & days[:, :SECONDS].all(1)
         told = self.options.swapped_dates
-        swapped = exchanged(days, dated, self.stored)
+        # Text such as 2026-03-04 or 4 March says which part is the month, so Excel had nothing to exchange.
+        is_explicit = ~self.stored & (self.readings == self.readings[0]).all((0, 2))
+        swapped = exchanged(days, dated & ~is_explicit, self.stored)
         changed = (swapped != days).any(1)
         if not changed.any() or self.field in self.part_fields:
             return

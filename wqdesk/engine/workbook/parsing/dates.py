@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wqdesk.engine.core.arrays import Dates, Floats, Ints
-from wqdesk.engine.samples.vocabulary import label, months, plain
+from wqdesk.engine.samples.vocabulary import label, months, plain, seasons
 from wqdesk.engine.workbook.options import DATE_ORDERS
 
 FIRST_YEAR = 1930
@@ -88,6 +88,9 @@ def _readings(text: str) -> Readings:
         return certain(Day(_full_year(year) if year else 0, int(month or 0), int(day or 0))) if year or day else {}
     words = [word for word in label(text).tokens if word not in _FILLER]
     names = [word for word in words if not word.isdecimal()]
+    if len(words) - len(names) == 1 and (season := seasons().get("".join(names).removeprefix("年"))):
+        year = next(word for word in words if word.isdecimal())
+        return certain(Day(int(year), season, 0)) if len(year) == 4 else {}
     named = [word for word in names if word in months()]
     if any(word not in named and not label(word).has("weekday") for word in names):
         return {}
@@ -206,6 +209,11 @@ def month_of(text: str) -> int:
     number = re.fullmatch(r"(\d\d?) ?(?:[月월]份?)?", plain(text))
     month = int(number[1]) if number else months().get("".join(label(text).tokens), 0)
     return month if month <= 12 else 0
+
+
+def season_of(text: str) -> int:
+    """Returns the month that stands for the season that a cell names, or 0."""
+    return seasons().get("".join(label(text).tokens), 0)
 
 
 def names_a_day(text: str) -> bool:

@@ -150,4 +150,4 @@ def _finest_part(parts: dict[str, RawColumn], periods: Ints) -> RawColumn | None
     # Beside a month, weeks that never pass 5 count within it.
     if "week" in parts and has_year and not (has_month and np.nanmax(parts["week"].values, initial=0) <= 5):
         return parts["week"]
-    return parts.get("month", parts.get("quarter")) if has_year else None
+    return parts.get("month", parts.get("quarter", parts.get("season"))) if has_year else None

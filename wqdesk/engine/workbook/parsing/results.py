@@ -120,7 +120,7 @@ def _in_one_unit(
         # A correction replaces the header's unit; it does not convert from it.
         if unit and target and unit not in (target, written):
             cells = np.isin(stating, [code for code in units if units[code] == unit]) & ~np.isnan(values)
-            if change := conversion(unit, target):
+            if change := conversion(unit, target, test.molar_mass if test else None):
                 values[cells] = values[cells] * change[0] + change[1]
                 text = tr("That is in {unit}. It is converted to {target}.", unit=unit, target=target)
                 if field.unit_codes[cells].all() and not with_unit_inside[cells].any():

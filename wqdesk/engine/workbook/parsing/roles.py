@@ -13,7 +13,7 @@ from wqdesk.engine.samples.vocabulary import label
 from wqdesk.engine.workbook.files.sheet import CLOCK, DATE, FAULT, NUMBER, TEXT
 from wqdesk.engine.workbook.layout.table import RawColumn, count_combinations
 from wqdesk.engine.workbook.options import ReadOptions
-from wqdesk.engine.workbook.parsing.dates import from_number, holds_numbered_months, month_of, names_a_day
+from wqdesk.engine.workbook.parsing.dates import from_number, holds_numbered_months, month_of, names_a_day, season_of
 from wqdesk.engine.workbook.parsing.purposes import purpose
 from wqdesk.engine.workbook.parsing.site_column import holds_streams, site_by_values
 
@@ -25,6 +25,7 @@ _HEADED_AS_SITE = 3
 _UTC_FITNESS = 2.55
 """Below that of any other column of dates, but above that of a date of receipt or analysis."""
 _FEWEST_FOR_A_PATTERN = 10
+_MOST_SEASON_NAMES = 8
 _FEWEST_SITES = 3
 _MOST_MANNERS = 4
 _FEWEST_VISITS = 3
@@ -152,6 +153,10 @@ def _date_parts(fields: Sequence[RawColumn]) -> dict[str, RawColumn]:
     for field in fields if parts else ():
         if label(field.name).exactly("month") and _within(field, "month"):
             parts.setdefault("month", field)
+    if "year" in parts and len(parts) == 1:
+        worded = (field for field in fields if field.is_text and field.distinct <= _MOST_SEASON_NAMES)
+        if season := next((field for field in worded if field.share(season_of) > _DATE_PART_SHARE), None):
+            parts["season"] = season
     if "month" in parts and "year" not in parts:
         unnamed = (field for field in fields if not field.heading.analyte and not field.heading.unit)
         if year := next(filter(_holds_years, unnamed), None):
