@@ -154,12 +154,12 @@ def test_the_words_of_a_preset_are_shown_translated_and_stored_in_english():
     script = """
 from PySide6.QtWidgets import QApplication, QWidget
 from wqdesk.engine.compliance.presets import presets
-from wqdesk.ui.pages.routine.limit_dialogs import LimitDialog
+from wqdesk.ui.pages.permit.limit_dialog import LimitDialog
 app = QApplication([])
 parent = QWidget()
 limits = [limit for preset in presets() for limit in preset.limits()]
 for limit in {**{each.target: each for each in limits}, **{each.source: each for each in limits}}.values():
-    dialog = LimitDialog(parent, [], limit, is_new=False)
+    dialog = LimitDialog(parent, [], limit)
     kept = dialog.limits()[0]
     assert (kept.target, kept.source) == (limit.target, limit.source)
     print(ascii(dialog.test.currentText() + " " + dialog.source.text()))

@@ -6,11 +6,12 @@ import subprocess
 import sys
 
 import numpy as np
+import openpyxl
 import pytest
 
 from wqdesk.engine.core.arrays import texts
 from wqdesk.engine.core.notice import UserError
-from wqdesk.engine.report.document import Page, Paper, regional_paper
+from wqdesk.engine.report.document import Facts, Form, Page, Paper, regional_paper
 from wqdesk.engine.report.tables import Field, Table
 from wqdesk.ui.printing.report_file import write_report
 
@@ -77,6 +78,22 @@ def test_numbers_keep_off_the_words_beside_them(qapp, tmp_path):
 def test_the_paper_follows_the_region(monkeypatch, region, paper):
     monkeypatch.setenv("LC_ALL", region)
     assert regional_paper() == paper
+
+
+@needs_poppler
+@pytest.mark.parametrize("suffix", [".pdf", ".xlsx"])
+def test_a_form_has_its_spanning_headers_its_facts_and_its_footer(qapp, tmp_path, suffix):
+    figures = [Field(name, texts(["7.0", "30"]), align="center", group="Concentration") for name in ("Avg", "Max")]
+    form = Form("", (Field("Parameter", texts(["BOD5", ""])), *figures), handwritten=False)
+    facts = Facts("", (("Permittee", "=City"), ("Outfall", "001"), ("Address", "")), columns=2)
+    path = tmp_path / f"r{suffix}"
+    write_report(path, [Page("Form", (facts, form), footer="Draft & copy")])
+    if suffix == ".pdf":
+        text = printed(path)
+    else:
+        sheet = openpyxl.load_workbook(path).active
+        text = " ".join([*(str(cell) for line in sheet.values for cell in line), sheet.oddFooter.left.text])
+    assert all(text.count(each) == 1 for each in ("Concentration", "=City", "001", "Address", "7.0", "Draft &"))
 
 
 def test_a_pdf_from_elsewhere_is_never_replaced(qapp, tmp_path):

@@ -60,11 +60,23 @@ class Facts:
 
     title: str
     lines: tuple[tuple[str, str], ...]
+    columns: int = 1
+    """How many lines stand side by side."""
+
+    @property
+    def rows(self) -> list[tuple[tuple[str, str], ...]]:
+        return [self.lines[start : start + self.columns] for start in range(0, len(self.lines), self.columns)]
 
 
 @dataclass(frozen=True, eq=False)
 class Form(Table):
-    """A table to write in by hand. A text in its first column starts a group of rows, which stays on one page."""
+    """A ruled table. A text in its first column starts a group of rows, which stays on one page."""
+
+    handwritten: bool = True
+    """Its rows are tall enough to write in."""
+
+    def ends_group(self, row: int) -> bool:
+        return row + 1 == len(self) or bool(self.fields[0].text(row + 1))
 
 
 Block = Title | Paragraph | Facts | Table | Chart
@@ -77,6 +89,8 @@ class Page:
     one_page: bool = False
     """It is printed smaller where it would otherwise run over."""
     landscape: bool = False
+    footer: str = ""
+    """Is printed at the foot of each side, in place of the name."""
 
 
 @dataclass(frozen=True)
@@ -92,7 +106,7 @@ ReportSheet = Page | Table | Appendix
 
 def sign_off() -> Facts:
     """Returns the lines on which a report is signed."""
-    return Facts("", ((tr("Prepared by"), ""), (tr("Reviewed by"), ""), (tr("Signature and date"), "")))
+    return Facts("", ((tr("Prepared by"), ""), (tr("Reviewed by"), ""), (tr("Signature and date"), "")), columns=3)
 
 
 def notice_paragraph(notice: Notice) -> Paragraph:

@@ -1,8 +1,9 @@
 """A table as the window shows it and the report writes it."""
 
+import itertools
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,6 +32,14 @@ class Field:
     """What to sort by, where the texts would sort wrongly."""
     is_rounded: bool = False
     """The values are rounded already, and one that has more than `digits` keeps them."""
+    align: Literal["", "left", "center", "right"] = ""
+    """Unless it is given, numbers go to the right and all else to the left."""
+    group: str = ""
+    """In a report, a header that spans this field and its neighbors in the same group."""
+
+    @property
+    def alignment(self) -> str:
+        return self.align or ("right" if self.values.dtype.kind in "fiu" else "left")
 
     def text(self, row: int) -> str:
         """Returns one cell as it is shown, with any < or > sign."""
@@ -55,6 +64,13 @@ class Table:
     title: str
     fields: tuple[Field, ...]
     note: str = ""
+
+    @property
+    def groups(self) -> list[tuple[str, range]]:
+        """Returns each run of fields under one spanning header, named or not. Empty if no field is in a group."""
+        runs = itertools.groupby(range(len(self.fields)), lambda place: self.fields[place].group)
+        spans = [(name, list(places)) for name, places in runs]
+        return [(name, range(at[0], at[-1] + 1)) for name, at in spans] if any(name for name, _ in spans) else []
 
     def __len__(self) -> int:
         return len(self.fields[0].values) if self.fields else 0

@@ -22,6 +22,7 @@ from wqdesk.ui.printing.style import POINT
 
 MARGIN = 38 * POINT
 FOOTER_HEIGHT = 14 * POINT
+PAGE_NUMBER_ROOM = 130 * POINT
 SHRINK_STEP = 0.96
 SMALLEST_SCALE = 0.6
 """Smaller print could not be read, so a page that needs it runs over instead."""
@@ -32,7 +33,7 @@ PAGE_SIZES = {Paper.A4: QPageSize.PageSizeId.A4, Paper.LETTER: QPageSize.PageSiz
 class _Leaf:
     """One side of paper."""
 
-    name: str
+    footer: str
     layout: QPageLayout
     scale: float
     strips: list[Strip]
@@ -50,7 +51,7 @@ def write_pdf(path: Path, sheets: Sequence[ReportSheet], paper: Paper = Paper.A4
     writer = QPdfWriter(content)
     writer.setResolution(72 * POINT)
     writer.setCreator(f"{SIGNATURE} {__version__}")
-    writer.setTitle(leaves[0].name)
+    writer.setTitle(pages[0].name)
     writer.setPageLayout(leaves[0].layout)
     with QPainter(writer) as painter:
         for number, leaf in enumerate(leaves, 1):
@@ -81,7 +82,7 @@ def _leaves(page: Page, paper: Paper) -> list[_Leaf]:
     while True:
         sides = _paginated(list(strips_of(page.blocks, area.width() / scale)), area.height() / scale)
         if len(sides) == 1 or not page.one_page or scale * SHRINK_STEP < SMALLEST_SCALE:
-            return [_Leaf(page.name, layout, scale, strips) for strips in sides]
+            return [_Leaf(page.footer or page.name, layout, scale, strips) for strips in sides]
         scale *= SHRINK_STEP
 
 
@@ -108,7 +109,7 @@ def _paginated(strips: Sequence[Strip], height: float) -> list[list[Strip]]:
 def _draw_leaf(painter: QPainter, leaf: _Leaf, page_number: str) -> None:
     area = _print_area(leaf.layout)
     footer = QRectF(area.left(), area.bottom() + FOOTER_HEIGHT / 2, area.width(), FOOTER_HEIGHT)
-    style.SMALL.draw(painter, footer, leaf.name)
+    style.SMALL.draw(painter, footer.adjusted(0, 0, -PAGE_NUMBER_ROOM, 0), leaf.footer)
     style.SMALL.draw(painter, footer, f"wqdesk {__version__}  ·  {page_number}", style.RIGHT)
     painter.save()
     painter.translate(area.topLeft())

@@ -55,6 +55,7 @@ class _Cell:
     tone: Tone = Tone.PLAIN
     """One that needs action is tinted, and has its icon."""
     indent: float = 0
+    underlined: bool = False
 
     @property
     def left(self) -> float:
@@ -142,13 +143,22 @@ def _finding(paragraph: Paragraph, width: float) -> Strip:
 def _facts(facts: Facts, width: float) -> Iterator[Strip]:
     yield from _heading(facts.title, width)
     if facts.lines and not any(text for _, text in facts.lines):
-        yield _lines_to_sign([label for label, _ in facts.lines], width)
+        for lines in facts.rows if facts.columns > 1 else [facts.lines]:
+            yield _lines_to_sign([label for label, _ in lines], width)
         return
-    widest = max((style.LABEL.width(label) for label, _ in facts.lines), default=0)
-    label_width = min(widest + 4 * PAD_ACROSS, width / 3)
-    for label, text in facts.lines:
-        cells = [_Cell(label, label_width, style.LABEL), _Cell(text, width - label_width, style.BODY)]
-        yield _row(cells, rule=None if text else style.FAINT, pad_down=PAD_DOWN / 2 if text else 2 * PAD_DOWN)
+    each = width / facts.columns
+    label_widths = [
+        min(
+            max(style.LABEL.width(label) for label, _ in facts.lines[place :: facts.columns]) + 3 * PAD_ACROSS,
+            0.42 * each,
+        )
+        for place in range(min(facts.columns, len(facts.lines)))
+    ]
+    for lines in facts.rows:
+        cells = []
+        for (label, text), room in zip(lines, label_widths, strict=False):
+            cells += [_Cell(label, room, style.LABEL), _Cell(text, each - room, style.BODY, underlined=not text)]
+        yield _row(cells, rule=None, pad_down=PAD_DOWN / 2 if all(text for _, text in lines) else 2 * PAD_DOWN)
 
 
 def _lines_to_sign(labels: Sequence[str], width: float) -> Strip:
@@ -170,13 +180,17 @@ def _table(table: Table, width: float) -> Iterator[Strip]:
         return
     columns = list(zip(table.fields, _column_widths(table, width), _indents(table), strict=True))
     names = [_Cell(field.name, room, style.HEADER, _alignment(field), indent=indent) for field, room, indent in columns]
-    header = replace(_row(names, rule=style.FAINT), keep_with_next=True)
+    spans = [
+        _Cell(name, sum(columns[place][1] for place in places), style.HEADER, style.CENTRE, underlined=bool(name))
+        for name, places in table.groups
+    ]
+    lines = [_row(spans, rule=None)] if spans else []
+    header = _stacked([*lines, _row(names, rule=style.FAINT)])
     yield header
     for row in range(len(table)):
         cells = [_table_cell(field, row, room, indent) for field, room, indent in columns]
         if isinstance(table, Form):
-            group_goes_on = row + 1 < len(table) and not table.fields[0].text(row + 1)
-            yield replace(_form_row(cells, ends_group=not group_goes_on), header=header, keep_with_next=group_goes_on)
+            yield replace(_form_row(cells, table, row), header=header, keep_with_next=not table.ends_group(row))
         else:
             yield replace(_row(cells), header=header)
     if table.note:
@@ -184,8 +198,22 @@ def _table(table: Table, width: float) -> Iterator[Strip]:
         yield _text(table.note, style.SMALL, width)
 
 
-def _form_row(cells: Sequence[_Cell], *, ends_group: bool) -> Strip:
-    plain = _row(cells, pad_down=FORM_PAD_DOWN)
+def _stacked(strips: Sequence[Strip]) -> Strip:
+    """Returns strips as one, which stays on the page of what follows it."""
+
+    def draw(painter: QPainter) -> None:
+        painter.save()
+        for strip in strips:
+            strip.draw(painter)
+            painter.translate(0, strip.height)
+        painter.restore()
+
+    return Strip(sum(strip.height for strip in strips), draw, keep_with_next=True)
+
+
+def _form_row(cells: Sequence[_Cell], form: Form, row: int) -> Strip:
+    plain = _row(cells, pad_down=FORM_PAD_DOWN if form.handwritten else PAD_DOWN)
+    ends_group = form.ends_group(row)
     edges = np.cumsum([0, *(cell.width for cell in cells)])
 
     def draw(painter: QPainter) -> None:
@@ -204,7 +232,7 @@ def _table_cell(field: Field, row: int, width: float, indent: float) -> _Cell:
 
 
 def _alignment(field: Field) -> Qt.AlignmentFlag:
-    return style.RIGHT if field.values.dtype.kind in "fiu" else style.LEFT
+    return {"left": style.LEFT, "center": style.CENTRE, "right": style.RIGHT}[field.alignment]
 
 
 def _indents(table: Table) -> list[float]:
@@ -251,6 +279,9 @@ def _row(cells: Sequence[_Cell], *, rule: str | None = style.RULE, pad_down: flo
                 place = QRectF(left + cell.left - ICON_ROOM, top, ICON_SIZE, ICON_SIZE)
                 draw_icon(painter, tone_shape(cell.tone), place, LIGHT.ink(cell.tone))
             cell.look.draw(painter, QRectF(left + cell.left, pad_down, cell.room, 0), cell.text, cell.align)
+            if cell.underlined:
+                painter.setPen(QPen(QColor(style.FAINT), POINT / 2))
+                painter.drawLine(QLineF(left + PAD_ACROSS, height, left + cell.width - PAD_ACROSS, height))
             left += cell.width
         if rule:
             painter.setPen(QPen(QColor(rule), POINT / 2))

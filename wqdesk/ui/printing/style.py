@@ -47,6 +47,8 @@ class TextStyle:
 
     def on(self, tone: Tone) -> "TextStyle":
         """Returns the style for a tone. An exceedance is bold, so that it stands out in black and white too."""
+        if tone == Tone.MUTED:
+            return replace(self, colour=FAINT)
         return replace(self, bold=True) if tone == Tone.ALARM else self
 
     def width(self, text: str) -> float:

@@ -31,11 +31,22 @@ from wqdesk.ui.widgets.icons import tone_icon
 
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
-_DISPLAY, _TIP, _BACKGROUND, _ALIGN, _ICON = map(
-    int, (Role.DisplayRole, Role.ToolTipRole, Role.BackgroundRole, Role.TextAlignmentRole, Role.DecorationRole)
+_DISPLAY, _TIP, _BACKGROUND, _INK, _ALIGN, _ICON = map(
+    int,
+    (
+        Role.DisplayRole,
+        Role.ToolTipRole,
+        Role.BackgroundRole,
+        Role.ForegroundRole,
+        Role.TextAlignmentRole,
+        Role.DecorationRole,
+    ),
 )
-_RIGHT = int(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-_LEFT = int(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+_ALIGNMENTS = {
+    "left": int(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter),
+    "center": int(Qt.AlignmentFlag.AlignCenter),
+    "right": int(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter),
+}
 ICON_ROOM = 22
 WIDEST_COLUMN = 420
 WIDEST_UNWRAPPED_COLUMN = 1600
@@ -74,17 +85,19 @@ class TableModel(QAbstractTableModel):
         return len(self.headers)
 
     def data(self, index: Index, role: int = _DISPLAY) -> Any:
-        if role not in (_DISPLAY, _ALIGN, _BACKGROUND, _ICON, _TIP):
+        if role not in (_DISPLAY, _ALIGN, _BACKGROUND, _INK, _ICON, _TIP):
             return None
         field = self.table.fields[index.column()]
         row = int(self.order[index.row()])
         if role == _DISPLAY:
             return field.text(row)
         if role == _ALIGN:
-            return _RIGHT if field.values.dtype.kind in "fiu" else None
+            return _ALIGNMENTS[field.alignment]
         if role == _TIP:
             return tip(text[:2000]) if len(text := field.text(row)) > 30 else None
         tone = Tone.PLAIN if field.tones is None else Tone(int(field.tones[row]))
+        if role == _INK:
+            return QColor(theme.current().faint) if tone is Tone.MUTED else None
         if tone is Tone.PLAIN or not (tint := theme.current().tint(tone)):
             return None
         return tone_icon(tone) if role == _ICON else QColor(tint)
@@ -94,7 +107,7 @@ class TableModel(QAbstractTableModel):
             return None
         field = self.table.fields[section]
         if role == _ALIGN:
-            return _RIGHT if field.values.dtype.kind in "fiu" else _LEFT
+            return _ALIGNMENTS[field.alignment]
         if role == _TIP:
             return tip(field.help or field.name)
         return self.headers[section] if role == _DISPLAY else None

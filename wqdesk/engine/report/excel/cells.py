@@ -75,7 +75,7 @@ class Cells:
 
 def alignment(field: Field) -> dict[str, Any]:
     """Returns how a field's cells are aligned. The indent keeps a number off the next column's text."""
-    return {"align": "right", "indent": 1} if field.values.dtype.kind in "fiu" else {"align": "left", "indent": 1}
+    return {"align": "center"} if field.alignment == "center" else {"align": field.alignment, "indent": 1}
 
 
 def _or_none(numbers: np.ndarray) -> list[Any]:

@@ -26,6 +26,7 @@ from wqdesk.engine.report.tables import Table
 
 MOST_ROWS = 1_048_575
 LONGEST_SHEET_NAME = 31
+LONGEST_FOOTER = 110
 RESERVED_SHEET_NAME = "history"
 APPENDIX_TAB_COLOUR = "#8A8F98"
 PAPER_CODES = {Paper.A4: 9, Paper.LETTER: 1}
@@ -89,6 +90,8 @@ def _write_sheets(workbook: Any, sheets: Sequence[ReportSheet], paper: Paper, pr
             write_table_sheet(sheet, cells, content.fields, stage)
         else:
             sheet = add_sheet(workbook, content.name, paper)
+            if content.footer:
+                _set_footer(sheet, content.footer[:LONGEST_FOOTER].replace("&", "&&"))
             PageWriter(sheet, cells, charts, paper).write(content)
         if isinstance(each, Appendix):
             _keep_from_printer(sheet)
@@ -123,5 +126,9 @@ def _set_up_printing(sheet: Any, paper: Paper) -> None:
     sheet.set_paper(PAPER_CODES[paper])
     sheet.set_margins(left=0.5, right=0.5, top=0.6, bottom=0.7)
     sheet.fit_to_pages(1, 0)
+    _set_footer(sheet, "&A")
+
+
+def _set_footer(sheet: Any, left: str) -> None:
     # In a footer, &L and &R place the text, &A is the sheet's name, &P the page and &N the count of pages.
-    sheet.set_footer("&L&A&R" + tr("Page {page} of {pages}", page="&P", pages="&N"))
+    sheet.set_footer(f"&L{left}&R" + tr("Page {page} of {pages}", page="&P", pages="&N"))
