@@ -164,6 +164,13 @@ class SavedState:
         self._check_name(name, key)
         return self.with_plant(replace(self.plant(key), name=name.strip()))
 
+    def with_archived(self, key: str) -> tuple["SavedState", str]:
+        """Returns the state with a plant archived, and the key of another to show, which is new if there is none."""
+        plant = self.plant(key)
+        state = self.with_plant(replace(plant, name=str(plant.title), archived=True))
+        other = next((each for each in state.plants if not each.archived), Plant(secrets.token_hex(4)))
+        return state.with_plant(other), other.key
+
     def with_history(self, key: str) -> "SavedState":
         """Returns the state with the note that the logbook now has entries for a plant."""
         plant = self.plant(key)

@@ -7,7 +7,9 @@ from functools import cached_property
 from wqdesk.engine.core.text import in_english, tr
 from wqdesk.engine.samples.columns import USUAL_POINTS, Role
 from wqdesk.engine.samples.naming import tests_mentioned
-from wqdesk.engine.samples.vocabulary import analytes, squeezed
+from wqdesk.engine.samples.places import stream_of
+from wqdesk.engine.samples.samples import Samples
+from wqdesk.engine.samples.vocabulary import analytes, label, squeezed
 from wqdesk.engine.setup.kind import Kind
 from wqdesk.engine.workbook.options import ReadOptions
 
@@ -91,6 +93,12 @@ class Setup:
         exact |= {column.header: column for column in self.columns}
         return {squeezed(header): column for header, column in exact.items()} | exact
 
+    def is_met_by(self, samples: Samples) -> bool:
+        """Returns whether a file has most of the declared tests, and so is the plant's usual kind of file."""
+        present = {declared.header for each in samples.columns if (declared := self.column(each.name))}
+        needed = [column.header in present for column in self.results if not column.optional]
+        return 2 * sum(needed) > len(needed)
+
     def with_column(self, column: DeclaredColumn) -> "Setup":
         """Returns the setup with a column added, or in place of the one with its header or its unique role."""
         is_unique = column.role not in (Role.RESULT, Role.NOTE)
@@ -100,6 +108,14 @@ class Setup:
             if not (is_unique and each.role is column.role and each.header != column.header)
         }
         return replace(self, columns=tuple((by_header | {column.header: column}).values()))
+
+    def with_column_at(self, column: DeclaredColumn, point: str) -> "Setup":
+        """Returns the setup with a column moved to a point, which may be new. A point with no column is dropped."""
+        setup = self.with_column(replace(column, point=point))
+        if point and not setup.point(point):
+            setup = setup.with_point(Point(point, None if label(point).has("partly_treated") else stream_of(point)))
+        used = {each.point for each in setup.columns}
+        return replace(setup, points=tuple(each for each in setup.points if each.name in used))
 
     def with_point(self, point: Point) -> "Setup":
         """Returns the setup with a point added, or in place of the one with its name."""

@@ -16,20 +16,17 @@ from wqdesk.engine.samples.unit_matching import NO_CHANGE, unit_change
 from wqdesk.engine.samples.vocabulary import squeezed
 from wqdesk.engine.setup.declaration import DeclaredColumn, Setup
 from wqdesk.engine.setup.differences import declared_columns, differences
+from wqdesk.engine.setup.doubts import GUESSES
 from wqdesk.engine.workbook.options import ReadOptions
 from wqdesk.engine.workbook.reading import Reading
-
-GUESSES = ("site_from_values", "streams_from_values", "cod_method", "bod_method")
-"""The codes of the reader's notices on what it has guessed about a column. A setup settles each of them."""
 
 
 def options_for(setup: Setup, reading: Reading) -> ReadOptions:
     """Returns the options with which this file must be read to follow the setup. They are most often its own."""
     options = reading.options
     found = declared_columns(setup, reading.samples)
-    is_whole = all(each.optional or each in found.values() for each in setup.results)
     # The answers about the layout are not for another kind of file, such as a contract lab's report.
-    if is_whole and not reading.remembered:
+    if setup.is_met_by(reading.samples) and not reading.remembered:
         options = overlaid(setup.reading, options)
     for column, declared in found.items():
         is_blank = column.role is Role.NOTE and not column.values.any()

@@ -78,7 +78,7 @@ def corrected(setup: Setup, before: ReadOptions, after: Reading) -> Setup:
             setup = setup.with_column(declared)
     if options.no_site and not before.no_site:
         setup = replace(setup, columns=tuple(each for each in setup.columns if each.role is not Role.SITE), sites=())
-    return setup
+    return replace(setup, reading=layout_options(options)) if setup.is_met_by(after.samples) else setup
 
 
 def layout_options(options: ReadOptions) -> ReadOptions:

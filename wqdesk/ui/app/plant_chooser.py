@@ -20,8 +20,8 @@ class PlantChooser(QWidget):
         self._workspace = workspace
         self.dialog: OwnerDialog | None = None
         self.plants = combo()
-        self.plants.setAccessibleName(tr("Plant"))
-        self.plants.setToolTip(tip(tr("Each plant has its own workbook, models, limits and logbook entries.")))
+        self.plants.setAccessibleName(tr("Plant or network"))
+        self.plants.setToolTip(tip(tr("Each has its own setup, models, limits and logbook entries.")))
         layout = row(self.plants)
         layout.setContentsMargins(14, 12, 14, 0)
         self.setLayout(layout)
@@ -33,7 +33,7 @@ class PlantChooser(QWidget):
 
     def ask(self) -> None:
         """Asks whose records the open ones are."""
-        if self.dialog is None and self._workspace.reading and not self._workspace.core.practising:
+        if self.dialog is None and self._workspace.reading and not self._workspace.practising:
             self.dialog = OwnerDialog(self._workspace, self.window())
             self.dialog.finished.connect(self._forget_dialog)
             self.dialog.open()
@@ -44,52 +44,62 @@ class PlantChooser(QWidget):
     def _drop_question(self) -> None:
         """A question must not outlast the workbook that it is about."""
         reading = self._workspace.reading
-        if self.dialog and not (reading and reading.paths == self.dialog.paths and self._workspace.core.question):
+        if self.dialog and not (reading and reading.paths == self.dialog.paths and self._workspace.question):
             self.dialog.reject()
 
     def _refresh(self) -> None:
-        core = self._workspace.core
-        entries = {plant.key: plant.title for plant in core.state.plants}
-        is_guest = core.practising or core.question is not None
-        if is_guest:
-            entries[""] = tr("The example") if core.practising else tr("No plant")
-        fill_combo(self.plants, entries, "" if is_guest else core.state.current)
+        workspace = self._workspace
+        entries = {
+            plant.key: plant.title
+            for plant in workspace.state.plants
+            if not plant.archived or plant.key == workspace.state.current
+        }
+        has_several = len(entries) > 1
+        is_unassigned = workspace.practising or workspace.question is not None
+        if is_unassigned:
+            entries[""] = tr("The example") if workspace.practising else tr("Not assigned")
+        fill_combo(self.plants, entries, "" if is_unassigned else workspace.state.current)
         self.plants.setMinimumWidth(1)
-        self.setVisible(len(core.state.plants) > 1)
+        self.setVisible(has_several)
 
     def _switch(self) -> None:
-        core = self._workspace.core
+        workspace = self._workspace
         key = self.plants.currentData()
-        if key and (key != core.state.current or core.practising or core.question):
+        if key and (key != workspace.state.current or workspace.practising or workspace.question):
             self._workspace.switch_plant(key)
 
 
 class OwnerDialog(QDialog):
     def __init__(self, workspace: WindowState, parent: QWidget) -> None:
         super().__init__(parent)
-        core = workspace.core
-        assert core.reading
+        assert workspace.reading
         self._workspace = workspace
-        self.paths = core.reading.paths
-        self.setWindowTitle(tr("Whose records are these?"))
+        self.paths = workspace.reading.paths
+        self.setWindowTitle(tr("Choose a plant or network"))
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.new_plant = QRadioButton(tr("A &new plant, called"))
-        self.name = QLineEdit(core.state.free_name(core.reading.paths), maxLength=LONGEST_NAME)
-        self.name.setAccessibleName(tr("Name of the new plant"))
-        self.known_plants = {plant.key: QRadioButton(no_mnemonic(plant.title)) for plant in core.state.plants}
+        self.new_plant = QRadioButton(tr("A &new one, named"))
+        self.name = QLineEdit(workspace.state.free_name(workspace.reading.paths), maxLength=LONGEST_NAME)
+        self.name.setAccessibleName(tr("Name"))
+        self.known_plants = {
+            plant.key: QRadioButton(no_mnemonic(plant.title)) for plant in workspace.state.plants if not plant.archived
+        }
         group = QButtonGroup(self)
         for choice in (self.new_plant, *self.known_plants.values()):
             group.addButton(choice)
         self.problem = banner(severity="error")
         self.problem.hide()
-        self.keep = button(tr("&Keep them under this plant"), self._assign, primary=True)
-        self.look = button(tr("&Just look") if core.question else tr("Cancel"), self.reject)
+        self.keep = button(tr("&Use this one"), self._assign, primary=True)
+        self.look = button(tr("&View without saving") if workspace.question else tr("Cancel"), self.reject)
         layout = column(
-            label(tr("Whose records are these?"), "title"),
-            label(core.question.text if core.question else tr("They are kept under {plant}.", plant=core.plant.title)),
+            label(tr("Which plant or network is this file for?"), "title"),
+            label(
+                workspace.question.text
+                if workspace.question
+                else tr("It now belongs to {plant}.", plant=workspace.plant.title)
+            ),
             row(self.new_plant, self.name),
             *self.known_plants.values(),
-            label(tr("Each plant has its own models, limits and logbook entries."), "faint"),
+            label(tr("Each has its own setup, models, limits and logbook entries."), "faint"),
             self.problem,
             STRETCH,
             row(STRETCH, self.look, self.keep),
@@ -102,15 +112,15 @@ class OwnerDialog(QDialog):
         self.name.returnPressed.connect(self._assign)
 
     def _assign(self) -> None:
-        core = self._workspace.core
+        workspace = self._workspace
         key = next((key for key, choice in self.known_plants.items() if choice.isChecked()), None)
         try:
-            key = key or core.add_plant(self.name.text())
+            key = key or workspace.add_plant(self.name.text())
         except UserError as error:
             self.problem.setText(error.notice.text)
             self.problem.show()
             return
         self.accept()
-        core.assign(key)
+        workspace.assign(key)
         self._workspace.announce()
         self._workspace.page_wanted.emit("opened")

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
-POLL_SECONDS = 0.7
+POLL_SECONDS = 0.2
+"""A save is noticed once two looks agree, which is within twice this time."""
 Stamps = tuple[tuple[int, int] | None, ...]
 
 
@@ -53,7 +54,7 @@ class FileWatcher(QObject):
 
     def failed(self) -> None:
         """Tries again, ever less often, until the files change once more."""
-        self._pause = 2 ** min(self.failures, 8) - 1
+        self._pause = 2 ** min(self.failures + 2, 10) - 1
         self.failures += 1
 
     def stop(self) -> None:

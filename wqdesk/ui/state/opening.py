@@ -171,7 +171,7 @@ class Opener(QObject):
     def ask(self, question: "Question") -> None:
         """Shows the preview with a question on a column, or the differences from the setup."""
         if question.notice.code == DIFFERENCE:
-            self._workspace.differences_wanted.emit()
+            self._workspace.page_wanted.emit("setup")
         elif self._workspace.reading and self._reader:
             self._preview(self._reader, self._workspace.reading).ask(question)
 

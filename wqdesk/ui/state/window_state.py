@@ -64,8 +64,6 @@ class WindowState(QObject, Workspace):
     """With a Question on a column, for the preview to ask."""
     options_chosen = Signal(object)
     """With the ReadOptions by which the user has confirmed or corrected how the open workbook is read."""
-    differences_wanted = Signal()
-    """The user is to be asked how the open file differs from the setup."""
     setup_changed = Signal()
     owner_wanted = Signal()
     """The user is to be asked whose records the open ones are."""
@@ -122,7 +120,9 @@ class WindowState(QObject, Workspace):
         if practice and not self.practising:
             self._tell_of_practice(practice)
         elif self.plant.key != self._announced.plant.key and not self.practising:
-            text = tr("These are the records of {plant}, with its own models and limits.", plant=self.plant.title)
+            text = tr(
+                "This file belongs to {plant}, so its setup, models and limits are now in use.", plant=self.plant.title
+            )
             self.messages.post("plant", [Notice("plant_changed", text)])
         self.announce()
         if self.question and not was_asked:
@@ -194,7 +194,7 @@ class WindowState(QObject, Workspace):
         if now.samples is not before.samples:
             self._post_reading()
         if now.question != before.question:
-            ask = MessageAction(tr("Whose records…"), self.owner_wanted.emit)
+            ask = MessageAction(tr("Choose its plant…"), self.owner_wanted.emit)
             self.messages.post("owner", [now.question] if now.question else [], ask)
         self.logbook_sync.save()
         if self.is_out_of_date:
@@ -241,7 +241,7 @@ class WindowState(QObject, Workspace):
 
     def _post_reading(self) -> None:
         notices = self.samples.notices if self.samples else ()
-        settle = MessageAction(tr("Answer…"), self.differences_wanted.emit)
+        settle = MessageAction(tr("Answer…"), partial(self.page_wanted.emit, "setup"))
         self.messages.post("reading", [notice for notice in notices if notice.code != DIFFERENCE])
         self.messages.post("setup", [notice for notice in notices if notice.code == DIFFERENCE], settle)
 

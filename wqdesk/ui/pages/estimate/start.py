@@ -10,12 +10,9 @@ from wqdesk.ui.state.window_state import WindowState
 from wqdesk.ui.widgets.basic import STRETCH, button, clear, column, holder, label, no_mnemonic, row, tip
 
 STEPS = (
-    (tr("1  Open data"), tr("Open the lab's own workbook, as it is. It is only read, never changed.")),
-    (
-        tr("2  Train a model"),
-        tr("Click through a short wizard. It learns from past results, and says how far to trust it."),
-    ),
-    (tr("3  Predict"), tr("See today's estimates against your limit, and export the report.")),
+    (tr("1  Open your workbook"), tr("Use the lab's own file, as it is. wqdesk never changes it.")),
+    (tr("2  Set up once"), tr("Confirm the columns and enter your permit. wqdesk learns from your past results.")),
+    (tr("3  Check Today"), tr("Each day, see where you stand against your limits and what to do.")),
 )
 
 
@@ -32,7 +29,7 @@ class StartPanel(Panel):
         steps.setSpacing(28)
         content = column(
             label("wqdesk", "hero"),
-            label(tr("BOD5 takes five days. Get an estimate today from COD and other quick tests."), "lead"),
+            label(tr("BOD5 takes five days. Get an estimate today from COD and other same-day tests."), "lead"),
             steps,
             self.resume,
             row(self.open, self.example, button(tr("Open a saved model…"), commands["open model"]), STRETCH),
@@ -53,7 +50,7 @@ class StartPanel(Panel):
         self.body.addStretch(2)
 
     def refresh(self) -> None:
-        names = listed(list(dict.fromkeys(model.schema.target.heading.label for model in self.workspace.models)))
+        names = listed(list(dict.fromkeys(model.schema.target.heading.short_name for model in self.workspace.models)))
         self.resume.setText(tr("Ready to estimate {names}. Open this week's workbook.", names=names))
         self.resume.setVisible(bool(names) and self.workspace.samples is None)
         recent = self.workspace.preferences.recent[:5]

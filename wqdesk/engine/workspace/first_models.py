@@ -1,0 +1,67 @@
+"""The models that a new plant is offered, and training them all with the recommended recipe."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from wqdesk.engine.core.notice import Notice, Severity, UserError
+from wqdesk.engine.core.progress import Progress, Stage
+from wqdesk.engine.core.text import sentences, tr
+from wqdesk.engine.models.card import Advice
+from wqdesk.engine.models.model import Model
+from wqdesk.engine.samples.columns import Column
+from wqdesk.engine.samples.exclusions import Exclusion
+from wqdesk.engine.samples.matching import find_column
+from wqdesk.engine.samples.samples import Samples
+from wqdesk.engine.training.recipe import Recipe
+from wqdesk.engine.training.train import obstacle, train
+
+MOST_OFFERED = 8
+MOST_BY_DEFAULT = 4
+
+
+def possible_targets(samples: Samples) -> list[Column]:
+    """Returns the columns of BOD results: the effluent's first, and then the influent's."""
+    found = [column for column in samples.results if column.heading.is_bod and column.has_value.any()]
+    ranks = {"effluent": 0, "influent": 1}
+    return sorted(found, key=lambda column: ranks.get(column.heading.stream or "", 2))[:MOST_OFFERED]
+
+
+def default_targets(samples: Samples) -> list[Column]:
+    """Returns the BODs of the influent and the effluent, or where there are none, any other."""
+    possible = possible_targets(samples)
+    return ([column for column in possible if column.heading.stream] or possible)[:MOST_BY_DEFAULT]
+
+
+def obstacles(samples: Samples, targets: Sequence[str], left_out: Collection[int], progress: Progress) -> list[Notice]:
+    """Returns why any of these models cannot be trained, as far as that is known without fitting them."""
+    found = {
+        target: obstacle(samples, Recipe(target, left_out=tuple(sorted(left_out))), progress) for target in targets
+    }
+    return [_no_model(samples, target, notice) for target, notice in found.items() if notice]
+
+
+def train_each(
+    samples: Samples,
+    targets: Sequence[str],
+    left_out: Collection[int],
+    exclusions: Sequence[Exclusion],
+    progress: Progress,
+) -> dict[str, Model | Notice]:
+    """Returns each target's model, or the reason why it has none that should be used."""
+    outcomes: dict[str, Model | Notice] = {}
+    for index, target in enumerate(targets):
+        recipe = Recipe(target, left_out=tuple(sorted(left_out)), exclusions=tuple(exclusions))
+        try:
+            model = train(samples, recipe, Stage(progress, index / len(targets), (index + 1) / len(targets)))
+        except UserError as error:
+            outcomes[target] = _no_model(samples, target, error.notice)
+            continue
+        no_skill = Notice("no_skill", tr("On past samples, its estimates were no better than a constant guess."))
+        outcomes[target] = _no_model(samples, target, no_skill) if model.card.advice is Advice.DO_NOT_USE else model
+    return outcomes
+
+
+def _no_model(samples: Samples, target: str, reason: Notice) -> Notice:
+    name = find_column(samples, target).heading.short_name
+    text = sentences(tr("{test} cannot be estimated yet.", test=name), reason.text)
+    return replace(reason, text=text, severity=Severity.WARNING)

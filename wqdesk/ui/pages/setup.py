@@ -1,0 +1,164 @@
+"""The guided setup: confirm the columns, enter the permit, and train. Afterward, the same page edits the setup."""
+
+from pathlib import Path
+
+from PySide6.QtWidgets import QTabWidget, QWidget
+
+from wqdesk.engine.core.file_types import FileType
+from wqdesk.engine.core.notice import UserError
+from wqdesk.engine.core.text import tr
+from wqdesk.engine.workspace.setup_file import SetupFile, load_setup_file
+from wqdesk.ui.app.theme import PAD
+from wqdesk.ui.pages.panel import EmptyState, Panel
+from wqdesk.ui.setup.columns_step import ColumnsStep
+from wqdesk.ui.setup.models_step import TRAINING_JOB, ModelsStep
+from wqdesk.ui.setup.permit_step import PermitStep
+from wqdesk.ui.setup.plants import PlantMenu
+from wqdesk.ui.state.saving import save
+from wqdesk.ui.state.window_state import WindowState
+from wqdesk.ui.widgets.basic import STRETCH, button, label, row
+from wqdesk.ui.widgets.file_dialogs import FileKind, agrees, ask_to_open, ask_to_save
+
+SETUP_FILE = FileKind("setup", tr("wqdesk setups"), (".toml",))
+
+
+class SetupPanel(Panel):
+    def __init__(self, workspace: WindowState) -> None:
+        signals = workspace.samples_changed, workspace.setup_changed, workspace.plants_changed
+        super().__init__(workspace, tr("Setup"), *signals, workspace.models_changed, workspace.limits_changed)
+        self._shown_for: object = None
+        self.headline = label("", "finding")
+        self.columns = ColumnsStep(workspace)
+        self.permit = PermitStep(workspace)
+        self.models = ModelsStep(workspace)
+        self.steps = QTabWidget()
+        for step, title in ((self.columns, tr("Columns")), (self.permit, tr("Permit")), (self.models, tr("Models"))):
+            step.setContentsMargins(PAD, PAD, PAD, PAD)
+            self.steps.addTab(step, title)
+        self.back = button(tr("&Back"), lambda: self._go(-1))
+        self.next = button("", self._go_on, primary=True)
+        self.preview = button(tr("See the &cells…"), workspace.commands["preview"])
+        self.open_button = button(tr("Use a setup fi&le…"), self._open)
+        self.save_button = button(tr("Sa&ve as a file…"), self._save)
+        self.plants = PlantMenu(workspace)
+        for tool in (self.open_button, self.save_button, self.plants):
+            self.tools.addWidget(tool)
+        self.body.addWidget(self.headline)
+        self.body.addWidget(self.steps, 1)
+        self.body.addLayout(row(self.preview, STRETCH, self.back, self.next))
+        self.steps.currentChanged.connect(self._step_changed)
+        self.models.choice_changed.connect(self._show_step)
+        workspace.jobs.changed.connect(self._enable)
+        workspace.page_wanted.connect(self._start_at_questions)
+
+    def need(self) -> EmptyState | None:
+        workspace = self.workspace
+        if workspace.question:
+            return EmptyState(workspace.question.text, ((tr("Choose its plant…"), workspace.owner_wanted.emit),))
+        if need := self.need_samples():
+            return EmptyState(need.text, (*need.remedies, (tr("Use a setup file…"), self._open)))
+        return None
+
+    def refresh(self) -> None:
+        workspace = self.workspace
+        assert workspace.reading
+        self.columns.refresh()
+        self.permit.refresh()
+        self.models.refresh()
+        self.steps.blockSignals(True)
+        if self._shown_for != (shown_for := (workspace.plant.key, workspace.reading.paths)):
+            self._shown_for = shown_for
+            self.steps.setCurrentWidget(self.columns)
+        has_permit = not self.columns.setup.kind.is_network or bool(workspace.limits)
+        self.steps.setTabVisible(self.steps.indexOf(self.permit), has_permit)
+        self.steps.blockSignals(False)
+        self.models.check(self.columns.show_obstacles)
+        self._show_step()
+
+    @property
+    def _visible_steps(self) -> list[QWidget | None]:
+        return [self.steps.widget(place) for place in range(self.steps.count()) if self.steps.isTabVisible(place)]
+
+    @property
+    def _is_blocked(self) -> bool:
+        """Returns whether an open question keeps columns from being used."""
+        samples = self.workspace.samples
+        return samples is None or any(question.columns for question in samples.questions)
+
+    def _show_step(self) -> None:
+        step = self.steps.currentWidget()
+        if step is self.permit:
+            text = tr("Choose a standard, or type the limits as your permit prints them.")
+        elif step is self.models:
+            text = tr("Choose the tests to estimate on the day of sampling.")
+        elif self.columns.cards:
+            text = tr("Answer the questions about this file first.")
+        elif self.workspace.plant.setup:
+            text = tr("Later files are checked against these columns.")
+        else:
+            text = tr("Check that each column is understood correctly.")
+        self.headline.setText(text)
+        finish = tr("Train and fi&nish") if self.models.chosen else tr("Fi&nish")
+        self.next.setText(finish if step is self.models else tr("&Next"))
+        self.back.setVisible(step is not self.columns)
+        self.preview.setVisible(step is self.columns)
+        self._enable()
+
+    def _enable(self) -> None:
+        is_busy = any(map(self.workspace.jobs.get, (TRAINING_JOB, "read")))
+        self.next.setEnabled(not (is_busy or self._is_blocked))
+
+    def _step_changed(self) -> None:
+        if not self._is_blocked and not self.workspace.question:
+            self.columns.confirm()
+        self._show_step()
+
+    def _start_at_questions(self, page: str) -> None:
+        samples = self.workspace.samples
+        if page == "setup" and samples is not None and samples.questions:
+            self.steps.setCurrentWidget(self.columns)
+
+    def _go(self, steps: int) -> None:
+        visible = self._visible_steps
+        step = visible[visible.index(self.steps.currentWidget()) + steps]
+        assert step
+        self.steps.setCurrentWidget(step)
+
+    def _go_on(self) -> None:
+        if self.steps.currentWidget() is not self.models:
+            self._go(+1)
+            return
+        self.columns.confirm()
+        if self.models.chosen:
+            self.models.train(self._finish)
+        else:
+            self._finish()
+
+    def _finish(self) -> None:
+        if self.isVisible():
+            self.workspace.page_wanted.emit("sites" if self.workspace.kind.is_network else "today")
+        self._shown_for = None
+        self.invalidate()
+
+    def _open(self) -> None:
+        workspace = self.workspace
+        title = tr("Use a setup file")
+        for path in ask_to_open(self, title, SETUP_FILE)[:1]:
+            try:
+                file = load_setup_file(path)
+            except UserError as error:
+                workspace.messages.report(error)
+                return
+            question = tr("Replace the present setup, and any permit that {file} also has?", file=path.name)
+            if not (workspace.plant.setup or workspace.limits) or agrees(self, title, question):
+                file.put_in_use(workspace)
+                workspace.messages.confirm(tr("The setup in {file} is now in use.", file=path.name))
+
+    def _save(self) -> None:
+        file = SetupFile.of(self.workspace, self.columns.setup)
+
+        def write(path: Path, _: object) -> None:
+            file.save(path)
+
+        if path := ask_to_save(self, tr("Save the setup"), SETUP_FILE, self.workspace.plant.title):
+            save(self.workspace, path, write, FileType.SETUP)

@@ -1,0 +1,1 @@
+"""The guided setup, which is also where a setup is edited."""

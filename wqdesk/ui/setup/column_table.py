@@ -1,0 +1,222 @@
+"""The table of a workbook's columns: what each holds, at which point and in which unit, beside its latest values."""
+
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import QAbstractItemModel, QModelIndex, QPersistentModelIndex, Qt, QTimer, Signal
+from PySide6.QtGui import QPalette
+from PySide6.QtWidgets import (
+    QComboBox,
+    QHeaderView,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QTableWidget,
+    QTableWidgetItem,
+    QWidget,
+)
+
+from wqdesk.engine.core.text import format_day, format_number, tr
+from wqdesk.engine.report.views.samples import in_own_language
+from wqdesk.engine.samples.columns import SIGNS, USUAL_POINTS, Column, Role
+from wqdesk.engine.samples.samples import Samples
+from wqdesk.engine.samples.units import UNITS, stated_unit
+from wqdesk.engine.samples.vocabulary import analytes
+from wqdesk.engine.setup.declaration import DeclaredColumn, Point, Setup
+from wqdesk.engine.setup.differences import declared_columns, short_name
+from wqdesk.ui.widgets.basic import tip
+
+Index = QModelIndex | QPersistentModelIndex
+ROLES = {
+    Role.RESULT: tr("Results"),
+    Role.DATE: tr("Date"),
+    Role.SITE: tr("Site"),
+    Role.ID: tr("Sample ID"),
+    Role.NOTE: tr("Not used"),
+}
+ION_UNITS = ("mg/L as N", "mg/L as NH4", "mg/L as NO3", "mg/L as P", "mg/L as PO4")
+VALUES_SHOWN = 4
+LONGEST_VALUE = 24
+WIDEST_COLUMN = 260
+LOWEST_TABLE = 170
+
+
+class Cell(IntEnum):
+    HEADER = 0
+    ROLE = 1
+    POINT = 2
+    TEST = 3
+    UNIT = 4
+    SHORT_NAME = 5
+    VALUES = 6
+
+
+@dataclass(frozen=True)
+class _Line:
+    column: Column | None
+    """None if this file lacks it."""
+    declared: DeclaredColumn | None
+
+    @property
+    def header(self) -> str:
+        return self.column.name if self.column else self.declared.header if self.declared else ""
+
+    @property
+    def role(self) -> Role:
+        return self.declared.role if self.declared else Role.NOTE
+
+
+class ColumnTable(QTableWidget):
+    edited = Signal(object)
+    """With the changed Setup."""
+    role_chosen = Signal(str, str)
+    """With a header and a Role, for which the file must be read again."""
+
+    def __init__(self) -> None:
+        super().__init__(0, len(Cell))
+        self._setup = Setup()
+        self._lines: list[_Line] = []
+        self.setAccessibleName(tr("Columns"))
+        titles = tr("Header"), tr("Holds"), tr("Sampling point"), tr("Test"), tr("Unit"), tr("Shown as")
+        self.setHorizontalHeaderLabels([*titles, tr("Latest values")])
+        self.horizontalHeader().setStretchLastSection(True)
+        self.horizontalHeader().setMaximumSectionSize(4 * WIDEST_COLUMN)
+        self.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
+        self.verticalHeader().hide()
+        self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.setSelectionMode(QTableWidget.SelectionMode.SingleSelection)
+        self.setTabKeyNavigation(False)
+        self.setItemDelegate(_Lists(self))
+        self.setMinimumHeight(LOWEST_TABLE)
+        self.clicked.connect(self._open_list)
+
+    def show_setup(self, setup: Setup, samples: Samples) -> None:
+        """Shows a file's columns as they were read, and then the declared ones that it lacks."""
+        found = declared_columns(setup, samples)
+        present = {declared.header for declared in found.values()}
+        self._setup = setup
+        self._lines = [_Line(column, found.get(column)) for column in samples.columns]
+        self._lines += [_Line(None, each) for each in setup.results if each.header not in present]
+        faint = self.palette().color(QPalette.ColorRole.PlaceholderText)
+        self.setRowCount(len(self._lines))
+        for place, line in enumerate(self._lines):
+            for cell, text in zip(Cell, self._texts(line), strict=True):
+                item = QTableWidgetItem(text)
+                if self.choices(place, cell):
+                    item.setText(f"{text} ▾")
+                    item.setToolTip(tip(tr("Click or press F2 to change it.")))
+                else:
+                    item.setFlags(item.flags() & ~Qt.ItemFlag.ItemIsEditable)
+                if line.role is Role.NOTE or line.column is None:
+                    item.setForeground(faint)
+                self.setItem(place, cell, item)
+        for cell in list(Cell)[:-1]:
+            self.resizeColumnToContents(cell)
+            self.setColumnWidth(cell, min(self.columnWidth(cell) + 8, WIDEST_COLUMN))
+
+    @property
+    def headers(self) -> list[str]:
+        """Returns each line's header."""
+        return [line.header for line in self._lines]
+
+    def choices(self, place: int, cell: Cell) -> dict[str, str]:
+        """Returns what a cell's list offers, by value. It is empty for a cell that cannot be changed."""
+        line = self._lines[place]
+        if cell is Cell.ROLE and line.column:
+            return {str(role): title for role, title in ROLES.items()}
+        if line.role is not Role.RESULT:
+            return {}
+        if cell is Cell.POINT:
+            points = (*self._setup.points, *(Point(name) for name in USUAL_POINTS.values()))
+            return {"": tr("None")} | {point.name: point.title for point in points}
+        if cell is Cell.TEST:
+            titles = sorted(analytes().items(), key=lambda each: each[1].title.casefold())
+            return {"": tr("Another test")} | {key: analyte.title for key, analyte in titles}
+        return {unit: unit for unit in ("", *UNITS, *ION_UNITS)} if cell is Cell.UNIT else {}
+
+    def value(self, place: int, cell: Cell) -> str:
+        line = self._lines[place]
+        if cell is Cell.ROLE or line.declared is None:
+            return str(line.role)
+        return {Cell.POINT: line.declared.point, Cell.TEST: line.declared.test, Cell.UNIT: line.declared.unit}[cell]
+
+    def choose(self, header: str, cell: Cell, value: str) -> None:
+        """Acts on the value that the user has chosen or typed for a column."""
+        place = next((place for place, line in enumerate(self._lines) if line.header == header), None)
+        if place is None or not self.choices(place, cell) or value == self.value(place, cell):
+            return
+        declared = self._lines[place].declared
+        if cell is Cell.ROLE or declared is None:
+            self.role_chosen.emit(header, value)
+        elif cell is Cell.POINT:
+            self.edited.emit(self._setup.with_column_at(declared, value))
+        elif cell is Cell.TEST:
+            self.edited.emit(
+                self._setup.with_column(replace(declared, test=value, name=declared.name if value else ""))
+            )
+        else:
+            self.edited.emit(self._setup.with_column(replace(declared, unit=stated_unit(value) or "")))
+
+    def _texts(self, line: _Line) -> list[str]:
+        values = _latest_values(line.column) if line.column else tr("Not in this file")
+        declared = line.declared
+        if declared is None or declared.role is not Role.RESULT:
+            return [in_own_language(line.header), ROLES[line.role], "", "", "", "", values]
+        point = self._setup.point(declared.point)
+        test = analytes()[declared.test].title if declared.test else tr("Another test")
+        place = point.title if point else "–"
+        return [line.header, ROLES[line.role], place, test, declared.unit or "–", short_name(declared), values]
+
+    def _open_list(self, index: QModelIndex) -> None:
+        if self.choices(index.row(), Cell(index.column())) and self.state() != QTableWidget.State.EditingState:
+            self.edit(index)
+        if isinstance(editor := self.indexWidget(index), QComboBox):
+            editor.showPopup()
+
+
+class _Lists(QStyledItemDelegate):
+    """Edits a cell with a drop-down list. A point and a unit may also be typed."""
+
+    def __init__(self, table: ColumnTable) -> None:
+        super().__init__(table)
+        self._table = table
+
+    def createEditor(self, parent: QWidget, option: QStyleOptionViewItem, index: Index) -> QWidget:
+        editor = QComboBox(parent, editable=index.column() in (Cell.POINT, Cell.UNIT))
+        for value, title in self._table.choices(index.row(), Cell(index.column())).items():
+            editor.addItem(title, value)
+        editor.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
+        editor.view().setMinimumWidth(editor.view().sizeHintForColumn(0) + 30)
+        editor.activated.connect(self._finish)
+        return editor
+
+    def setEditorData(self, editor: QWidget, index: Index) -> None:
+        assert isinstance(editor, QComboBox)
+        value = self._table.value(index.row(), Cell(index.column()))
+        editor.setCurrentIndex(editor.findData(value))
+        if editor.currentIndex() < 0:
+            editor.setEditText(value)
+
+    def setModelData(self, editor: QWidget, model: QAbstractItemModel, index: Index) -> None:
+        assert isinstance(editor, QComboBox)
+        listed = editor.findText(editor.currentText())
+        value = editor.itemData(listed) if listed >= 0 else editor.currentText().strip()
+        header = self._table.headers[index.row()]
+        # The change refills the table, which must wait until this editor has closed.
+        QTimer.singleShot(0, self._table, partial(self._table.choose, header, Cell(index.column()), value))
+
+    def _finish(self) -> None:
+        self.commitData.emit(self.sender())
+        self.closeEditor.emit(self.sender())
+
+
+def _latest_values(column: Column) -> str:
+    if column.role is Role.RESULT:
+        rows = np.flatnonzero(column.has_value)[-VALUES_SHOWN:]
+        shown = [SIGNS[column.qualifiers[row]] + format_number(column.values[row], 6) for row in rows]
+    elif column.role is Role.DATE:
+        shown = [format_day(day, year=True) for day in column.values[~np.isnat(column.values)][-2:]]
+    else:
+        shown = [text[:LONGEST_VALUE] for text in column.values[column.values != ""][-2:]]
+    return "  ·  ".join(shown) or tr("Blank")
