@@ -117,8 +117,8 @@ class Column:
     """Each value's sheet, where that is not its sample's."""
     stands_for: Mapping[str, bool] = field(default_factory=dict)
     """The names that the user has said it is, or is not, the same as."""
-    unread: Bools | None = None
-    """Which cells hold a result that could not be read, such as "6O". None if no cell does."""
+    unread: Texts | None = None
+    """What each cell holds that could not be read, such as "6O", and "" for the others. None if there is none."""
     failed_qc: Bools | None = None
     """Which results a failed control qualifies. None if none does."""
 
@@ -134,7 +134,7 @@ class Column:
     @property
     def is_unread(self) -> Bools:
         """Returns which samples have a result that could not be read, and so may hide an exceedance."""
-        return np.zeros(len(self.values), bool) if self.unread is None else self.unread
+        return np.zeros(len(self.values), bool) if self.unread is None else self.unread.astype(bool)
 
     def address(self, sample: int) -> str | None:
         """Returns a sample's cell, such as F7, or COD!F7 for a cell in another sheet than its sample."""

@@ -24,7 +24,8 @@ def unit_change(own: Heading, wanted: Heading, for_limit: bool) -> tuple[float, 
     if is_known and quantity(source) == quantity(target) == "concentration":
         source = f"{source} as {ions[0]}" if ions[0] else source
         target = f"{target} as {ions[1]}" if ions[1] else target
-    return conversion(source, target) if source and target else NO_CHANGE
+    molar_mass = own.test.molar_mass if own.test else None
+    return conversion(source, target, molar_mass) if source and target else NO_CHANGE
 
 
 def basis_question(own: Heading, wanted: Heading, confirmed: bool) -> Question | None:

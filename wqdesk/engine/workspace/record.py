@@ -7,6 +7,7 @@ from functools import cached_property
 from wqdesk.engine.bench.batches import BATCH_KIND, batches_of
 from wqdesk.engine.bench.comparison import mark_failed_qc
 from wqdesk.engine.logbook.plant import Plant
+from wqdesk.engine.quality.answers import ANSWER, apply_answers
 from wqdesk.engine.samples.exclusions import Exclusion, left_out_rows
 from wqdesk.engine.samples.samples import Samples
 from wqdesk.engine.samples.schedule import apply_schedules
@@ -41,10 +42,13 @@ def record_of(reading: Reading, plant: Plant, known: Record | None = None) -> Re
     """Returns the record of a reading for a plant. It is `known` itself if nothing that bears on it has changed."""
     schedules = plant.settings.get(SCHEDULE_SETTING) or None
     batches = tuple(entry for entry in plant.journal if entry.kind == BATCH_KIND)
-    made_from = plant.setup, schedules, batches
+    answers = tuple(entry for entry in plant.journal if entry.kind == ANSWER)
+    made_from = plant.setup, schedules, answers, batches
     if known and known.reading is reading and known.made_from == made_from:
         return known
     samples = held_against(plant.setup, reading) if plant.setup else reading.samples
+    if answers:
+        samples = apply_answers(samples, answers)
     if batches:
         samples = mark_failed_qc(samples, batches_of(batches))
     return Record(reading, apply_schedules(samples, schedules), made_from)
