@@ -22,13 +22,11 @@ def test_a_preset_gives_means_and_an_outlook(trained, tmp_path):
     (means,) = page.result.tables
     names = ("Test", "Site", "Status", "Still")
     months = {
-        line[1:]
-        for line in zip(*(column_texts(means, name) for name in names), strict=True)
-        if "BOD5, month" in line[0]
+        line[1:] for line in zip(*(column_texts(means, name) for name in names), strict=True) if line[0] == "BOD5 monthly average"
     }
     assert months == {(site, "Exceeded", "5 incubating and 2 planned") for site in ("=South", "North")}
     assert "breaches were measured" in page.answer.text() and "Effluent SS" in page.view.notices.text()
-    page.view.tables[0].go_to(column_texts(means, "Test").index("BOD5, weekly average"))
+    page.view.tables[0].go_to(column_texts(means, "Test").index("BOD5 weekly average"))
     trained.settle()
     assert "weekly" in page.view.charts[0].chart.title and coloured_pixels(page.view.charts[0])
 
@@ -95,7 +93,7 @@ def test_the_sampling_days_are_corrected_and_remembered(launch, tmp_path):
     page.tabs.setCurrentIndex(2)
     app.settle()
     editor = page.schedule
-    assert "is set on Wed." in editor.summary.text()
+    assert "is sampled on Wed." in editor.summary.text()
     assert column_texts(page.result.tables[0], "Still") == ["1 incubating and 2 planned"]
     app.click(editor.weekdays[4])
     assert column_texts(page.result.tables[0], "Still") == ["3 incubating and 4 planned"]

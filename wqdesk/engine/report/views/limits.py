@@ -48,8 +48,6 @@ NONDETECT_TEXTS = {
     NondetectRule.MEDIAN: tr("Report the median if any result is a non-detect"),
 }
 _ARITHMETIC_TEXTS = {
-    Period.SAMPLE: tr("each sample"),
-    Period.DAY: tr("daily value"),
     Period.CALENDAR_WEEK: tr("weekly average"),
     Period.SUNDAY_WEEK: tr("weekly average"),
     Period.ROLLING_WEEK: tr("7-day average"),
@@ -58,7 +56,6 @@ _ARITHMETIC_TEXTS = {
     Period.CALENDAR_YEAR: tr("annual average"),
 }
 _GEOMETRIC_TEXTS = {
-    **_ARITHMETIC_TEXTS,
     Period.CALENDAR_WEEK: tr("weekly geometric mean"),
     Period.SUNDAY_WEEK: tr("weekly geometric mean"),
     Period.ROLLING_WEEK: tr("7-day geometric mean"),
@@ -89,7 +86,7 @@ def bound_symbol(limit: Limit, unit: str | None = None) -> str:
 
 def limited_text(limit: Limit, series: AnalyteSeries | None = None) -> str:
     """Returns what a limit is on, such as "Effluent BOD5 load"."""
-    test = series.heading.short_name if series else target_text(limit.target) or tr("Any estimated test")
+    test = _test_text(limit, series)
     if limit.quantity is Quantity.LOAD:
         return tr("{test} load", test=test)
     return tr("{test} removal", test=test) if limit.quantity is Quantity.REMOVAL else test
@@ -98,14 +95,28 @@ def limited_text(limit: Limit, series: AnalyteSeries | None = None) -> str:
 def statistic_text(limit: Limit, series: AnalyteSeries | None = None) -> str:
     """Returns the figure that a limit judges, such as "monthly average"."""
     if limit.allows_failures:
-        return tr("failing samples in the year")
+        return tr("failing samples")
+    if limit.period is Period.SAMPLE:
+        return tr("maximum") if limit.is_maximum else tr("minimum")
+    if limit.period is Period.DAY:
+        return tr("daily maximum") if limit.is_maximum else tr("daily minimum")
     geometric = is_geometric(limit, series) if series else limit.mean is Mean.GEOMETRIC
     return (_GEOMETRIC_TEXTS if geometric else _ARITHMETIC_TEXTS)[limit.period]
 
 
 def limit_title(limit: Limit, series: AnalyteSeries | None = None) -> str:
-    """Returns a limit's name, such as "Effluent BOD5 load, monthly average"."""
-    return tr("{limited}, {statistic}", limited=limited_text(limit, series), statistic=statistic_text(limit, series))
+    """Returns a limit's name, such as "Effluent BOD5 monthly average load"."""
+    test = _test_text(limit, series)
+    statistic = statistic_text(limit, series)
+    if limit.quantity is Quantity.CONCENTRATION or limit.allows_failures:
+        return tr("{test} {statistic}", test=limited_text(limit, series), statistic=statistic)
+    if limit.quantity is Quantity.LOAD:
+        return tr("{test} {statistic} load", test=test, statistic=statistic)
+    return tr("{test} {statistic} removal", test=test, statistic=statistic)
+
+
+def _test_text(limit: Limit, series: AnalyteSeries | None) -> str:
+    return series.heading.short_name if series else target_text(limit.target) or tr("Any estimated test")
 
 
 def in_force(limit: Limit) -> str:

@@ -17,18 +17,18 @@ DAYS_AHEAD = 7
 WEEKDAY_NAMES = (tr("Mon"), tr("Tue"), tr("Wed"), tr("Thu"), tr("Fri"), tr("Sat"), tr("Sun"))
 STATE_TEXTS = {
     SampleState.MEASURED: trc("state of a day", "Measured"),
-    SampleState.INCUBATING: tr("Incubating"),
+    SampleState.INCUBATING: tr("Pending"),
     SampleState.PLANNED: tr("Planned"),
     SampleState.NOT_SAMPLED: tr("Not sampled"),
 }
 _UNSURE_TEXTS = {
     **STATE_TEXTS,
-    SampleState.INCUBATING: tr("May be incubating"),
+    SampleState.INCUBATING: tr("May be pending"),
     SampleState.PLANNED: tr("May be planned"),
 }
 _TONES = {
     SampleState.MEASURED: Tone.MEASURED,
-    SampleState.INCUBATING: Tone.WATCH,
+    SampleState.INCUBATING: Tone.PLAIN,
     SampleState.PLANNED: Tone.PLAIN,
     SampleState.NOT_SAMPLED: Tone.MUTED,
 }
@@ -41,10 +41,11 @@ class ScheduleView:
     table: Table
     days: list[dt.date]
     """One for each row of the table."""
+    turnaround_days: int
 
 
 def schedule_view(schedule: Schedule, site: int) -> ScheduleView:
-    """Returns the routine at one site, and the state of each day from the oldest awaited one to a week ahead."""
+    """Returns the routine at one site, and the state of each day from the oldest pending one to a week ahead."""
     samples = schedule.samples
     today = int(schedule.today)
     own = samples.site_codes == site
@@ -65,13 +66,15 @@ def schedule_view(schedule: Schedule, site: int) -> ScheduleView:
 
     dates = np.array(days, "datetime64[D]")
     corrections = [each for sites, each in schedule.corrections if sites[site]]
+    overdue = set(samples.days[own & schedule.is_overdue].tolist())
     marked = {day for each in corrections for day in each.days_set | each.days_not_set}
     notes = {dates[DAYS_AHEAD].item(): tr("Today"), **dict.fromkeys(marked, tr("Marked by you"))}
+    notes |= {date: tr("Overdue") for day, date in zip(days, dates.tolist(), strict=True) if day in overdue}
     fields = (
         Field(tr("Date"), dates.astype("datetime64[s]")),
         Field(tr("Weekday"), texts([WEEKDAY_NAMES[each.weekday()] for each in dates.tolist()])),
         Field(
-            tr("State"),
+            tr("Status"),
             texts([(STATE_TEXTS if chances.get(day, 1) == 1 else _UNSURE_TEXTS)[state_of(day)] for day in days]),
             tones=np.array([_TONES[state_of(day)] for day in days]),
         ),
@@ -81,44 +84,54 @@ def schedule_view(schedule: Schedule, site: int) -> ScheduleView:
     is_fixed = routines.kinds[site] == Routine.WEEKDAYS
     weekdays = np.flatnonzero(routines.weekday_chances[site] == 1).tolist() if is_fixed else []
     is_corrected = any(each.weekdays is not None for each in corrections)
-    origin = tr("You set these days.") if is_corrected else tr("If that is wrong, tick the days, or mark a single day.")
+    origin = (
+        tr("You chose these days.")
+        if is_corrected
+        else tr("If that is wrong, check the right weekdays, or mark single days below.")
+    )
     return ScheduleView(
         summary=sentences(_routine_text(schedule, site, weekdays), origin),
         weekdays=frozenset(weekdays),
         table=Table(tr("Sampling days"), fields),
         days=dates.tolist(),
+        turnaround_days=schedule.turnaround_days,
     )
 
 
 def _routine_text(schedule: Schedule, site: int, weekdays: list[int]) -> str:
     routines = schedule.routines
-    test = schedule.test.label
+    test = schedule.test.short_name
     match Routine(routines.kinds[site]):
         case Routine.WEEKDAYS if len(weekdays) == len(WEEKDAY_NAMES):
-            return tr("{test} is set every day.", test=test)
+            return tr("{test} is sampled every day.", test=test)
         case Routine.WEEKDAYS if weekdays:
-            return tr("{test} is set on {days}.", test=test, days=listed([WEEKDAY_NAMES[each] for each in weekdays]))
+            return tr(
+                "{test} is sampled on {days}.", test=test, days=listed([WEEKDAY_NAMES[each] for each in weekdays])
+            )
         case Routine.WEEKDAYS:
-            return tr("{test} is not set on any weekday.", test=test)
+            return tr("{test} has no regular sampling day.", test=test)
         case Routine.INTERVAL:
             return trn(
-                "{test} is set every {count} day.", "{test} is set every {count} days.", routines.gaps[site], test=test
+                "{test} is sampled every {count} day.",
+                "{test} is sampled every {count} days.",
+                routines.gaps[site],
+                test=test,
             )
         case Routine.WEEKLY:
             return trn(
-                "{test} is set about once a week, on a day that varies.",
-                "{test} is set about {count} times a week, on days that vary.",
+                "{test} is sampled about once a week, on a day that varies.",
+                "{test} is sampled about {count} times a week, on days that vary.",
                 routines.counts[site],
                 test=test,
             )
         case Routine.MONTHLY:
             return trn(
-                "{test} is set about once a month.",
-                "{test} is set about {count} times a month.",
+                "{test} is sampled about once a month.",
+                "{test} is sampled about {count} times a month.",
                 routines.counts[site],
                 test=test,
             )
         case Routine.QUARTERLY:
-            return tr("{test} is set less often than once a month.", test=test)
+            return tr("{test} is sampled less often than once a month.", test=test)
         case Routine.UNKNOWN:
             return tr("{test} has too few results here to show a routine.", test=test)

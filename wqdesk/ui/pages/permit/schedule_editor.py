@@ -1,9 +1,9 @@
-"""The days on which a test is set, as learned from the sheet, with the controls that correct them."""
+"""A test's sampling days, as learned from the workbook, with the controls that correct them."""
 
 import datetime as dt
 from dataclasses import replace
 
-from PySide6.QtWidgets import QAbstractItemView, QCheckBox, QWidget
+from PySide6.QtWidgets import QAbstractItemView, QCheckBox, QSpinBox, QWidget
 
 from wqdesk.engine.core.text import tr
 from wqdesk.engine.report.tables import Table
@@ -17,9 +17,11 @@ from wqdesk.engine.samples.schedule_corrections import (
 from wqdesk.ui.state.open_series import open_series
 from wqdesk.ui.state.window_state import WindowState
 from wqdesk.ui.widgets.basic import STRETCH, button, caption, column, combo, fill_combo, holder, label, row
+from wqdesk.ui.widgets.flow import flow
 from wqdesk.ui.widgets.table_view import TableView
 
 JOB = "sampling days"
+LONGEST_TURNAROUND_DAYS = 120
 
 
 class ScheduleEditor(QWidget):
@@ -34,25 +36,32 @@ class ScheduleEditor(QWidget):
         self.table = TableView()
         self.table.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
         self.learn_button = button(
-            tr("Lea&rn from the sheet"), lambda: self._keep(replace(self._correction(), weekdays=None))
+            tr("Lea&rn from the workbook"),
+            lambda: self._keep(replace(self._correction(), weekdays=None, turnaround_days=None)),
         )
-        self.set_button = button(tr("Mark as s&et"), lambda: self._mark(is_set=True))
-        self.not_set_button = button(tr("Mark as &not set"), lambda: self._mark(is_set=False))
+        self.turnaround = QSpinBox(maximum=LONGEST_TURNAROUND_DAYS, keyboardTracking=False)
+        self.set_button = button(tr("Mark as sampl&ed"), lambda: self._mark(is_set=True))
+        self.not_set_button = button(tr("Mark as &not sampled"), lambda: self._mark(is_set=False))
         self.unmark_button = button(tr("&Clear the mark"), lambda: self._mark(is_set=None))
         self._site_picker = holder(row(caption(tr("S&ite"), self.site), self.site))
         self._controls = holder(
             column(
-                row(label(tr("It is set on"), wrap=False), *self.weekdays, STRETCH),
-                row(self.set_button, self.not_set_button, self.unmark_button, STRETCH, self.learn_button),
+                flow(
+                    label(tr("Sampled on"), wrap=False),
+                    *self.weekdays,
+                    row(caption(tr("Days until a result is bac&k"), self.turnaround), self.turnaround),
+                ),
+                flow(self.set_button, self.not_set_button, self.unmark_button, self.learn_button),
             )
         )
-        note = tr("A day with no test still gets an estimate, but never enters a permit's mean.")
+        note = tr("A day that was not sampled still gets an estimate, but never counts in a permit average.")
         pickers = row(caption(tr("Te&st"), self.test), self.test, self._site_picker, STRETCH)
         self.setLayout(column(pickers, self.summary, self._controls, self.table, label(note, "faint")))
         for box in (self.test, self.site):
             box.currentIndexChanged.connect(self.refresh)
         for tick in self.weekdays:
             tick.clicked.connect(self._keep_weekdays)
+        self.turnaround.valueChanged.connect(self._keep_turnaround)
         self.table.selectionModel().selectionChanged.connect(self._enable)
 
     def refresh(self) -> None:
@@ -64,7 +73,7 @@ class ScheduleEditor(QWidget):
             self._show(None)
             return
         names = all_series[0].samples.site_names
-        fill_combo(self.test, {each.candidate.name: each.candidate.name for each in all_series})
+        fill_combo(self.test, {each.candidate.name: each.heading.short_name for each in all_series})
         fill_combo(self.site, {name: name or tr("(no site)") for name in names})
         self._site_picker.setVisible(len(names) > 1)
         series = next(each for each in all_series if each.candidate.name == self.test.currentData())
@@ -75,17 +84,21 @@ class ScheduleEditor(QWidget):
         self.shown = view
         self._controls.setEnabled(view is not None)
         self.summary.setText(
-            view.summary if view else tr("Open a workbook with dates to see on which days each test is set.")
+            view.summary if view else tr("Open a workbook with dates to see each test's sampling days.")
         )
         self.table.show_table(view.table if view else Table("", ()))
         for weekday, tick in enumerate(self.weekdays):
             tick.setChecked(bool(view and weekday in view.weekdays))
+        self.turnaround.blockSignals(True)
+        self.turnaround.setValue(view.turnaround_days if view else 0)
+        self.turnaround.blockSignals(False)
         self._enable()
 
     def _enable(self) -> None:
         for each in (self.set_button, self.not_set_button, self.unmark_button):
             each.setEnabled(bool(self._selected_days()))
-        self.learn_button.setEnabled(self.shown is not None and self._correction().weekdays is not None)
+        stated = self._correction() if self.shown else ScheduleCorrection("", "")
+        self.learn_button.setEnabled(stated.weekdays is not None or stated.turnaround_days is not None)
 
     def _selected_days(self) -> frozenset[dt.date]:
         return frozenset(self.shown.days[line] for line in self.table.selected_rows) if self.shown else frozenset()
@@ -101,6 +114,9 @@ class ScheduleEditor(QWidget):
     def _keep_weekdays(self) -> None:
         ticked = frozenset(weekday for weekday, tick in enumerate(self.weekdays) if tick.isChecked())
         self._keep(replace(self._correction(), weekdays=ticked))
+
+    def _keep_turnaround(self, days: int) -> None:
+        self._keep(replace(self._correction(), turnaround_days=days))
 
     def _mark(self, *, is_set: bool | None) -> None:
         old = self._correction()
