@@ -15,7 +15,7 @@ from wqdesk.engine.core.threads import thread_count
 from wqdesk.engine.learners.trees.boostforest import BOOSTFOREST
 from wqdesk.engine.models.card import Scores, score
 from wqdesk.engine.models.model import Model
-from wqdesk.engine.training.train import obstacle, train
+from wqdesk.engine.training.train import plan_training, train
 
 WEEKS = 52
 QUANTILES = (0.025, 0.5, 0.975)
@@ -38,7 +38,7 @@ def races(small: Task, large: Task, simulated: Task) -> Iterator[Race]:
     for task in (weekly, small, large):
         x, y = task.arrays()
         # As the wizard's first page does. The samples keep what it finds.
-        obstacle(task.samples, task.recipe)
+        plan_training(task.samples, task.recipe)
         race = Race(
             job=f"Recommended, scored and refitted, {size(x)}",
             peer="Three quantile `LGBMRegressor`s, twice",

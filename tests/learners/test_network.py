@@ -97,7 +97,7 @@ def test_a_collapsed_fit_is_restarted():
 
 
 def test_a_fit_that_always_collapses_is_never_delivered():
-    with pytest.raises(UserError, match="learned next to nothing"):
+    with pytest.raises(UserError, match="failed to learn"):
         NETWORK.fit(*curve(100), {"hidden": "3", "alpha": 1e4})
 
 

@@ -37,12 +37,12 @@ def test_each_row_scores_as_the_model_that_keeping_it_gives():
     assert by_key(comparison)["one-input"].arm.recipe.inputs == ("COD (mg/L)",)
 
 
-def test_every_method_is_scored_on_the_same_samples_in_every_repeat():
+def test_methods_are_compared_on_shared_samples_and_scored_on_all_that_they_can_estimate():
     table = records(30)
     table.loc[::4, "COD (mg/L)"] = np.nan
     comparison = compare(samples_of(table), Recipe("BOD5", split="80/20"), repeats=2)
-    (count,) = {each.scores.count for each in comparison.methods}
-    assert count < 18
+    (names,) = {each.on_shared.names for each in comparison.methods}
+    assert len(names) == len(by_key(comparison)["ratio"].outcomes) < len(by_key(comparison)["auto"].outcomes) == 18
     low, high = by_key(comparison)["linear"].mae_range
     assert low < high
 

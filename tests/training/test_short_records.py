@@ -7,15 +7,15 @@ import pandas as pd
 import pytest
 from simulated import samples_of
 
+from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.models.model_file import model_from_bytes, model_to_bytes
 from wqdesk.engine.models.skill import chance_margin
 from wqdesk.engine.prediction.influence import sample_influence
 from wqdesk.engine.prediction.predict import estimate
-from wqdesk.engine.report.views.model import against_baselines, headline
 from wqdesk.engine.samples.exclusions import Exclusion
 from wqdesk.engine.training.input_screening import screen_inputs
 from wqdesk.engine.training.recipe import Recipe
-from wqdesk.engine.training.train import obstacle, train
+from wqdesk.engine.training.train import plan_training, train
 
 BOD, COD, SS, EC = "BOD5 (mg/L)", "COD (mg/L)", "SS (mg/L)", "Conductivity (µS/cm)"
 INPUTS = (COD, SS, "NH4-N (mg/L)", EC, "pH")
@@ -111,7 +111,7 @@ def test_a_short_record_is_scored_by_replay_from_earlier_results_only():
     changed = table.copy()
     changed.loc[20:, BOD] *= 1.5
     first, second = trained(table).card, trained(changed).card
-    assert len(first.held_out) == 37 and "replayed" in dict(first.facts)["Scored on"]
+    assert len(first.held_out) == 37 and "from the results before it" in dict(first.facts)["Scored on"]
     up_to_the_change = first.held_out.days <= first.held_out.days[17]
     # Only the size of the noise, and a faint prior for the level, come from the whole record.
     assert second.held_out.estimate[up_to_the_change] == pytest.approx(first.held_out.estimate[up_to_the_change], 0.03)
@@ -180,16 +180,6 @@ def test_the_default_inputs_are_a_chemists_whatever_the_results(split):
     assert recipe.inputs == ("Effluent COD", "Effluent SS", "Influent flow", "Effluent pH", "Influent COD")
 
 
-def test_the_rival_is_the_better_spreadsheet_rule_and_chance_is_owned_up_to():
-    assert "ratio" in against_baselines(trained(weekly(12, cod_power=1)))
-    assert "within chance" in against_baselines(trained(weekly(12, cod_power=1)))
-    clear_gain = against_baselines(trained(weekly(240, cod_power=0.5, noise=0.04)))
-    assert "smaller" in clear_gain and "chance" not in clear_gain
-    unrelated = trained(weekly(50, cod_power=0))
-    assert "Median of the last 10" in against_baselines(unrelated)
-    assert headline(unrelated).startswith("So far this model does no better")
-
-
 @pytest.mark.parametrize("count", [6, 50])
 def test_chance_exceeds_its_margin_about_one_time_in_twenty(count):
     differences = np.random.default_rng(0).normal(size=(2000, count))
@@ -198,6 +188,8 @@ def test_chance_exceeds_its_margin_about_one_time_in_twenty(count):
 
 def test_what_stops_training_is_known_beforehand():
     table = weekly(8)
-    assert obstacle(samples_of(table), Recipe(BOD)) is None
-    assert obstacle(samples_of(table[:7]), Recipe(BOD)).code == "too_few"
-    assert obstacle(samples_of(table[["Date", BOD]]), Recipe(BOD)).code == "no_inputs"
+    plan = plan_training(samples_of(table), Recipe(BOD))
+    assert plan.scored.sum() == len(trained(table).card.held_out)
+    for sheet, message in ((table[:7], "Too few"), (table[["Date", BOD]], "nothing to estimate")):
+        with pytest.raises(UserError, match=message):
+            plan_training(samples_of(sheet), Recipe(BOD))

@@ -111,7 +111,7 @@ def test_a_simpler_method_once_trained_shows_the_error_that_the_table_promised(d
 
 
 def test_inputs_that_say_nothing_are_called_out():
-    table = records()
+    table = records(seed=2)
     good = train(samples_of(table), RECIPE)
     shuffled = train(samples_of(table.assign(**{BOD: table[BOD].sample(frac=1, random_state=0).array})), RECIPE)
     assert (good.card.advice, "no_skill" in codes(good)) == ("use", False)

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QAbstractButton
 from scipy import stats
 from simulated import records, saved
 
+from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.models.model_file import load_model
 from wqdesk.engine.samples.sample_filter import SampleFilter
 from wqdesk.engine.training.recipe import Recipe
@@ -27,6 +28,7 @@ def show_part(app, page, title):
 
 
 def pick(page, start, name):
+    page.view.details.setChecked(True)
     table = page.view.tables[0]
     table.go_to(column_texts(table.table, start).index(name))
 
@@ -36,11 +38,10 @@ def test_compare_says_what_it_shows_and_keeps_any_row(app, tmp_path):
     app.window.resize(1366, 728)
     page = app.page("compare")
     app.click(page.run_button)
-    assert "are as published" in page.view.summary.text() and not page.use_button.isEnabled()
-    assert not page.view.tables[0].horizontalScrollBar().maximum()
-    show_part(app, page, "Errors")
+    assert "are as published" in page.view.summary.text() and not page.view.tables[0].isVisible()
+    assert page.use_button.text() == "&Use “Recommended”"
     assert coloured_pixels(page.view.charts[0]) > 100
-    charts = show_part(app, page, "Estimated against measured").charts
+    charts = show_part(app, page, "Estimated vs. measured").charts
     assert [chart.title.split(":")[0] for chart in charts] == column_texts(page.result.tables[0], "Method")
     assert coloured_pixels(page.view.charts[-1]) > 10
     assert {"AIC", "Relevance vector machine", "COD alone"} <= exported_words(app, tmp_path / "compare.xlsx")
@@ -68,12 +69,13 @@ def test_stopping_a_comparison_leaves_nothing_to_keep(app, tmp_path, qtbot):
 
 
 def test_diagnose_finds_the_site_that_went_wrong(app, tmp_path):
-    assert "no model" in app.page("diagnose").empty_text.text()
+    assert "train a model" in app.page("diagnose").empty_text.text()
     table = records(60)
     table.loc[(table.index >= 150) & (table.Site == "North"), "BOD5 (mg/L)"] *= 3
     app.open(saved(table, tmp_path / "lab.csv"))
     held_out, page = app.train("linear").card.held_out, app.page("diagnose")
-    assert page.view.tables[0].table.fields[2].values[0] == pytest.approx(
+    assert page.view.summary.tone is Tone.WATCH
+    assert show_part(app, page, "Residuals").tables[0].fields[2].values[0] == pytest.approx(
         stats.shapiro(held_out.observed - held_out.estimate).statistic
     )
     for section in range(4):
@@ -96,12 +98,13 @@ def test_high_results_refuses_a_bad_threshold_and_keeps_a_correction(app, tmp_pa
     app.type(page.threshold, "-4")
     assert "above 0" in page.view.notices.text()
     app.type(page.threshold, "110")
-    assert "200 refits" in page.view.summary.text()
+    assert "too few to judge" in page.view.summary.text() and page.use_button.text() == "&Use “No correction”"
+    assert "200 refits" in show_part(app, page, "Bootstrap interval").summary
     assert {"SMOTE", "The paper's: refits alone"} <= exported_words(app, tmp_path / "high.xlsx")
     residuals = show_part(app, page, "Residuals").charts
     assert [chart.title for chart in residuals[::2]] == ["Residuals: No correction", "Residuals: Piecewise"]
     assert all(coloured_pixels(chart) > 10 for chart in page.view.charts[:3])
-    show_part(app, page, "Corrections")
+    show_part(app, page, "Finding")
     pick(page, "Strategy", "Piecewise")
     app.click(page.use_button)
     assert any("piecewise from 110 mg/L" in name for name, _ in app.workspace.model.card.facts)

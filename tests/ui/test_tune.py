@@ -49,7 +49,7 @@ def test_a_tuned_model_that_is_worse_than_the_one_in_use_shows_no_gain_and_is_as
     app.type(page.boxes["max_depth"], "1")
     test = page.study.test
     assert test.in_use.count == test.tuned.count and test.in_use.rmse < test.tuned.rmse
-    assert "no gain" in page.view.summary.text()
+    assert page.view.summary.text().startswith("Keep the model in use")
 
     app.click(page.use_button)
     dialog = page.findChild(ReplaceDialog)
@@ -62,7 +62,7 @@ def test_a_tuned_model_that_is_worse_than_the_one_in_use_shows_no_gain_and_is_as
     app.click(page.use_button)
     app.click(page.findChildren(ReplaceDialog)[-1].use)
     assert [json.loads(model.card.recipe)["model"] for model in app.workspace.models] == ["rf"]
-    assert page.result is not None and "no gain" not in page.view.summary.text()
+    assert page.result is not None and "model in use" not in page.view.summary.text()
 
 
 def test_the_effluent_preset_goes_one_setting_at_a_time(app, page):
@@ -71,8 +71,8 @@ def test_the_effluent_preset_goes_one_setting_at_a_time(app, page):
     app.click(page.run_button)
     assert column_texts(page.result.tables[1], "Varied")[::7] == [
         "Trees",
-        "Share drawn for each tree",
-        "Fewest samples in a leaf",
+        "Bootstrap rate",
+        "Minimum samples per leaf",
     ]
     page.greedy.click()
     assert page.count.text() == "343 combinations"

@@ -13,14 +13,14 @@ from wqdesk.engine.core.files import check_writable
 from wqdesk.engine.core.progress import Progress
 from wqdesk.engine.core.text import in_english, listed, tr
 from wqdesk.engine.models.model_file import save_model
-from wqdesk.engine.report.views.model import against_baselines, headline, scores_table
+from wqdesk.engine.report.views.advice import headline, scores_table
 from wqdesk.engine.training.recipe import CONFIDENCE, DELAY
 from wqdesk.engine.training.train import train
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("files", nargs="+", type=Path, metavar="FILE")
-    add_recipe_options(parser, model="auto", inputs="the usual quick tests of the same stream")
+    add_recipe_options(parser, model="auto", inputs="the usual same-day tests of the same water")
     parser.add_argument("--delay", type=checked_by(DELAY), metavar="DAYS", help="until a result is known (BOD5: 5)")
     parser.add_argument("--confidence", type=checked_by(CONFIDENCE), default=CONFIDENCE.default, help="default: 0.95")
     parser.add_argument("--out", required=True, type=Path, metavar="M.wqmodel")
@@ -50,13 +50,13 @@ def run(options: argparse.Namespace, progress: Progress) -> Outcome:
         "card": {in_english(name): in_english(detail) for name, detail in card.facts},
     }
     lines = (
-        tr("{method}, from {inputs}.", method=card.title, inputs=listed(inputs)),
         headline(model),
-        against_baselines(model),
+        tr("Method: {method}. Inputs: {inputs}.", method=card.title, inputs=listed(inputs)),
     )
     saved = tr(
-        "Saved {path}. The file holds the training samples too, so share it only with those who may see them.",
+        "Saved {path}. The file contains the training samples, so share it only with people who may see them.",
         path=str(options.out),
     )
-    text = "\n".join([*filter(None, lines), table_text(scores_table(model)), saved])
-    return Outcome(data, text, (*card.notices, *samples.notices))
+    text = "\n".join([*lines, table_text(scores_table(model)), saved])
+    about_target_first = sorted(samples.notices, key=lambda notice: notice.column != data["target"])
+    return Outcome(data, text, (*card.notices, *about_target_first))

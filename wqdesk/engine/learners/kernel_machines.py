@@ -105,9 +105,9 @@ def _sparse_weights(gram: Floats, moments: Floats, squares: float, count: int, r
 
 _GAMMA = Setting(
     name="gamma",
-    label=tr("Sharpness of the curve"),
+    label=tr("Kernel gamma"),
     default=1.0,
-    help=tr("Gamma, as a multiple of 1 ÷ the count of inputs. Larger follows the samples more closely."),
+    help=tr("A multiple of 1 ÷ the number of inputs. A larger value follows the samples more closely."),
     low=1e-3,
     high=100,
     search=(0.1, 0.3, 1.0, 3.0),
@@ -117,16 +117,16 @@ SVR = Learner(
     key="svr",
     title=tr("Support vector regression"),
     summary=tr(
-        "A smooth surface that ignores small misses. On a large sheet it learns from {sample_count} random samples.",
+        "A smooth surface that ignores small errors. On a large sheet it learns from {sample_count} random samples.",
         sample_count=SVR_SAMPLES,
     ),
     method=_fit_svr,
     settings=(
         Setting(
             name="c",
-            label=tr("Cost of a miss"),
+            label=tr("Error penalty (C)"),
             default=1.0,
-            help=tr("C. Larger fits more closely."),
+            help=tr("A larger value fits the samples more closely."),
             low=1e-3,
             high=100,
             search=(0.3, 1.0, 3.0, 10.0),
@@ -134,9 +134,9 @@ SVR = Learner(
         _GAMMA,
         Setting(
             name="epsilon",
-            label=tr("Size of miss ignored"),
+            label=tr("Error tolerance (epsilon)"),
             default=0.1,
-            help=tr("Epsilon, in standard deviations of the target."),
+            help=tr("Errors up to this size are ignored. It is in standard deviations of the results."),
             low=0,
             high=1,
         ),
@@ -151,7 +151,7 @@ RVM = Learner(
     settings=(
         Setting(
             name="kernel",
-            label=tr("Shape"),
+            label=tr("Kernel"),
             default="linear",
             help=tr("A linear kernel gives a straight line, and a Gaussian one a smooth curve."),
             choices={"linear": tr("straight line"), "rbf": tr("smooth curve")},

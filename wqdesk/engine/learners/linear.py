@@ -49,6 +49,6 @@ LINEAR = Learner(
 ROBUST_LINE = Learner(
     key="robust",
     title=tr("Robust line"),
-    summary=tr("A straight line that odd samples cannot pull far."),
+    summary=tr("Linear regression that resists outliers."),
     method=_robust,
 )

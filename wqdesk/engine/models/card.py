@@ -21,7 +21,7 @@ NO_SKILL = "no_skill"
 """The code of the notice that a constant would do as well as the model."""
 NO_BETTER = "no_better"
 """The code of the notice that a simpler method beats the model."""
-WORTHWHILE_GAIN = 0.03
+WORTHWHILE_GAIN = 0.05
 """A simpler method is advised only if its error is lower by at least this share."""
 
 
@@ -101,6 +101,12 @@ class Outcomes:
         exact = among & (self.qualifiers != ABOVE)
         return score(self.observed[exact], self.estimate[exact], self.inside[among])
 
+    def clearly_beats(self, other: "Outcomes", *, squared: bool = False) -> bool:
+        """Returns whether its errors are smaller than another's on the same samples, by more than chance."""
+        (observed, own), (_, theirs) = self.exact, other.exact
+        gains = abs(theirs - observed) ** (1 + squared) - abs(own - observed) ** (1 + squared)
+        return len(gains) > 1 and bool(gains.mean() > chance_margin(gains))
+
     def check(self) -> None:
         arrays = self.observed, self.written, self.qualifiers, self.estimate, self.lower, self.upper, self.days
         require({array.shape for array in arrays} == {(len(self.names),), (len(self.sites),)})
@@ -139,6 +145,13 @@ class Baseline:
     """The model's own error on the samples that both could estimate."""
     chance_margin: float = 0.0
     """The difference between the two errors that chance could explain. 0 where that was not worked out."""
+
+    @classmethod
+    def of(cls, learner: str, title: str, observed: Floats, theirs: Floats, own: Floats) -> "Baseline":
+        """Scores a simpler method's estimates beside the model's own."""
+        own_errors = abs(own - observed)
+        margin = chance_margin(own_errors - abs(theirs - observed))
+        return cls(learner, title, score(observed, theirs), float(own_errors.mean()), margin)
 
     @property
     def error_ratio(self) -> float:

@@ -1,6 +1,6 @@
 """The spreadsheet's rules: an average of the site's last few results, or of their ratios to one input."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -25,6 +25,9 @@ class RecentMedian:
 
     def estimates(self, timeline: Timeline) -> Floats:
         """Returns the rule's estimate of each sample, or NaN before any result is known."""
+        if self.of_ratios and timeline.gaps is not None and timeline.gaps[:, 0].any():
+            # A sample without the input has no ratio.
+            timeline = replace(timeline, y=np.where(timeline.gaps[:, 0], np.nan, timeline.y))
         offsets = timeline.x[:, 0] if self.of_ratios else 0.0
         values = timeline.y - offsets
         medians = timeline.known_results(by_site=True).recent_median(values, self.count)

@@ -2,14 +2,17 @@
 
 import numpy as np
 
-from wqdesk.engine.core.arrays import Floats, median
+from wqdesk.engine.core.arrays import Bools, Floats, median
 
 # The two-sided 95% point of Student's t is about the first plus the second over the degrees of freedom.
 NORMAL_95 = 1.96
 STUDENT_EXCESS = 2.7
+TAIL = 0.025
 LARGEST_AUTOCORRELATION = 0.8
 USEFUL_CORRELATION = 0.5
 """A rank correlation between estimates and results that would make a model worth having."""
+COVERAGE_ALLOWANCE = 0.05
+"""On many samples a smaller shortfall is beyond chance, but is not worth a warning."""
 FEWEST_TO_JUDGE = 30
 """On fewer samples than this, a useful model often scores no better than a constant."""
 
@@ -58,12 +61,27 @@ def lacks_skill(observed: Floats, estimate: Floats) -> bool:
 
 def highest_correlation(observed: Floats, estimate: Floats) -> float:
     """Returns the upper 95% confidence limit of the rank correlation, by Fisher's transformation."""
-    correlation = np.corrcoef(_ranks(observed), _ranks(estimate))[0, 1] if np.ptp(estimate) else 0.0
-    centre = np.arctanh(np.clip(correlation, -0.999, 0.999))
+    centre = np.arctanh(np.clip(rank_correlation(observed, estimate), -0.999, 0.999))
     return float(np.tanh(centre + NORMAL_95 / np.sqrt(len(observed) - 3)))
+
+
+def rank_correlation(first: Floats, second: Floats) -> float:
+    """Returns Spearman's correlation, or 0 if either is constant."""
+    return float(np.corrcoef(_ranks(first), _ranks(second))[0, 1]) if np.ptp(first) and np.ptp(second) else 0.0
+
+
+def misses_too_often(inside: Bools, confidence: float) -> bool:
+    """Returns whether more results fell outside their intervals than chance could explain, by a binomial test."""
+    count, held = len(inside), int(inside.sum())
+    if not count or held / count >= confidence - COVERAGE_ALLOWANCE:
+        return False
+    # The binomial terms from 0 to `held`, each from the one before, in logs.
+    steps = np.log((count - np.arange(held)) / np.arange(1, held + 1) * confidence / (1 - confidence))
+    terms = count * np.log(1 - confidence) + np.append(0, steps.cumsum())
+    return bool(np.exp(terms).sum() < TAIL)
 
 
 def _ranks(values: Floats) -> Floats:
     """Ranks the values, giving ties their average rank."""
-    ordered = np.sort(values)
-    return np.asarray((np.searchsorted(ordered, values, "left") + np.searchsorted(ordered, values, "right")) / 2)
+    _, kinds, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return np.asarray((counts.cumsum() - counts / 2)[kinds])

@@ -56,7 +56,12 @@ STORED_TYPES = (
         ("heading", "share_of_limit", "usual_limit"),
         renamed={"share_of_limit": "nondetect_factor", "usual_limit": "default_detection_limit"},
     ),
-    StoredType("Heading", Heading, ("name", "label", "analyte", "unit", "stream", "ready_days")),
+    StoredType(
+        "Heading",
+        Heading,
+        ("name", "label", "analyte", "unit", "stream", "ready_days"),
+        since_format_2=("short_label",),
+    ),
     StoredType("Scale", Scale, ("logarithmic", "offset", "floor")),
     StoredType(
         "History",

@@ -9,7 +9,7 @@ from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.progress import SILENT, Progress
 from wqdesk.engine.core.text import tr
 from wqdesk.engine.learners.settings import Settings
-from wqdesk.engine.models.card import Outcomes, Scores
+from wqdesk.engine.models.card import WORTHWHILE_GAIN, Outcomes, Scores
 from wqdesk.engine.samples.columns import ABOVE
 from wqdesk.engine.samples.samples import Samples
 from wqdesk.engine.studies.experiment import Arm, ArmFailure, ArmResult, Experiment, estimated_by_all
@@ -52,6 +52,8 @@ class MethodScore:
     mae_range: tuple[float, float]
     outcomes: Outcomes
     """Of the first repeat."""
+    on_shared: Outcomes
+    """Those of the samples that every method could estimate, for comparing one with another."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +68,18 @@ class Comparison:
     failures: tuple[ArmFailure, ...]
     finished: bool
 
+    @property
+    def recommended(self) -> MethodScore:
+        """The recommended model, or the best method while that has no score."""
+        return next((each for each in self.methods if each.arm.key == RECOMMENDED), self.methods[0])
+
+    @property
+    def advised(self) -> MethodScore:
+        """The best method if it clearly beats the recommended model, and otherwise that model."""
+        best, own = self.methods[0], self.recommended
+        is_worthwhile = best.scores.mae < (1 - WORTHWHILE_GAIN) * own.scores.mae
+        return best if is_worthwhile and best.on_shared.clearly_beats(own.on_shared) else own
+
 
 def compare(
     samples: Samples, recipe: Recipe, progress: Progress = SILENT, *, as_published: bool = True, repeats: int = 1
@@ -78,7 +92,7 @@ def compare(
     failures: list[ArmFailure] = []
 
     def so_far(finished: bool) -> Comparison:
-        methods = sorted(score_methods(arms, results), key=lambda each: each.scores.mae)
+        methods = sorted(score_methods(arms, results), key=lambda each: (math.isnan(each.scores.mae), each.scores.mae))
         return Comparison(experiment, as_published, repeats, tuple(methods), tuple(failures), finished)
 
     for arm, result in experiment.run(arms, repeats, progress):
@@ -91,7 +105,7 @@ def compare(
             progress.show(so_far(False))
     comparison = so_far(True)
     if not comparison.methods or math.isnan(comparison.methods[0].scores.mae):
-        raise UserError("too_few", tr("No test sample could be scored by every method. Choose inputs with fewer gaps."))
+        raise UserError("too_few", tr("No test sample could be scored. Choose inputs with fewer gaps."))
     return comparison
 
 
@@ -110,7 +124,10 @@ def _arms(experiment: Experiment, as_published: bool) -> list[Arm]:
 
 
 def score_methods(arms: Sequence[Arm], results: Mapping[str, Sequence[ArmResult]]) -> list[MethodScore]:
-    """Returns the means of each arm that has results. `results` has each key's repeats so far, in order."""
+    """Returns the means of each arm that has results. `results` has each key's repeats so far, in order.
+
+    Each is scored on all the test samples that it can estimate, as it would be after training.
+    """
     import pandas as pd
 
     repeats = range(max(map(len, results.values()), default=0))
@@ -132,21 +149,26 @@ def score_methods(arms: Sequence[Arm], results: Mapping[str, Sequence[ArmResult]
                     parameters=means["parameters"],
                     seconds=means["seconds"],
                     mae_range=(table["mae"].min(), table["mae"].max()),
-                    outcomes=own[0].outcomes if shared[0].all() else own[0].outcomes.take(shared[0]),
+                    outcomes=_among(own[0].outcomes, estimated_by_all(own[:1])),
+                    on_shared=_among(own[0].outcomes, shared[0]),
                 )
             )
     return methods
 
 
-def _measures(result: ArmResult, among: Bools) -> dict[str, float]:
-    """The information criteria are Akaike's (1974) and Schwarz's (1978), for normal errors."""
-    scores = result.outcomes.scores(among)
-    count = max(int((among & (result.outcomes.qualifiers != ABOVE)).sum()), 1)
-    mse = scores.rmse**2
-    misfit = count * math.log(mse) if mse > 0 else math.nan
+def _among(outcomes: Outcomes, rows: Bools) -> Outcomes:
+    return outcomes if rows.all() else outcomes.take(rows)
+
+
+def _measures(result: ArmResult, shared: Bools) -> dict[str, float]:
+    """Returns an arm's scores, with Akaike's and Schwarz's criteria, which compare only on the same samples."""
+    scores = result.outcomes.scores(estimated_by_all([result]))
+    count = max(int((shared & (result.outcomes.qualifiers != ABOVE)).sum()), 1)
+    shared_mse = result.outcomes.scores(shared).rmse ** 2
+    misfit = count * math.log(shared_mse) if shared_mse > 0 else math.nan
     return {
         **asdict(scores),
-        "mse": mse,
+        "mse": scores.rmse**2,
         "aic": misfit + 2 * result.parameters,
         "bic": misfit + result.parameters * math.log(count),
         "parameters": result.parameters,

@@ -12,6 +12,7 @@ from wqdesk.engine.core.progress import SILENT, Progress
 from wqdesk.engine.core.text import tr
 from wqdesk.engine.models.card import Outcomes, Scores, score
 from wqdesk.engine.models.model import Model
+from wqdesk.engine.models.skill import chance_margin
 from wqdesk.engine.samples.columns import ABOVE
 from wqdesk.engine.samples.sites import group_sites
 
@@ -20,6 +21,9 @@ SHAPIRO_SAMPLES = 5000
 """Beyond this many, the test's p is not accurate."""
 BAND_QUANTILES = (0.2, 0.4, 0.6, 0.8, 0.95)
 FEWEST_IN_A_BAND = 5
+LARGE_BIAS = 0.3
+"""As a share of the MAE."""
+LARGE_GROWTH = 1.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,13 +60,37 @@ class Diagnosis:
     by_result: tuple[ConcentrationBand, ...]
     by_estimate: tuple[ConcentrationBand, ...]
 
+    @property
+    def is_biased(self) -> bool:
+        """Whether the estimates lean one way by more than chance, and by enough to matter beside their scatter."""
+        errors = self.exact.estimate - self.exact.observed
+        return bool(abs(errors.mean()) > max(chance_margin(errors), LARGE_BIAS * abs(errors).mean()))
+
+    @property
+    def halves(self) -> list[Floats]:
+        """The sizes of the errors in the earlier and the later half of the dated samples. Empty with too few dates."""
+        dated = np.flatnonzero(~np.isnan(self.exact.days))
+        rows = dated[np.argsort(self.exact.days[dated], kind="stable")]
+        return np.array_split(abs(self.exact.observed - self.exact.estimate)[rows], 2) if len(rows) > 1 else []
+
+    @property
+    def is_worsening(self) -> bool:
+        """Whether the errors are much larger in the later half, by more than chance."""
+        if not self.halves or len(self.halves[1]) < FEWEST_IN_A_BAND:
+            return False
+        early, late = self.halves
+        margin = math.hypot(chance_margin(early), chance_margin(late))
+        return bool(late.mean() > max(LARGE_GROWTH * early.mean(), early.mean() + margin))
+
 
 def diagnose(model: Model, among: Bools | None = None, progress: Progress = SILENT) -> Diagnosis:
     """Returns the errors of the model's held-out samples, or of those `among` them, by site and concentration."""
     held_out = model.card.held_out if among is None else model.card.held_out.take(among)
     exact = held_out.take(held_out.qualifiers != ABOVE)
     if len(exact) < FEWEST_RESULTS:
-        text = tr("There are under {count} held-out results here, which is too few to diagnose.", count=FEWEST_RESULTS)
+        text = tr(
+            "There are fewer than {count} held-out results here, which is too few to diagnose.", count=FEWEST_RESULTS
+        )
         raise UserError("too_few", text)
     normality = [_normality(exact.observed - exact.estimate, logarithmic=False)]
     scale = model.schema.target_scale
@@ -108,7 +136,7 @@ def _by_site(held_out: Outcomes, progress: Progress) -> dict[str, Scores]:
 
 
 def _by_band(held_out: Outcomes, values: Floats) -> tuple[ConcentrationBand, ...]:
-    """Fifths with round edges, and the top twentieth apart. Too small a band joins its neighbour."""
+    """Scores fifths with round edges, and the top twentieth apart. A band that is too small joins its neighbor."""
     edges = [-np.inf]
     for quantile in np.quantile(values, BAND_QUANTILES):
         edge = float(f"{quantile:.2g}")

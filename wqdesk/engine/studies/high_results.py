@@ -18,6 +18,8 @@ from wqdesk.engine.training.recipe import Recipe
 
 STRATEGIES = (NO_CORRECTION, SMOTE, PIECEWISE)
 PAPERS_REFITS = 1000
+FEW_HIGH = 10
+"""Fewer high results than this cannot show that a correction helps."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,13 +50,26 @@ class HighResultsStudy:
     bands: Bands | None = None
     bootstrap_failure: Notice | None = None
 
+    @property
+    def best(self) -> Strategy:
+        """The strategy with the lowest RMSE on the high results."""
+        return min(self.strategies, key=lambda each: each.high_scores.rmse)
+
+    @property
+    def advised(self) -> Strategy:
+        """The best strategy if enough high results show that it clearly helps, and otherwise no correction."""
+        plain = self.strategies[0]
+        ours, theirs = (each.outcomes.take(each.high) for each in (self.best, plain))
+        helps = len(ours) == len(theirs) >= FEW_HIGH and ours.clearly_beats(theirs, squared=True)
+        return self.best if helps else plain
+
 
 def study_high_results(
     samples: Samples, recipe: Recipe, progress: Progress = SILENT, *, refits: int = PAPERS_REFITS
 ) -> HighResultsStudy:
     """Scores each strategy for results from the recipe's `high_from`. With no refits there is no bootstrap."""
     if recipe.method.picks_own_input:
-        text = tr("{method} cannot be corrected for high results. Choose another model.", method=recipe.method.title)
+        text = tr("{method} cannot be corrected for high results. Pick another method.", method=recipe.method.title)
         raise UserError("bad_setting", text)
     experiment = Experiment.of(samples, replace(recipe, high_results=NO_CORRECTION), progress)
     dataset = experiment.dataset

@@ -84,7 +84,7 @@ class Folds:
     def learners(self, recipe: Recipe) -> list[Candidate]:
         """Returns the learners that stand for a recipe in cross-validation."""
         if recipe.method.picks_own_input:
-            text = tr("{method} picks its one input itself. Choose another model.", method=recipe.method.title)
+            text = tr("{method} always uses one fixed input. Pick another method.", method=recipe.method.title)
             raise UserError("bad_setting", text)
         candidates = candidates_of(recipe, self.schema)
         candidates = [replace(each, learner=QUICK_FOREST) if each.learner is FOREST else each for each in candidates]

@@ -9,9 +9,8 @@ from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.progress import SILENT
 from wqdesk.engine.core.text import tr
 from wqdesk.engine.learners.linear import LINEAR
-from wqdesk.engine.models.card import Baseline, score
+from wqdesk.engine.models.card import Baseline
 from wqdesk.engine.models.recent_results import RECENT_COUNT, RecentMedian
-from wqdesk.engine.models.skill import chance_margin
 from wqdesk.engine.models.timeline import Timeline
 from wqdesk.engine.samples.columns import Heading
 from wqdesk.engine.samples.samples import Samples
@@ -37,14 +36,8 @@ def baselines_for(samples: Samples, holdout: Holdout, recipe: Recipe) -> tuple[B
     for key, (title, estimates) in rivals.items():
         rows = scored & ~np.isnan(estimates)
         if key != recipe.model and rows.any():
-            baselines.append(_baseline(key, title, dataset.y[rows], estimates[rows], own[rows]))
+            baselines.append(Baseline.of(key, title, dataset.y[rows], estimates[rows], own[rows]))
     return tuple(baselines)
-
-
-def _baseline(key: str, title: str, observed: Floats, theirs: Floats, own: Floats) -> Baseline:
-    own_errors = abs(own - observed)
-    margin = chance_margin(own_errors - abs(theirs - observed))
-    return Baseline(key, title, score(observed, theirs), model_mae=float(own_errors.mean()), chance_margin=margin)
 
 
 def _spreadsheet_rules(holdout: Holdout, recipe: Recipe) -> dict[str, tuple[str, Floats]]:
@@ -59,11 +52,11 @@ def _spreadsheet_rules(holdout: Holdout, recipe: Recipe) -> dict[str, tuple[str,
     target_scale, (input_scale,) = scales_for(dataset.take(holdout.training), recipe.as_published(RATIO))
     if target_scale.logarithmic:
         logs = replace(results, x=input_scale.forward(dataset.x), y=target_scale.forward(results.y))
-        logs = replace(logs, y=np.where(np.isnan(logs.x[:, 0]), np.nan, logs.y))
+        logs = replace(logs, gaps=np.isnan(logs.x))
         title = tr(
             "Median {target}/{input} ratio of the last {count} results",
-            target=_short_name(dataset.target.heading),
-            input=_short_name(dataset.inputs[0].heading),
+            target=_test_name(dataset.target.heading),
+            input=_test_name(dataset.inputs[0].heading),
             count=RECENT_COUNT,
         )
         rules[RATIO] = title, target_scale.back(RecentMedian(RECENT_COUNT, of_ratios=True).estimates(logs))
@@ -85,5 +78,5 @@ def _straight_line(samples: Samples, holdout: Holdout, recipe: Recipe) -> Floats
         return np.full(len(dataset), np.nan)
 
 
-def _short_name(heading: Heading) -> str:
+def _test_name(heading: Heading) -> str:
     return heading.test.title if heading.test and len(heading.label) > LONGEST_NAME else heading.label

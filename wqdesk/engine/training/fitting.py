@@ -83,7 +83,7 @@ def learner_share(recipe: Recipe, result_count: int) -> float:
 def fit(schema: ModelSchema, recipe: Recipe, progress: Progress, watch: Watcher | None = None) -> Fit:
     """Returns a calibrated model of the schema's history."""
     timeline = schema.timeline
-    progress.step(0, tr("Learning from the training samples"))
+    progress.step(0, tr("Training"))
     if not learner_share(recipe, len(timeline)):
         no_predictions = np.zeros(len(timeline))
         return Fit(_calibrated(schema, recipe, None, no_predictions), (), np.empty(0), None, no_predictions)
@@ -92,7 +92,7 @@ def fit(schema: ModelSchema, recipe: Recipe, progress: Progress, watch: Watcher 
     if recipe.method.has_priors and schema.target_scale.logarithmic:
         candidates.append(Candidate(additive_line(schema), {}))
     members = _fit_each(candidates, timeline, recipe.seed, Stage(progress, 0, 0.4), watch)
-    progress.step(0.4, tr("Measuring its errors, one block of samples at a time"))
+    progress.step(0.4, tr("Calibrating the interval"))
     lighter = [candidate.lighter() for candidate in candidates]
     each_oof = out_of_fold(lighter, timeline.x, timeline.y, FOLDS, Run(recipe.seed, Stage(progress, 0.4, 0.95)))
     weights = _blend_weights(schema, each_oof)

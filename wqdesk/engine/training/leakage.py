@@ -194,13 +194,13 @@ def _suspect_by_name(heading: Heading, target: Heading) -> str:
     is_concentration = heading.unit is not None and "/" in heading.unit
     if _QUALITY_INDEX.search(name) and not (heading.analyte or is_concentration or _MEASURED_INDEX.search(name)):
         return tr(
-            "{column} looks like a quality index or grade, which is often worked out from {target}.",
+            "{column} looks like a quality index or grade, which is often calculated from {target}.",
             column=heading.name,
             target=target.label,
         )
     is_organic = target.is_bod or (target.test is not None and target.test.organic)
     if _ORGANIC_LOADING.search(name) and is_organic and target.stream != "effluent":
-        return tr("{column} is usually worked out from {target}.", column=heading.name, target=target.label)
+        return tr("{column} is usually calculated from {target}.", column=heading.name, target=target.label)
     return ""
 
 

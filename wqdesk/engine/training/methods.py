@@ -75,7 +75,7 @@ METHODS = {
         Method(
             RECOMMENDED,
             tr("Recommended"),
-            tr("Starts from what is known of COD and the other tests, and learns from each result as it arrives."),
+            tr("Works from as few as 8 results, and keeps learning from each new one."),
             (),
             lambda settings: [Candidate(LINE_AND_TREES, {"trees": 30, "max_leaves": 700})],
             has_priors=True,
@@ -85,7 +85,7 @@ METHODS = {
             RATIO,
             tr("Recent ratio"),
             tr(
-                "The spreadsheet method: COD, or its like, times its median ratio to the last {count} results.",
+                "The spreadsheet method: COD (or a similar test) times the median ratio of the last {count} results.",
                 count=RECENT_COUNT,
             ),
             of_ratios=True,
@@ -93,7 +93,7 @@ METHODS = {
         _rule(
             MEDIAN,
             tr("Recent median"),
-            tr("The median of the last {count} results, whatever today's tests say.", count=RECENT_COUNT),
+            tr("The median of the last {count} results, regardless of today's tests.", count=RECENT_COUNT),
             of_ratios=False,
         ),
     )

@@ -6,7 +6,7 @@ from functools import reduce
 import numpy as np
 
 from wqdesk.engine.core.arrays import Bools, dates_of
-from wqdesk.engine.core.text import format_confidence, format_date, format_share, listed, sentences, tr, trc, trn
+from wqdesk.engine.core.text import format_confidence, format_day, format_share, listed, sentences, tr, trc, trn
 from wqdesk.engine.learners.folds import Candidate
 from wqdesk.engine.learners.settings import complete
 from wqdesk.engine.models.applicability import NO_ANCHOR
@@ -77,14 +77,14 @@ def _span(dataset: Dataset, among: Bools) -> str:
     count = int(among.sum())
     if not len(days):
         return trn("{count} sample", "{count} samples", count)
-    first, last = map(format_date, dates_of(np.floor(days[[0, -1]])))
+    first, last = (format_day(each, year=True) for each in dates_of(np.floor(days[[0, -1]])))
     return trn("{count} sample, {first} to {last}", "{count} samples, {first} to {last}", count, first=first, last=last)
 
 
 def _scored_on(holdout: Holdout, recipe: Recipe) -> str:
     samples = _span(holdout.dataset, holdout.scored)
     if (holdout.scored & holdout.training).any():
-        return tr("{samples}, replayed: each was estimated from the results before it", samples=samples)
+        return tr("{samples}, each estimated from the results before it", samples=samples)
     if splits_by_date(holdout.dataset, recipe):
         return tr("{samples}, the latest", samples=samples)
     return tr("{samples}, drawn at random", samples=samples)

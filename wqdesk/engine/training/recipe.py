@@ -26,8 +26,8 @@ OPTIONS = (
         tr("Test the model on"),
         "latest",
         tr(
-            "These samples are kept out of training and used to score the model. Random splits flatter it, because "
-            "neighbouring days are alike. With no dates, the samples are always drawn at random."
+            "These samples are kept out of training and used to score the model. A random split overrates it, because "
+            "neighboring days are alike. With no dates, the samples are always drawn at random."
         ),
         choices={
             "latest": tr("the latest 20%"),
@@ -42,7 +42,7 @@ OPTIONS = (
         "use_history",
         tr("Use site, season and recent results"),
         True,
-        tr("Corrects each estimate by how the model has lately been doing at that site."),
+        tr("Corrects each estimate by the model's recent errors at that site."),
     ),
     NONDETECTS,
     Setting(
@@ -50,7 +50,7 @@ OPTIONS = (
         tr("For high results"),
         NO_CORRECTION,
         tr(
-            "Piecewise trains a second model on the high results. SMOTE adds made-up high samples, to training only. "
+            "Piecewise trains a second model on the high results. SMOTE adds synthetic high samples, to training only. "
             "The High results page shows whether either helps."
         ),
         choices=CORRECTIONS,
@@ -64,10 +64,15 @@ OPTIONS = (
     ),
 )
 CONFIDENCE = Setting(
-    "confidence", tr("Confidence"), 0.95, tr("The share of results that an interval should hold."), 0.5, 0.999
+    "confidence", tr("Confidence"), 0.95, tr("The share of results that should fall inside their interval."), 0.5, 0.999
 )
 DELAY = Setting(
-    "delay", tr("Days until a result is known"), 5.0, tr("Only results this old inform an estimate."), 0, 365
+    "delay",
+    tr("Days until a result is known"),
+    5.0,
+    tr("An estimate uses only results from samples at least this many days older."),
+    0,
+    365,
 )
 SEED = Setting("seed", tr("Seed"), 0, tr("The same seed and data give the same model."), 0, 2**31 - 1)
 
@@ -150,5 +155,5 @@ class Recipe:
             stored["exclusions"] = tuple(map(Exclusion.from_stored, stored.get("exclusions", ())))
             return cls(**stored)
         except (ValueError, TypeError, KeyError) as error:
-            text = tr("The model's record of its settings is damaged. Train it again.")
+            text = tr("The settings stored in this model are damaged. Train it again.")
             raise UserError("bad_model", text) from error

@@ -17,9 +17,9 @@ from wqdesk.engine.prediction.influence import overall_influence
 from wqdesk.engine.samples.columns import ABOVE
 from wqdesk.engine.samples.samples import Samples
 from wqdesk.engine.training.baselines import baselines_for
-from wqdesk.engine.training.dataset import Dataset, build_dataset, split
+from wqdesk.engine.training.dataset import Dataset, build_dataset
 from wqdesk.engine.training.fitting import ignoring_left_out, refit
-from wqdesk.engine.training.holdout import run_holdout
+from wqdesk.engine.training.holdout import SplitPlan, plan_split, run_holdout
 from wqdesk.engine.training.input_screening import screen_inputs
 from wqdesk.engine.training.model_card import describe
 from wqdesk.engine.training.quality_warnings import provisional_notice, wild_result_notices
@@ -74,14 +74,10 @@ def train(samples: Samples, recipe: Recipe, progress: Progress = SILENT) -> Mode
     return replace(model, card=replace(card, notices=(*_advice_notices(card), *notices)))
 
 
-def obstacle(samples: Samples, recipe: Recipe, progress: Progress = SILENT) -> Notice | None:
-    """Returns why the recipe cannot be trained on these samples, as far as that is known without fitting it."""
-    try:
-        recipe, _ = screen_inputs(samples, recipe, progress)
-        split(build_dataset(samples, recipe), recipe)
-    except UserError as error:
-        return error.notice
-    return None
+def plan_training(samples: Samples, recipe: Recipe, progress: Progress = SILENT) -> SplitPlan:
+    """Returns how the samples would be used. Raises the UserError that training would, as far as can be foreseen."""
+    recipe, _ = screen_inputs(samples, recipe, progress)
+    return plan_split(build_dataset(samples, recipe), recipe)
 
 
 def _advice_notices(card: ModelCard) -> Iterator[Notice]:

@@ -7,13 +7,14 @@ from PySide6.QtWidgets import QDialog, QProgressBar, QWidget
 
 from wqdesk.engine.core.progress import Progress
 from wqdesk.engine.core.text import tr
+from wqdesk.engine.models.card import Advice
 from wqdesk.engine.monitoring.replacement import Replacement
 from wqdesk.engine.prediction.routing import with_model
 from wqdesk.engine.report.charts import Section
 from wqdesk.engine.report.views.replacement import replacement_section
 from wqdesk.ui.app.error_handler import notice_for
 from wqdesk.ui.state.window_state import WindowState
-from wqdesk.ui.widgets.basic import STRETCH, button, column, fit_to_screen, label, row
+from wqdesk.ui.widgets.basic import STRETCH, button, column, fit_to_screen, label, restyle, row
 from wqdesk.ui.widgets.section_view import SectionView
 
 JOB = "compare with the model in use"
@@ -35,7 +36,7 @@ class ReplaceDialog(QDialog):
         self.use = button(tr("&Use the new model"), self.accept)
         self.use.setEnabled(False)
         self.keep = button(tr("Cancel"), self.reject)
-        kept = tr("Either way, the logbook keeps the present model and its estimates.")
+        kept = tr("Either way, the current model and its estimates stay in the logbook.")
         self._note = label(kept, "faint", wrap=False)
         layout = column(self._progress, self.view, row(self._note, STRETCH, self.keep, self.use))
         layout.setStretchFactor(self.view, 1)
@@ -57,12 +58,14 @@ class ReplaceDialog(QDialog):
 
     def _compared(self, outcome: tuple[Replacement, Section]) -> None:
         self.outcome, section = outcome
-        self._show(section, tr("&Keep the present model"))
+        self._show(section, tr("&Keep the current model"))
         self.use.setEnabled(True)
-        advised = self.use if self.outcome.new_is_better else self.keep
-        advised.setProperty("look", "primary")
-        advised.style().unpolish(advised)
-        advised.style().polish(advised)
+        advised = (
+            self.use
+            if self.outcome.new_is_better and self.outcome.new.card.advice is not Advice.DO_NOT_USE
+            else self.keep
+        )
+        restyle(advised, look="primary")
         advised.setFocus()
 
     def _failed(self, error: BaseException) -> None:
@@ -85,5 +88,5 @@ class ReplaceDialog(QDialog):
             retired = replacement.old if replacement.new_results else None
             others = [model for model in workspace.models if model is not retired]
             workspace.set_models(with_model(others, replacement.new))
-            done = tr("The new model is in use. The old one is under Models, on the Reports and logbook page.")
+            done = tr("The new model is in use. The old one is still in the logbook.")
             workspace.messages.confirm(done)

@@ -11,21 +11,22 @@ from wqdesk.ui.pages.study.selection_controls import ChosenInputs, SelectionCont
 from wqdesk.ui.pages.study.study_view import StudyView
 from wqdesk.ui.widgets.basic import STRETCH, button, row
 from wqdesk.ui.wizard.inputs_page import InputsPage
-from wqdesk.ui.wizard.page import Draft, WizardPage
+from wqdesk.ui.wizard.page import Draft, Step, WizardPage
 
-AS_TICKED = tr("Press Next to train on all the ticked columns, or search again.")
+AS_TICKED = tr("Press Next to train on all the checked columns, or search again.")
 
 
 class ChoosePage(WizardPage):
     def __init__(self, draft: Draft, inputs: InputsPage) -> None:
-        super().__init__(draft, tr("Which few columns are best?"))
+        super().__init__(draft, Step.METHOD, tr("Which few inputs work best?"))
         self._inputs = inputs
         self.options = SelectionControls()
         self.view = StudyView()
-        self._bar = QProgressBar()
+        self._bar = QProgressBar(textVisible=False)
         self.chosen = ChosenInputs(self.view)
         self.run_button = button(tr("&Search"), self._run_or_stop)
-        self.body.addLayout(row(self.options, self.run_button, self._bar, STRETCH))
+        self.body.addLayout(row(self.options, self.run_button, STRETCH))
+        self.body.addWidget(self._bar)
         self.body.addWidget(self.view, 1)
         self.body.addWidget(self.chosen.label)
         self.options.sizes.returnPressed.connect(self.run)
@@ -77,7 +78,7 @@ class ChoosePage(WizardPage):
         self.chosen.set_section(section)
 
     def _stopped(self) -> None:
-        self.view.summary.setText(sentences(tr("Stopped. Whatever is shown below is unfinished."), AS_TICKED))
+        self.view.summary.setText(sentences(tr("Stopped. The results below are incomplete."), AS_TICKED))
 
     def _failed(self, error: BaseException) -> None:
         self.view.show_text(AS_TICKED)

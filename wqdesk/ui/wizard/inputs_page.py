@@ -1,57 +1,62 @@
-"""From which columns."""
+"""The wizard's second page: which columns to estimate from, beside a plot of the target against each."""
 
 from collections.abc import Collection
 
+import numpy as np
 from PySide6.QtCore import QItemSelectionModel, Qt, QTimer
-from PySide6.QtWidgets import QCheckBox, QTreeWidget, QTreeWidgetItem
+from PySide6.QtWidgets import QCheckBox, QHeaderView, QTreeWidget, QTreeWidgetItem
 
 from wqdesk.engine.core.notice import UserError
+from wqdesk.engine.core.progress import Progress
 from wqdesk.engine.core.text import format_share, tr
+from wqdesk.engine.report.views.training_data import input_chart, input_correlation, input_status, input_text
+from wqdesk.engine.samples.matching import find_column
 from wqdesk.engine.training.input_screening import InputAdvice, advise, leak_notice
 from wqdesk.engine.training.recipe import DELAY
-from wqdesk.ui.widgets.basic import STRETCH, banner, button, row, tip
-from wqdesk.ui.wizard.page import Draft, WizardPage
+from wqdesk.ui.app.theme import TIGHT
+from wqdesk.ui.plots.chart_view import ChartView
+from wqdesk.ui.widgets.basic import banner, button, check_state, column, label, tip
+from wqdesk.ui.widgets.flow import flow
+from wqdesk.ui.wizard.page import Draft, Step, WizardPage
 
-NAME, FILLED, READY = range(3)
-READY_HELP = tr("Days from sampling to the result, 0 for the same day. Double-click to change it.")
-FILLED_HELP = tr("Of the samples that have the slow result, the share that have this column too.")
-SEARCH_HELP = tr("Once you have picked a model, it finds which few of these columns serve that model best.")
+NAME, FILLED, READY, STATUS, CORRELATION = range(5)
+HEADERS = {
+    NAME: (tr("Column"), ""),
+    FILLED: (tr("Filled"), tr("Of the samples with a result to learn from, the share that also have this column.")),
+    READY: (tr("Days"), tr("Days from sampling to the result, or 0 for the same day. Double-click to change it.")),
+    STATUS: (tr("Advice"), tr("Select a row to read the reason.")),
+    CORRELATION: (tr("Correlation"), tr("Rank correlation with the results. Near 1 or −1 is strong, and 0 is none.")),
+}
+SEARCH_HELP = tr("After you pick a method, the program tries combinations of these columns to find the best few.")
 
 
 class InputsPage(WizardPage):
     def __init__(self, draft: Draft) -> None:
-        text = tr(
-            "Good choices start ticked, at the top. An input must be known on the day that you want the estimate."
-        )
-        super().__init__(draft, tr("From which columns?"), text)
+        text = tr("The suggested inputs are already checked. An input must be known on the day you want the estimate.")
+        super().__init__(draft, Step.INPUTS, tr("Which same-day tests should it use?"), text)
         self._advice: list[InputAdvice] = []
         self._items: list[tuple[QTreeWidgetItem, InputAdvice]] = []
         """In the sheet's order, which is not the list's."""
         self._advised_on: object = None
-        self.list = QTreeWidget()
-        self.warning = banner("", "warning")
-        self.list.setHeaderLabels([tr("Column"), tr("Filled"), tr("Ready after (days)"), tr("Why it starts unticked")])
-        self.list.headerItem().setToolTip(READY, tip(READY_HELP))
-        self.list.headerItem().setToolTip(FILLED, tip(FILLED_HELP))
-        self.list.setRootIsDecorated(False)
-        self.list.setAlternatingRowColors(True)
-        self.list.setUniformRowHeights(True)
-        self.list.setEditTriggers(QTreeWidget.EditTrigger.NoEditTriggers)
-        self.list.setStyleSheet("QTreeView::item { padding: 3px 12px 3px 2px; }")
+        self.list = _column_list()
         self.list.itemChanged.connect(self._changed)
+        self.list.currentItemChanged.connect(self._show_input)
         self.list.itemDoubleClicked.connect(lambda _, place: self._edit_wait() if place == READY else None)
-        self.search = QCheckBox(tr("&Add a step that searches for the best few"))
+        self.chart = ChartView()
+        self.reason = label()
+        self.warning = banner("", "warning")
+        self.search = QCheckBox(tr("Search for the best &few inputs"))
         self.search.setToolTip(tip(SEARCH_HELP))
-        self.buttons = row(
-            button(tr("&Suggested"), lambda: self.tick([each.column.name for each in self._advice if each.suggested])),
-            button(tr("N&one"), lambda: self.tick([])),
-            button(tr("Change days to &result…"), self._edit_wait),
-            STRETCH,
-            self.search,
-        )
-        self.body.addWidget(self.list)
+        self.show_beside(column(self.list), column(self.chart, self.reason), self.chart, choice_share=4)
         self.body.addWidget(self.warning)
-        self.body.addLayout(self.buttons)
+        self.body.addLayout(
+            flow(
+                button(tr("Check &suggested"), lambda: self.tick([a.column.name for a in self._advice if a.suggested])),
+                button(tr("Un&check all"), lambda: self.tick([])),
+                button(tr("Change &days to result…"), self._edit_wait),
+                self.search,
+            )
+        )
         self.warning.hide()
 
     def initializePage(self) -> None:
@@ -64,18 +69,18 @@ class InputsPage(WizardPage):
         self._items = []
         self.list.clear()
         self._take_stock()
-        self.draft.workspace.jobs.start(
-            self.job_key,
-            "",
-            lambda progress: advise(samples, recipe.target, recipe.ready_days, progress),
-            self._show,
-            failed=self.complain,
-        )
+
+        def work(progress: Progress) -> list[tuple[InputAdvice, float]]:
+            target = find_column(samples, recipe.target)
+            advice = advise(samples, recipe.target, recipe.ready_days, progress)
+            return [(each, input_correlation(target, each.column)) for each in advice]
+
+        self.draft.workspace.jobs.start(self.job_key, "", work, self._show, failed=self.complain)
 
     def tick(self, names: Collection[str]) -> None:
         self.list.blockSignals(True)
         for item, advice in self._items:
-            item.setCheckState(NAME, Qt.CheckState.Checked if advice.column.name in names else Qt.CheckState.Unchecked)
+            item.setCheckState(NAME, check_state(advice.column.name in names))
         self.list.blockSignals(False)
         self._take_stock()
 
@@ -85,30 +90,45 @@ class InputsPage(WizardPage):
 
     @property
     def candidates(self) -> tuple[str, ...]:
-        """For a search. If the ticks are as suggested there are none, which also lets in the spare columns."""
+        """The inputs for a search. It is empty if the suggestion is unchanged, which also lets in the spare columns."""
         return () if self._ticked() == [each for each in self._advice if each.suggested] else self.ticked
 
     def isComplete(self) -> bool:
         return bool(self._advice and self.draft.recipe.inputs)
 
-    def _show(self, advice: list[InputAdvice]) -> None:
-        self._advice = advice
+    def _show(self, found: list[tuple[InputAdvice, float]]) -> None:
+        self._advice = [each for each, _ in found]
         self._advised_on = (self.draft.recipe.target, self.draft.recipe.ready_days)
-        for each in advice:
-            item = QTreeWidgetItem(
-                [each.column.heading.title, format_share(each.filled), f"{each.ready_days:g}", each.reason]
-            )
+        for each, correlation in found:
+            strength = "" if np.isnan(correlation) else f"{correlation:.2f}"
+            cells = [
+                each.column.heading.title,
+                format_share(each.filled),
+                f"{each.ready_days:g}",
+                input_status(each),
+                strength,
+            ]
+            item = QTreeWidgetItem(cells)
             item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
-            item.setToolTip(READY, tip(READY_HELP))
+            item.setToolTip(STATUS, tip(each.reason))
+            for place in (FILLED, READY, CORRELATION):
+                item.setTextAlignment(place, Qt.AlignmentFlag.AlignCenter)
             self._items.append((item, each))
         self.list.addTopLevelItems([item for item, each in sorted(self._items, key=lambda pair: _rank(pair[1]))])
         if first := self.list.topLevelItem(0):
-            self.list.setCurrentItem(first, NAME, QItemSelectionModel.SelectionFlag.NoUpdate)
-        self.tick([each.column.name for each in advice if each.suggested])
-        for place in (NAME, FILLED, READY):
-            self.list.resizeColumnToContents(place)
-        if not advice:
-            self.complain(UserError("no_inputs", tr("The sheet has no other column of numbers to estimate it from.")))
+            self.list.setCurrentItem(
+                first, NAME, QItemSelectionModel.SelectionFlag.SelectCurrent | QItemSelectionModel.SelectionFlag.Rows
+            )
+        self.tick([each.column.name for each in self._advice if each.suggested])
+        if not found:
+            self.complain(UserError("no_inputs", tr("The sheet has no other column of numbers to estimate from.")))
+
+    def _show_input(self, item: QTreeWidgetItem | None) -> None:
+        samples = self.draft.samples
+        advice = next((each for own, each in self._items if own is item), None)
+        target = find_column(samples, self.draft.recipe.target)
+        self.chart.show_chart(input_chart(samples, target, advice.column) if advice else None)
+        self.reason.setText(input_text(advice) if advice else "")
 
     def _edit_wait(self) -> None:
         if item := self.list.currentItem():
@@ -144,16 +164,32 @@ class InputsPage(WizardPage):
 
     def _why_none(self) -> str:
         if any(each.code != "sparse" and not each.leaks for each in self._advice):
-            return tr("Tick at least one column.")
+            return tr("Check at least one column.")
         if all(each.leaks for each in self._advice):
-            return tr("No column is known before the slow result. Add the quick tests to the sheet, or go back.")
+            return tr("No other column is ready before this test. Add same-day tests such as COD to the sheet.")
         return tr(
-            "Too few samples have both the slow result and another test. A model learns from samples that have both, "
-            "with the same site and date. Open a sheet with more of them, or go back and choose another test."
+            "Too few samples have both this test and another one, for the same site and date. "
+            "Open a sheet with more of them, or go back and pick another test."
         )
 
 
+def _column_list() -> QTreeWidget:
+    columns = QTreeWidget(rootIsDecorated=False, alternatingRowColors=True, wordWrap=True)
+    columns.setAccessibleName(tr("Inputs"))
+    columns.setEditTriggers(QTreeWidget.EditTrigger.NoEditTriggers)
+    columns.setStyleSheet(f"QTreeView::item {{ padding: {TIGHT}px; }}")
+    columns.setHeaderLabels([title for title, _ in HEADERS.values()])
+    header = columns.header()
+    header.setStretchLastSection(False)
+    header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+    header.setSectionResizeMode(NAME, QHeaderView.ResizeMode.Stretch)
+    header.moveSection(CORRELATION, FILLED)
+    for place, (_, meaning) in HEADERS.items():
+        columns.headerItem().setToolTip(place, tip(meaning))
+    return columns
+
+
 def _rank(advice: InputAdvice) -> tuple[bool, int, bool, bool, float]:
-    """The suggested columns, then those that could serve, and last the ones with gaps."""
+    """Sorts the suggested columns first, then those that could serve, and last the ones with gaps."""
     sparse = advice.code == "sparse"
     return not advice.suggested, advice.rank, advice.code != "spare", sparse, -advice.filled if sparse else 0.0

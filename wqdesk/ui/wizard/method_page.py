@@ -1,56 +1,62 @@
-"""With which model."""
+"""The wizard's third page: which method, beside a plot of how the results will be used to train and test it."""
 
-from PySide6.QtWidgets import QCheckBox, QGridLayout, QRadioButton
+from dataclasses import replace
+
+from PySide6.QtWidgets import QButtonGroup, QRadioButton
 
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.text import tr
+from wqdesk.engine.report.views.training_data import split_chart, split_text
 from wqdesk.engine.samples.matching import find_column
 from wqdesk.engine.training.fitting import usual_delay
+from wqdesk.engine.training.holdout import SplitPlan
 from wqdesk.engine.training.methods import METHODS, RECOMMENDED
-from wqdesk.engine.training.recipe import CONFIDENCE, DELAY, OPTIONS, SEED
-from wqdesk.ui.widgets.basic import STRETCH, column, combo, holder, label, row
+from wqdesk.engine.training.recipe import CONFIDENCE, DELAY, OPTIONS, SEED, Recipe
+from wqdesk.engine.training.train import plan_training
+from wqdesk.ui.app.theme import GAP, TIGHT, WIDE
+from wqdesk.ui.plots.chart_view import ChartView
+from wqdesk.ui.widgets.basic import STRETCH, Item, column, combo, holder, label, row, scrolling
+from wqdesk.ui.widgets.cards import Card, Details
 from wqdesk.ui.widgets.settings_form import SettingsForm
-from wqdesk.ui.wizard.page import Draft, WizardPage
+from wqdesk.ui.wizard.page import Draft, Step, WizardPage
 
 MAIN_METHODS = (RECOMMENDED, "bp", "boostforest", "rf")
 
 
 class MethodPage(WizardPage):
     def __init__(self, draft: Draft) -> None:
-        super().__init__(draft, tr("With which model?"), tr("If in doubt, keep the recommended one."))
+        super().__init__(draft, Step.METHOD, tr("Which method?"), tr("If you are not sure, keep the recommended one."))
         self.choices = {key: QRadioButton(METHODS[key].title) for key in MAIN_METHODS}
-        self.another = QRadioButton(tr("Another:"))
-        self._another_summary = label("", "faint")
+        self.another = QRadioButton(tr("Another method:"))
         self.others = combo({key: method.title for key, method in METHODS.items() if key not in MAIN_METHODS})
-        grid = QGridLayout()
-        grid.setHorizontalSpacing(20)
-        grid.setVerticalSpacing(10)
-        grid.setColumnStretch(1, 1)
-        for line, (key, choice) in enumerate(self.choices.items()):
-            grid.addWidget(choice, line, 0)
-            grid.addWidget(label(METHODS[key].summary, "faint"), line, 1)
-        grid.addLayout(row(self.another, self.others), len(self.choices), 0)
-        grid.addWidget(self._another_summary, len(self.choices), 1)
+        self._another_summary = label("", "faint")
+        self._group = QButtonGroup(self)
+        methods = [_described(choice, label(METHODS[key].summary, "faint")) for key, choice in self.choices.items()]
+        methods.append(_described(row(self.another, self.others, STRETCH), self._another_summary))
 
-        self.advanced = QCheckBox(tr("&Advanced"))
         self.settings = SettingsForm()
         self.options = SettingsForm((CONFIDENCE, DELAY, *OPTIONS, SEED))
         self._settings_title = label("", "heading")
-        forms = row(
-            column(label(tr("Training and testing"), "heading"), self.options, STRETCH),
-            column(self._settings_title, self.settings, STRETCH),
+        self.advanced = Details(
+            tr("Advanced settings"),
+            label(tr("Point at a setting to see what it does."), "faint"),
+            self._settings_title,
+            self.settings,
+            label(tr("Training and testing"), "heading"),
+            self.options,
         )
-        forms.setSpacing(40)
-        details = holder(column(forms, label(tr("Rest the pointer on a setting to see what it does."), "faint")))
-        details.hide()
-        self.advanced.toggled.connect(details.setVisible)
-        self.body.addLayout(column(grid, self.advanced, details, STRETCH))
+        self.chart = ChartView()
+        self.plan = label()
+        choices = scrolling(holder(column(Card("", *methods), self.advanced, STRETCH)))
+        self.show_beside(column(choices), column(self.chart, self.plan), self.chart, choice_share=3)
 
         self._declared = self._target = ""
         for choice in (*self.choices.values(), self.another):
-            choice.toggled.connect(self._show_settings)
-        self.others.currentIndexChanged.connect(self._show_settings)
+            self._group.addButton(choice)
+        self._group.buttonToggled.connect(lambda _, is_chosen: self._method_changed() if is_chosen else None)
+        self.others.currentIndexChanged.connect(self._method_changed)
         self.others.activated.connect(self.another.click)
+        self.options.controls["split"].currentIndexChanged.connect(self._preview)  # type: ignore[union-attr]
         self.choose(RECOMMENDED)
 
     @property
@@ -58,6 +64,7 @@ class MethodPage(WizardPage):
         return next((key for key, choice in self.choices.items() if choice.isChecked()), self.others.currentData())
 
     def choose(self, key: str) -> None:
+        """Selects one of METHODS."""
         if key not in self.choices:
             self.others.setCurrentIndex(self.others.findData(key))
         self.choices.get(key, self.another).setChecked(True)
@@ -66,24 +73,67 @@ class MethodPage(WizardPage):
         recipe = self.draft.recipe
         if recipe.target != self._target:
             self._target = recipe.target
-            self.options.set_values(
-                {"delay": usual_delay(find_column(self.draft.samples, recipe.target).heading, recipe)}
-            )
+            delay = usual_delay(find_column(self.draft.samples, recipe.target).heading, recipe)
+            self.options.set_values({"delay": delay})
+        self._preview()
 
     def validatePage(self) -> bool:
         try:
-            self.draft.set(model=self.chosen, settings=self.settings.values(), **self.options.values())
+            self.draft.recipe = self._recipe()
         except UserError as error:
-            self.advanced.setChecked(True)
+            self.advanced.set_open(True)
             self.complain(error)
             return False
-        self.complain(None)
+        self.cleanupPage()
         return True
 
-    def _show_settings(self) -> None:
+    def _recipe(self) -> Recipe:
+        """Returns the draft with this page's choices. Raises UserError for a setting that is wrong."""
+        return replace(self.draft.recipe, model=self.chosen, settings=self.settings.values(), **self.options.values())  # type: ignore[arg-type]
+
+    def _method_changed(self) -> None:
         method = METHODS[self.chosen]
         self._another_summary.setText(METHODS[self.others.currentData()].summary)
         if method.key != self._declared:
             self._declared = method.key
             self.settings.declare(method.settings)
-            self._settings_title.setText(method.title if method.settings else "")
+            self._settings_title.setText(method.title)
+            self._settings_title.setVisible(bool(method.settings))
+            if self.isVisible():
+                self._preview()
+
+    def _preview(self) -> None:
+        """Shows how the chosen method would use the results, or why it cannot be trained on them."""
+        samples = self.draft.samples
+        self.complain(None)
+        try:
+            recipe = self._recipe()
+        except UserError as error:
+            self.complain(error)
+            return
+        self.draft.workspace.jobs.start(
+            self.job_key,
+            "",
+            lambda progress: plan_training(samples, recipe, progress),
+            self._show_plan,
+            failed=self._no_plan,
+        )
+
+    def _show_plan(self, plan: SplitPlan) -> None:
+        samples = self.draft.samples
+        self.chart.show_chart(split_chart(samples, find_column(samples, self.draft.recipe.target), plan))
+        self.plan.setText(split_text(plan))
+
+    def _no_plan(self, error: BaseException) -> None:
+        self.chart.show_chart(None)
+        self.plan.clear()
+        self.complain(error)
+
+
+def _described(choice: Item, summary: Item) -> Item:
+    """Returns a choice with its summary indented underneath."""
+    indented = row(summary)
+    indented.setContentsMargins(WIDE + TIGHT, 0, 0, GAP)
+    both = column(choice, indented)
+    both.setSpacing(0)
+    return both

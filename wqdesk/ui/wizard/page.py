@@ -1,18 +1,38 @@
 """What the wizard's pages share."""
 
 from dataclasses import replace
+from enum import IntEnum
 from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QLineEdit, QWizardPage
+from PySide6.QtWidgets import QBoxLayout, QLineEdit, QSizePolicy, QWidget, QWizardPage
 
+from wqdesk.engine.core.text import tr, trc
 from wqdesk.engine.report.wording import window_text
 from wqdesk.engine.samples.samples import Samples
 from wqdesk.engine.training.recipe import Recipe
 from wqdesk.ui.app.error_handler import notice_for
+from wqdesk.ui.app.theme import GAP, PAD, TIGHT, WIDE
 from wqdesk.ui.state.window_state import WindowState
-from wqdesk.ui.widgets.basic import banner, column, holder, label, scrolling
+from wqdesk.ui.widgets.basic import banner, column, holder, label, row, scrolling
+
+DATA_SHARE = 3
+
+
+class Step(IntEnum):
+    TEST = 1
+    INPUTS = 2
+    METHOD = 3
+    RESULT = 4
+
+
+STEP_TITLES = {
+    Step.TEST: trc("wizard step", "Test"),
+    Step.INPUTS: trc("wizard step", "Inputs"),
+    Step.METHOD: trc("wizard step", "Method"),
+    Step.RESULT: trc("wizard step", "Result"),
+}
 
 
 class Draft:
@@ -28,7 +48,7 @@ class Draft:
 
 
 class WizardPage(QWizardPage):
-    def __init__(self, draft: Draft, title: str, explanation: str = "") -> None:
+    def __init__(self, draft: Draft, step: Step, title: str, explanation: str = "") -> None:
         super().__init__()
         self.draft = draft
         self.job_key = f"wizard: {type(self).__name__}"
@@ -36,12 +56,26 @@ class WizardPage(QWizardPage):
         self.problem = banner("", "error")
         self.body = column()
         self.problem.hide()
+        top = row(self.heading, _steps(step))
+        top.setStretchFactor(self.heading, 1)
         explained = [label(explanation, "faint")] if explanation else []
-        layout = column(self.heading, *explained, scrolling(holder(self.body)), self.problem)
-        layout.setContentsMargins(6, 4, 6, 0)
+        layout = column(top, *explained, scrolling(holder(self.body)), self.problem)
+        layout.setContentsMargins(GAP, TIGHT, GAP, GAP)
         self.setLayout(layout)
 
+    def show_beside(self, choice: QBoxLayout, data: QBoxLayout, plot: QWidget, choice_share: int = 2) -> None:
+        """Puts the choice on the left, and its data on the right, where `plot` takes the spare room."""
+        data.setStretchFactor(plot, 1)
+        halves = row()
+        halves.setSpacing(WIDE)
+        for half, share in ((holder(choice), choice_share), (holder(data), DATA_SHARE)):
+            # The halves keep their widths, whatever they are showing.
+            half.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+            halves.addWidget(half, share)
+        self.body.addLayout(halves, 1)
+
     def complain(self, error: BaseException | None) -> None:
+        """Shows an error at the foot of the page, or with None, removes it."""
         self.problem.setText(window_text(notice_for(error)) if error else "")
         self.problem.setVisible(error is not None)
 
@@ -53,6 +87,19 @@ class WizardPage(QWizardPage):
         self.complain(None)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        """Enter in a box finishes that box. It does not also turn the page."""
+        """Lets Enter in a box finish that box, without also turning the page."""
         if not (event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and isinstance(self.focusWidget(), QLineEdit)):
             super().keyPressEvent(event)
+
+
+def _steps(current: Step) -> QBoxLayout:
+    """Returns the wizard's steps in a row, with the current one in bold."""
+    names = (
+        label(
+            tr("{number}. {step}", number=int(step), step=title), "heading" if step is current else "faint", wrap=False
+        )
+        for step, title in STEP_TITLES.items()
+    )
+    steps = row(*names)
+    steps.setSpacing(PAD + TIGHT)
+    return steps

@@ -1,45 +1,48 @@
-"""What to estimate."""
+"""The wizard's first page: which test to estimate, beside a plot of its results."""
 
 import numpy as np
-from PySide6.QtWidgets import QTableView
+from PySide6.QtWidgets import QHeaderView, QTableView
 
 from wqdesk.engine.core.arrays import texts
-from wqdesk.engine.core.notice import Notice
+from wqdesk.engine.core.notice import Severity
 from wqdesk.engine.core.text import tr, trn
 from wqdesk.engine.report.tables import Field, Table
-from wqdesk.engine.report.wording import window_text
-from wqdesk.engine.samples.columns import Column
+from wqdesk.engine.report.views.training_data import target_chart, target_figures, wait_text
 from wqdesk.engine.training.input_screening import likeliest_target
 from wqdesk.engine.training.recipe import Recipe
-from wqdesk.engine.training.train import obstacle
-from wqdesk.ui.widgets.basic import banner, label
+from wqdesk.engine.training.train import plan_training
+from wqdesk.ui.plots.chart_view import ChartView
+from wqdesk.ui.widgets.basic import banner, column, label
+from wqdesk.ui.widgets.cards import Figures, NoticeList
 from wqdesk.ui.widgets.table_view import TableView
-from wqdesk.ui.wizard.page import Draft, WizardPage
+from wqdesk.ui.wizard.page import Draft, Step, WizardPage
 
-GUESS = tr("No slow test with enough results, such as BOD5, was found. Check that the right column is chosen.")
+GUESS = tr("No BOD column with enough results was found. Check that the right test is selected.")
 
 
 class TargetPage(WizardPage):
     def __init__(self, draft: Draft) -> None:
-        super().__init__(
-            draft, tr("What do you want to estimate?"), tr("Choose the slow test, whose result you want today.")
-        )
+        explanation = tr("Pick the test whose result you would like to know the same day, such as BOD5.")
+        super().__init__(draft, Step.TEST, tr("What do you want to estimate?"), explanation)
         self._columns = columns = draft.samples.results
-        counts = np.array([_count(column) for column in columns], int)
         fields = (
-            Field(tr("Column"), texts([column.heading.title for column in columns])),
-            Field(tr("Results"), counts),
-            Field(tr("Empty cells"), len(draft.samples) - counts),
-            Field(tr("Ready after"), texts([_wait(column.heading.ready_days) for column in columns])),
+            Field(tr("Column"), texts([each.heading.title for each in columns])),
+            Field(tr("Results"), np.array([each.has_value.sum() for each in columns], int)),
+            Field(tr("Ready"), texts([wait_text(each.heading.ready_days) for each in columns])),
         )
-        self.table = TableView()
+        self.table = TableView(wordy=True)
         self.table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.table.setSelectionMode(QTableView.SelectionMode.SingleSelection)
         self.table.show_table(Table(tr("Columns"), fields))
+        self.table.horizontalHeader().setStretchLastSection(False)
+        self.table.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self.table.setSortingEnabled(False)
         self.table.row_picked.connect(self._pick)
-        self.body.addWidget(self.table)
+        self.figures = Figures()
+        self.chart = ChartView()
+        self.notices = NoticeList()
         self.guess = banner(GUESS, "warning")
+        self.show_beside(column(self.table), column(self.figures, self.chart, self.notices), self.chart)
         self.body.addWidget(self.guess)
         if left_out := len(draft.recipe.left_out):
             text = trn("{count} sample is left out of training.", "{count} samples are left out of training.", left_out)
@@ -50,36 +53,28 @@ class TargetPage(WizardPage):
             self.choose(likeliest.name)
 
     def choose(self, name: str) -> None:
-        self.table.go_to([column.name for column in self._columns].index(name))
-
-    def _pick(self, row: int) -> None:
-        self.draft.set(target=self._columns[row].name)
-        self._show_obstacle(None)
-        samples = self.draft.samples
-        recipe = Recipe(self._columns[row].name, left_out=self.draft.recipe.left_out)
-        self.draft.workspace.jobs.start(
-            self.job_key,
-            "",
-            lambda progress: obstacle(samples, recipe, progress),
-            self._show_obstacle,
-            failed=self.complain,
-        )
-        self.completeChanged.emit()
-
-    def _show_obstacle(self, notice: Notice | None) -> None:
-        """Next stays open, since other inputs or settings may get round it."""
-        self.problem.setText(window_text(notice) if notice else "")
-        self.problem.setVisible(notice is not None)
+        """Selects the column of that name."""
+        self.table.go_to([each.name for each in self._columns].index(name))
 
     def isComplete(self) -> bool:
         return bool(self.draft.recipe.target)
 
-
-def _count(column: Column) -> int:
-    return int((~np.isnan(column.values) | (column.qualifiers != 0)).sum())
-
-
-def _wait(days: float) -> str:
-    if not days:
-        return tr("same day")
-    return trn("{days} day", "{days} days", 1 if days == 1 else 2, days=f"{days:g}")
+    def _pick(self, row: int) -> None:
+        samples = self.draft.samples
+        target = self._columns[row]
+        self.draft.set(target=target.name)
+        self.figures.show_figures(target_figures(samples, target))
+        self.chart.show_chart(target_chart(samples, target))
+        own = [each for each in samples.notices if each.column == target.name and each.severity is not Severity.INFO]
+        self.notices.show_notices(own)
+        # A problem is shown at once, but Next stays open, since other inputs or settings may get around it.
+        self.complain(None)
+        recipe = Recipe(target.name, left_out=self.draft.recipe.left_out)
+        self.draft.workspace.jobs.start(
+            self.job_key,
+            "",
+            lambda progress: plan_training(samples, recipe, progress),
+            lambda _: None,
+            failed=self.complain,
+        )
+        self.completeChanged.emit()

@@ -1,11 +1,10 @@
 """Training, watched live, and its result."""
 
-from functools import partial
-
 from PySide6.QtWidgets import QProgressBar, QPushButton, QWizard
 
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.text import tr
+from wqdesk.engine.models.card import Advice
 from wqdesk.engine.models.model import Model
 from wqdesk.engine.monitoring.replacement import compare_trained
 from wqdesk.engine.report.views.replacement import replacement_section
@@ -15,24 +14,27 @@ from wqdesk.engine.training.learning_curve import Snapshot
 from wqdesk.engine.training.recipe import Recipe
 from wqdesk.engine.training.train import train
 from wqdesk.ui.pages.estimate.model_view import ModelView
-from wqdesk.ui.widgets.basic import STRETCH, button, clear, holder, label, no_mnemonic, row
-from wqdesk.ui.wizard.page import Draft, WizardPage
+from wqdesk.ui.widgets.basic import button, clear, label, row
+from wqdesk.ui.wizard.page import Draft, Step, WizardPage
+
+FINISH = QWizard.WizardButton.FinishButton
 
 
 class TrainingPage(WizardPage):
     def __init__(self, draft: Draft) -> None:
-        super().__init__(draft, tr("Training"))
+        super().__init__(draft, Step.RESULT, tr("Training"))
         self.model: Model | None = None
         self.view = ModelView(draft.workspace)
-        self._bar = QProgressBar()
+        self._bar = QProgressBar(textVisible=False)
         self.offers = row()
+        self.view.headline.tools.addLayout(self.offers)
+        self.view.simpler_wanted.connect(self.start)
         self.cancel = button(tr("&Stop"), self.stop)
-        self._running = holder(row(self._bar, self.cancel))
-        self.body.addWidget(self._running)
+        self.view.headline.tools.addWidget(self.cancel)
+        self.body.addWidget(self._bar)
         self.body.addWidget(self.view, 1)
         self.replacement = label()
         self.body.addWidget(self.replacement)
-        self.body.addLayout(row(self.offers, STRETCH))
         draft.workspace.jobs.changed.connect(self._show_progress)
 
     def initializePage(self) -> None:
@@ -65,15 +67,23 @@ class TrainingPage(WizardPage):
         self.model = None
 
     def _trained(self, model: Model) -> None:
-        self._set_state(tr("Result: {model}", model=model.name), model)
+        self._set_state(
+            tr("{target}: {method}", target=model.schema.target.heading.short_name, method=model.card.title), model
+        )
         self.view.show_model(model)
-        self.wizard().button(QWizard.WizardButton.FinishButton).setFocus()
-        for baseline in model.card.baselines:
-            if baseline.wins and not baseline.within_chance:
-                simpler = self.draft.recipe.as_published(baseline.learner)
-                text = tr("Use “{method}” instead", method=simpler.method.title)
-                self._offer(button(no_mnemonic(text), partial(self.start, simpler)))
+        self._point_to_next_step(model)
         self._compare_with_model_in_use(model)
+
+    def _point_to_next_step(self, model: Model) -> None:
+        """Gives the focus to the button that the advice calls for, so that Enter never accepts a poor model."""
+        wizard = self.wizard()
+        finish, back = wizard.button(FINISH), wizard.button(QWizard.WizardButton.BackButton)
+        advised = self.view.simpler if self.view.simpler.isVisible() else back
+        advised = finish if model.card.advice is Advice.USE else advised
+        for each in (finish, back, self.view.simpler):
+            assert isinstance(each, QPushButton)
+            each.setDefault(each is advised)
+        advised.setFocus()
 
     def _compare_with_model_in_use(self, model: Model) -> None:
         samples = self.draft.samples
@@ -106,7 +116,7 @@ class TrainingPage(WizardPage):
         self.complain(error)
         asked = {question.notice.code for question in self.draft.samples.questions}
         if isinstance(error, UserError) and error.notice.code in asked:
-            self.view.headline.setText(tr("The file leaves a question open. Answer it, and then train again."))
+            self.view.headline.setText(tr("There is an open question about the file. Answer it, and then train again."))
             self._offer(button(tr("Check &how it was read…"), self._go_to_question, primary=True))
 
     def _go_to_question(self) -> None:
@@ -125,6 +135,8 @@ class TrainingPage(WizardPage):
     def _set_state(self, heading: str, model: Model | None) -> None:
         self.model = model
         self.heading.setText(heading)
+        is_advised = model is None or model.card.advice is Advice.USE
+        self.setButtonText(FINISH, tr("&Use this model") if is_advised else tr("&Use it anyway"))
         self.complain(None)
         self.draft.workspace.jobs.cancel(self._comparison_key)
         self._show_comparison("")
@@ -133,7 +145,8 @@ class TrainingPage(WizardPage):
 
     def _show_progress(self) -> None:
         job = self.draft.workspace.jobs.get(self.job_key)
-        self._running.setVisible(job is not None)
+        self._bar.setVisible(job is not None)
+        self.cancel.setVisible(job is not None)
         if job:
             self._bar.setValue(round(100 * job.share))
             self.view.headline.setText(tr("{step}…", step=job.text))

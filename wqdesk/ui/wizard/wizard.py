@@ -27,7 +27,8 @@ class TrainingWizard(QWizard):
         # Windows' own style is white on white in dark mode.
         self.setWizardStyle(QWizard.WizardStyle.ModernStyle)
         self.setOption(QWizard.WizardOption.NoBackButtonOnStartPage)
-        self.setButtonText(QWizard.WizardButton.FinishButton, tr("&Use this model"))
+        self.setButtonText(QWizard.WizardButton.NextButton, tr("&Next"))
+        self.setButtonText(QWizard.WizardButton.BackButton, tr("&Back"))
         self.target = TargetPage(draft)
         self.inputs = InputsPage(draft)
         self.method = MethodPage(draft)
@@ -37,7 +38,7 @@ class TrainingWizard(QWizard):
         for page in self._pages:
             self.addPage(page)
         QShortcut(QKeySequence("F1"), self, lambda: show_manual(self, help_page("2-train-a-model")))
-        fit_to_screen(self, 1120, 700)
+        fit_to_screen(self, 1240, 720)
 
     def nextId(self) -> int:
         following = super().nextId()

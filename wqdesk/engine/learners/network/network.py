@@ -124,8 +124,8 @@ def _fit(x: Floats, y: Floats, settings: Settings, run: Run) -> Network:
         raise UserError(
             "collapsed",
             tr(
-                "The network learned next to nothing in {start_count} fresh starts. "
-                "Give it more passes or less smoothing, use tanh, or choose another model.",
+                "The network failed to learn in {start_count} attempts. "
+                "Try more epochs, less smoothing or tanh, or pick another method.",
                 start_count=RESTARTS,
             ),
         )
@@ -156,7 +156,7 @@ def _reporter(stopping: EarlyStopping, scaled: _ScaledRows, settings: Settings, 
 NETWORK = Learner(
     key="bp",
     title=tr("BP network"),
-    summary=tr("A small neural network. Good where the relation is a smooth curve and there are many samples."),
+    summary=tr("A small neural network. Best with many samples and a smooth relationship."),
     method=_fit,
     settings=(
         Setting(
@@ -174,13 +174,13 @@ NETWORK = Learner(
             name="activation",
             label=tr("Activation"),
             default="tanh",
-            help=tr("The bend in each unit: a smooth S, or a hinge."),
+            help=tr("The curve in each unit: S-shaped (tanh) or a hinge (ReLU)."),
             choices={"tanh": tr("tanh"), "relu": tr("ReLU")},
             search=("tanh", "relu"),
         ),
         Setting(
             name="optimiser",
-            label=tr("Optimiser"),
+            label=tr("Optimizer"),
             default="lbfgs",
             help=tr("How the weights are improved. L-BFGS suits small networks and needs no learning rate."),
             choices={"lbfgs": tr("L-BFGS"), "adam": tr("Adam"), "sgd": tr("SGD with momentum")},
@@ -189,7 +189,7 @@ NETWORK = Learner(
             name="alpha",
             label=tr("Smoothing (L2 penalty)"),
             default=1e-4,
-            help=tr("Holds the weights towards zero."),
+            help=tr("Shrinks the weights toward zero."),
             low=0,
             high=1e4,
             search=(1e-4, 1e-3, 1e-2),
@@ -204,15 +204,15 @@ NETWORK = Learner(
         ),
         Setting(
             name="batch",
-            label=tr("Samples in a step"),
+            label=tr("Batch size"),
             default=200,
-            help=tr("The batch size of Adam or SGD."),
+            help=tr("The number of samples in each step of Adam or SGD."),
             low=1,
             high=4096,
         ),
         Setting(
             name="epochs",
-            label=tr("Most passes (epochs)"),
+            label=tr("Maximum epochs"),
             default=300,
             help=tr("An epoch is one pass over the samples."),
             low=1,
@@ -229,11 +229,11 @@ NETWORK = Learner(
             name="early_stopping",
             label=tr("Stop early"),
             default=True,
-            help=tr("Stop when samples set aside no longer improve."),
+            help=tr("Stops training when the error on the validation samples stops falling."),
         ),
         Setting(
             name="patience",
-            label=tr("Passes to wait"),
+            label=tr("Patience (epochs)"),
             default=10,
             help=tr("Epochs without improvement before stopping."),
             low=1,
@@ -241,9 +241,9 @@ NETWORK = Learner(
         ),
         Setting(
             name="validation_share",
-            label=tr("Share set aside"),
+            label=tr("Validation share"),
             default=0.15,
-            help=tr("The samples that decide when to stop."),
+            help=tr("The share of the samples set aside to decide when to stop."),
             low=0.05,
             high=0.5,
         ),

@@ -147,7 +147,7 @@ def _fit_extra_trees(x: Floats, y: Floats, settings: Settings, run: Run) -> Tree
 
 _MAX_LEAVES = Setting(
     name="max_leaves",
-    label=tr("Most leaves in a tree"),
+    label=tr("Maximum leaves per tree"),
     default=0,
     help=tr("A limit makes the leaves larger on a large sheet, and training quicker."),
     high=1e6,
@@ -163,7 +163,7 @@ BOOSTFOREST = Learner(
         trees_setting(default=40, search=(10, 20, 30, 40, 50, 60, 70)),
         Setting(
             name="bootstrap_rate",
-            label=tr("Share drawn for each tree"),
+            label=tr("Bootstrap rate"),
             default=0.75,
             help=tr("Each tree learns from this share of the samples, drawn with replacement."),
             low=0.05,
@@ -174,7 +174,7 @@ BOOSTFOREST = Learner(
         _MAX_LEAVES,
         Setting(
             name="max_samples",
-            label=tr("Most samples for a tree"),
+            label=tr("Maximum samples per tree"),
             default=0,
             help=tr(
                 "On a record of over {sample_count} samples, each tree draws from its own part of it. "
@@ -188,13 +188,13 @@ BOOSTFOREST = Learner(
             name="penalty",
             label=tr("Smoothing (ridge penalty)"),
             default=1.0,
-            help=tr("Holds the slopes at each branch towards zero."),
+            help=tr("Shrinks the slopes at each branch toward zero."),
             low=1e-4,
             high=1e6,
         ),
         Setting(
             name="weighting",
-            label=tr("Weight of a tree"),
+            label=tr("Tree weighting"),
             default="r2",
             help=tr("A tree can count for more when it does well on the samples that it did not see."),
             choices={"r2": tr("by its R² on unseen samples"), "equal": tr("equal")},
@@ -217,7 +217,7 @@ BOOSTFOREST = Learner(
 EXTRA_TREES = Learner(
     key="extratrees",
     title=tr("Extra trees"),
-    summary=tr("Trees with random cuts. Little moved by odd samples."),
+    summary=tr("Trees with random cuts. Outliers have little effect on them."),
     method=_fit_extra_trees,
     settings=(
         trees_setting(default=60, search=(30, 60, 120)),

@@ -49,7 +49,7 @@ def _fit(x: Floats, y: Floats, settings: Settings, run: Run) -> Trees:
 BOOSTING = Learner(
     key="gbrt",
     title=tr("Gradient boosting"),
-    summary=tr("Small trees, each of which mends the errors of those before it."),
+    summary=tr("Small trees, each of which corrects the errors of those before it."),
     method=_fit,
     settings=(
         Setting(
@@ -65,14 +65,14 @@ BOOSTING = Learner(
             name="learning_rate",
             label=tr("Learning rate"),
             default=0.1,
-            help=tr("The share of the remaining error that each tree mends."),
+            help=tr("The share of the remaining error that each tree corrects."),
             low=0.001,
             high=1,
             search=(0.03, 0.1, 0.3),
         ),
         Setting(
             name="max_depth",
-            label=tr("Most cuts to a leaf"),
+            label=tr("Maximum depth"),
             default=3,
             help=tr("The depth of a tree. Deeper trees fit more closely."),
             low=1,

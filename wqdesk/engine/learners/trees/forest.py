@@ -110,15 +110,13 @@ def _fit_presorted(x: Floats, y: Floats, settings: Settings, run: Run, seeds: Se
 FOREST = Learner(
     key="rf",
     title=tr("Random forest"),
-    summary=tr(
-        "The average of many decision trees. Sturdy, but its own estimates never pass the highest result it has seen."
-    ),
+    summary=tr("The average of many decision trees. Dependable, but it tends to underestimate new highs."),
     method=_fit,
     settings=(
         trees_setting(default=110, search=(100, 200, 300, 400, 500)),
         Setting(
             name="max_depth",
-            label=tr("Most cuts to a leaf"),
+            label=tr("Maximum depth"),
             default=0,
             help=tr("The depth of a tree. Deeper trees fit more closely."),
             low=0,
@@ -128,9 +126,9 @@ FOREST = Learner(
         ),
         Setting(
             name="min_split",
-            label=tr("Fewest samples to split"),
+            label=tr("Minimum samples to split"),
             default=2,
-            help=tr("A branch with fewer samples than this is not cut again."),
+            help=tr("A branch with fewer samples than this is not split again."),
             low=2,
             high=10_000,
             search=(2, 5, 10),

@@ -73,7 +73,7 @@ def trees_setting(default: int, search: tuple[int, ...]) -> Setting:
         name="trees",
         label=TREES,
         default=default,
-        help=tr("More trees are steadier, and slower."),
+        help=tr("More trees give steadier estimates, but take longer."),
         low=1,
         high=2000,
         search=search,
@@ -85,7 +85,7 @@ def leaf_setting(default: int, search: tuple[int, ...]) -> Setting:
     text = tr("A leaf is where a branch ends. Larger leaves are smoother.")
     return Setting(
         name="min_leaf",
-        label=tr("Fewest samples in a leaf"),
+        label=tr("Minimum samples per leaf"),
         default=default,
         help=text,
         low=1,

@@ -1,25 +1,28 @@
 """A model's diagnosis in words, tables and charts."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from wqdesk.engine.core.arrays import Floats, dates_of, texts
-from wqdesk.engine.core.text import format_amount, format_number, sentences, tr, trn, with_unit
+from wqdesk.engine.core.text import (
+    format_amount,
+    format_confidence,
+    format_number,
+    format_share,
+    sentences,
+    tr,
+    trn,
+    with_unit,
+)
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.models.card import Scores
+from wqdesk.engine.models.skill import lacks_skill, misses_too_often
 from wqdesk.engine.report.charts import Chart, Section, Series, SeriesKind
 from wqdesk.engine.report.tables import Field, Table
 from wqdesk.engine.report.views.model import residual_chart, wants_log_axis
-from wqdesk.engine.report.views.scores import (
-    bias_field,
-    count_field,
-    coverage_field,
-    mae_field,
-    mape_field,
-    numbers_of,
-    rmse_field,
-)
+from wqdesk.engine.report.views.scores import numbers_of, score_fields
 from wqdesk.engine.report.views.study import StudySection, bar_chart, study_section
 from wqdesk.engine.samples.columns import Heading
 from wqdesk.engine.studies.diagnosis import ConcentrationBand, Diagnosis, Normality
@@ -32,18 +35,54 @@ FEWEST_TO_TRIM = 200
 """With more residuals than this, the outer 1% on each side are gathered into the histogram's end bars."""
 FEWEST_BARS = 5
 MOST_BARS = 41
+ERROR_MEASURES = ("count", "mae", "bias", "rmse", "mape", "coverage")
 
 
 def diagnosis_section(diagnosis: Diagnosis) -> StudySection[Diagnosis]:
     """Returns the residuals' shape, their course over time, and the errors by site and by concentration."""
     target = diagnosis.model.schema.target.heading
-    parts = [view(diagnosis, target) for view in (_residuals, _over_time, _by_site, _by_concentration)]
-    subject = tr("The model is {name}.", name=diagnosis.model.name)
-    return study_section(diagnosis, TITLE, sentences(subject, *(part.summary for part in parts)), parts)
+    finding, tone = _finding(diagnosis, target)
+    first, *parts = (view(diagnosis, target) for view in (_over_time, _residuals, _by_site, _by_concentration))
+    scores = diagnosis.held_out.scores()
+    figures = (
+        (tr("Average error (MAE)"), format_amount(scores.mae, target.unit)),
+        (tr("Bias"), format_amount(scores.bias, target.unit)),
+        (tr("Inside interval"), format_share(scores.coverage)),
+    )
+    first = replace(first, summary=sentences(finding, first.summary), tone=tone, figures=figures)
+    summary = sentences(first.summary, *(part.summary for part in parts))
+    return study_section(diagnosis, TITLE, summary, [first, *parts], tone=tone, figures=figures)
+
+
+def _finding(diagnosis: Diagnosis, target: Heading) -> tuple[str, Tone]:
+    """Lists the faults that are beyond chance, the most serious first."""
+    held_out = diagnosis.held_out
+    confidence = diagnosis.model.confidence
+    faults: list[str] = []
+    if lacks_skill(*held_out.exact):
+        faults.append(tr("The model is not clearly better than a constant guess."))
+    if misses_too_often(held_out.inside, confidence):
+        faults.append(
+            tr(
+                "The intervals are too narrow: {share} of the results fell inside, where {confidence} should.",
+                share=format_share(held_out.scores().coverage),
+                confidence=format_confidence(confidence),
+            )
+        )
+    if diagnosis.is_biased:
+        faults.append(_bias_text(diagnosis, target))
+    if diagnosis.is_worsening:
+        faults.append(tr("The errors have grown over time."))
+    sound = trn(
+        "No clear bias, drift or interval problem shows in {count} held-out sample.",
+        "No clear bias, drift or interval problem shows in {count} held-out samples.",
+        len(held_out),
+    )
+    return (sentences(*faults), Tone.WATCH) if faults else (sound, Tone.GOOD)
 
 
 def _residual_label(target: Heading) -> str:
-    return with_unit(tr("Measured less estimated"), target.unit)
+    return with_unit(tr("Residual"), target.unit)
 
 
 def _residuals(diagnosis: Diagnosis, target: Heading) -> Section:
@@ -62,12 +101,12 @@ def _residuals(diagnosis: Diagnosis, target: Heading) -> Section:
             tr("p"),
             np.array([each.p for each in tests]),
             digits=2,
-            help=tr("How often normal errors would look this far from normal. Under 0.05, they are taken not to be."),
+            help=tr(
+                "How often normal errors would look this far from normal. Below 0.05, they are considered not normal."
+            ),
         ),
     )
-    note = tr(
-        "A residual is the result less its estimate. On a Q-Q plot, normal (bell-shaped) residuals follow the line."
-    )
+    note = tr("Residual = measured − estimated. On a Q-Q plot, normally distributed residuals follow the line.")
     points = [
         Series(name, SeriesKind.POINTS, each.normal_quantiles, each.standardised)
         for name, each in zip(scales, tests, strict=True)
@@ -77,9 +116,9 @@ def _residuals(diagnosis: Diagnosis, target: Heading) -> Section:
     charts = (
         _histogram(residuals, target),
         residual_chart(diagnosis.held_out, target),
-        Chart(tr("Q-Q plot"), tr("Normal quantile (SD)"), tr("Standardised residual (SD)"), (*points, diagonal)),
+        Chart(tr("Q-Q plot"), tr("Normal quantile (SD)"), tr("Standardized residual (SD)"), (*points, diagonal)),
     )
-    summary = sentences(_bias_text(residuals, target), _normality_text(tests[0].p))
+    summary = _normality_text(tests[0].p) or tr("The residuals are all the same.")
     return Section(tr("Residuals"), summary, (Table(tr("Normality"), fields, note),), charts)
 
 
@@ -89,32 +128,25 @@ def _scale_name(normality: Normality, target: Heading) -> str:
     return tr("In {unit}", unit=target.unit) if target.unit else tr("In the unit of {target}", target=target.label)
 
 
-def _bias_text(residuals: Floats, target: Heading) -> str:
-    amount = format_amount(abs(residuals.mean()), target.unit, 2)
-    if residuals.mean() > 0:
-        return trn(
-            "On {count} held-out sample, the estimates run {amount} too low on average.",
-            "On {count} held-out samples, the estimates run {amount} too low on average.",
-            len(residuals),
-            amount=amount,
-        )
-    return trn(
-        "On {count} held-out sample, the estimates run {amount} too high on average.",
-        "On {count} held-out samples, the estimates run {amount} too high on average.",
-        len(residuals),
-        amount=amount,
-    )
+def _bias_text(diagnosis: Diagnosis, target: Heading) -> str:
+    bias = diagnosis.held_out.scores().bias
+    amount = format_amount(abs(bias), target.unit)
+    if bias < 0:
+        return tr("The estimates run {amount} too low on average.", amount=amount)
+    return tr("The estimates run {amount} too high on average.", amount=amount)
 
 
 def _normality_text(p: float) -> str:
     if np.isnan(p):
         return ""
     if p < SMALLEST_P_SHOWN:
-        shape = tr("The residuals are not normal (Shapiro-Wilk p < {p}).", p=format_number(SMALLEST_P_SHOWN, 1))
+        shape = tr(
+            "The residuals are not normally distributed (Shapiro-Wilk p < {p}).", p=format_number(SMALLEST_P_SHOWN, 1)
+        )
     elif p < SIGNIFICANCE:
-        shape = tr("The residuals are not normal (Shapiro-Wilk p = {p}).", p=format_number(p, 2))
+        shape = tr("The residuals are not normally distributed (Shapiro-Wilk p = {p}).", p=format_number(p, 2))
     else:
-        shape = tr("The residuals could be normal (Shapiro-Wilk p = {p}).", p=format_number(p, 2))
+        shape = tr("The residuals could be normally distributed (Shapiro-Wilk p = {p}).", p=format_number(p, 2))
     return sentences(shape, tr("The intervals do not assume that they are."))
 
 
@@ -129,7 +161,7 @@ def _histogram(residuals: Floats, target: Heading) -> Chart:
     centres = ((places.min() + np.arange(len(counts))) * width).round(12)
     gathered = residuals.min() < low or residuals.max() > high
     bars = Series(
-        tr("The end bars include all beyond") if gathered else "", SeriesKind.BARS, centres, counts.astype(float)
+        tr("The end bars include the outliers") if gathered else "", SeriesKind.BARS, centres, counts.astype(float)
     )
     return Chart(tr("Residual histogram"), _residual_label(target), tr("Samples"), (bars,))
 
@@ -157,13 +189,19 @@ def _over_time(diagnosis: Diagnosis, target: Heading) -> Section:
         Series("", SeriesKind.GUIDE, x[[0, -1]], np.zeros(2), Tone.MUTED),
     )
     charts = (
-        Chart(tr("Measured and estimated"), along, target.title, both, log_y=wants_log_axis(exact.observed)),
+        Chart(
+            tr("Measured and estimated"),
+            along,
+            with_unit(target.short_name, target.unit),
+            both,
+            log_y=wants_log_axis(exact.observed),
+        ),
         Chart(
             tr("Residuals by date") if by_date else tr("Residuals by sample"), along, _residual_label(target), misses
         ),
     )
     if by_date:
-        early, late = (format_amount(abs(half).mean(), target.unit) for half in np.array_split(residuals, 2))
+        early, late = (format_amount(half.mean(), target.unit) for half in diagnosis.halves)
         summary = tr(
             "The MAE is {early} in the earlier half of the period, and {late} in the later half.",
             early=early,
@@ -171,18 +209,9 @@ def _over_time(diagnosis: Diagnosis, target: Heading) -> Section:
         )
     else:
         summary = tr("The samples have no dates, so drift cannot be seen.")
-    return Section(tr("Over time"), summary, charts=charts)
-
-
-def _error_fields(scores: Sequence[Scores], unit: str | None) -> tuple[Field, ...]:
-    return (
-        count_field(scores),
-        mae_field(scores, unit),
-        bias_field(scores, unit),
-        rmse_field(scores, unit),
-        mape_field(scores),
-        coverage_field(scores),
-    )
+    scores = score_fields([diagnosis.held_out.scores()], target.unit, (*ERROR_MEASURES, "r2"))
+    table = Table(tr("Scores on held-out samples"), (Field(tr("Model"), texts([diagnosis.model.name])), *scores))
+    return Section(tr("Finding"), summary, (table,), charts)
 
 
 def _error_bars(title: str, names: Sequence[str], scores: Sequence[Scores], unit: str | None) -> Chart:
@@ -192,7 +221,9 @@ def _error_bars(title: str, names: Sequence[str], scores: Sequence[Scores], unit
 def _by_site(diagnosis: Diagnosis, target: Heading) -> Section:
     names = [name or tr("No site given") for name in diagnosis.by_site]
     scores = list(diagnosis.by_site.values())
-    table = Table(tr("Error by site"), (Field(tr("Site"), texts(names)), *_error_fields(scores, target.unit)))
+    table = Table(
+        tr("Error by site"), (Field(tr("Site"), texts(names)), *score_fields(scores, target.unit, ERROR_MEASURES))
+    )
     if "" in diagnosis.by_site and len(names) == 1:
         return Section(tr("By site"), tr("These held-out samples are all from one site."), (table,))
     if len(names) == 1:
@@ -221,22 +252,24 @@ def _band_name(band: ConcentrationBand) -> str:
 
 def _by_concentration(diagnosis: Diagnosis, target: Heading) -> Section:
     note = tr(
-        "Any model looks low on the highest results, because chance helped to make them the highest. "
-        "The bands of the estimate show what to expect on the day."
+        "Every model looks low on the highest results, because chance helped make them the highest. "
+        "The table by estimated concentration shows what to expect from a new estimate."
     )
     tables = []
     charts = []
     for title, header, bands in (
-        (tr("Error by measured concentration"), tr("Measured {target}", target=target.title), diagnosis.by_result),
-        (tr("Error by estimated concentration"), tr("Estimated {target}", target=target.title), diagnosis.by_estimate),
+        (tr("Error by measured concentration"), with_unit(tr("Measured"), target.unit), diagnosis.by_result),
+        (tr("Error by estimated concentration"), with_unit(tr("Estimated"), target.unit), diagnosis.by_estimate),
     ):
         names = [_band_name(band) for band in bands]
         scores = [band.scores for band in bands]
-        tables.append(Table(title, (Field(header, texts(names)), *_error_fields(scores, target.unit)), note))
+        tables.append(
+            Table(title, (Field(header, texts(names)), *score_fields(scores, target.unit, ERROR_MEASURES)), note)
+        )
         charts.append(_error_bars(title, names, scores, target.unit))
     highest = diagnosis.by_result[-1]
     summary = tr(
-        "In the highest band of results ({band}), the MAE is {mae} and the bias is {bias}.",
+        "For the highest results ({band}), the MAE is {mae} and the bias is {bias}.",
         band=_band_name(highest),
         mae=format_amount(highest.scores.mae, target.unit),
         bias=format_amount(highest.scores.bias, target.unit),

@@ -6,23 +6,22 @@ from dataclasses import replace
 import numpy as np
 
 from wqdesk.engine.core.arrays import Bools, Floats, texts
-from wqdesk.engine.core.notice import Notice, Severity
+from wqdesk.engine.core.notice import Notice
 from wqdesk.engine.core.text import format_amount, format_confidence, format_share, sentences, tr, trn, with_unit
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.models.card import Outcomes
 from wqdesk.engine.report.charts import Chart, Section, Series, SeriesKind
 from wqdesk.engine.report.tables import Field, Table
 from wqdesk.engine.report.views.model import residual_chart, wants_log_axis
-from wqdesk.engine.report.views.scores import bias_field, coverage_field, mae_field, rmse_field, score_fields
+from wqdesk.engine.report.views.scores import score_field, score_fields
 from wqdesk.engine.report.views.study import StudySection, agreement_charts, no_score_notice, study_section
 from wqdesk.engine.samples.columns import Heading
 from wqdesk.engine.studies.bootstrap import Bands
-from wqdesk.engine.studies.high_results import STRATEGIES, HighResultsStudy, Strategy
+from wqdesk.engine.studies.high_results import FEW_HIGH, STRATEGIES, HighResultsStudy, Strategy
 from wqdesk.engine.training.high_results import NO_CORRECTION, PIECEWISE, SMOTE
 
 TITLE = tr("High results")
 STRATEGY_TITLES = {NO_CORRECTION: tr("No correction"), SMOTE: tr("SMOTE"), PIECEWISE: tr("Piecewise")}
-FEW_HIGH = 10
 BAND_POINTS = 60
 SMALLEST_CHANGE = 0.005
 
@@ -36,81 +35,79 @@ def high_results_section(study: HighResultsStudy) -> StudySection[HighResultsStu
         STRATEGY_TITLES[each.arm.key]: each.outcomes.take(each.high) for each in study.strategies
     }
     high_charts = (
-        replace(chart, title=tr("{strategy}, from {level}", strategy=name, level=level))
+        replace(chart, title=tr("{strategy}: results of {level} or more", strategy=name, level=level))
         for name, chart in zip(high, agreement_charts(high, target), strict=True)
     )
+    summary = sentences(_finding(study, level), _bias_text(study, level))
     parts = [
-        Section(tr("Corrections"), "", (_strategies_table(study, level),), tuple(high_charts)),
+        Section(tr("Finding"), summary, (_strategies_table(study, level),), tuple(high_charts)),
         Section(
-            tr("Estimated against measured"),
-            tr("Every test sample, before and after each correction. A point under the dashed line was too low."),
+            tr("Estimated vs. measured"),
+            tr("A point below the dashed line was estimated too low."),
             charts=agreement_charts(outcomes, target),
         ),
         Section(
             tr("Residuals"),
-            tr("The result less its estimate, before and after each correction. Over zero, the estimate was too low."),
+            tr("Residual = measured − estimated, so a point above zero was estimated too low."),
             charts=_residual_charts(outcomes, target, study.threshold),
         ),
         Section(
             tr("Sample by sample"),
-            tr("The test samples from the lowest result to the highest, each with its estimate."),
+            tr("The test samples are sorted from the lowest result to the highest."),
             charts=tuple(_difference_chart(name, own, target) for name, own in outcomes.items()),
         ),
     ]
-    summary = _verdict(study, level)
     if study.bands:
         parts.append(_bootstrap(study, study.bands))
         summary = sentences(summary, parts[-1].summary)
-    return study_section(study, TITLE, summary, parts, _notices(study, level))
+    return study_section(study, TITLE, summary, parts, _notices(study))
 
 
-def _notices(study: HighResultsStudy, level: str) -> list[Notice]:
+def _notices(study: HighResultsStudy) -> list[Notice]:
     notices = [no_score_notice(STRATEGY_TITLES[each.arm.key], each.reason) for each in study.failures]
     if study.bootstrap_failure:
         notices.append(no_score_notice(tr("The bootstrap"), study.bootstrap_failure))
-    count = study.strategies[0].high_scores.count
-    if count < FEW_HIGH:
-        text = trn(
-            "{count} test sample reached {level}, which is too few to judge by. Lower the threshold.",
-            "{count} test samples reached {level}, which is too few to judge by. Lower the threshold.",
-            count,
-            level=level,
-        )
-        notices.append(Notice("few_high", text, Severity.WARNING))
     return [*notices, *study.experiment.notices]
 
 
-def _verdict(study: HighResultsStudy, level: str) -> str:
-    target = study.experiment.dataset.target.heading
+def _finding(study: HighResultsStudy, level: str) -> str:
+    """Says whether a correction helps with the high results, allowing for chance."""
     plain = study.strategies[0]
-    high = plain.high_scores
-    if not high.count:
-        return tr("No test sample reached {level}.", level=level)
+    count = plain.high_scores.count
+    lower = tr("Lower the threshold to include more.")
+    if not count:
+        return sentences(tr("No test sample reached {level}, so the corrections cannot be judged.", level=level), lower)
+    if np.isnan(plain.high_scores.bias):
+        return tr("Every test sample that reached {level} is over range, so none can be scored.", level=level)
+    if count < FEW_HIGH:
+        few = trn(
+            "Only {count} test sample reached {level}, which is too few to judge the corrections.",
+            "Only {count} test samples reached {level}, which is too few to judge the corrections.",
+            count,
+            level=level,
+        )
+        return sentences(few, lower)
+    best = study.best
+    if best is plain:
+        is_complete = len(study.strategies) == len(STRATEGIES)
+        return (
+            tr("Neither correction helps with high results.") if is_complete else tr("No correction has helped so far.")
+        )
+    if study.advised is best:
+        finding = tr("{strategy} helps with high results.", strategy=STRATEGY_TITLES[best.arm.key])
+        return sentences(finding, _gain_text(best, plain))
+    finding = tr("No correction clearly helps with high results.")
+    return sentences(finding, _gain_text(best, plain), tr("The difference could be chance."))
+
+
+def _bias_text(study: HighResultsStudy, level: str) -> str:
+    high = study.strategies[0].high_scores
     if np.isnan(high.bias):
-        return tr("Every test sample that reached {level} is above the range, and has no number to score.", level=level)
-    about = {"target": target.label, "level": level, "bias": format_amount(abs(high.bias), target.unit)}
+        return ""
+    about = {"level": level, "bias": format_amount(abs(high.bias), study.experiment.dataset.target.heading.unit)}
     if high.bias < 0:
-        bias = trn(
-            "On the {count} test sample with {target} of {level} or more, the uncorrected estimate is {bias} too low.",
-            "On the {count} test samples with {target} of {level} or more, "
-            "the uncorrected estimates run {bias} too low.",
-            high.count,
-            **about,
-        )
-    else:
-        bias = trn(
-            "On the {count} test sample with {target} of {level} or more, the uncorrected estimate is {bias} too high.",
-            "On the {count} test samples with {target} of {level} or more, "
-            "the uncorrected estimates run {bias} too high.",
-            high.count,
-            **about,
-        )
-    best = min(study.strategies, key=lambda each: each.high_scores.rmse)
-    if best is not plain:
-        return sentences(bias, _gain_text(best, plain))
-    if len(study.strategies) == len(STRATEGIES):
-        return sentences(bias, tr("Neither correction lowers their RMSE."))
-    return bias
+        return tr("With no correction, results of {level} or more are estimated {bias} too low on average.", **about)
+    return tr("With no correction, results of {level} or more are estimated {bias} too high on average.", **about)
 
 
 def _gain_text(best: Strategy, plain: Strategy) -> str:
@@ -121,10 +118,10 @@ def _gain_text(best: Strategy, plain: Strategy) -> str:
         "change": format_share(abs(cost)),
     }
     if abs(cost) < SMALLEST_CHANGE:
-        return tr("{strategy} lowers their RMSE by {gain}, and leaves the MAE of all samples as it was.", **about)
+        return tr("{strategy} lowers their RMSE by {gain}, and leaves the overall MAE unchanged.", **about)
     if cost > 0:
-        return tr("{strategy} lowers their RMSE by {gain}, and raises the MAE of all samples by {change}.", **about)
-    return tr("{strategy} lowers their RMSE by {gain}, and lowers the MAE of all samples by {change}.", **about)
+        return tr("{strategy} lowers their RMSE by {gain}, and raises the overall MAE by {change}.", **about)
+    return tr("{strategy} lowers their RMSE by {gain}, and lowers the overall MAE by {change}.", **about)
 
 
 def _strategies_table(study: HighResultsStudy, level: str) -> Table:
@@ -133,19 +130,17 @@ def _strategies_table(study: HighResultsStudy, level: str) -> Table:
     high = [each.high_scores for each in study.strategies]
     only_high = tr("Only for results of {level} or more.", level=level)
 
-    def for_high(field: Field, name: str) -> Field:
-        return replace(field, name=with_unit(name, unit), help=sentences(field.help, only_high))
+    titles = {"count": tr("High: samples"), "rmse": tr("High: RMSE"), "mae": tr("High: MAE"), "bias": tr("High: bias")}
+    high_fields = (score_field(name, high, unit, title) for name, title in titles.items())
 
     meaning = tr(
-        "SMOTE adds made-up high samples to the training folds only. "
+        "SMOTE adds synthetic high samples, to the training data only. "
         "Piecewise passes smoothly from a low model to a high one as a first estimate crosses the threshold."
     )
     fields = (
         Field(tr("Strategy"), texts([STRATEGY_TITLES[each.arm.key] for each in study.strategies]), help=meaning),
         *score_fields([each.scores for each in study.strategies], unit),
-        for_high(rmse_field(high, unit), tr("High: RMSE")),
-        for_high(mae_field(high, unit), tr("High: MAE")),
-        for_high(bias_field(high, unit), tr("High: Bias")),
+        *(replace(each, help=sentences(each.help, only_high)) for each in high_fields),
     )
     model = experiment.recipe.method.title
     if experiment.recipe.log_scale or experiment.recipe.use_history:
@@ -183,7 +178,13 @@ def _difference_chart(strategy: str, outcomes: Outcomes, target: Heading) -> Cha
         Series(tr("Measured"), SeriesKind.LINE, places, outcomes.observed[order], Tone.MEASURED, describe=name),
     )
     title = tr("Measured and estimated: {strategy}", strategy=strategy)
-    return Chart(title, tr("Test sample"), target.title, series, log_y=wants_log_axis(outcomes.observed))
+    return Chart(
+        title,
+        tr("Test sample"),
+        with_unit(target.short_name, target.unit),
+        series,
+        log_y=wants_log_axis(outcomes.observed),
+    )
 
 
 def _bootstrap(study: HighResultsStudy, bands: Bands) -> Section:
@@ -213,7 +214,7 @@ def bands_table(bands: Bands, threshold: float, unit: str | None) -> Table:
     every = np.ones(len(high), bool)
 
     def inside(name: str, among: Bools) -> Field:
-        return replace(coverage_field([each.scores(among) for each in rows.values()]), name=name)
+        return score_field("coverage", [each.scores(among) for each in rows.values()], unit, name)
 
     def width(name: str, among: Bools) -> Field:
         means = [(each.upper - each.lower)[among].mean() if among.any() else np.nan for each in rows.values()]
@@ -222,12 +223,12 @@ def bands_table(bands: Bands, threshold: float, unit: str | None) -> Table:
     fields = (
         Field(tr("Interval"), texts(list(rows))),
         inside(tr("Inside interval"), every),
-        width(tr("Mean width"), every),
-        inside(tr("High: Inside interval"), high),
-        width(tr("High: Mean width"), high),
+        width(tr("Average width"), every),
+        inside(tr("High: inside interval"), high),
+        width(tr("High: average width"), high),
     )
     tested = trn("On {count} test sample.", "On {count} test samples.", len(high))
-    note = sentences(tested, tr("Refits show how the fit wobbles, not how results scatter."))
+    note = sentences(tested, tr("Refits show the uncertainty of the fit, but not the scatter of the results."))
     return Table(tr("Bootstrap interval"), fields, note)
 
 
@@ -253,4 +254,4 @@ def _bands_chart(bands: Bands, target: Heading) -> Chart:
         ),
     )
     along = tr("Test samples, from the lowest estimate to the highest")
-    return Chart(tr("Bootstrap bands"), along, target.title, series, log_y=log)
+    return Chart(tr("Bootstrap bands"), along, with_unit(target.short_name, target.unit), series, log_y=log)

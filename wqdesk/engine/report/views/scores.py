@@ -1,6 +1,7 @@
-"""Scores as the columns of a table, each with its meaning."""
+"""Scores as the columns of a table, each declared once with its meaning."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,52 +11,63 @@ from wqdesk.engine.models.card import Scores
 from wqdesk.engine.report.tables import Field
 
 
+@dataclass(frozen=True)
+class Measure:
+    title: str
+    meaning: str
+    in_target_unit: bool = False
+    percent: bool = False
+
+
+MEASURES = {
+    "count": Measure(tr("Samples"), ""),
+    "r2": Measure(
+        tr("R²"), tr("The share of the variation that is explained: 1 is perfect, and 0 is no better than the average.")
+    ),
+    "rmse": Measure(
+        tr("RMSE"), tr("Root mean squared error. It is like MAE, but large misses count for more."), in_target_unit=True
+    ),
+    "mae": Measure(
+        tr("MAE"), tr("Mean absolute error: how far the estimate is from the result, on average."), in_target_unit=True
+    ),
+    "mape": Measure(tr("MAPE (%)"), tr("The average error as a percentage of the result. Low results inflate it.")),
+    "coverage": Measure(
+        tr("Inside interval"), tr("The share of the results that fell inside their interval."), percent=True
+    ),
+    "bias": Measure(
+        tr("Bias"),
+        tr("The average of estimated − measured. It is negative when the estimates run low."),
+        in_target_unit=True,
+    ),
+}
+"""Under the name of each field of Scores."""
+USUAL_MEASURES = ("r2", "rmse", "mae", "mape", "coverage")
+
+
 def numbers_of(scores: Sequence[Scores], name: str) -> Floats:
     """Returns one measure, such as "rmse", of each model. It is NaN for a model that failed."""
     values = np.array([getattr(each, name) for each in scores], float)
     return np.where(np.isfinite(values), values, np.nan)
 
 
-def score_fields(scores: Sequence[Scores], unit: str | None) -> tuple[Field, ...]:
-    """Returns the columns R², RMSE, MAE, MAPE and coverage."""
-    return (
-        r2_field(scores),
-        rmse_field(scores, unit),
-        mae_field(scores, unit),
-        mape_field(scores),
-        coverage_field(scores),
+def score_field(name: str, scores: Sequence[Scores], unit: str | None, title: str = "") -> Field:
+    """Returns the column of one of MEASURES, under its own title unless another is given."""
+    measure = MEASURES[name]
+    values = numbers_of(scores, name)
+    return Field(
+        with_unit(title or measure.title, unit if measure.in_target_unit else None),
+        values.astype(int) if name == "count" else values,
+        help=measure.meaning,
+        percent=measure.percent,
     )
 
 
-def count_field(scores: Sequence[Scores]) -> Field:
-    return Field(tr("Samples"), np.array([each.count for each in scores], int))
-
-
-def r2_field(scores: Sequence[Scores]) -> Field:
-    meaning = tr("The share of the results' variation that is explained. 1 is perfect, 0 is none.")
-    return Field(tr("R²"), numbers_of(scores, "r2"), help=meaning)
-
-
-def rmse_field(scores: Sequence[Scores], unit: str | None) -> Field:
-    meaning = tr("Root mean squared error. Like MAE, but large misses count for more.")
-    return Field(with_unit(tr("RMSE"), unit), numbers_of(scores, "rmse"), help=meaning)
-
-
-def mae_field(scores: Sequence[Scores], unit: str | None) -> Field:
-    meaning = tr("Mean absolute error: the average distance from estimate to result.")
-    return Field(with_unit(tr("MAE"), unit), numbers_of(scores, "mae"), help=meaning)
-
-
-def mape_field(scores: Sequence[Scores]) -> Field:
-    meaning = tr("The average miss as a percentage of the result. Low results inflate it.")
-    return Field(tr("MAPE (%)"), numbers_of(scores, "mape"), help=meaning)
-
-
-def coverage_field(scores: Sequence[Scores]) -> Field:
-    meaning = tr("The share of results that their interval held.")
-    return Field(tr("Inside interval"), numbers_of(scores, "coverage"), help=meaning, percent=True)
+def score_fields(
+    scores: Sequence[Scores], unit: str | None, names: Sequence[str] = USUAL_MEASURES
+) -> tuple[Field, ...]:
+    """Returns a column for each of the named measures."""
+    return tuple(score_field(name, scores, unit) for name in names)
 
 
 def bias_field(scores: Sequence[Scores], unit: str | None) -> Field:
-    meaning = tr("The mean of estimate less result. Negative when the estimates run low.")
-    return Field(with_unit(tr("Bias"), unit), numbers_of(scores, "bias"), help=meaning)
+    return score_field("bias", scores, unit)

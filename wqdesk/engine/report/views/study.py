@@ -14,7 +14,7 @@ from wqdesk.engine.models.card import Outcomes, Scores
 from wqdesk.engine.report.charts import Chart, Section, Series, SeriesKind
 from wqdesk.engine.report.tables import Field
 from wqdesk.engine.report.views.model import agreement_chart
-from wqdesk.engine.report.views.scores import mae_field, numbers_of, r2_field, rmse_field
+from wqdesk.engine.report.views.scores import numbers_of, score_field
 from wqdesk.engine.samples.columns import Heading
 
 Study = TypeVar("Study")
@@ -32,7 +32,14 @@ class StudySection(Section, Generic[Study]):
 
 
 def study_section(
-    study: Study, title: str, summary: str, parts: Sequence[Section], notices: Sequence[Notice] = ()
+    study: Study,
+    title: str,
+    summary: str,
+    parts: Sequence[Section],
+    notices: Sequence[Notice] = (),
+    *,
+    tone: Tone = Tone.PLAIN,
+    figures: Sequence[tuple[str, str]] = (),
 ) -> StudySection[Study]:
     """Returns the section that holds all of the parts."""
     return StudySection(
@@ -41,6 +48,8 @@ def study_section(
         tables=tuple(table for part in parts for table in part.tables),
         charts=tuple(chart for part in parts for chart in part.charts),
         notices=tuple(notices),
+        tone=tone,
+        figures=tuple(figures),
         study=study,
         parts=tuple(parts),
     )
@@ -48,7 +57,7 @@ def study_section(
 
 def no_score_notice(name: str, reason: Notice) -> Notice:
     """Returns the warning that one method or data set of several could not be scored."""
-    text = sentences(tr("{name} has no score.", name=name), reason.text)
+    text = sentences(tr("{name} could not be scored.", name=name), reason.text)
     return replace(reason, text=text, severity=Severity.WARNING)
 
 
@@ -69,34 +78,28 @@ def agreement_charts(outcomes: Mapping[str, Outcomes], target: Heading) -> tuple
     charts = []
     for name, own in outcomes.items():
         title = tr("{name}: R² {r2}", name=name, r2=format_number(own.scores().r2, 2))
-        charts.append(
-            replace(agreement_chart(own, target), title=title, y_label=with_unit(tr("Estimated"), target.unit))
-        )
+        charts.append(replace(agreement_chart(own, target), title=title))
     return tuple(charts)
 
 
 def cross_validated_fields(scores: Sequence[Scores], unit: str | None) -> tuple[Field, ...]:
     """Returns the columns RMSE, MAE and R², for scores from the folds of the training period."""
-    where = tr("In cross-validation, each stretch of the training period is estimated from the others.")
-    return (
-        _renamed(rmse_field(scores, unit), with_unit(tr("Cross-validated RMSE"), unit), where),
-        _renamed(mae_field(scores, unit), with_unit(tr("Cross-validated MAE"), unit), where),
-        _renamed(r2_field(scores), tr("Cross-validated R²"), where),
-    )
+    titles = {"rmse": tr("Cross-validated RMSE"), "mae": tr("Cross-validated MAE"), "r2": tr("Cross-validated R²")}
+    where = tr("In cross-validation, each part of the training period is estimated from the other parts.")
+    return _search_fields(scores, unit, titles, where)
 
 
 def held_out_fields(scores: Sequence[Scores], unit: str | None) -> tuple[Field, ...]:
     """Returns the columns RMSE, MAE and R², for scores from the test period."""
-    where = tr("On the test period, which took no part in the choice.")
-    return (
-        _renamed(rmse_field(scores, unit), with_unit(tr("Test RMSE"), unit), where),
-        _renamed(mae_field(scores, unit), with_unit(tr("Test MAE"), unit), where),
-        _renamed(r2_field(scores), tr("Test R²"), where),
-    )
+    titles = {"rmse": tr("Test RMSE"), "mae": tr("Test MAE"), "r2": tr("Test R²")}
+    return _search_fields(scores, unit, titles, tr("The test samples played no part in the choice."))
 
 
-def _renamed(field: Field, name: str, where: str) -> Field:
-    return replace(field, name=name, digits=CLOSE_SCORE_DIGITS, help=sentences(field.help, where))
+def _search_fields(
+    scores: Sequence[Scores], unit: str | None, titles: Mapping[str, str], where: str
+) -> tuple[Field, ...]:
+    fields = (score_field(name, scores, unit, title) for name, title in titles.items())
+    return tuple(replace(each, digits=CLOSE_SCORE_DIGITS, help=sentences(each.help, where)) for each in fields)
 
 
 def rmse_chart(
@@ -113,5 +116,5 @@ def against_model_in_use(found: Scores, in_use: Scores, unit: str | None) -> str
     """Returns the sentence that sets a search's result beside the model in use, on the same test samples."""
     rmse = format_amount(in_use.rmse, unit, CLOSE_SCORE_DIGITS)
     if found.rmse < in_use.rmse:
-        return tr("The model in use has a larger RMSE on the same samples: {rmse}.", rmse=rmse)
+        return tr("The model in use has a higher RMSE on the same samples: {rmse}.", rmse=rmse)
     return tr("That is no gain: the model in use has an RMSE of {rmse} on the same samples.", rmse=rmse)

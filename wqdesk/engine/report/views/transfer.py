@@ -6,11 +6,22 @@ import numpy as np
 
 from wqdesk.engine.core.arrays import texts
 from wqdesk.engine.core.notice import Notice, Severity
-from wqdesk.engine.core.text import format_amount, format_confidence, listed, sentences, tr, trn, with_unit
+from wqdesk.engine.core.text import (
+    format_amount,
+    format_confidence,
+    format_share,
+    listed,
+    sentences,
+    tr,
+    trn,
+    with_unit,
+)
+from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.models.card import Outcomes
+from wqdesk.engine.models.skill import FEWEST_TO_JUDGE, lacks_skill, misses_too_often
 from wqdesk.engine.report.charts import Section
 from wqdesk.engine.report.tables import Field, Table
-from wqdesk.engine.report.views.scores import count_field, score_fields
+from wqdesk.engine.report.views.scores import USUAL_MEASURES, score_fields
 from wqdesk.engine.report.views.study import StudySection, agreement_charts, good_where, no_score_notice, study_section
 from wqdesk.engine.studies.transfer.adaptation import CORRECTED, FINE_TUNED, LOCAL_RATIO, UNCHANGED
 from wqdesk.engine.studies.transfer.evaluation import OutsideScores, Transfer
@@ -34,19 +45,20 @@ def transfer_section(study: Transfer) -> StudySection[Transfer]:
         return study_section(study, TITLE, invitation, (), notices)
     outcomes = {each.name: each.unaided for each in study.scored}
     charts = agreement_charts(outcomes, study.model.schema.target.heading)
-    summary = _scores_text(study)
-    parts = [Section(tr("Data sets"), summary, (_data_sets_table(study),), charts)]
+    finding, tone = _finding(study)
+    summary = sentences(finding, _scores_text(study))
+    parts = [Section(tr("Finding"), summary, (_data_sets_table(study),), charts, tone=tone)]
     if study.recalibration and study.chosen:
         parts.append(_recalibration(study.chosen.name, study.recalibration))
         summary = sentences(summary, parts[-1].summary)
-    return study_section(study, TITLE, summary, parts, _notices(study))
+    return study_section(study, TITLE, summary, parts, _notices(study), tone=tone)
 
 
 def _unscored_notice(name: str, reason: Notice) -> Notice:
     notice = no_score_notice(name, reason)
     if not reason.options or reason.code == "missing_column":
         return notice
-    remedy = tr("Choose it under “Recalibrate to”, and check its reading.")
+    remedy = tr("Select it under “Recalibrate to”, and check how it was read.")
     return replace(notice, text=sentences(notice.text, remedy), options="")
 
 
@@ -76,19 +88,49 @@ def _notices(study: Transfer) -> list[Notice]:
     return notices
 
 
+def _finding(study: Transfer) -> tuple[str, Tone]:
+    """Says whether the model can be used as it is: it must keep its skill, and its intervals must hold."""
+    faults = [_fault(each, study.model.confidence) for each in study.scored]
+    tone = Tone.WATCH if any(faults) else Tone.GOOD
+    if len(faults) == 1:
+        name = study.scored[0].name
+        if faults[0]:
+            return sentences(tr("Do not use the model as it is on {name}.", name=name), faults[0]), tone
+        if len(study.scored[0].unaided) < FEWEST_TO_JUDGE:
+            return tr("No problem shows on {name}, but it has too few results to be sure.", name=name), Tone.PLAIN
+        return tr("The model holds up on {name}.", name=name), tone
+    if not any(faults):
+        return tr("No problem shows on any of the {count} data sets.", count=len(faults)), tone
+    names = [each.name for each, fault in zip(study.scored, faults, strict=True) if fault]
+    finding = tr(
+        "The model fails on {failed_count} of the {count} data sets.", failed_count=len(names), count=len(faults)
+    )
+    return sentences(finding, tr("Do not use the model as it is on {name}.", name=listed(names))), tone
+
+
+def _fault(data: OutsideScores, confidence: float) -> str:
+    if lacks_skill(*data.unaided.exact):
+        return tr("There it is not clearly better than a constant guess.")
+    if misses_too_often(data.unaided.inside, confidence):
+        return tr(
+            "Only {share} of the results there fell inside the {confidence} interval.",
+            share=format_share(data.unaided.scores().coverage),
+            confidence=format_confidence(confidence),
+        )
+    return ""
+
+
 def _scores_text(study: Transfer) -> str:
     model = study.model
 
     def mae(outcomes: Outcomes) -> str:
         return format_amount(outcomes.scores().mae, model.schema.target.heading.unit)
 
-    at_home = tr(
-        "{model} has an MAE of {mae} on its own held-out samples.", model=model.name, mae=mae(model.card.held_out)
-    )
+    at_home = tr("Its MAE is {mae} on its own held-out samples.", mae=mae(model.card.held_out))
     if len(study.scored) > 1:
         ranked = sorted(study.scored, key=lambda each: each.unaided.scores().mae)
         elsewhere = tr(
-            "Elsewhere it runs from {least} on {best} to {most} on {worst}.",
+            "Elsewhere it ranges from {least} on {best} to {most} on {worst}.",
             least=mae(ranked[0].unaided),
             best=ranked[0].name,
             most=mae(ranked[-1].unaided),
@@ -97,15 +139,15 @@ def _scores_text(study: Transfer) -> str:
         return sentences(at_home, elsewhere)
     only = study.scored[0]
     elsewhere = trn(
-        "On {count} sample of {name} it has {mae}.",
-        "On {count} samples of {name} it has {mae}.",
+        "On {count} sample from {name}, it is {mae}.",
+        "On {count} samples from {name}, it is {mae}.",
         len(only.unaided),
         name=only.name,
         mae=mae(only.unaided),
     )
     if only.aided is None:
         return sentences(at_home, elsewhere)
-    return sentences(at_home, elsewhere, tr("Given that site's earlier results, it has {mae}.", mae=mae(only.aided)))
+    return sentences(at_home, elsewhere, tr("Using that site's earlier results, it is {mae}.", mae=mae(only.aided)))
 
 
 def _data_sets_table(study: Transfer) -> Table:
@@ -119,8 +161,7 @@ def _data_sets_table(study: Transfer) -> Table:
     scores = [study.model.card.held_out.scores(), *(each.unaided.scores() for each in study.scored)]
     fields = [
         Field(tr("Data set"), texts([tr("Its own held-out samples"), *(each.name for each in study.scored)])),
-        count_field(scores),
-        *score_fields(scores, unit),
+        *score_fields(scores, unit, ("count", *USUAL_MEASURES)),
     ]
     aided = np.array([np.nan if each.aided is None else each.aided.scores().mae for each in study.scored])
     if not np.isnan(aided).all():
@@ -128,10 +169,10 @@ def _data_sets_table(study: Transfer) -> Table:
             "The MAE when each estimate may use that data set's results from {days} or more days before.",
             days=f"{schema.delay:g}",
         )
-        fields.append(Field(with_unit(tr("MAE, given earlier results"), unit), np.append(np.nan, aided), help=meaning))
+        fields.append(Field(with_unit(tr("MAE using earlier results"), unit), np.append(np.nan, aided), help=meaning))
     every_input = ", ".join(heading.label for heading in headings)
     fields.append(Field(tr("Inputs"), texts([every_input, *map(inputs_of, study.scored)])))
-    note = tr("Each outside data set is scored with none of its results known to the model, unless the column says so.")
+    note = tr("The model is given none of another site's results, unless the column says so.")
     return Table(tr("The model on each data set"), tuple(fields), note)
 
 
@@ -139,10 +180,10 @@ def _recalibration(name: str, recalibration: Recalibration) -> Section:
     model = recalibration.model
     target = model.schema.target.heading
     rows: dict[str, Outcomes] = {ADAPTATION_TITLES[key]: own for key, own in recalibration.outcomes.items()}
-    rows[tr("The winner, chosen without the sample")] = model.card.held_out
+    rows[tr("Expected from recalibrating")] = model.card.held_out
     meaning = tr(
         "Corrected: every estimate times one local factor. Fine-tuned: its slopes, or a network's last layer, are "
-        "adjusted too. Local ratio: a multiple of COD or its like, with no model."
+        "adjusted too. Local ratio: a multiple of COD or a similar test, with no model."
     )
     tones = good_where([key == recalibration.winner for key in (*recalibration.outcomes, None)])
     fields = (
@@ -151,7 +192,7 @@ def _recalibration(name: str, recalibration: Recalibration) -> Section:
     )
     note = tr(
         "Each sample is left out in turn and estimated from the others, with a {confidence} interval. "
-        "The last row is the one to expect.",
+        "The last row also leaves it out when the method is chosen, so it is the fairest.",
         confidence=format_confidence(model.confidence),
     )
     drawn: dict[str, Outcomes] = {
@@ -166,17 +207,23 @@ def _recalibration_text(name: str, recalibration: Recalibration) -> str:
     unit = recalibration.model.schema.target.heading.unit
     unchanged = recalibration.outcomes[UNCHANGED].scores()
     if recalibration.winner == UNCHANGED:
-        return tr(
-            "On the latest {count} results of {name}, no recalibration beats the model unchanged ({mae}).",
+        errors = tr(
+            "On the latest {count} results of {name}, the unchanged model has the lowest MAE: {mae}.",
             count=unchanged.count,
             name=name,
             mae=format_amount(unchanged.mae, unit),
         )
-    return tr(
-        "On the latest {count} results of {name}, “{method}” wins with an MAE of {mae}, against {before} unchanged.",
+        return sentences(tr("Recalibrating does not help."), errors)
+    # The winner's own score is flattered by its having been chosen.
+    expected = recalibration.model.card.held_out
+    errors = tr(
+        "On the latest {count} results of {name}, expect an MAE of {mae}, against {before} with no recalibration.",
         count=unchanged.count,
         name=name,
-        method=ADAPTATION_TITLES[recalibration.winner],
-        mae=format_amount(recalibration.outcomes[recalibration.winner].scores().mae, unit),
+        mae=format_amount(expected.scores().mae, unit),
         before=format_amount(unchanged.mae, unit),
     )
+    method = ADAPTATION_TITLES[recalibration.winner]
+    if expected.clearly_beats(recalibration.outcomes[UNCHANGED]):
+        return sentences(tr("Recalibrating helps, and “{method}” works best.", method=method), errors)
+    return sentences(tr("Recalibrating brings no clear gain."), errors, tr("“{method}” came out best.", method=method))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from wqdesk.engine.core.arrays import texts
-from wqdesk.engine.core.text import format_amount, listed, sentences, tr, trn, with_unit
+from wqdesk.engine.core.text import format_amount, format_share, listed, sentences, tr, trn, with_unit
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.learners.settings import Setting, Value
 from wqdesk.engine.report.charts import Chart, Section, Series, SeriesKind
@@ -14,7 +14,6 @@ from wqdesk.engine.report.views.scores import numbers_of
 from wqdesk.engine.report.views.study import (
     CLOSE_SCORE_DIGITS,
     StudySection,
-    against_model_in_use,
     bar_chart,
     cross_validated_fields,
     good_where,
@@ -48,7 +47,8 @@ def tuning_section(tuning: Tuning) -> StudySection[Tuning]:
         parts.append(_default_against_tuned(tuning, tuning.test))
     parts.append(Section(tr("Everything tried"), "", (_all_tried(tuning),)))
     parts.append(Section(tr("What matters"), "", charts=(_progress_chart(tuning), _effects_chart(tuning))))
-    return study_section(tuning, TITLE, _summary(tuning), parts, tuning.notices)
+    figures = _test_errors(tuning, tuning.test) if tuning.test else ()
+    return study_section(tuning, TITLE, _summary(tuning), parts, tuning.notices, figures=figures)
 
 
 def _summary(tuning: Tuning) -> str:
@@ -62,13 +62,12 @@ def _summary(tuning: Tuning) -> str:
             tried_count=len(tuning.tried),
         )
     tried = trn(
-        "{model} for {target}, {count} combination tried.",
-        "{model} for {target}, {count} combinations tried.",
+        "{model}: {count} combination was tried.",
+        "{model}: {count} combinations were tried.",
         plan.count,
         model=tuning.recipe.method.title,
-        target=tuning.target.label,
     )
-    return sentences(tried, _best_settings(tuning), _on_test(tuning, test))
+    return sentences(_finding(tuning, test), _on_test(tuning, test), tried, _best_settings(tuning))
 
 
 def _best_settings(tuning: Tuning) -> str:
@@ -77,30 +76,53 @@ def _best_settings(tuning: Tuning) -> str:
     if not changed:
         return tr("None did better than the default settings in cross-validation.")
     shown = [_setting_text(tuning.plan.settings[name], best[name]) for name in changed]
-    return tr("The best has {settings}.", settings=listed(shown))
+    return tr("Best in cross-validation: {settings}.", settings=listed(shown))
+
+
+def _finding(tuning: Tuning, test: TuningTest) -> str:
+    """Names whichever of the tuned settings, the defaults and the model in use did best on the test samples."""
+    if test.in_use and test.in_use.rmse <= min(test.tuned.rmse, test.default.rmse):
+        return tr("Keep the model in use: neither the tuned nor the default settings beat it.")
+    if test.lacks_skill:
+        return tr("Tuning did not help: this method is not clearly better than a constant guess.")
+    if tuning.best is tuning.default:
+        return tr("Tuning found nothing better than the default settings.")
+    if test.default.rmse <= test.tuned.rmse:
+        return tr("Tuning did not help: the default settings did at least as well on the test samples.")
+    if not test.beats_default:
+        return tr("The tuned settings did better than the defaults, but the difference could be chance.")
+    if test.in_use and not test.beats_in_use:
+        return tr("The tuned settings beat the defaults, but their gain over the model in use could be chance.")
+    rival = min(test.default.rmse, test.in_use.rmse if test.in_use else np.inf)
+    if np.isinf(rival):
+        return tr("The model learned with the tuned settings, and failed to with the defaults.")
+    share = format_share(1 - test.tuned.rmse / rival)
+    return tr("Use the tuned settings: their error is {share} lower than the next best.", share=share)
 
 
 def _on_test(tuning: Tuning, test: TuningTest) -> str:
-    if not np.isfinite(test.tuned.rmse):
-        return ""
-    unit = tuning.target.unit
-    tested = trn(
-        "On {count} test sample its RMSE is {rmse}.",
-        "On {count} test samples its RMSE is {rmse}.",
-        test.tuned.count,
-        rmse=format_amount(test.tuned.rmse, unit, CLOSE_SCORE_DIGITS),
-    )
-    # A gain on the default settings means nothing to one whose model in use is better than both.
-    if test.in_use:
-        return sentences(tested, against_model_in_use(test.tuned, test.in_use, unit))
-    if tuning.best is tuning.default or not np.isfinite(test.default.rmse):
-        return tested
-    default = format_amount(test.default.rmse, unit, CLOSE_SCORE_DIGITS)
-    if test.tuned.rmse < test.default.rmse:
-        return sentences(tested, tr("With the default settings it is {rmse}.", rmse=default))
-    return sentences(
-        tested, tr("With the default settings it is {rmse}, so the gain did not carry over.", rmse=default)
-    )
+    """Says how many samples the test had, and whether untuned settings would already be a gain."""
+    count = max(test.tuned.count, test.default.count)
+    tested = trn("All were tested on the same {count} sample.", "All were tested on the same {count} samples.", count)
+    if test.in_use and test.default.rmse < test.in_use.rmse and test.default.rmse <= test.tuned.rmse:
+        method = tuning.recipe.method.title
+        return sentences(
+            tr("With default settings, {method} had a lower RMSE than the model in use.", method=method), tested
+        )
+    return tested
+
+
+def _test_errors(tuning: Tuning, test: TuningTest) -> list[tuple[str, str]]:
+    named = {
+        tr("Test RMSE, default"): test.default,
+        tr("Test RMSE, tuned"): test.tuned,
+        tr("Test RMSE, model in use"): test.in_use,
+    }
+    return [
+        (name, format_amount(scores.rmse, tuning.target.unit, CLOSE_SCORE_DIGITS))
+        for name, scores in named.items()
+        if scores and np.isfinite(scores.rmse)
+    ]
 
 
 def _setting_text(setting: Setting, value: Value) -> str:
@@ -138,11 +160,13 @@ def _default_against_tuned(tuning: Tuning, test: TuningTest) -> Section:
         *held_out_fields(tested, unit),
     )
     note = tr(
-        "The tuned settings won in {folds}-fold cross-validation. The test period took no part in the choice.",
+        "The tuned settings were chosen by {folds}-fold cross-validation. The test samples played no part in that.",
         folds=FOLDS,
     )
-    title = tr("Default against tuned")
-    return Section(title, "", (Table(title, fields, note),), (rmse_chart(title, names, cross_validated, tested, unit),))
+    title = tr("Default vs. tuned settings")
+    return Section(
+        tr("Finding"), "", (Table(title, fields, note),), (rmse_chart(title, names, cross_validated, tested, unit),)
+    )
 
 
 def _all_tried(tuning: Tuning) -> Table:
@@ -159,7 +183,7 @@ def _all_tried(tuning: Tuning) -> Table:
     scores = [each.scores for each in tried]
     blanks = ""
     if np.isnan(numbers_of(scores, "rmse")).any():
-        blanks = tr("A blank score means that the model learned next to nothing.")
+        blanks = tr("A blank score means that the model failed to learn.")
     fields = (
         first,
         *(_setting_field(plan.settings[name], [each.settings[name] for each in tried]) for name in plan.grid),
@@ -198,5 +222,5 @@ def _effects_chart(tuning: Tuning) -> Chart:
         lowest = errors[own_turn].groupby(settings[name]).min()
         spans.append(lowest.max() - lowest.min())
     names = [plan.settings[name].label for name in plan.grid]
-    label = with_unit(tr("Rise in RMSE"), tuning.target.unit)
-    return bar_chart(tr("Each setting's worst value against its best"), label, names, {"": np.nan_to_num(spans)})
+    label = with_unit(tr("Worst RMSE − best RMSE"), tuning.target.unit)
+    return bar_chart(tr("How much each setting matters"), label, names, {"": np.nan_to_num(spans)})

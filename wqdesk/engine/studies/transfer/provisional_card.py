@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from wqdesk import __version__
 from wqdesk.engine.core.notice import Notice, Severity
-from wqdesk.engine.core.text import format_confidence, format_date, listed, sentences, tr, trn
+from wqdesk.engine.core.text import format_confidence, format_day, listed, sentences, tr, trn
 from wqdesk.engine.models.card import Baseline, ModelCard, Outcomes
 from wqdesk.engine.models.conformal import errors_needed
 from wqdesk.engine.models.model import Model
@@ -71,16 +71,16 @@ def _span(estimates: Estimates, local: Dataset) -> str:
         "{count} local sample, {first} to {last}",
         "{count} local samples, {first} to {last}",
         len(local),
-        first=format_date(dates[0]),
-        last=format_date(dates[-1]),
+        first=format_day(dates[0], year=True),
+        last=format_day(dates[-1], year=True),
     )
 
 
 def _notices(old: Model, new: Model, count: int) -> tuple[Notice, ...]:
     text = trn(
-        "This model is provisional: it rests on {count} local sample. "
+        "This model is provisional: it is based on only {count} local sample. "
         "Train the site's own model when there are more results.",
-        "This model is provisional: it rests on {count} local samples. "
+        "This model is provisional: it is based on only {count} local samples. "
         "Train the site's own model when there are more results.",
         count,
     )

@@ -17,12 +17,13 @@ from wqdesk.engine.core.threads import in_parallel
 from wqdesk.engine.learners.settings import Settings
 from wqdesk.engine.learners.trees.boostforest import BOOSTFOREST, EXTRA_TREES
 from wqdesk.engine.learners.trees.forest import QUICK_FOREST
-from wqdesk.engine.models.card import Scores
+from wqdesk.engine.models.card import Outcomes, Scores
 from wqdesk.engine.models.model import Model
 from wqdesk.engine.models.predictors import Trees
+from wqdesk.engine.models.skill import lacks_skill
 from wqdesk.engine.samples.columns import Heading
 from wqdesk.engine.samples.samples import Samples
-from wqdesk.engine.studies.search_folds import SHOW_EVERY_SECONDS, Folds, hold_out
+from wqdesk.engine.studies.search_folds import SHOW_EVERY_SECONDS, Folds, HeldOut, hold_out
 from wqdesk.engine.studies.tuning.plans import Plan
 from wqdesk.engine.training.dataset import build_dataset
 from wqdesk.engine.training.input_screening import screen_inputs
@@ -49,6 +50,11 @@ class TuningTest:
     default: Scores
     tuned: Scores
     in_use: Scores | None
+    beats_default: bool
+    beats_in_use: bool
+    """Both say whether the tuned settings have the lower RMSE by more than chance could explain."""
+    lacks_skill: bool
+    """Neither the tuned nor the default settings do better than a constant."""
 
 
 @dataclass(frozen=True)
@@ -81,7 +87,7 @@ def tune(
     """Searches the plan's settings, and tests the best. The recipe decides all but the model and its settings."""
     if plan.count > MOST_COMBINATIONS:
         text = tr(
-            "This grid is too large to finish: it has {count} combinations, and the most is {most_count}. "
+            "This grid is too large to finish: it has {count} combinations, and the maximum is {most_count}. "
             "Give fewer values, or search one setting at a time.",
             count=plan.count,
             most_count=MOST_COMBINATIONS,
@@ -100,14 +106,29 @@ def tune(
     tuning = Tuning(plan, recipe, dataset.target.heading, (*notices, *dataset.notices), default)
     tuning = _search(tuning, folds, x, Stage(progress, 0, 0.9))
     if math.isinf(tuning.best.scores.rmse):
-        text = tr("The model learned next to nothing with any of these settings. Try other values.")
+        text = tr("The model failed to learn with all of these settings. Try other values.")
         raise UserError("collapsed", text)
 
     progress.step(0.9, tr("Testing the default and the tuned settings"))
     recipes = [recipe] if tuning.tuned == recipe else [recipe, tuning.tuned]
     held_out = hold_out(samples, [(dataset, each) for each in recipes], Stage(progress, 0.9, 1), in_use)
-    present = None if held_out.in_use is None else held_out.in_use.scores()
-    return replace(tuning, test=TuningTest(default=held_out.scores[0], tuned=held_out.scores[-1], in_use=present))
+    return replace(tuning, test=_tested(held_out))
+
+
+def _tested(held_out: HeldOut) -> TuningTest:
+    default, tuned = held_out.outcomes[0], held_out.outcomes[-1]
+
+    def beats(other: Outcomes | None) -> bool:
+        return tuned is not None and (other is None or tuned.clearly_beats(other, squared=True))
+
+    return TuningTest(
+        default=held_out.scores[0],
+        tuned=held_out.scores[-1],
+        in_use=None if held_out.in_use is None else held_out.in_use.scores(),
+        beats_default=beats(default),
+        beats_in_use=beats(held_out.in_use),
+        lacks_skill=all(each is None or lacks_skill(*each.exact) for each in (default, tuned)),
+    )
 
 
 def _search(tuning: Tuning, folds: Folds, x: Floats, progress: Progress) -> Tuning:

@@ -7,6 +7,7 @@ from wqdesk.engine.core.text import listed, tr
 from wqdesk.engine.report.views.model import model_page
 from wqdesk.ui.pages.estimate.model_view import ModelChooser, ModelView
 from wqdesk.ui.pages.panel import EmptyState, Panel
+from wqdesk.ui.pages.study.subject import put_to_use
 from wqdesk.ui.state.messages import MessageAction
 from wqdesk.ui.state.saving import export_report
 from wqdesk.ui.state.window_state import WindowState
@@ -21,12 +22,13 @@ class ModelPanel(Panel):
     def __init__(self, workspace: WindowState) -> None:
         super().__init__(workspace, tr("Model"), workspace.models_changed, workspace.samples_changed)
         self.view = ModelView(workspace)
+        self.view.simpler_wanted.connect(lambda recipe: put_to_use(workspace, self, recipe))
         self.train = button(tr("&Train another…"), workspace.commands["train"])
         self.subject = label("", "faint")
         self.body.addWidget(self.subject)
         self.body.addWidget(self.view, 1)
         stop_using = button(tr("Sto&p using"), self._stop_using)
-        stop_using.setToolTip(tip(tr("The logbook keeps the model.")))
+        stop_using.setToolTip(tip(tr("The model stays in the logbook, so you can use it again.")))
         for widget in (
             ModelChooser(workspace),
             button(tr("Re&name…"), self._rename),
@@ -34,7 +36,7 @@ class ModelPanel(Panel):
             button(tr("&Save…"), workspace.commands["save model"]),
             button(tr("E&xport…"), self.export),
             self.train,
-            button(tr("P&redict"), lambda: workspace.page_wanted.emit("predict"), primary=True),
+            button(tr("P&redict"), lambda: workspace.page_wanted.emit("predict")),
         ):
             self.tools.addWidget(widget)
 
@@ -49,7 +51,8 @@ class ModelPanel(Panel):
                 name = tr("{model}, trained on {files}", model=name, files=listed(model.card.sources, NAMED_FILES))
             self.subject.setText(name)
             rows = self.workspace.assessed.get(model)
-            self.view.show_model(model, outgrown=rows is not None and not rows.assessment.estimates.provisional)
+            outgrown = rows is not None and not rows.assessment.estimates.provisional
+            self.view.show_model(model, outgrown=outgrown, can_train=self.workspace.samples is not None)
 
     def export(self) -> None:
         if model := self.workspace.model:

@@ -1,121 +1,142 @@
-"""A model's result in words, scores and plots. The wizard shows it live, and the Model page afterwards."""
+"""A model's advice, scores and plots. The wizard shows it live, and the Model page afterwards."""
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QTabWidget, QWidget
 
 from wqdesk.engine.compliance.verdicts import count_alarms
-from wqdesk.engine.core.arrays import texts
-from wqdesk.engine.core.notice import Notice, Severity
-from wqdesk.engine.core.text import sentences, tr, trn
-from wqdesk.engine.models.card import NO_SKILL, CurvePoint, Outcomes
+from wqdesk.engine.core.notice import Severity
+from wqdesk.engine.core.text import sentences, tr
+from wqdesk.engine.models.card import CurvePoint, Outcomes
 from wqdesk.engine.models.model import Model
-from wqdesk.engine.report.tables import Field, Table
+from wqdesk.engine.report.views import advice
 from wqdesk.engine.report.views import model as model_views
 from wqdesk.engine.samples.columns import Heading
+from wqdesk.engine.training.recipe import Recipe
+from wqdesk.ui.app.theme import WIDE
 from wqdesk.ui.pages.estimate.limit_box import LimitBox
 from wqdesk.ui.plots.chart_view import ChartView
 from wqdesk.ui.state.window_state import WindowState
-from wqdesk.ui.widgets.basic import banner, column, fill_combo, holder, label, row
+from wqdesk.ui.widgets.basic import button, column, fill_combo, holder, label, no_mnemonic, row
+from wqdesk.ui.widgets.cards import Figures, Finding, NoticeList
 from wqdesk.ui.widgets.table_view import TableView
 
-MOST_WARNINGS = 3
-TERMS = tr("Each held-out sample was estimated without its own result. A residual is a result less its estimate.")
-CURVE = tr("The learning curve is the error before any blending, or correction by recent results.")
+LOWEST_PLOT = 230
+HELD_OUT = tr("A held-out sample is estimated without using its own result, just as a new sample would be.")
 
 
 class ModelView(QWidget):
+    simpler_wanted = Signal(object)
+    """With the recipe of the simpler method that the user has asked for."""
+
     def __init__(self, workspace: WindowState) -> None:
         super().__init__()
         self._model: Model | None = None
-        self.headline = label("", "lead")
-        self.comparison = label()
-        self.warnings = banner("", "warning")
+        self.headline = Finding()
+        self.simpler = button("", self._ask_for_simpler, primary=True)
+        self.headline.tools.addWidget(self.simpler)
+        self.warnings = NoticeList()
+        self.provisional = label("", "faint")
+        self.figures = Figures()
         self.limit = LimitBox(workspace)
         self.alarms = label()
         self.scores = TableView(compact=True)
-        self.agreement, self.residuals, self.curve, self.importance = (ChartView() for _ in range(4))
+        self.agreement, self.residuals, self.errors, self.curve, self.importance = (ChartView() for _ in range(5))
+        self.agreement.setMinimumHeight(LOWEST_PLOT)
         self.facts = TableView(wordy=True)
+
+        self._plots = row(self.agreement, self.residuals)
+        self._learning = row(self.importance)
+        comparison = column(self.scores, label(HELD_OUT, "faint"), self.errors)
+        comparison.setStretchFactor(self.errors, 1)
+        for view in (self.agreement, self.residuals):
+            self._plots.setStretchFactor(view, 3)
         self.tabs = QTabWidget()
-        self._terms = label("", "faint")
-        plots = column(row(self.agreement, self.residuals, self.curve), self._terms)
-        plots.setStretch(0, 1)
-        self.tabs.addTab(holder(plots), tr("Held-out samples"))
-        self.tabs.addTab(self.importance, tr("Which inputs matter"))
+        self.tabs.addTab(holder(self._plots), tr("Held-out samples"))
+        self.tabs.addTab(holder(comparison), tr("Simpler methods"))
+        self.tabs.addTab(holder(self._learning), tr("What it learned"))
         self.tabs.addTab(self.facts, tr("Model card"))
-        alarms = row(self.limit, self.alarms)
-        alarms.setStretchFactor(self.alarms, 1)
-        self._result = holder(column(self.comparison, self.scores, alarms))
-        layout = column(self.headline, self.warnings, self._result, self.tabs)
+
+        summary = row(self.figures, self.limit, self.alarms)
+        summary.setSpacing(WIDE)
+        summary.setStretchFactor(self.alarms, 1)
+        self._summary = holder(summary)
+        layout = column(self.headline, self.warnings, self.provisional, self._summary, self.tabs)
         layout.setStretchFactor(self.tabs, 1)
         layout.addStretch(0)
         self.setLayout(layout)
         workspace.limits_changed.connect(self._show_alarms)
 
     def show_waiting(self, text: str) -> None:
+        """Shows a text and empty plots, in place of a model."""
         self._model = None
-        self.headline.setText(text)
-        self._show_parts(finished=False)
+        self.headline.show_finding(text)
+        self.warnings.show_notices(())
+        self.simpler.hide()
+        self.provisional.hide()
+        self._arrange(finished=False)
         for view in (self.agreement, self.residuals, self.curve):
             view.show_chart(None)
 
     def show_outcomes(self, outcomes: Outcomes, curve: tuple[CurvePoint, ...], steps: str, target: Heading) -> None:
+        """Plots the held-out samples and the learning curve, as they stand."""
         self.agreement.show_chart(model_views.agreement_chart(outcomes, target))
         self.residuals.show_chart(model_views.residual_chart(outcomes, target))
         self.curve.show_chart(model_views.curve_chart(curve, steps, target) if curve else None)
-        self._terms.setText(sentences(TERMS, CURVE) if curve else TERMS)
+        self.curve.setVisible(bool(curve))
 
-    def show_model(self, model: Model, outgrown: bool = False) -> None:
-        """`outgrown` means that the open sheet has results enough for the model to be provisional no longer."""
-        self._show_warnings(model, outgrown)
+    def show_model(self, model: Model, *, outgrown: bool = False, can_train: bool = True) -> None:
+        """Shows a finished model. With `outgrown`, the open sheet has made it provisional no longer."""
+        card = model.card
+        notices = model_views.other_notices(model)
+        self.warnings.show_notices([each for each in notices if each.severity is not Severity.INFO])
+        learning = [each.text for each in notices if each.code == "provisional" and each.severity is Severity.INFO]
+        self.provisional.setText(sentences(*learning))
+        self.provisional.setVisible(bool(learning) and not outgrown)
+        self.simpler.setVisible(can_train and bool(card.recipe) and advice.worth_offering(model))
         if model is self._model:
             return
         self._model = model
-        card = model.card
-        self._show_parts(finished=True)
-        self.headline.setText(model_views.headline(model))
-        self.comparison.setText(model_views.against_baselines(model))
-        self.scores.show_table(model_views.scores_table(model))
+        self._arrange(finished=True)
+        self.headline.setText(advice.headline(model), advice.advice_tone(model))
+        if card.simpler and card.recipe:
+            self.simpler.setText(no_mnemonic(tr("Use “{method}”", method=_simpler_recipe(model).method.title)))
+        self.figures.show_figures(advice.key_figures(model))
+        self.scores.show_table(advice.scores_table(model))
+        self.errors.show_chart(advice.errors_chart(model))
         self.show_outcomes(card.held_out, card.curve, card.curve_steps, model.schema.target.heading)
-        self.curve.setVisible(bool(card.curve))
         self.importance.show_chart(model_views.importance_chart(model))
-        names, lines = zip(
-            *model_views.card_facts(model), *((tr("Note"), each.text) for each in card.notices), strict=True
-        )
-        self.facts.show_table(
-            Table(tr("Model card"), (Field(tr("Item"), texts(names)), Field(tr("Detail"), texts(lines))))
-        )
+        self.facts.show_table(model_views.facts_table(model))
         self._show_alarms()
 
-    def _show_warnings(self, model: Model, outgrown: bool) -> None:
-        def is_shown(notice: Notice) -> bool:
-            if notice.code == "provisional":
-                return not outgrown
-            # The headline already says so of a model with no skill.
-            return notice.severity is not Severity.INFO and notice.code != NO_SKILL
-
-        warnings = [notice.text for notice in model.card.notices if is_shown(notice)]
-        shown = warnings[:MOST_WARNINGS]
-        if more := len(warnings) - len(shown):
-            shown.append(trn("{count} more is on the model card.", "{count} more are on the model card.", more))
-        self.warnings.setText("\n".join(shown))
-        self.warnings.setVisible(bool(warnings))
-
-    def _show_parts(self, finished: bool) -> None:
-        self._result.setVisible(finished)
-        if not finished:
-            self.warnings.hide()
-        self.curve.show()
+    def _arrange(self, finished: bool) -> None:
+        """Puts the learning curve beside the plots during training, and afterwards leaves them the whole width."""
+        self._summary.setVisible(finished)
+        if finished:
+            self._learning.addWidget(self.curve)
+        else:
+            self._plots.addWidget(self.curve, 2)
+            self.curve.hide()
+            self.tabs.setCurrentIndex(0)
         self.tabs.show()
-        for tab in (1, 2):
+        for tab in range(1, self.tabs.count()):
             self.tabs.setTabEnabled(tab, finished)
+
+    def _ask_for_simpler(self) -> None:
+        if self._model:
+            self.simpler_wanted.emit(_simpler_recipe(self._model))
 
     def _show_alarms(self) -> None:
         if self._model:
             self.limit.show_target(self._model.schema.target.heading)
-            limit = self.limit.limit
-            alarms = count_alarms(self._model.card.held_out, limit.value) if limit else None
-            self.alarms.setText(
-                model_views.alarms_text(alarms) if alarms else tr("Type your limit to see missed and false alarms.")
-            )
+            if limit := self.limit.limit:
+                self.alarms.setText(model_views.alarms_text(count_alarms(self._model.card.held_out, limit.value)))
+            else:
+                self.alarms.setText(tr("Type a limit to count missed and false alarms."))
+
+
+def _simpler_recipe(model: Model) -> Recipe:
+    assert model.card.simpler
+    return Recipe.from_json(model.card.recipe).as_published(model.card.simpler.learner)
 
 
 class ModelChooser(QComboBox):
@@ -124,7 +145,7 @@ class ModelChooser(QComboBox):
     def __init__(self, workspace: WindowState) -> None:
         super().__init__()
         self._workspace = workspace
-        self.setAccessibleName(tr("Model on show"))
+        self.setAccessibleName(tr("Model shown"))
         self.activated.connect(lambda index: workspace.show_model(workspace.models[index]))
         workspace.models_changed.connect(self._list)
         self._list()

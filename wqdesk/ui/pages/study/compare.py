@@ -15,15 +15,16 @@ from wqdesk.ui.pages.filtering import filtered_samples
 from wqdesk.ui.pages.study.experiment import ExperimentPage
 from wqdesk.ui.pages.study.study_page import worded
 from wqdesk.ui.state.window_state import WindowState
-from wqdesk.ui.widgets.basic import STRETCH, caption, row, tip
+from wqdesk.ui.widgets.basic import caption, row, tip
+from wqdesk.ui.widgets.flow import flow
 
 MOST_REPEATS = 30
 
 
 class ComparePanel(ExperimentPage):
     invitation = tr(
-        "Run trains the recommended model and each method of the three papers on the same samples, and tests them "
-        "on the same held-out ones. Then pick a row to use it as the model."
+        "Is any method better than the recommended one? Press Run to train each method from the three papers on the "
+        "same samples, and test them all on the same held-out ones."
     )
 
     def __init__(self, workspace: WindowState) -> None:
@@ -31,18 +32,15 @@ class ComparePanel(ExperimentPage):
         self.repeats = QSpinBox(minimum=1, maximum=MOST_REPEATS)
         self.repeats.setKeyboardTracking(False)
         self.repeats.setToolTip(
-            tip(tr("Each repeat has another seed and, if the test samples are random, another draw."))
+            tip(tr("Each repeat uses a new seed. With random test samples, it also picks new ones."))
         )
         self.repeats.valueChanged.connect(self.invalidate)
         self.controls.addLayout(
-            row(
-                caption(tr("P&apers' methods"), self.preparation),
-                self.preparation,
-                caption(tr("Te&st on"), self.split),
-                self.split,
-                caption(tr("Re&peats"), self.repeats),
-                self.repeats,
-                STRETCH,
+            flow(
+                self.bar,
+                row(caption(tr("P&apers' methods"), self.preparation), self.preparation),
+                row(caption(tr("Te&st on"), self.split), self.split),
+                row(caption(tr("Re&peats"), self.repeats), self.repeats),
             )
         )
 
@@ -50,6 +48,10 @@ class ComparePanel(ExperimentPage):
         samples = filtered_samples(self.workspace)
         run = partial(compare, samples, self.recipe(), as_published=self.as_published, repeats=self.repeats.value())
         return worded(run, comparison_section)
+
+    def best_row(self) -> int:
+        comparison: Comparison = self.study
+        return comparison.methods.index(comparison.advised)
 
     def row_recipe(self, line: int) -> Recipe:
         comparison: Comparison = self.study

@@ -9,19 +9,19 @@ from wqdesk.ui.pages.study.recipe_bar import RecipeBar
 from wqdesk.ui.pages.study.study_page import StudyPage
 from wqdesk.ui.pages.study.subject import put_to_use, study_recipe
 from wqdesk.ui.state.window_state import WindowState
-from wqdesk.ui.widgets.basic import STRETCH, button, combo, no_mnemonic, row, tip
+from wqdesk.ui.widgets.basic import button, combo, no_mnemonic, tip
 
 PUBLISHED = "published"
 AIDED = "aided"
 PREPARATIONS = {PUBLISHED: tr("as published"), AIDED: tr("with logs and recent results")}
 PREPARATION_HELP = tr(
-    "As published, a method works on plain scales and sees only the inputs. Otherwise it gets what the "
+    "As published, a method uses only the inputs, on linear scales. Otherwise it gets what the "
     "recommended model has: log scales where they fit, and a correction by site, season and recent results."
 )
 
 
 class ExperimentPage(StudyPage):
-    """Subclasses lay out `preparation` and `split` among their controls, and override `row_recipe`."""
+    """Subclasses lay out `bar`, `preparation` and `split` among their controls, and override `row_recipe`."""
 
     def __init__(self, workspace: WindowState, title: str, *, with_model: bool) -> None:
         super().__init__(workspace, title, workspace.samples_changed, workspace.study_changed)
@@ -34,10 +34,9 @@ class ExperimentPage(StudyPage):
         self.split.setToolTip(tip(split.help))
         self.use_button = button("", self._use)
         self.use_button.setToolTip(
-            tip(tr("Trains the picked row's method, and compares it with the model in use first."))
+            tip(tr("Trains this method, and compares it with the model in use. Pick a row of the table to change it."))
         )
         self.tools.insertWidget(0, self.use_button)
-        self.controls.addLayout(row(self.bar, STRETCH))
         self.preparation.currentIndexChanged.connect(self.invalidate)
         self.split.currentIndexChanged.connect(self.invalidate)
         self.view.row_picked.connect(self._row_picked)
@@ -55,6 +54,10 @@ class ExperimentPage(StudyPage):
         """Returns the recipe of a row of the finished first table."""
         raise NotImplementedError
 
+    def best_row(self) -> int:
+        """Returns the row of the finished first table that is offered until the user picks another."""
+        return 0
+
     def need(self) -> EmptyState | None:
         return self.need_samples()
 
@@ -64,8 +67,10 @@ class ExperimentPage(StudyPage):
 
     def result_changed(self) -> None:
         self._picked = None
-        self.use_button.setText(tr("&Use the picked row"))
+        self.use_button.setText(tr("&Use this method"))
         self.use_button.setEnabled(False)
+        if self.result:
+            self._offer(self.best_row())
 
     def _follow_model(self) -> None:
         """Until the user chooses, the bar follows the model in use. A result stays with the choice that it had."""
@@ -73,11 +78,14 @@ class ExperimentPage(StudyPage):
             self.invalidate()
 
     def _row_picked(self, place: int, line: int) -> None:
-        table = self.view.tables[place].table
-        if self.result and table is self.result.tables[0]:
-            self._picked = line
-            self.use_button.setText(tr("&Use “{method}”", method=no_mnemonic(table.fields[0].text(line))))
-            self.use_button.setEnabled(True)
+        if self.result and self.view.tables[place].table is self.result.tables[0]:
+            self._offer(line)
+
+    def _offer(self, line: int) -> None:
+        assert self.result
+        self._picked = line
+        self.use_button.setText(tr("&Use “{method}”", method=no_mnemonic(self.result.tables[0].fields[0].text(line))))
+        self.use_button.setEnabled(True)
 
     def _use(self) -> None:
         if self._picked is not None:

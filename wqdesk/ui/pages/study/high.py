@@ -18,42 +18,36 @@ from wqdesk.ui.pages.filtering import filtered_samples
 from wqdesk.ui.pages.study.experiment import AIDED, ExperimentPage
 from wqdesk.ui.pages.study.study_page import worded
 from wqdesk.ui.state.window_state import WindowState
-from wqdesk.ui.widgets.basic import STRETCH, caption, combo, row, tip
+from wqdesk.ui.widgets.basic import caption, combo, row, tip
+from wqdesk.ui.widgets.flow import flow
 
 REFITS = {count: trn("{count} refit", "{count} refits", count) for count in (PAPERS_REFITS, 200)} | {0: tr("none")}
 
 
 class HighPanel(ExperimentPage):
     invitation = tr(
-        "Models tend to estimate the highest results too low. Run compares no correction with the sewer paper's two "
-        "remedies: a second model for high results (piecewise), and made-up high samples in training (SMOTE). "
-        "It also tries the paper's bootstrap interval, beside a corrected one."
+        "Models tend to underestimate the highest results. Press Run to try two remedies: a second model for high "
+        "results (piecewise), and synthetic high samples in training (SMOTE). The bootstrap interval is tested too."
     )
 
     def __init__(self, workspace: WindowState) -> None:
         super().__init__(workspace, TITLE, with_model=True)
         self.threshold = QLineEdit(placeholderText=tr("top 5%"))
         self.threshold.setFixedWidth(10 * self.fontMetrics().averageCharWidth() + 16)
-        self.threshold.setToolTip(
-            tip(tr("In the target's unit. Left empty, the top 5% of the training results are high."))
-        )
+        self.threshold.setToolTip(tip(tr("Results from this value up count as high. Leave it empty for the top 5%.")))
         self.refits = combo(REFITS)
-        self.refits.setToolTip(tip(tr("How often the BP network is trained afresh on a random draw of the samples.")))
+        self.refits.setToolTip(tip(tr("How many times the BP network is retrained on a random resample.")))
         self.preparation.setCurrentIndex(self.preparation.findData(AIDED))
         self.threshold.textEdited.connect(self.invalidate)
         self.threshold.returnPressed.connect(self.run)
         self.refits.currentIndexChanged.connect(self.invalidate)
         self.controls.addLayout(
-            row(
-                caption(tr("Hi&gh from"), self.threshold),
-                self.threshold,
-                caption(tr("M&ethod"), self.preparation),
-                self.preparation,
-                caption(tr("Te&st on"), self.split),
-                self.split,
-                caption(tr("&Bootstrap"), self.refits),
-                self.refits,
-                STRETCH,
+            flow(
+                self.bar,
+                row(caption(tr("Hi&gh from"), self.threshold), self.threshold),
+                row(caption(tr("M&ethod"), self.preparation), self.preparation),
+                row(caption(tr("Te&st on"), self.split), self.split),
+                row(caption(tr("&Bootstrap"), self.refits), self.refits),
             )
         )
 
@@ -63,12 +57,16 @@ class HighPanel(ExperimentPage):
         run = partial(study_high_results, filtered_samples(self.workspace), recipe, refits=self.refits.currentData())
         return worded(run, high_results_section)
 
+    def best_row(self) -> int:
+        study: HighResultsStudy = self.study
+        return study.strategies.index(study.advised)
+
     def row_recipe(self, line: int) -> Recipe:
         study: HighResultsStudy = self.study
         return study.strategies[line].arm.recipe
 
     def _typed_threshold(self) -> float:
-        """0 stands for the top 5%."""
+        """Returns the threshold, or 0 for the top 5%."""
         if not self.threshold.text().strip():
             return 0.0
         level, _ = parse_value(self.threshold.text())

@@ -91,7 +91,7 @@ class InputsDialog(QDialog):
         buttons.rejected.connect(self.reject)
         tick_all = button(tr("&All"), lambda: self.tick(tuple(titles)))
         tick_none = button(tr("&None"), lambda: self.tick(()))
-        advice = label(tr("With none ticked, wqdesk takes the suitable columns."))
+        advice = label(tr("If none is checked, the suggested columns are used."))
         layout = column(advice, columns, row(tick_all, tick_none, STRETCH, buttons))
         layout.setContentsMargins(12, 12, 12, 12)
         self.setLayout(layout)

@@ -6,15 +6,12 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QSplitter, QTabBar
 
-from wqdesk.engine.core.notice import Severity
 from wqdesk.engine.core.text import tr
 from wqdesk.engine.report.charts import Section
 from wqdesk.engine.report.views.study import StudySection
-from wqdesk.engine.report.wording import window_text
 from wqdesk.ui.widgets.basic import no_mnemonic
 from wqdesk.ui.widgets.section_view import SectionView
 
-MOST_NOTICES_WITH_THE_ANSWER = 2
 MOST_CHARTS_ON_A_SCREEN = 4
 LOWEST_CHART = 150
 LOWEST_CHART_IN_A_GRID = 250
@@ -74,7 +71,7 @@ class StudyView(SectionView):
             self._share_room(part)
 
     def _share_room(self, part: Section) -> None:
-        """A single chart goes beside its table where both fit. Otherwise a short table leaves the charts the rest."""
+        """Puts a single chart beside its table where both fit. Otherwise a short table leaves the charts the rest."""
         many = len(part.charts) > MOST_CHARTS_ON_A_SCREEN
         for chart in self.charts:
             chart.setMinimumHeight(LOWEST_CHART_IN_A_GRID if many else LOWEST_CHART)
@@ -98,12 +95,8 @@ class StudyView(SectionView):
 
 
 def _screens(study: StudySection) -> list[Section]:
-    """The notices come with the first part. Many would crowd out the answer, so then they have a part of their own."""
-    screens = [replace(part, summary=part.summary or study.summary) for part in study.parts]
-    notices = sorted(study.notices, key=lambda notice: notice.severity is Severity.INFO)
-    leading = notices
-    if len(notices) > MOST_NOTICES_WITH_THE_ANSWER:
-        leading = [notice for notice in notices[:MOST_NOTICES_WITH_THE_ANSWER] if notice.severity is not Severity.INFO]
-        screens.append(Section(tr("Notes ({count})", count=len(notices)), "\n\n".join(map(window_text, notices))))
-    screens[0] = replace(screens[0], notices=tuple(leading))
+    """Returns the parts as shown. One with no summary has the study's finding, and the first has its notices."""
+    screens = [part if part.summary else replace(part, summary=study.summary, tone=study.tone) for part in study.parts]
+    first = screens[0]
+    screens[0] = replace(first, notices=(*study.notices, *first.notices), figures=first.figures or study.figures)
     return screens

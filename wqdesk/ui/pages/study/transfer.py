@@ -23,8 +23,9 @@ from wqdesk.ui.pages.study.study_page import StudyPage, worded
 from wqdesk.ui.state.messages import MessageAction
 from wqdesk.ui.state.saving import save
 from wqdesk.ui.state.window_state import WindowState
-from wqdesk.ui.widgets.basic import STRETCH, button, caption, combo, fill_combo, row, tip
+from wqdesk.ui.widgets.basic import button, caption, combo, fill_combo, row, tip
 from wqdesk.ui.widgets.file_dialogs import MODEL, ask_to_save
+from wqdesk.ui.widgets.flow import flow
 
 MOST_SITES_LISTED = 1000
 MOST_SCORED_UNASKED = 20_000
@@ -43,21 +44,17 @@ class TransferPanel(StudyPage):
         self._outside = OutsideWorkbooks(workspace, self)
         self._outside.read.connect(self._choose)
         self.add_button = button(tr("&Add workbooks…"), self._outside.ask_to_add)
-        self.add_button.setToolTip(tip(tr("Each is scored as a data set of its own. The open workbook stays open.")))
+        self.add_button.setToolTip(tip(tr("Each workbook is scored separately. Your own workbook stays open.")))
         self.remove_button = button(tr("Rem&ove"), self._remove)
-        self.remove_button.setToolTip(tip(tr("Takes this added workbook out of the table.")))
-        self.check_button = button(tr("&Check the reading…"), self._check_reading)
-        self.check_button.setToolTip(
-            tip(tr("Shows how this added workbook was read, and asks about any doubtful column."))
-        )
-        self.use_button = button(tr("&Use the winner"), self._use)
+        self.remove_button.setToolTip(tip(tr("Removes this workbook from the comparison.")))
+        self.check_button = button(tr("&Check how it was read…"), self._check_reading)
+        self.check_button.setToolTip(tip(tr("Shows how this workbook was read, and asks about any unclear column.")))
+        self.use_button = button(tr("&Use recalibrated"), self._use)
         self.use_button.setToolTip(
-            tip(tr("Puts the best recalibration in use for the open workbook, marked provisional."))
+            tip(tr("Uses the recalibrated model for the open workbook. It is marked provisional."))
         )
-        self.save_button = button(tr("Save the &winner…"), self._save)
-        self.save_button.setToolTip(
-            tip(tr("Writes the best recalibration to a model file, for the other site to open."))
-        )
+        self.save_button = button(tr("Sa&ve recalibrated…"), self._save)
+        self.save_button.setToolTip(tip(tr("Saves the recalibrated model to a file that the other site can open.")))
         self.data_set = combo()
         self.site = combo()
         self.count = QSpinBox(minimum=FEWEST_LOCAL, maximum=MOST_LOCAL, value=USUAL_LOCAL)
@@ -69,14 +66,10 @@ class TransferPanel(StudyPage):
         for place, widget in enumerate((ModelChooser(workspace), self.add_button, self.use_button, self.save_button)):
             self.tools.insertWidget(place, widget)
         self.controls.addLayout(
-            row(
-                caption(tr("Recalibrate &to"), self.data_set),
-                self.data_set,
-                caption(tr("&Site"), self.site),
-                self.site,
-                caption(tr("&Latest results"), self.count),
-                self.count,
-                STRETCH,
+            flow(
+                row(caption(tr("Recalibrate &to"), self.data_set), self.data_set),
+                row(caption(tr("&Site"), self.site), self.site),
+                row(caption(tr("&Latest results"), self.count), self.count),
                 self.check_button,
                 self.remove_button,
             )
@@ -90,7 +83,7 @@ class TransferPanel(StudyPage):
         fill_combo(self.data_set, {key: data.name for key, data in data_sets.items()})
         chosen = data_sets.get(self.data_set.currentData())
         sites = sorted(set(chosen.samples.sites) - {""})[:MOST_SITES_LISTED] if chosen else []
-        fill_combo(self.site, {"": tr("the whole sheet")} | {site_key(name): name for name in sites})
+        fill_combo(self.site, {"": tr("all sites")} | {site_key(name): name for name in sites})
         self.site.setEnabled(len(sites) > 1)
         for each in (self.check_button, self.remove_button):
             each.setEnabled(self.data_set.currentData() in self._outside.data_sets)

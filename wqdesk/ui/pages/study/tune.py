@@ -19,18 +19,18 @@ from wqdesk.ui.pages.study.search import SearchPage
 from wqdesk.ui.pages.study.study_page import worded
 from wqdesk.ui.pages.study.subject import present_model
 from wqdesk.ui.state.window_state import WindowState
-from wqdesk.ui.widgets.basic import STRETCH, caption, clear, combo, label, row, tip
+from wqdesk.ui.widgets.basic import caption, clear, combo, label, row, tip
+from wqdesk.ui.widgets.flow import flow
 
 GREEDY_HELP = tr(
-    "Finds the best value of the first setting, keeps it, and goes on to the next. Quicker than a whole grid."
+    "Finds the best value of the first setting, keeps it, and moves on to the next. It is faster than a full grid."
 )
 
 
 class TunePanel(SearchPage):
     invitation = tr(
-        "Choose a preset, change its values if you like, and press Run. Put a semicolon between values. Each "
-        "combination is scored by cross-validation: five stretches of the training period are each estimated from "
-        "the other four. The best is then set against the default, and the model in use, on the test period."
+        "Would other settings work better? Pick a preset, edit its values if you like (separate them with semicolons), "
+        "and press Run. The best settings in cross-validation are tested against the defaults and the model in use."
     )
 
     def __init__(self, workspace: WindowState) -> None:
@@ -45,9 +45,9 @@ class TunePanel(SearchPage):
         self.greedy.setToolTip(tip(GREEDY_HELP))
         self.every = QCheckBox(tr("Show &all settings"))
         self.count = label("", "faint", wrap=False)
-        self.controls.addLayout(row(self.bar, *self.switches.values(), STRETCH))
+        self.controls.addLayout(flow(self.bar, *self.switches.values()))
         self.controls.addLayout(
-            row(caption(tr("&Preset"), self.preset), self.preset, self.greedy, self.every, STRETCH, self.count)
+            flow(row(caption(tr("&Preset"), self.preset), self.preset), self.greedy, self.every, self.count)
         )
         self.controls.addLayout(self._grid)
         self.preset.currentIndexChanged.connect(self._show_preset)
@@ -96,7 +96,7 @@ class TunePanel(SearchPage):
         self.greedy.setChecked(self._preset.greedy)
 
     def _lay_out(self, typed: dict[str, str]) -> None:
-        """A setting that the user has changed stays on show."""
+        """Shows a box for each setting in the grid, and for any other that the user has changed."""
         plan = self._preset
         clear(self._grid)
         self.boxes = {}

@@ -1,0 +1,168 @@
+"""Whether a model is any good: one piece of advice, its reasons, and the table that they are read from."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from wqdesk.engine.core.arrays import median, texts
+from wqdesk.engine.core.text import (
+    format_amount,
+    format_confidence,
+    format_number,
+    format_share,
+    sentences,
+    tr,
+    trn,
+    with_unit,
+)
+from wqdesk.engine.core.tone import Tone
+from wqdesk.engine.models.card import Advice, Baseline
+from wqdesk.engine.models.model import Model
+from wqdesk.engine.models.skill import misses_too_often
+from wqdesk.engine.report.charts import Chart, Series, SeriesKind
+from wqdesk.engine.report.tables import Field, Table
+from wqdesk.engine.report.views.scores import score_fields
+
+CONSTANT = "constant"
+NO_DIFFERENCE = 0.005
+
+
+def advice_tone(model: Model) -> Tone:
+    """Returns the tone of the model's advice."""
+    if model.card.advice is Advice.DO_NOT_USE:
+        return Tone.ALARM
+    return Tone.WATCH if model.card.advice is Advice.USE_SIMPLER or _is_unproven(model) else Tone.GOOD
+
+
+def headline(model: Model) -> str:
+    """Returns the advice as its first sentence, and then its reasons."""
+    card = model.card
+    if card.advice is Advice.DO_NOT_USE:
+        remedy = tr("Choose inputs that rise and fall with the results, or train again when you have more of them.")
+        better = _comparison(model, card.simpler) if worth_offering(model) and card.simpler else remedy
+        return sentences(tr("Do not use this model."), _no_skill(model), better)
+    if card.simpler:
+        advice = tr("Use a simpler method: {method}.", method=card.simpler.title)
+        return sentences(advice, _accuracy(model), _comparison(model, card.simpler))
+    best = max(_rivals(model), key=lambda each: each.error_ratio)
+    if not _is_unproven(model):
+        return sentences(tr("Use this model."), _accuracy(model), _comparison(model, best), _narrow(model))
+    doubt = tr(
+        "It has not yet shown that it follows the ups and downs of the results (R² = {r2}).",
+        r2=format_number(card.held_out.scores().r2, 2),
+    )
+    advice = tr("Use this model with care: rely on its interval, not on the estimate.")
+    return sentences(advice, doubt, _accuracy(model), _comparison(model, best), _narrow(model))
+
+
+def worth_offering(model: Model) -> bool:
+    """Returns whether a simpler method clearly beats the model, and has some skill of its own."""
+    card = model.card
+    return card.simpler is not None and (card.advice is Advice.USE_SIMPLER or card.simpler.scores.r2 > 0)
+
+
+def key_figures(model: Model) -> tuple[tuple[str, str], ...]:
+    """Returns the model's main scores, each with its caption."""
+    held_out = model.card.held_out
+    scores = held_out.scores()
+    inside = tr("{inside_count} of {count}", inside_count=int(held_out.inside.sum()), count=len(held_out))
+    return (
+        (tr("Average error (MAE)"), format_amount(scores.mae, model.schema.target.heading.unit)),
+        (tr("Inside the {confidence} interval", confidence=format_confidence(model.confidence)), inside),
+        (tr("R²"), format_number(scores.r2, 2)),
+    )
+
+
+def scores_table(model: Model) -> Table:
+    """Returns the scores of the model and of every simpler method that its headline may mention."""
+    card = model.card
+    unit = model.schema.target.heading.unit
+    own = card.held_out.scores()
+    rivals = _rivals(model)
+    scores = [own, *(each.scores for each in rivals)]
+    fields = [
+        Field(tr("Method"), texts([card.title, *(each.title for each in rivals)])),
+        *score_fields(scores, unit, ("count", "r2", "rmse", "mae", "mape", "coverage")),
+    ]
+    paired = np.array([own.mae, *(each.model_mae for each in rivals)])
+    if not np.allclose(paired, own.mae):
+        meaning = tr(
+            "A simpler method may not estimate every sample. This is the model's MAE on the ones that it does."
+        )
+        fields.append(Field(with_unit(tr("Model's MAE on the same samples"), unit), paired, help=meaning))
+    return Table(tr("Scores on held-out samples"), tuple(fields))
+
+
+def errors_chart(model: Model) -> Chart:
+    """Returns the MAE of the model and of each simpler method, as bars."""
+    rivals = _rivals(model)
+    errors = np.array([model.card.held_out.scores().mae, *(each.scores.mae for each in rivals)])
+    bars = Series("", SeriesKind.BARS, np.arange(len(errors), dtype=float), errors)
+    names = (model.card.title, *(each.title for each in rivals))
+    label = with_unit(tr("MAE"), model.schema.target.heading.unit)
+    return Chart(tr("Average error of each method (shorter is better)"), "", label, (bars,), names)
+
+
+def _rivals(model: Model) -> list[Baseline]:
+    return [*model.card.baselines, _constant(model)]
+
+
+def _constant(model: Model) -> Baseline:
+    """Returns the best constant guess at the held-out results, which is their median."""
+    observed, estimate = model.card.held_out.exact
+    guess = median(observed)
+    title = tr("Always {guess}", guess=format_amount(guess, model.schema.target.heading.unit))
+    constant = Baseline.of(CONSTANT, title, observed, np.full(len(observed), guess), estimate)
+    # Its own error is zero where all the results are alike, as when all are non-detects.
+    return constant if np.ptp(observed) else replace(constant, chance_margin=np.inf)
+
+
+def _is_unproven(model: Model) -> bool:
+    return model.card.held_out.scores().r2 <= 0
+
+
+def _no_skill(model: Model) -> str:
+    observed, _ = model.card.held_out.exact
+    return trn(
+        "On {count} held-out sample, it was not clearly better than always guessing {guess}.",
+        "On {count} held-out samples, it was not clearly better than always guessing {guess}.",
+        len(observed),
+        guess=format_amount(median(observed), model.schema.target.heading.unit),
+    )
+
+
+def _accuracy(model: Model) -> str:
+    target = model.schema.target.heading
+    scores = model.card.held_out.scores()
+    return trn(
+        "On {count} held-out sample, its estimate of {target} was off by {error}.",
+        "On {count} held-out samples, its estimates of {target} were off by {error} on average.",
+        scores.count,
+        target=target.short_name,
+        error=format_amount(scores.mae, target.unit),
+    )
+
+
+def _narrow(model: Model) -> str:
+    if not misses_too_often(model.card.held_out.inside, model.confidence):
+        return ""
+    return tr("More results fell outside the interval than should, so allow some extra margin.")
+
+
+def _comparison(model: Model, rival: Baseline) -> str:
+    """Says how the model's error compares with a simpler method's, and whether the difference could be chance."""
+    unit = model.schema.target.heading.unit
+    about = {"method": rival.title, "error": format_amount(rival.scores.mae, unit)}
+    if abs(1 - rival.error_ratio) < NO_DIFFERENCE:
+        return tr("“{method}” did equally well.", method=rival.title)
+    if rival.wins:
+        share = format_share(1 - 1 / rival.error_ratio)
+        difference = tr("“{method}” was {share} closer, with an error of {error}.", share=share, **about)
+    else:
+        share = format_share(1 - rival.error_ratio)
+        difference = tr(
+            "That error is {share} smaller than that of the best simpler method, “{method}”.",
+            share=share,
+            method=rival.title,
+        )
+    return sentences(difference, tr("The difference could be chance.") if rival.within_chance else "")
