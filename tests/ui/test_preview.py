@@ -50,7 +50,7 @@ def test_rows_are_marked_in_words(preview):
         "2  header",
         "3  sample",
         "4  sample",
-        "5  skipped: mean or total",
+        "5  skipped: average or total",
     ]
     assert dialog.model.headerData(2, Qt.Orientation.Horizontal) == "C"
     assert dialog.model.index(0, 0).data() == "<b>Title"

@@ -231,7 +231,7 @@ def test_every_row_is_accounted_for(tmp_path):
         (2, "blank"),
         (3, "header"),
         (6, "repeated header"),
-        (9, "mean or total"),
+        (9, "average or total"),
         (10, "no sample"),
     ]
     assert reading.accounting.startswith("10 rows = 4 samples + 6 skipped")

@@ -157,12 +157,10 @@ def test_a_long_export_keeps_fractions_apart_and_leaves_out_what_is_no_sample():
     ]
     reading = reading_of([EXPORT, *rows])
     found = meanings(reading)
-    assert (found["bod5"], found["tp"]) == ([4, 5, 6, 7, "<2"], [1, 2, 3, 4, "<0.05"])
-    assert found["Phosphorus, Suspended"][-1] == 0.5
-    assert [(run.reason, run.last - run.first + 1) for run in reading.skipped[1:]] == [
-        ("quality control", 2),
-        ("mean or total", 1),
-    ]
+    assert (found["bod5"], found["tp"]) == ([4, 5, 6, 7, "<2", None], [1, 2, 3, 4, "<0.05", None])
+    assert found["Phosphorus, Suspended"][4] == 0.5
+    assert written(reading.samples.results[-1]) == [*[None] * 5, 5.5], "a reported average is a column of its own"
+    assert [(run.reason, run.last - run.first + 1) for run in reading.skipped[1:]] == [("QC or rejected", 2)]
 
 
 def test_a_permit_export_keeps_locations_and_statistics_apart():

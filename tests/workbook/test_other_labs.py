@@ -6,7 +6,6 @@ import pytest
 from workbook.lab_sheets import meanings, written
 
 from wqdesk.engine.samples.headings import describe
-from wqdesk.engine.workbook.first_look import first_look
 from wqdesk.engine.workbook.reading import read_text
 
 
@@ -190,7 +189,7 @@ def test_names_that_lead_an_undated_table_are_its_sites_and_that_is_said():
     rows += [[site, phase, 3 + n, 7] for n, site in enumerate(("Mill", "Weir", "Ford")) for phase in ("pre", "post")]
     reading = reading_of(rows)
     assert list(meanings(reading)) == ["site", "bod5"]
-    assert [doubt.column.name for doubt in first_look(reading.samples).doubts] == ["Paikka"]
+    assert [notice.column for notice in reading.samples.notices if notice.code == "site_from_values"] == ["Paikka"]
     assert "site" not in meanings(reading_of([["Season", *rows[0][1:]], *rows[1:]]))
 
 
@@ -256,9 +255,9 @@ def test_nh3_far_below_the_total_ammonia_is_its_unionised_part(nh3, test):
         (["Temp", "TP", "TSS", "COD"], [28, 9, 2, 35], []),
     ],
 )
-def test_results_that_look_like_another_unit_are_marked_in_the_first_look(header, row, doubted):
+def test_results_that_look_like_another_unit_get_a_notice(header, row, doubted):
     samples = reading_of([["Date", *header], *([date(n), *row] for n in range(3))]).samples
-    assert [doubt.column.name for doubt in first_look(samples).doubts] == doubted
+    assert [notice.column for notice in samples.notices if notice.code == "unit_doubt"] == doubted
 
 
 def test_u_among_several_flags_marks_a_non_detect():

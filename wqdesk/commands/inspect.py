@@ -1,6 +1,7 @@
 """wqdesk inspect: show how a file is read."""
 
 import argparse
+from itertools import starmap
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,9 @@ from wqdesk.commands.reading import add_reading_options, read_files
 from wqdesk.engine.core.progress import Progress
 from wqdesk.engine.core.text import in_english
 from wqdesk.engine.samples.columns import SIGNS, Column, Role
+from wqdesk.engine.samples.questions import Question
+
+_MOST_ANSWERS = 8
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -25,15 +29,32 @@ def run(options: argparse.Namespace, progress: Progress) -> Outcome:
         "samples": len(samples),
         "rows": samples.rows.tolist(),
         "columns": [_described(column) for column in samples.columns] if options.json else [],
-        "questions": [{"topic": question.topic, "text": in_english(question.text)} for question in samples.questions],
+        "questions": [
+            {"topic": each.topic, "text": each.text, "answers": {answer.value: answer.text for answer in each.answers}}
+            for each in samples.questions
+        ],
         "cells": {**vars(reading.fates), "left_out": {in_english(why): n for why, n in reading.fates.left_out.items()}},
         "skipped": [
             {**vars(run), "source": run.source.label, "reason": in_english(run.reason)} for run in reading.skipped
         ],
     }
     return Outcome(
-        data, "\n".join([reading.accounting, reading.fates.text, *map(_line, samples.columns)]), samples.notices
+        data,
+        "\n".join(
+            [
+                reading.accounting,
+                reading.fates.text,
+                *map(_line, samples.columns),
+                *starmap(_asked, enumerate(samples.questions, 1)),
+            ]
+        ),
+        samples.notices,
     )
+
+
+def _asked(number: int, question: Question) -> str:
+    answers = (f'  --answer "{number}={answer.value}"  {answer.text}' for answer in question.answers[:_MOST_ANSWERS])
+    return "\n".join([f"{number}. {question.text}", *answers])
 
 
 def _values(column: Column) -> list[object]:

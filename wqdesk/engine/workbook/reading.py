@@ -186,12 +186,12 @@ def _as_detected(
 
 
 def _layouts(files: list[list[Sheet]], options: ReadOptions, progress: Progress) -> list[list[Layout]]:
-    def layout(sheet: Sheet, wanted: Sheet | None) -> Layout:
-        if sheet.codes.size and wanted in (None, sheet):
-            return find_layout(sheet, options, progress)
+    def layout(sheet: Sheet, sheets: list[Sheet]) -> Layout:
+        if sheet.codes.size and _named(sheets, options) in (None, sheet):
+            return find_layout(sheet, options, progress, [other for other in sheets if other is not sheet])
         return Layout(sheet, np.full(len(sheet.rows), RowKind.OTHER_TABLE, np.int8), None, [])
 
-    return [[layout(sheet, _named(sheets, options)) for sheet in sheets] for sheets in files]
+    return [[layout(sheet, sheets) for sheet in sheets] for sheets in files]
 
 
 def _named(sheets: list[Sheet], options: ReadOptions) -> Sheet | None:

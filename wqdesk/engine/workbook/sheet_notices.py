@@ -13,7 +13,7 @@ from wqdesk.engine.workbook.layout.table import RawTable, RowKind
 from wqdesk.engine.workbook.options import ENCODINGS, ReadOptions, unused_option
 
 _MOST_NAMED = 6
-_REPORTED_KINDS = (RowKind.OTHER_TABLE, RowKind.CONTROL, RowKind.SUMMARY, RowKind.LIMITS)
+_REPORTED_KINDS = (RowKind.OTHER_TABLE, RowKind.CONTROL, RowKind.REPEAT, RowKind.SUMMARY, RowKind.LIMITS)
 _SURE_ENCODINGS = ("utf_8", "utf_16")
 _LONGEST_EXAMPLE = 24
 

@@ -121,7 +121,7 @@ def choose_tables(files: Sequence[Sequence[Layout]], options: ReadOptions) -> li
 def _profiles(layouts: Sequence[Layout]) -> list[_Profile]:
     tables = [table for layout in layouts for table in layout.tables]
     named = {found.meaning for table in tables for found in label(table.sheet.source.sheet).analytes[:1]}
-    for table in tables if len(named) > 1 else ():
+    for table in (table for table in tables if len(named) > 1 and table.mapped.shape != "sites"):
         name_test(table, surely=True)
     return [profile for profile in map(_Profile, tables) if profile.results]
 

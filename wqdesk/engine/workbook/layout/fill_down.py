@@ -10,9 +10,9 @@ from wqdesk.engine.core.arrays import Bools, Texts
 from wqdesk.engine.core.notice import Notice, Severity
 from wqdesk.engine.core.text import tr
 from wqdesk.engine.samples.columns import BELOW, EXACT, Role
+from wqdesk.engine.samples.questions import AnswerOption, audit_question
 from wqdesk.engine.samples.vocabulary import cell_words, label, squeezed
 from wqdesk.engine.workbook.files.sheet import EMPTY, GAP, NUMBER, TEXT
-from wqdesk.engine.workbook.layout.long_columns import is_long, value_columns
 from wqdesk.engine.workbook.layout.table import RawColumn, RawTable
 from wqdesk.engine.workbook.options import ReadOptions
 from wqdesk.engine.workbook.parsing.numbers import says_below, sign_of
@@ -21,6 +21,9 @@ from wqdesk.engine.workbook.parsing.roles import assign_roles
 
 _MOST_SIGNS = 40
 _LONGEST_FLAG = 4
+MOST_QUALIFIED = 0.8
+"""The share of an export's results that may have a sign with no question."""
+FEWEST_ALL_QUALIFIED = 10
 _LEAST_BLANK_SHARE = 0.3
 """Of a column that is filled in only at the top of each block."""
 
@@ -30,7 +33,7 @@ def fill_blocks(table: RawTable, options: ReadOptions) -> None:
     roles = assign_roles(table.fields, options)
     site = roles.holder(Role.SITE)
     date = roles.holder(Role.DATE)
-    long = is_long(table)
+    long = table.mapped.shape == "results"
     places = [field for field in table.fields if purpose(field.heading) in ("site", "place")]
     # Rows can share a date only if something else tells them apart.
     apart = site or long or roles.holder(Role.ID) or any(purpose(field.heading) == "time" for field in table.fields)
@@ -63,25 +66,67 @@ def _dittos(field: RawColumn) -> Bools:
     return np.isin(field.codes, [code for code in short if squeezed(field.pool.cells[code]) in cell_words("ditto")])
 
 
+def attach_qualifiers(table: RawTable, options: ReadOptions) -> None:
+    """Gives an export's results the signs in its column of qualifiers: the user's, or else any that seem to be one."""
+    parts = table.mapped.parts
+    index, result = next((n, field) for n, field in enumerate(table.fields) if field.name == parts["result"])
+    if told := next((field for field in table.fields if field.name == options.export.get("qualifier")), None):
+        table.fields[index] = replace(result, signs=_told_signs(told))
+    if told or options.export.get("qualifier") == "" or table.mapped.format:
+        return
+    taken = [name for part, name in parts.items() if part != "limit"]
+    # A permit's limit has a "<=" of its own.
+    free = [f for f in table.fields if f.name not in taken and not _describes_a_limit(f)]
+    found = {field: signs for field in free if (signs := _signs(field, result)) is not None}
+    if not found:
+        return
+    signs = result.signs
+    for own in found.values():
+        signs = np.where(own != 0, own, signs)
+    table.fields[index] = replace(result, signs=signs)
+    main = max(found, key=lambda field: np.count_nonzero(found[field]))
+    table.fields = [field for field in table.fields if field is main or field not in found]
+    parts = {part: name for part, name in parts.items() if name != main.name}
+    table.mapped = replace(table.mapped, parts={**parts, "qualifier": main.name})
+    if len(signs) >= FEWEST_ALL_QUALIFIED and np.count_nonzero(signs) > MOST_QUALIFIED * len(signs):
+        finding = tr("{column} puts a < or > on nearly every result.", column=main.name)
+        answers = [
+            AnswerOption("yes", tr("Yes"), {"export": {"qualifier": main.name}}),
+            AnswerOption("no", tr("No, ignore it"), {"export": {"qualifier": ""}}),
+        ]
+        asking = tr("Do those signs belong to the results?")
+        table.questions.append(audit_question("test", "all_qualified", finding, asking, answers, column=main.name))
+
+
+def _describes_a_limit(field: RawColumn) -> bool:
+    words = label(field.heading.label)
+    return words.has("limit") and not words.has("detection") and not _answer_for_non_detect(field)
+
+
+def _told_signs(field: RawColumn) -> NDArray[np.int8]:
+    if (answers := _answers(field)) is not None:
+        return np.where(answers == (_answer_for_non_detect(field) or "yes"), BELOW, EXACT).astype(np.int8)
+    texts, inverse = np.unique(field.texts(), return_inverse=True)
+    return np.array([_sign_among_flags(text) or EXACT for text in texts], np.int8)[inverse]
+
+
 def attach_signs(table: RawTable) -> None:
     """Moves each column of "<" and ">" into the results that it stands beside."""
     fields = list(table.fields)
-    values = value_columns(table) if is_long(table) else []
-    signs = {index: found for index, field in enumerate(fields) if (found := _signs(field, values)) is not None}
+    signs = {index: found for index, field in enumerate(fields) if (found := _signs(field)) is not None}
     numeric = {index for index, field in enumerate(fields) if _takes_signs(field) and index not in signs}
     # Where a column of signs has results on both sides, the outermost one shows the sheet's habit.
     habit = sum((index + 1 in numeric) - (index - 1 in numeric) for index in signs)
     attached = set()
-    valued = [fields.index(values[0])] if len(values) == 1 else []
     for index, found in signs.items():
         field = fields[index]
         words = label(field.heading.label)
         before = habit > 0 or (habit == 0 and not words.has("flag"))
         sides = [n for n in ((index + 1, index - 1) if before else (index - 1, index + 1)) if n in numeric]
         named = [n for n in [*sides, *sorted(numeric)] if _is_named_in(fields[n], field)]
-        for target in (valued or named or sides)[:1]:
+        for target in (named or sides)[:1]:
             fields[target] = replace(fields[target], signs=np.where(found != 0, found, fields[target].signs))
-            if not named and not valued and len(sides) > 1 and found.any():
+            if not named and len(sides) > 1 and found.any():
                 text = tr(
                     "The signs in {name} are taken to belong to {results}.",
                     name=field.name,
@@ -131,8 +176,8 @@ def _answer_for_non_detect(field: RawColumn) -> str | None:
     return "yes" if any(map(says_below, endings)) else None
 
 
-def _signs(field: RawColumn, results: list[RawColumn]) -> NDArray[np.int8] | None:
-    """Returns the signs in a column that holds them. `results` are those of a long export."""
+def _signs(field: RawColumn, result: RawColumn | None = None) -> NDArray[np.int8] | None:
+    """Returns the signs in a column that holds them. `result` is the column of results of a long export."""
     words = label(field.heading.label)
     if (marking := _answer_for_non_detect(field)) and (answers := _answers(field)) is not None:
         return np.where(answers == marking, BELOW, EXACT).astype(np.int8)
@@ -146,20 +191,22 @@ def _signs(field: RawColumn, results: list[RawColumn]) -> NDArray[np.int8] | Non
     ]
     is_qc = words.ends_with("flag_short") and bool(np.isnan(field.values).all())
     is_flags = is_qc or words.has("flag")
-    signs = [_sign_among_flags(text) if is_qc or (is_flags and "," in text) else sign_of(text) for text in texts]
+    signs = [
+        _sign_among_flags(text) if is_qc or (is_flags and re.search("[,;]", text)) else sign_of(text) for text in texts
+    ]
     called = is_flags or words.has("sign") or field.headless
     bare = any(re.fullmatch("[<>＜＞≤≥]=?", text) for text in texts)
     found = np.array([sign or 0 for sign in signs], np.int8)[inverse]
     if any(signs) and (bare or called) and (None not in signs or (bare and called) or is_flags):
         return found
     # Under any header, "ND" among other short codes marks a non-detect, where the export's result is blank or 0.
-    if len(results) != 1 or field is results[0]:
+    if result is None:
         return None
     is_coded = all(len(text) <= _LONGEST_FLAG and not any(map(str.isdigit, text)) for text in texts)
     is_below = np.array([says_below(text) for text in texts])[inverse]
-    return found if is_coded and is_below.any() and not (results[0].values[is_below] > 0).any() else None
+    return found if is_coded and is_below.any() and not (result.values[is_below] > 0).any() else None
 
 
 def _sign_among_flags(text: str) -> int | None:
     """A result may carry several flags, as in "J,U". Among such flags L may mean off-scale high, so it says nothing."""
-    return next(filter(None, (sign_of(flag) for flag in text.split(",") if squeezed(flag) != "l")), None)
+    return next(filter(None, (sign_of(flag) for flag in re.split("[,;]", text) if squeezed(flag) != "l")), None)

@@ -1,5 +1,6 @@
 """Finding the tables in a sheet, and accounting for each of its rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,14 +14,18 @@ from wqdesk.engine.samples.columns import Heading, Role, column_letters
 from wqdesk.engine.samples.headings import describe, with_places, with_unit
 from wqdesk.engine.samples.vocabulary import label
 from wqdesk.engine.workbook.files.sheet import DATE, EMPTY, NUMBER, TEXT, Sheet
+from wqdesk.engine.workbook.formats import format_of
 from wqdesk.engine.workbook.layout.captions import SITE_FROM_TITLE, add_column, apply_captions
 from wqdesk.engine.workbook.layout.dated_blocks import dated_blocks
-from wqdesk.engine.workbook.layout.fill_down import attach_signs, fill_blocks
+from wqdesk.engine.workbook.layout.declared import apply_format, name_sites
+from wqdesk.engine.workbook.layout.fill_down import attach_qualifiers, attach_signs, fill_blocks
 from wqdesk.engine.workbook.layout.header import Header, find_anchor, read_header, tests_named, texts_in, unnamed
-from wqdesk.engine.workbook.layout.long_columns import is_long
+from wqdesk.engine.workbook.layout.left_out import audit_rows, leave_out_marked, leave_out_repeats
+from wqdesk.engine.workbook.layout.long_columns import name_test_codes, propose_export
+from wqdesk.engine.workbook.layout.matrix import site_columns, unpivot
 from wqdesk.engine.workbook.layout.pivot import pivot
 from wqdesk.engine.workbook.layout.row_kinds import RowClassifier
-from wqdesk.engine.workbook.layout.table import RawColumn, RawTable, RowKind
+from wqdesk.engine.workbook.layout.table import Mapped, RawColumn, RawTable, RowKind
 from wqdesk.engine.workbook.options import ReadOptions
 from wqdesk.engine.workbook.parsing.purposes import purpose
 
@@ -38,8 +43,11 @@ class Layout:
     tables: list[RawTable]
 
 
-def find_layout(sheet: Sheet, options: ReadOptions, progress: Progress) -> Layout:
-    """Returns a sheet's headers, its tables, and the kind of each row, after turning it if its samples run across."""
+def find_layout(sheet: Sheet, options: ReadOptions, progress: Progress, others: Sequence[Sheet] = ()) -> Layout:
+    """Returns a sheet's headers, its tables, and the kind of each row, after turning it if its samples run across.
+
+    `others` are the file's other sheets, one of which may name the codes of an export's tests.
+    """
     told = options.header_row is not None
     if options.samples_in == "columns" or (not options.samples_in and not told and _runs_across(sheet)):
         sheet = sheet.turn()
@@ -54,23 +62,49 @@ def find_layout(sheet: Sheet, options: ReadOptions, progress: Progress) -> Layou
         progress.check()
         row_kinds[header.rows] = RowKind.HEADER
         lines = header.rows[0] + np.flatnonzero(row_kinds[header.rows[0] : end] == RowKind.TITLE)
-        for table in _tables(sheet, header, lines, row_kinds) if len(lines) else ():
+        for table in _tables(sheet, header, lines, row_kinds, options) if len(lines) else ():
             row_kinds[table.lines] = RowKind.SAMPLE
-            fill_blocks(table, options)
-            attach_signs(table)
-            tables.append(pivot(table, row_kinds, options, progress) if is_long(table) else table)
+            tables.append(_a_row_for_each_sample(table, row_kinds, options, others, progress))
     return Layout(sheet, row_kinds, first, tables)
 
 
-def _tables(sheet: Sheet, header: Header, lines: Ints, row_kinds: NDArray[np.int8]) -> list[RawTable]:
+def _a_row_for_each_sample(
+    table: RawTable, row_kinds: NDArray[np.int8], options: ReadOptions, others: Sequence[Sheet], progress: Progress
+) -> RawTable:
+    """Returns the table without the rows that are no samples, and reshaped if it is an export or a table of sites."""
+    table.mapped = Mapped(list(table.fields))
+    if options.shape in (None, "results") and (known := format_of(table.layout)):
+        apply_format(table, known, options)
+    else:
+        propose_export(table, options)
+        fill_blocks(table, options)
+    is_export = table.mapped.shape == "results"
+    if is_export and "result 2" not in table.mapped.parts:
+        attach_qualifiers(table, options)
+    else:
+        attach_signs(table)
+    leave_out_marked(table, row_kinds, options)
+    leave_out_repeats(table, row_kinds, options)
+    if not is_export:
+        return unpivot(table, sites, row_kinds) if (sites := site_columns(table, options)) else table
+    if table.mapped.format:
+        name_sites(table)
+    else:
+        name_test_codes(table, others, options)
+    return pivot(table, options, progress)
+
+
+def _tables(
+    sheet: Sheet, header: Header, lines: Ints, row_kinds: NDArray[np.int8], options: ReadOptions
+) -> list[RawTable]:
     """The tables under one header: one, several side by side, or one for each date above the header."""
     blocks = dated_blocks(sheet, header)
     if not blocks:
-        return list(filter(None, [_table(sheet, header, lines, side, row_kinds) for side in _sides(header)]))
+        return list(filter(None, [_table(sheet, header, lines, side, row_kinds, options) for side in _sides(header)]))
     row_kinds[header.rows[0] - 1] = RowKind.HEADER
     tables = []
     for date, columns in blocks.items():
-        if table := _table(sheet, header, lines, {n: header.headings[n] for n in columns}, row_kinds):
+        if table := _table(sheet, header, lines, {n: header.headings[n] for n in columns}, row_kinds, options):
             explanation = tr("Each sample's date is taken from the cell above its block of tests.")
             add_column(table, Role.DATE, np.full(len(table), date, np.int32), explanation)
             tables.append(table)
@@ -161,13 +195,19 @@ def _ends_in_date(heading: Heading) -> bool:
 
 
 def _table(
-    sheet: Sheet, header: Header, lines: Ints, headings: dict[int, Heading], row_kinds: NDArray[np.int8]
+    sheet: Sheet,
+    header: Header,
+    lines: Ints,
+    headings: dict[int, Heading],
+    row_kinds: NDArray[np.int8],
+    options: ReadOptions,
 ) -> RawTable | None:
     whole = len(headings) == len(header.headings)
     headings = dict(zip(headings, with_places(list(headings.values())), strict=True))
     headings = headings | (_headless(sheet, lines, headings) if whole else {})
     headings = dict(sorted(headings.items()))
     body = RowClassifier(sheet, lines, headings).row_kinds()
+    questions = audit_rows(sheet, lines, body, options)
     row_kinds[lines] = np.where(row_kinds[lines] == RowKind.SAMPLE, RowKind.SAMPLE, body)
     samples = lines[body == RowKind.SAMPLE]
     if not len(samples):
@@ -180,8 +220,10 @@ def _table(
         fields = _in_sections(fields) or fields
     titles = [[heading.name] for n, heading in headings.items() if sheet.turned and not sheet.codes[samples, n].any()]
     names = [heading.name for heading in header.headings.values()]
-    table = RawTable(sheet, fields, samples, np.arange(len(samples)), titles, names, columns=list(headings))
-    table.notices += _notices(table, lines[body == RowKind.MISALIGNED], list(headings) if whole else [])
+    table = RawTable(
+        sheet, fields, samples, np.arange(len(samples)), titles, names, columns=list(headings), questions=questions
+    )
+    table.notices += _notices(table, list(headings) if whole else [])
     if not whole:
         _ungroup(table, header, min(headings))
     apply_captions(table, header.rows[0], lines, row_kinds)
@@ -245,7 +287,7 @@ def _ungroup(table: RawTable, header: Header, first: int) -> None:
         add_column(table, Role.SITE, np.full(len(table), sheet.pool[group], np.int32), SITE_FROM_TITLE)
 
 
-def _notices(table: RawTable, misaligned: Ints, columns: list[int]) -> list[Notice]:
+def _notices(table: RawTable, columns: list[int]) -> list[Notice]:
     sheet = table.sheet
     notices = []
     text: str
@@ -253,14 +295,6 @@ def _notices(table: RawTable, misaligned: Ints, columns: list[int]) -> list[Noti
     def tell(code: str, text: str, row: int, column: int, severity: Severity = Severity.WARNING) -> None:
         notices.append(Notice(code, text, severity, sheet.address(row, column), source=sheet.source.label))
 
-    if len(misaligned):
-        text = trn(
-            "Line {lines} has more cells than the header, and was left out. Look for a comma inside a value.",
-            "Lines {lines} have more cells than the header, and were left out. Look for a comma inside a value.",
-            len(misaligned),
-            lines=listed([str(number) for number in sheet.rows[misaligned]], _MOST_NAMED),
-        )
-        tell("misaligned_row", text, misaligned[0], 0)
     hidden_rows = table.lines[np.isin(sheet.rows[table.lines], sheet.hidden_rows)]
     if len(hidden_rows):
         text = sentences(_hidden(sheet.rows[hidden_rows], sheet.turned), tr("Delete any that should not count."))

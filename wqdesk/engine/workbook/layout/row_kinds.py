@@ -52,8 +52,7 @@ class RowClassifier:
         results = self.kinds[:, self.measured]
         self.valued = np.asarray(((results == NUMBER) | (results == FAULT)).any(1))
         self.testing = np.array([label(heading.label).only("parameter") for heading in headings.values()])
-        self.remarking = [label(heading.label).has("remark") for heading in headings.values()]
-        self.typing = [states_kind(heading) for heading in headings.values()]
+        self.describing = [label(heading.label).has("remark", "kind") for heading in headings.values()]
         self.counters = np.array([said == "counter" for said in purposes])
         self.identifying = np.array([said in ("id", "sample") for said in purposes])
 
@@ -72,10 +71,10 @@ class RowClassifier:
         row_kinds = np.where(self.valued | self.dated | named | gaps, RowKind.SAMPLE, RowKind.NOTE).astype(np.int8)
         row_kinds[self._date_captions() | self._leftovers(filled)] = RowKind.NOTE
         for column in np.flatnonzero(self.leading | self.naming | (np.arange(len(self.columns)) == 0)).tolist():
-            naming = bool(self.naming[column]) or (column == 0 and not self.remarking[0])
-            self._mark_labels(row_kinds, self.columns[column], naming, bool(self.typing[column]))
+            naming = bool(self.naming[column]) or (column == 0 and not self.describing[0])
+            self._mark_labels(row_kinds, self.columns[column], naming)
         for column in range(self.columns[0]):
-            self._mark_labels(row_kinds, column, naming=True, typing=False)
+            self._mark_labels(row_kinds, column, naming=True)
         self._mark_footers(row_kinds)
         self._mark_beyond_dates(row_kinds)
         if self.sheet.lengths is not None:
@@ -111,8 +110,8 @@ class RowClassifier:
             )
         return like
 
-    def _mark_labels(self, row_kinds: NDArray[np.int8], column: int, naming: bool, typing: bool) -> None:
-        """Marks the rows that this column labels. A dated row needs a column that names samples or their types."""
+    def _mark_labels(self, row_kinds: NDArray[np.int8], column: int, naming: bool) -> None:
+        """Marks the rows that this column labels. A dated row needs a column that names the samples."""
         rows = np.flatnonzero(self.sheet.kinds[self.lines, column] == TEXT)
         codes, inverse, counts = np.unique(
             self.sheet.codes[self.lines[rows], column], return_inverse=True, return_counts=True
@@ -130,8 +129,7 @@ class RowClassifier:
         common = (counts > len(self.lines) / 2) & (counts > 1)
         strict[common] = loose[common] = if_dated[common] = 0
         found = np.where(undated & (counts[inverse] < max(len(self.lines) / 8, 3)), loose[inverse], strict[inverse])
-        is_qc = if_dated[inverse] == RowKind.CONTROL
-        found = np.where(self.dated[rows], if_dated[inverse] * (naming | (typing & is_qc)), found)
+        found = np.where(self.dated[rows], if_dated[inverse] * naming, found)
         row_kinds[rows[found != 0]] = found[found != 0]
 
     def _mark_footers(self, row_kinds: NDArray[np.int8]) -> None:
@@ -162,7 +160,12 @@ class RowClassifier:
             else:
                 other = row < dated[0] and not self.kinds[row, self.naming].any() and self._holds_no_results(row)
             if other:
-                row_kinds[row] = RowKind.LIMITS if row < dated[0] else RowKind.SUMMARY
+                is_unexplained = (
+                    self.kinds[row, self.when] == TEXT and self.valued[row] and not self._holds_no_results(row)
+                )
+                row_kinds[row] = (
+                    RowKind.UNDATED if is_unexplained else RowKind.LIMITS if row < dated[0] else RowKind.SUMMARY
+                )
 
     def _texts(self, row: int, columns: Ints) -> list[str]:
         return list(filter(None, (self.sheet.text(self.lines[row], column) for column in columns)))
@@ -174,7 +177,8 @@ class RowClassifier:
 
     def _holds_no_results(self, row: int) -> bool:
         """Limits such as ≤125, or the tests' codes such as 00310."""
-        return all(re.match(r"[≤≦≥≧]|[<>]=|0\d{3}|[\d.]+ ?[-–~] ?\d", text) for text in self._texts(row, self.columns))
+        results = self._texts(row, self.columns[~self.naming])
+        return all(re.match(r"[≤≦≥≧]|[<>]=|0\d{3}|[\d.]+ ?[-–~] ?\d", text) for text in results)
 
     def _sums_up(self, row: int, above: Ints, row_kinds: NDArray[np.int8]) -> bool:
         """Whether a row with no familiar label holds the mean, sum, highest or lowest of the samples above."""
@@ -219,12 +223,6 @@ def _is_label(text: str) -> bool:
 
 def _is_sentence(text: str) -> bool:
     return len(text.split()) > 5 or bool(re.search("[:：*]", text))
-
-
-def states_kind(heading: Heading) -> bool:
-    """Returns whether a column says what kind of sample each row is, as "Sample type" and "QC" do."""
-    words = label(heading.label)
-    return words.has("kind", "control", "sample") and not words.has("remark", "flag", "method")
 
 
 def is_control(text: str) -> bool:

@@ -1,7 +1,7 @@
 """A table cut out of a sheet, before its cells are given a meaning."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from functools import cached_property
@@ -9,11 +9,13 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from wqdesk.engine.core.arrays import Floats, Ints, Texts
+from wqdesk.engine.core.arrays import Bools, Floats, Ints, Texts
 from wqdesk.engine.core.notice import Notice
 from wqdesk.engine.core.text import trc
-from wqdesk.engine.samples.columns import Heading, cell_address
+from wqdesk.engine.samples.columns import Heading, Role, cell_address
+from wqdesk.engine.samples.questions import Question
 from wqdesk.engine.workbook.files.sheet import CLOCK, DATE, EMPTY, NUMBER, TEXT, Pool, Sheet
+from wqdesk.engine.workbook.formats import Format
 
 _MOST_PACKED = 2**62
 _ARRAYS = ("codes", "numbers", "cell_rows", "cell_columns", "signs", "unit_codes")
@@ -34,6 +36,8 @@ class RowKind(IntEnum):
     SITE_NAME = 9
     OTHER_TABLE = 10
     MISALIGNED = 11
+    REPEAT = 12
+    UNDATED = 13
 
     @property
     def reason(self) -> str:
@@ -46,13 +50,15 @@ _REASONS = {
     RowKind.BLANK: trc("kind of row", "blank"),
     RowKind.TITLE: trc("kind of row", "above the table"),
     RowKind.REPEATED_HEADER: trc("kind of row", "repeated header"),
-    RowKind.SUMMARY: trc("kind of row", "mean or total"),
+    RowKind.SUMMARY: trc("kind of row", "average or total"),
     RowKind.LIMITS: trc("kind of row", "limits or methods"),
-    RowKind.CONTROL: trc("kind of row", "quality control"),
+    RowKind.CONTROL: trc("kind of row", "QC or rejected"),
     RowKind.NOTE: trc("kind of row", "no sample"),
     RowKind.SITE_NAME: trc("kind of row", "site name"),
     RowKind.OTHER_TABLE: trc("kind of row", "another table"),
     RowKind.MISALIGNED: trc("kind of row", "too many cells"),
+    RowKind.REPEAT: trc("kind of row", "exact repeat"),
+    RowKind.UNDATED: trc("kind of row", "words instead of a date"),
 }
 
 
@@ -71,6 +77,8 @@ class RawColumn:
     unit_codes: Ints
     """Units that are stated apart from both the header and the cell."""
     headless: bool = False
+    role: Role | None = None
+    """The role that a published format, or the shape of its table, gives it."""
     is_aside: bool = False
     """Whether it stood beside the results of a long export, and so only describes them."""
 
@@ -84,7 +92,8 @@ class RawColumn:
     def stacked(cls, heading: Heading, parts: Sequence["RawColumn"]) -> "RawColumn":
         arrays = {name: np.concatenate([getattr(part, name) for part in parts]) for name in _ARRAYS}
         headless = all(part.headless for part in parts)
-        return cls(heading, parts[0].pool, headless=headless, is_aside=any(part.is_aside for part in parts), **arrays)
+        is_aside = any(part.is_aside for part in parts)
+        return cls(heading, parts[0].pool, headless=headless, role=parts[0].role, is_aside=is_aside, **arrays)
 
     def take(self, samples: Ints) -> "RawColumn":
         """Returns the column with just these samples. -1 takes an empty cell."""
@@ -139,6 +148,15 @@ class RawColumn:
         texts = map(self.pool.text, self.codes[first].tolist(), self.numbers[first].tolist())
         return np.fromiter(texts, object, len(first))[inverse]
 
+    def where(self, test: Callable[[str], object]) -> Bools:
+        """Returns which cells are filled and pass a test of their text."""
+        _, first, inverse = np.unique(self.groups, return_index=True, return_inverse=True)
+        return np.array([bool(self.codes[row] and test(self.text(row))) for row in first], bool)[inverse]
+
+    def with_texts(self, texts: Texts) -> "RawColumn":
+        """Returns the column with these texts in its cells."""
+        return replace(self, codes=np.fromiter(map(self.pool.__getitem__, texts), np.int32, len(texts)))
+
     def text(self, sample: int) -> str:
         return self.pool.text(self.codes[sample], self.numbers[sample])
 
@@ -152,6 +170,23 @@ class RawColumn:
     def address(self, sample: int) -> str | None:
         row = int(self.cell_rows[sample])
         return cell_address(row, int(self.cell_columns[sample])) if row else None
+
+
+@dataclass(frozen=True, eq=False)
+class Mapped:
+    """How a table's own columns were understood, for the user to check and change."""
+
+    fields: list[RawColumn]
+    """As they stand in the sheet."""
+    shape: str = "samples"
+    """One of SHAPES."""
+    parts: Mapping[str, str] = field(default_factory=dict)
+    """With a row for each result, the header of each part that has a column."""
+    left_out: Mapping[str, list[str]] = field(default_factory=dict)
+    """A header to the values whose rows are left out."""
+    format: Format | None = None
+    test_names: str | None = None
+    """The sheet that named the tests' codes: "" if none did, and None if none was looked for."""
 
 
 @dataclass(eq=False)
@@ -171,6 +206,8 @@ class RawTable:
     """The year and month that the sheet's name or a title gives each of `lines`; 0 where none does."""
     columns: list[int] = field(default_factory=list)
     """The indices of the sheet's columns that it covers."""
+    mapped: Mapped = field(default_factory=lambda: Mapped([]))
+    questions: list[Question] = field(default_factory=list)
     is_supplement: bool = False
     """Whether it adds results to the main record, with only some of that record's columns."""
     is_site_named: bool = False
@@ -178,6 +215,18 @@ class RawTable:
 
     def __len__(self) -> int:
         return len(self.fields[0].codes)
+
+    def copy(self) -> "RawTable":
+        """Returns a table that can be changed without changing this one."""
+        return replace(self, fields=list(self.fields), notices=list(self.notices), questions=list(self.questions))
+
+    def leave_out(self, rows: Bools, kind: RowKind, row_kinds: NDArray[np.int8]) -> None:
+        """Takes rows out of a table that still has a sample on each line, and marks them in `row_kinds`."""
+        if rows.any() and not rows.all():
+            row_kinds[self.lines[rows]] = kind
+            kept = np.flatnonzero(~rows)
+            self.fields = [field.take(kept) for field in self.fields]
+            self.lines, self.periods, self.sample_of = self.lines[kept], self.periods[kept], np.arange(len(kept))
 
     @property
     def firsts(self) -> Ints:

@@ -8,6 +8,7 @@ import numpy as np
 from wqdesk.engine.core.arrays import Bools, Ints
 from wqdesk.engine.core.notice import Notice, Severity
 from wqdesk.engine.core.text import sentences, tr, trn
+from wqdesk.engine.samples.columns import Column
 from wqdesk.engine.samples.samples import Source
 from wqdesk.engine.workbook.layout.table import RawColumn
 
@@ -67,8 +68,12 @@ class CellNotices:
         return [file_of == file for file in np.unique(file_of)]
 
 
-def few_of_each_kind(notices: list[Notice]) -> list[Notice]:
-    """Returns the first notices of each code, and one that counts the rest."""
+def few_of_each_kind(notices: list[Notice], columns: Sequence[Column]) -> list[Notice]:
+    """Returns the first notices of each code, and one that counts the rest.
+
+    Other columns never crowd out a known test's first warning, nor any about a test that is likely to be estimated.
+    """
+    tests = {column.name: test for column in columns if (test := column.heading.test)}
     by_code: dict[str, list[Notice]] = {}
     for notice in notices:
         by_code.setdefault(notice.code, []).append(notice)
@@ -76,8 +81,13 @@ def few_of_each_kind(notices: list[Notice]) -> list[Notice]:
     for code, alike in by_code.items():
         severity = alike[0].severity
         most = _MOST_WARNINGS_OF_A_KIND if severity is Severity.WARNING else _MOST_NOTES_OF_A_KIND
-        kept += alike[:most]
-        if (more := len(alike) - most) > 0:
+        shown = alike[:most]
+        for notice in alike[most:] if severity is Severity.WARNING else ():
+            test = tests.get(notice.column or "")
+            if test and (test.ready_days or test.organic or all(own.column != notice.column for own in shown)):
+                shown.append(notice)
+        kept += shown
+        if more := len(alike) - len(shown):
             text = trn(
                 "There is {count} more notice of this kind.", "There are {count} more notices of this kind.", more
             )

@@ -13,6 +13,7 @@ from wqdesk.engine.samples.headings import with_test
 from wqdesk.engine.samples.questions import Question
 from wqdesk.engine.samples.samples import Samples
 from wqdesk.engine.samples.vocabulary import analytes
+from wqdesk.engine.workbook.audit import audit
 from wqdesk.engine.workbook.layout.concat import concatenate
 from wqdesk.engine.workbook.layout.table import RawColumn, RawTable
 from wqdesk.engine.workbook.options import ReadOptions, unused_option
@@ -26,6 +27,7 @@ from wqdesk.engine.workbook.parsing.roles import Roles, assign_roles
 from wqdesk.engine.workbook.parsing.site_column import site_names
 
 _OPTIONS_ABOUT_CELLS = ("date_order", "decimal", "year", "swapped_dates")
+_MOST_TABLE_QUESTIONS = 4
 
 
 def interpret(tables: list[RawTable], options: ReadOptions, progress: Progress) -> Samples:
@@ -46,9 +48,10 @@ def interpret(tables: list[RawTable], options: ReadOptions, progress: Progress) 
             column = result_column(field, marks.values(field), cell_notices, options.units.get(field.name))
             columns.append(_as_told(column, options))
         else:
-            columns.append(_text_column(field, role, roles))
+            columns.append(_text_column(field, role, roles, options))
     questions = marks.questions() + _add_dates(columns, roles, tables, table_of, cell_notices, options, progress)
     columns, inferences = with_evidence(columns, told=set(options.tests))
+    questions += _table_questions(tables) + audit(roles, columns, options)
     # Twins that are now the influent and the effluent are no longer a slip.
     placed = {column.name for column in columns if column.heading.stream}
     if any(notice.code == "streams_from_values" for notice in inferences):
@@ -60,7 +63,11 @@ def interpret(tables: list[RawTable], options: ReadOptions, progress: Progress) 
         rows=np.concatenate([table.sheet.rows[table.lines[table.firsts]] for table in tables]),
         sources=tuple(sources),
         source_of=source_of,
-        notices=(*(each.notice for each in questions), *few_of_each_kind(notices), *map(unused_option, unused)),
+        notices=(
+            *(each.notice for each in questions),
+            *few_of_each_kind(notices, columns),
+            *map(unused_option, unused),
+        ),
         questions=tuple(questions),
     )
     return with_renamed_columns(samples) if len(tables) > 1 else samples
@@ -70,6 +77,16 @@ def with_questions(samples: Samples, questions: list[Question]) -> Samples:
     """Returns the samples with these questions open too. Their notices come first."""
     notices = (*(question.notice for question in questions), *samples.notices)
     return replace(samples, notices=notices, questions=(*samples.questions, *questions))
+
+
+def _table_questions(tables: list[RawTable]) -> list[Question]:
+    """Returns the tables' own questions. One that each of twelve sheets raises is asked once."""
+    asked: dict[tuple[str, ...], Question] = {}
+    for table in tables:
+        for question in table.questions:
+            notice = replace(question.notice, source=table.sheet.source.label)
+            asked.setdefault(question.key, replace(question, notice=notice))
+    return list(asked.values())[:_MOST_TABLE_QUESTIONS]
 
 
 def _table_notices(tables: list[RawTable]) -> list[Notice]:
@@ -99,11 +116,13 @@ def _as_told(column: Column, options: ReadOptions) -> Column:
     return replace(column, heading=heading, stands_for=options.matches.get(column.name, {}))
 
 
-def _text_column(field: RawColumn, role: Role, roles: Roles) -> Column:
+def _text_column(field: RawColumn, role: Role, roles: Roles, options: ReadOptions) -> Column:
     if role is Role.DATE:
         texts = np.full(len(field.codes), "", object)  # The dates are put in later.
     elif role is Role.SITE:
-        texts = site_names(field, [other for other, own in roles.of.items() if own in (Role.NOTE, Role.ID)])
+        texts = site_names(
+            field, [other for other, own in roles.of.items() if own in (Role.NOTE, Role.ID)], options.splits
+        )
     else:
         texts = field.texts()
     heading = replace(field.heading, analyte=None, unit=None)
@@ -130,6 +149,8 @@ def _add_dates(
     name = whole.name if whole else next(n for n in ("Date", "Date from parts", "|".join(names)) if n not in names)
     if finest and options.roles.get(name, Role.DATE) != Role.DATE:
         return []
+    if not options.date_order and (known := tables[0].mapped.format):
+        options = replace(options, date_order=known.date_order)
     reader = DateReader(field, roles.parts, name, cell_notices, options, progress)
     index = names.index((whole or field).name)
     heading = columns[index].heading if whole else Heading(name, name)

@@ -65,8 +65,15 @@ def assign_roles(fields: Sequence[RawColumn], options: ReadOptions = _UNTOLD, on
     roles = {field: Role(told[field.name]) for field in fields if told.get(field.name) in list(Role)}
     for role in (Role.DATE, Role.SITE, Role.ID):
         roles |= dict.fromkeys([field for field in roles if roles[field] is role][1:], Role.NOTE)
-    parts = _date_parts([field for field in fields if roles.get(field, Role.NOTE) is Role.NOTE])
+    for field in (field for field in fields if field.role and field not in roles):
+        is_taken = field.role in roles.values() or (field.role is Role.SITE and options.no_site)
+        roles[field] = Role.NOTE if is_taken and field.role is not Role.RESULT else field.role or Role.NOTE
+    parts = _date_parts([field for field in fields if roles.get(field, Role.NOTE) is Role.NOTE and not field.role])
     roles |= dict.fromkeys(parts.values(), Role.NOTE)
+    if not options.no_site and Role.SITE not in roles.values():
+        split = [field for field in fields if options.splits.get(field.name) == "site" and field not in roles]
+        has_site = any(_as_site(field) for field in fields if field not in (*roles, *split))
+        roles |= dict.fromkeys(split, Role.NOTE) | dict.fromkeys(split[:1] * (not has_site), Role.SITE)
     shown = leading = None
     for role, fitness in ((Role.DATE, _as_date), (Role.SITE, _as_site), (Role.ID, _as_id)):
         if role in roles.values():

@@ -1,12 +1,13 @@
 """Finding the sites by their values, and keeping apart two places that one column gives the same name."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from wqdesk.engine.core.arrays import Ints, Texts
+from wqdesk.engine.core.arrays import Bools, Ints, Texts
 from wqdesk.engine.samples.places import STREAMS
+from wqdesk.engine.samples.sites import group_sites
 from wqdesk.engine.samples.vocabulary import label
 from wqdesk.engine.workbook.files.sheet import NUMBER, TEXT
 from wqdesk.engine.workbook.layout.table import RawColumn, combinations, count_combinations
@@ -64,23 +65,60 @@ def _is_in_blocks(field: RawColumn) -> bool:
     return bool(blocks == field.distinct <= len(field.codes) / _FEWEST_ROWS_IN_A_BLOCK)
 
 
-def site_names(site: RawColumn, others: Sequence[RawColumn]) -> Texts:
-    """Returns each sample's site, with its stream or its code added where the name alone stands for two places."""
+def site_names(site: RawColumn, others: Sequence[RawColumn], splits: Mapping[str, str]) -> Texts:
+    """Returns each sample's site. Its ID says which it is, and a stream or location is added where it has two."""
     names = _in_usual_spelling(site)
+    guessed = [other for other in others if not (site.role or other.role)]
+    if ids := next((other for other in guessed if _is_id_of(other, site)), None):
+        names = named_by_id(ids, names)
     for other in others:
-        if not 1 < other.distinct <= len(names) / 2:
+        if splits.get(other.name) == "site":
+            names = np.where(other.codes != 0, names + ", " + other.texts(), names)
+    for other in guessed:
+        if not 1 < other.distinct <= len(names) / 2 or other.name in splits:
             continue
         is_stream = holds_streams(other)
         is_located = purpose(other.heading) in ("site", "code") and label(other.heading.label).has("site")
-        if not (is_stream or is_located or _is_station_code(other, site)):
-            continue
-        is_filled = other.codes != 0
-        firsts = np.unique(combinations(site.groups, other.groups), return_index=True)[1]
-        groups, counts = np.unique(site.groups[firsts[is_filled[firsts]]], return_counts=True)
-        is_shared = np.isin(site.groups, groups[counts > 1])
-        if is_shared.any():
-            names = np.where((is_shared | is_stream) & is_filled, names + ", " + other.texts(), names)
+        if other is not ids and (is_stream or is_located):
+            is_filled = other.codes != 0
+            is_shared = _is_shared(names, other.groups, is_filled)
+            if is_shared.any():
+                names = np.where((is_shared | is_stream) & is_filled, names + ", " + other.texts(), names)
     return names
+
+
+def named_by_id(ids: RawColumn, names: Texts) -> Texts:
+    """Returns one name for each ID: the first that it was given, with the ID added where two sites share that name."""
+    has_id = ids.codes != 0
+    texts = ids.texts()
+    first = {own: name for own, name in zip(texts[::-1].tolist(), names[::-1].tolist(), strict=True) if name}
+    names = np.where(has_id, np.array([first.get(own, own) for own in texts.tolist()], object), names)
+    return np.where(_is_shared(names, ids.groups, has_id) & has_id, names + ", " + texts, names)
+
+
+def _is_shared(names: Texts, groups: Ints, is_filled: Bools) -> Bools:
+    """Returns which rows have a name that goes with more than one of the groups."""
+    sites = group_sites(names)[0]
+    firsts = np.unique(combinations(sites, groups), return_index=True)[1]
+    return np.asarray(np.bincount(sites[firsts[is_filled[firsts]]], minlength=sites.max() + 1)[sites] > 1)
+
+
+def _is_id_of(code: RawColumn, site: RawColumn) -> bool:
+    """Returns whether a column holds the sites' IDs, as "Station code" does beside "Station name"."""
+    if purpose(code.heading) not in ("code", "id", "site") or not code.distinct:
+        return False
+    own, other = label(code.heading.label), label(site.heading.label)
+    stems = [
+        [t for n, t in enumerate(words.tokens) if n not in words.covered("code", "id", "neutral")]
+        for words in (own, other)
+    ]
+    if stems[0] and stems[0] == stems[1] and own.has("code", "id") and not other.has("code", "id"):
+        return True
+    # Under another header, each code must belong to one name, and most names have just one code.
+    is_scarce = (
+        code.distinct <= len(code.codes) / 2 and 1 < code.distinct / max(site.distinct, 1) <= _MOST_CODES_TO_A_NAME
+    )
+    return is_scarce and count_combinations(code.groups, site.groups) == count_combinations(code.groups)
 
 
 def _in_usual_spelling(site: RawColumn) -> Texts:
@@ -90,10 +128,3 @@ def _in_usual_spelling(site: RawColumn) -> Texts:
     keys = [unicodedata.normalize("NFKC", text).rstrip(".。,;") for text in texts]
     usual = {keys[index]: texts[index] for index in np.argsort(counts, kind="stable")}
     return np.array([usual[key] for key in keys], object)[inverse]
-
-
-def _is_station_code(code: RawColumn, site: RawColumn) -> bool:
-    """Returns whether each of its values belongs to one site, and most sites have just one of them."""
-    if purpose(code.heading) not in ("code", "id") or not 1 < code.distinct / site.distinct <= _MOST_CODES_TO_A_NAME:
-        return False
-    return count_combinations(code.groups, site.groups) == count_combinations(code.groups)

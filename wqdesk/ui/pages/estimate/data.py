@@ -12,7 +12,6 @@ from wqdesk.engine.samples.sites import site_key
 from wqdesk.ui.pages.filtering import filtered_samples
 from wqdesk.ui.pages.leaving_out import leave_out_samples, leave_out_scope, offer_in_table
 from wqdesk.ui.pages.panel import EmptyState, Panel
-from wqdesk.ui.preview.first_look import FirstLookBox
 from wqdesk.ui.state.window_state import WindowState
 from wqdesk.ui.widgets.basic import button, label, tip
 from wqdesk.ui.widgets.table_view import TableView
@@ -32,8 +31,6 @@ class DataPanel(Panel):
         self.left_out_button = button("", commands["left out"])
         self.summary = label("", "lead")
         self._accounting = label("", "faint")
-        self.first_look = FirstLookBox()
-        self.first_look.options_chosen.connect(workspace.options_chosen)
         self.table = TableView()
         offer_in_table(workspace, self.table, self._selected)
         for tool in (
@@ -44,7 +41,7 @@ class DataPanel(Panel):
             self.train,
         ):
             self.tools.addWidget(tool)
-        for part in (self.summary, self._accounting, self.first_look, self.table):
+        for part in (self.summary, self._accounting, self.table):
             self.body.addWidget(part)
 
     def need(self) -> EmptyState | None:
@@ -60,7 +57,6 @@ class DataPanel(Panel):
         self._accounting.setText(
             tr("{accounting}. {advice}", accounting=reading.accounting, advice=_lacking_units(samples))
         )
-        self.first_look.show_reading(reading)
         self.table.show_table(samples_table(samples, exclusions), keep_place=True)
         self.left_out_button.setText(tr("&Put back ({count})…", count=len(self.workspace.left_out)))
         self.left_out_button.setVisible(bool(exclusions))

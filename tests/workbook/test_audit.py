@@ -1,0 +1,150 @@
+"""The questions that a reading's structure raises, on each side of their thresholds. All tables are made up."""
+
+import datetime as dt
+
+import pytest
+from workbook.lab_sheets import meanings
+
+from wqdesk.engine.workbook import audit
+from wqdesk.engine.workbook.layout import fill_down, left_out
+from wqdesk.engine.workbook.options import ReadOptions
+from wqdesk.engine.workbook.reading import read_text
+
+LONG = ["Date", "Parameter", "Result"]
+
+
+def date(number):
+    return dt.date(2025, 2, 1) + dt.timedelta(number)
+
+
+class Table:
+    def __init__(self, header, rows, separator="\t"):
+        self.text = "\n".join(separator.join(map(str, row)) for row in (header, *rows))
+        self.reading = read_text(self.text)
+        self.asked = [question.notice.code for question in self.reading.samples.questions]
+
+    def answered(self, *values):
+        """Gives the answers in turn, as a user who changes their mind does. The last must settle the question."""
+        (question,) = self.reading.samples.questions
+        options = ReadOptions()
+        for value in values:
+            options = ReadOptions.from_json(options.settling(question, value).to_json())
+        reading = read_text(self.text, options)
+        assert not reading.samples.questions and options.answer_to(question) == values[-1]
+        return meanings(reading)
+
+
+def test_an_ordinary_sheet_gets_no_question():
+    header = ["Date", "Time", "Operator", "Weather", "Flow", "COD", "BOD5", "Remarks"]
+    rows = [
+        [
+            date(n // 2),
+            f"{8 + n % 2 * 7}:00",
+            "AB"[n % 2],
+            ("dry", "rain")[n % 5 == 0],
+            2 + n % 3,
+            40 + n % 9,
+            9 + n % 4,
+            "",
+        ]
+        for n in range(60)
+    ]
+    assert not Table(header, [*rows, ["Average", "", "", "", 3, 44, 10.5]]).asked
+
+
+@pytest.mark.parametrize(("days", "twice", "is_asked"), [(20, 2, False), (20, 3, True), (95, 5, True), (96, 5, False)])
+def test_site_and_date_that_do_not_identify_a_sample(days, twice, is_asked):
+    rows = [[date(n), "Mill", "left", 4 + n % 3] for n in range(days)] + [
+        [date(n), "Mill", "right", 5] for n in range(twice)
+    ]
+    table = Table(["Date", "Site", "Bank", "BOD"], rows)
+    assert table.asked == ["same_site_and_date"] * is_asked
+    if is_asked:
+        assert set(table.answered("site")["site"]) == {"Mill, left", "Mill, right"}
+        assert set(table.answered("site", "same")["site"]) == {"Mill"}
+
+
+@pytest.mark.parametrize("days", [2 * audit.LEAST_MORE_DAYS - 1, 2 * audit.LEAST_MORE_DAYS])
+def test_a_date_that_hardly_varies(days):
+    table = Table(["Sample date", "Period end", "BOD"], [[date(n % 2), date(40 + n), 4 + n % 3] for n in range(days)])
+    assert table.asked == ["other_date"] * (days == 6)
+    assert days == 5 or table.answered("other")["date"][-1] == str(date(45))
+
+
+@pytest.mark.parametrize(("contrast", "count", "is_asked"), [(5, 3, True), (4.9, 3, False), (50, 2, False)])
+def test_codes_that_split_the_results(contrast, count, is_asked):
+    rows = [[date(n), "k1", 10] for n in range(20)] + [[date(20 + n), "k2", 10 * contrast] for n in range(count)]
+    table = Table(["Date", "Xq", "BOD"], rows)
+    assert table.asked == ["different_groups"] * is_asked
+    if is_asked:
+        assert table.answered("without k2")["bod5"] == [10] * 20
+        assert set(table.answered("without k2", "site")["site"]) == {"k1", "k2"}
+
+
+def test_an_export_that_repeats_its_tests_says_in_what_they_differ():
+    rows = [[date(n), test, 4 + n, way] for n in range(6) for test in ("BOD", "COD") for way in ("m1", "m2")]
+    table = Table([*LONG, "Xq"], rows)
+    assert table.asked == ["repeated_tests"] and len(table.answered("same")["date"]) == 12
+    assert len(table.answered("test")["date"]) == 6 and set(table.answered("site")["site"]) == {"m1", "m2"}
+
+
+@pytest.mark.parametrize(
+    ("count", "signs", "is_asked"), [(20, 16, False), (20, 17, True), (8, 8, False), (10, 10, True)]
+)
+def test_a_sign_on_nearly_every_result(count, signs, is_asked):
+    assert (fill_down.MOST_QUALIFIED, fill_down.FEWEST_ALL_QUALIFIED) == (0.8, 10)
+    rows = [[date(n // 2), ("BOD", "COD")[n % 2], 4 + 2 * n, "<=" * (n < signs)] for n in range(count)]
+    table = Table([*LONG, "Op"], rows)
+    assert table.asked == ["all_qualified"] * is_asked
+    assert not is_asked or (table.answered("no")["bod5"][0], table.answered("yes")["bod5"][0]) == (4, "<4")
+
+
+@pytest.mark.parametrize(("header", "code"), [("Sample type", "marked_rows"), ("Site", "dated_rows_left_out")])
+@pytest.mark.parametrize(
+    ("total", "blanks", "is_asked"), [(25, 5, False), (24, 5, True), (9, left_out.FEW_ROWS - 1, False)]
+)
+def test_many_rows_left_out(header, code, total, blanks, is_asked):
+    rows = [[date(n), "Field blank" if n < blanks else "Grab", 4 + n % 3] for n in range(total)]
+    table = Table(["Date", header, "BOD"], rows)
+    assert table.asked == [code] * is_asked
+    assert not is_asked or [len(table.answered(value)["bod5"]) for value in ("skip", "read")] == [19, 24]
+
+
+@pytest.mark.parametrize(("days", "repeats", "is_asked"), [(45, 5, False), (44, 5, True), (10, 4, False)])
+def test_many_exact_repeats(days, repeats, is_asked):
+    table = Table(["Date", "BOD"], [[date(n), 4 + n % 3] for n in (*range(days), *range(repeats))])
+    assert table.asked == ["exact_repeats"] * is_asked and len(table.reading.samples) == days + repeats
+    assert not is_asked or [len(table.answered(value)["bod5"]) for value in ("once", "each")] == [44, 49]
+
+
+def test_a_line_with_too_many_fields():
+    rows = [[date(n), "1,250" if n == 3 else 40 + n, 9] for n in range(8)]
+    table = Table(["Date", "COD", "BOD"], rows, ",")
+    assert table.asked == ["misaligned_row"] and len(table.answered("skip")["cod"]) == 7
+
+
+def test_numbers_beside_unknown_words_instead_of_a_date():
+    table = Table(["Date", "COD"], [*([date(n), 40 + n] for n in range(5)), ["Resample", 95]])
+    assert table.asked == ["undated_row"] and [table.answered(value)["cod"][-1] for value in ("skip", "read")] == [
+        44,
+        95,
+    ]
+
+
+@pytest.mark.parametrize(("count", "garbled", "is_asked"), [(30, 3, True), (31, 3, False), (8, 2, False)])
+def test_many_garbled_numbers(count, garbled, is_asked):
+    table = Table(["Date", "BOD"], [[date(n), f"Xyz.{n}4" if n < garbled else 4] for n in range(count)])
+    assert table.asked == ["garbled_numbers"] * is_asked
+
+
+@pytest.mark.parametrize(("names", "is_asked"), [("Aa Bb Cc", True), ("Aa Bb pH", False), ("Aa Bb Cc COD", False)])
+def test_headers_that_name_no_known_test(names, is_asked):
+    table = Table(["Date", *names.split()], [[date(n), *[4.5 + n % 3] * len(names.split())] for n in range(5)])
+    assert table.asked == ["unknown_tests"] * is_asked
+    assert not is_asked or "bod5" in table.answered("bod5 Bb")
+
+
+def test_other_columns_never_crowd_out_a_notice_about_bod():
+    header = ["Date", *(f"Metal {n} (µg/L)" for n in range(20)), "BOD"]
+    rows = [[date(n), *(f"{column}..{n}" if n == 1 else 4 for column in range(21))] for n in range(9)]
+    assert "BOD" in [notice.column for notice in Table(header, rows).reading.samples.notices]
