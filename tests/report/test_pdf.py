@@ -83,7 +83,7 @@ def test_the_paper_follows_the_region(monkeypatch, region, paper):
 @needs_poppler
 @pytest.mark.parametrize("suffix", [".pdf", ".xlsx"])
 def test_a_form_has_its_spanning_headers_its_facts_and_its_footer(qapp, tmp_path, suffix):
-    figures = [Field(name, texts(["7.0", "30"]), align="center", group="Concentration") for name in ("Avg", "Max")]
+    figures = [Field(name, texts(["7.0", "<2"]), group="Concentration", is_figure=True) for name in ("Avg", "Max")]
     form = Form("", (Field("Parameter", texts(["BOD5", ""])), *figures), handwritten=False)
     facts = Facts("", (("Permittee", "=City"), ("Outfall", "001"), ("Address", "")), columns=2)
     path = tmp_path / f"r{suffix}"
@@ -92,8 +92,10 @@ def test_a_form_has_its_spanning_headers_its_facts_and_its_footer(qapp, tmp_path
         text = printed(path)
     else:
         sheet = openpyxl.load_workbook(path).active
+        assert [cell.number_format for line in sheet.rows for cell in line if cell.value == 7] == ["0.0", "0.0"]
         text = " ".join([*(str(cell) for line in sheet.values for cell in line), sheet.oddFooter.left.text])
-    assert all(text.count(each) == 1 for each in ("Concentration", "=City", "001", "Address", "7.0", "Draft &"))
+    assert all(text.count(each) == 1 for each in ("Concentration", "=City", "001", "Address", "Draft &"))
+    assert text.count("<2") == 2
 
 
 def test_a_pdf_from_elsewhere_is_never_replaced(qapp, tmp_path):

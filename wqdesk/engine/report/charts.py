@@ -60,6 +60,11 @@ class Chart:
     has_axes: bool = True
     """False for a drawing, such as a view in three dimensions, whose x and y mean nothing by themselves."""
 
+    @property
+    def is_sideways(self) -> bool:
+        """Returns whether it has named bars, whose names are easiest to read down the side."""
+        return bool(self.categories) and any(series.mark is SeriesKind.BARS for series in self.series)
+
 
 @dataclass(frozen=True, eq=False)
 class Section:

@@ -34,12 +34,14 @@ class Field:
     """The values are rounded already, and one that has more than `digits` keeps them."""
     align: Literal["", "left", "center", "right"] = ""
     """Unless it is given, numbers go to the right and all else to the left."""
+    is_figure: bool = False
+    """The texts are figures as reported, such as "7.0" or "<2". Excel gets the plain ones as numbers."""
     group: str = ""
     """In a report, a header that spans this field and its neighbors in the same group."""
 
     @property
     def alignment(self) -> str:
-        return self.align or ("right" if self.values.dtype.kind in "fiu" else "left")
+        return self.align or ("right" if self.is_figure or self.values.dtype.kind in "fiu" else "left")
 
     def text(self, row: int) -> str:
         """Returns one cell as it is shown, with any < or > sign."""

@@ -145,6 +145,8 @@ class PageStack(QStackedWidget):
             return self.key
         if workspace.samples is None:
             return "model"
+        if workspace.needs_setup:
+            return "setup"
         if self.key == "predict" and workspace.models:
             return self.key
         if workspace.kind.is_network:

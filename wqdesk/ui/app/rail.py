@@ -87,6 +87,12 @@ DATA = RailEntry(
     (PageEntry("estimate.data", "DataPanel", tr("Samples"), "1-open-your-workbook"),),
 )
 """It shows the start page until a workbook is open."""
+SETUP = RailEntry(
+    tr("Setup"),
+    "setup",
+    tr("The kind of work, the sampling points, and what each column holds."),
+    (PageEntry("setup", "SetupPanel", tr("Setup"), "1-open-your-workbook", "setup.md"),),
+)
 MODELS = RailEntry(
     tr("Models"),
     "model",
@@ -110,8 +116,8 @@ STUDIES = RailEntry(
         PageEntry("study.transfer", "TransferPanel", tr("Another site"), "reference", "studies.md"),
     ),
 )
-PLANT_GROUPS = (TODAY, BOTTLES, PREDICT, PERMIT, REPORTS), (DATA, SITES, MODELS, STUDIES)
-NETWORK_GROUPS = (SITES, TODAY, BOTTLES, PREDICT, PERMIT, REPORTS), (DATA, MODELS, STUDIES)
+PLANT_GROUPS = (TODAY, BOTTLES, PREDICT, PERMIT, REPORTS), (DATA, SITES, MODELS, STUDIES, SETUP)
+NETWORK_GROUPS = (SITES, TODAY, BOTTLES, PREDICT, PERMIT, REPORTS), (DATA, MODELS, STUDIES, SETUP)
 """The daily work, and then what is done now and then."""
 OPTIONAL = (BOTTLES, PERMIT)
 """A network shows these only once the user has added them."""

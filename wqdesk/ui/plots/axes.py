@@ -17,6 +17,7 @@ from wqdesk.ui.app import theme
 Ticks = list[tuple[float | None, list[float]]]
 LONGEST_NAME = 48
 DATE_LABEL_PIXELS = 70
+NAME_PIXELS = 16
 DAY_SECONDS = 86_400
 SLANT_DEGREES = 35
 AROUND_TITLE = 12
@@ -101,10 +102,15 @@ class Axis(_FittedTitle):
             self.textWidth = max(map(QFontMetrics(self.font()).horizontalAdvance, self._names))
             self.setWidth()
 
+    def boundingRect(self) -> QRectF:
+        """Returns more than the axis itself, since pyqtgraph leaves out a name that is a pixel wider than that."""
+        box: QRectF = super().boundingRect()
+        return box.adjusted(-NAME_PIXELS, 0, 0, 0) if self._names else box
+
     def tickValues(self, low: float, high: float, size: float) -> Ticks:
         low, high = sorted((low, high))
         if self._names:
-            room = 16 if self.orientation == "left" else 8 * max(map(text_width, self._names)) + 12
+            room = NAME_PIXELS - 2 if self.orientation == "left" else 8 * max(map(text_width, self._names)) + 12
             step = max(1, math.ceil((high - low) * room / max(size, 1)))
             return [(1.0, [place for place in range(0, len(self._names), step) if low <= place <= high])]
         if self._log and 0.7 < high - low < 300:

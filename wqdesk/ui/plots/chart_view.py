@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, Qt, Signal
+from PySide6.QtCore import QPointF, QSize, Qt, Signal
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QToolTip
 
@@ -19,7 +19,7 @@ from wqdesk.engine.report.charts import Chart, Series, SeriesKind, thinned
 from wqdesk.engine.report.colours import OUTLINE, SERIES, TONES
 from wqdesk.engine.report.map_bounds import map_extent
 from wqdesk.ui.app import theme
-from wqdesk.ui.plots.axes import Axis, DateAxis
+from wqdesk.ui.plots.axes import NAME_PIXELS, Axis, DateAxis
 from wqdesk.ui.plots.plot_frame import PlotFrame
 from wqdesk.ui.widgets.basic import tip
 
@@ -27,6 +27,8 @@ MOST_POINTS = 3000
 HOVER_PIXELS = 9
 MOST_IN_LEGEND = 12
 LONGEST_UNBROKEN = 28
+MOST_NAMED_BARS = 30
+AROUND_BARS = 125
 FEW_RANGES = 60
 FEW_POINTS = 80
 MANY_POINTS = 600
@@ -59,7 +61,16 @@ class ChartView(PlotFrame):
         self.chart = chart
         self._drawn = []
         self._pointed = None
+        self.updateGeometry()
         self.redraw()
+
+    def minimumSizeHint(self) -> QSize:
+        """Returns a size at which each named bar has a line for its name."""
+        size = super().minimumSizeHint()
+        if self.chart and self.chart.is_sideways:
+            names = min(len(self.chart.categories), MOST_NAMED_BARS) * NAME_PIXELS
+            size.setHeight(max(size.height(), names + AROUND_BARS))
+        return size
 
     def _draw(self) -> None:
         chart = self.chart or Chart("", "", "", ())
@@ -68,8 +79,7 @@ class ChartView(PlotFrame):
         self._drawn = []
         plot.clear()
         bars = [series for series in chart.series if series.mark is SeriesKind.BARS]
-        # Names are easiest to read down the side.
-        sideways = bool(bars and chart.categories)
+        sideways = chart.is_sideways
         self._set_axes(chart, sideways)
         if chart.outline is not None:
             lines = pg.PlotCurveItem(*chart.outline.T, connect="finite", pen=pg.mkPen(OUTLINE), antialias=True)

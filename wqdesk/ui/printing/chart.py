@@ -49,7 +49,7 @@ class _Axis:
 
 def chart_height(chart: Chart) -> float:
     """Returns the height that a chart needs. Named bars have a line each."""
-    if _is_sideways(chart):
+    if chart.is_sideways:
         return (min(len(chart.categories), MOST_BARS) * 1.3 + 5) * LINE_HEIGHT
     return MAP_HEIGHT if chart.y_stretch else CHART_HEIGHT
 
@@ -66,7 +66,7 @@ def draw_chart(painter: QPainter, chart: Chart, box: QRectF) -> None:
     heights = [end[points] for series, points in drawn for end in (series.y, *(series.ranges or ()))]
     if bars:
         heights.append(np.zeros(1))
-    sideways = _is_sideways(chart)
+    sideways = chart.is_sideways
     along = _x_axis(chart, np.concatenate([series.x[points] for series, points in drawn]))
     value = _number_axis(np.concatenate(heights), chart.log_y)
     across, up = (value, replace(along, low=along.high, high=along.low)) if sideways else (along, value)
@@ -102,10 +102,6 @@ def draw_chart(painter: QPainter, chart: Chart, box: QRectF) -> None:
             painter.drawLines([QLineF(*ends) for ends in zip(low, high, strict=True)])
         if series.mark is not SeriesKind.BARS:
             _draw_marks(painter, series, spots(x, y), colours[series])
-
-
-def _is_sideways(chart: Chart) -> bool:
-    return bool(chart.categories) and any(series.mark is SeriesKind.BARS for series in chart.series)
 
 
 def _plot_area(box: QRectF, across: _Axis, up: _Axis) -> QRectF:
@@ -186,7 +182,7 @@ def _placed(values: NDArray[Any], log: bool) -> Floats:
 
 def _x_axis(chart: Chart, values: NDArray[Any]) -> _Axis:
     if chart.categories:
-        step = -(-len(chart.categories) // (MOST_BARS if _is_sideways(chart) else MOST_TICKS + 3))
+        step = -(-len(chart.categories) // (MOST_BARS if chart.is_sideways else MOST_TICKS + 3))
         names = {float(place): name for place, name in enumerate(chart.categories) if place % step == 0}
         return _Axis(-0.6, len(chart.categories) - 0.4, False, names)
     if values.dtype.kind != "M":

@@ -1,5 +1,6 @@
 """The one place that writes cells. Text is always written as text, so that none can become a formula or a link."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
@@ -13,6 +14,8 @@ from wqdesk.engine.report.tables import Field
 EXCEL_EPOCH = np.datetime64("1899-12-30", "s")
 LONGEST_TEXT = 32_767
 MOST_DECIMALS = 8
+_DECIMAL_FORMATS = [f"{0:.{places}f}" for places in range(MOST_DECIMALS + 1)]
+_PLAIN_FIGURE = re.compile(rf"-?[0-9]{{1,15}}(?:\.([0-9]{{1,{MOST_DECIMALS}}}))?")
 LINE_POINTS = 15
 HEADING_COLOUR = "#16293B"
 RULE_COLOUR = "#DFE4EB"
@@ -56,11 +59,16 @@ class Cells:
         elif kind == "f":
             cells = _or_none(values)
             formats, format_of_row = _number_formats(field, values)
+        elif field.is_figure:
+            plain = [_PLAIN_FIGURE.fullmatch(text) for text in values]
+            cells = [float(text) if found else text for text, found in zip(values, plain, strict=True)]
+            formats = [*_DECIMAL_FORMATS, "@"]
+            format_of_row = np.array([len(found[1] or "") if found else -1 for found in plain], int)
         else:
             cells = values.tolist()
             formats = ["0" if kind in "iu" else "@"]
             format_of_row = np.zeros(len(values), int)
-        write = sheet.write_number if kind in "Mfiu" else partial(put_text, sheet)
+        write = sheet.write_number if kind in "Mfiu" else partial(_put_either if field.is_figure else put_text, sheet)
         if field.signs is not None and field.signs[rows].any():
             # As text, "<2" keeps its sign when it is copied, and no sum takes it for a 2.
             for row in np.flatnonzero(field.signs[rows]):
@@ -93,7 +101,7 @@ def _number_formats(field: Field, values: np.ndarray) -> tuple[list[str], np.nda
     if field.is_rounded:
         for row in np.flatnonzero(abs(values - np.round(values * 10.0**decimals) / 10.0**decimals) > 0).tolist():
             decimals[row] = min(len(field.number_text(values[row]).partition(".")[2]), MOST_DECIMALS)
-    return [f"{0:.{places}f}" for places in range(MOST_DECIMALS + 1)], decimals
+    return _DECIMAL_FORMATS, decimals
 
 
 def put_text(sheet: Any, row: int, column: int, text: str, style: Any) -> None:
