@@ -159,7 +159,9 @@ def test_zeros_for_not_run_and_a_changed_unit_do_not_pull_a_mean_down():
     days = np.arange(-60, 31)
     results = np.random.default_rng(0).uniform(31, 45, len(days)).round(1)
     assert april(days, np.where(days % 7 < 2, results, 0)).status is Status.EXCEEDED
-    assert april(days, np.where(days < 1, results, results / 1000)).reason is Reason.DOUBTFUL_UNIT
+    in_grams = april(days, np.where(days < 1, results, results / 1000))
+    assert in_grams.measured == pytest.approx(results[days >= 1].mean() / 1000)
+    assert (in_grams.status, in_grams.corrected.status_as_typed) == (Status.EXCEEDED, Status.MET)
 
 
 def test_the_eus_allowed_failures_and_its_cap():
@@ -225,7 +227,7 @@ def test_last_month_stays_on_the_page_while_it_awaits_a_result():
     days = np.arange(-20, 33)
     results = np.where(days < 28, 40 + days % 5, np.nan)
     section = month_section(sheet(days, results, "BOD5", COD=100 + days % 7), [], [replace(MONTHLY, target="BOD5")])
-    assert sorted(column_texts(section.tables[0], "Period")) == ["2025-04", "2025-05"]
+    assert sorted(column_texts(section.tables[0], "Period")) == ["April 2025", "May 2025"]
 
 
 @pytest.mark.parametrize("limit", [Limit(30, "SS"), MONTHLY])

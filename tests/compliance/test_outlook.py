@@ -11,6 +11,7 @@ from wqdesk.engine.compliance.period_status import Reason, Status
 from wqdesk.engine.compliance.permit_status import permit_status
 from wqdesk.engine.prediction.predict import estimate
 from wqdesk.engine.report.views.permit_month import month_section
+from wqdesk.engine.samples.schedule_corrections import ScheduleCorrection
 from wqdesk.engine.training.recipe import Recipe
 from wqdesk.engine.training.train import train
 
@@ -92,7 +93,8 @@ def test_the_interval_of_a_hidden_month_holds_when_errors_drift(today):
     december = table["Date"].dt.month == 12
     truth = table[december].groupby("Site")["BOD5 (mg/L)"].mean()
     table.loc[december, "BOD5 (mg/L)"] = np.nan
-    samples = samples_of(table[table["Date"] <= today])
+    outside_lab = ScheduleCorrection("BOD5 (mg/L)", turnaround_days=31)
+    samples = replace(samples_of(table[table["Date"] <= today]), schedule_corrections=(outside_lab,))
     periods = month_section(samples, [estimate(train(samples, Recipe("BOD5", model="linear")), samples)], []).lines[0]
     assert np.mean([each.outlook.lower <= truth[each.site] <= each.outlook.upper for each in periods]) >= 0.85
     assert np.median([each.outlook.upper / each.outlook.lower for each in periods]) < (1.8 if "31" in today else 2.8)

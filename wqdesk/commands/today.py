@@ -2,7 +2,9 @@
 
 import argparse
 import datetime as dt
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -11,17 +13,17 @@ from wqdesk.commands.outcome import Outcome
 from wqdesk.commands.reading import add_reading_options, read_files
 from wqdesk.commands.report_options import add_report_options, check_report_path, save_report
 from wqdesk.commands.terminal import table_text
-from wqdesk.engine.compliance.permit_file import load_permit
+from wqdesk.engine.briefing.briefing import Briefing, daily_briefing
+from wqdesk.engine.compliance.permit_file import load_permit, read_permit
 from wqdesk.engine.core.notice import Notice, Severity, UserError
 from wqdesk.engine.core.progress import Progress
 from wqdesk.engine.core.text import tr
 from wqdesk.engine.models.model_file import load_model
 from wqdesk.engine.prediction.routing import with_model
 from wqdesk.engine.report.today import tables
-from wqdesk.engine.report.today.alert import Alert
-from wqdesk.engine.report.today.briefing import Briefing, daily_briefing, last_day_if_stale
+from wqdesk.engine.report.today.as_json import briefing_json
 from wqdesk.engine.report.today.limits_overview import limits_overview
-from wqdesk.engine.report.views.compliance import period_json, permit_notices
+from wqdesk.engine.report.views.compliance import permit_notices
 from wqdesk.engine.samples.samples import Samples
 from wqdesk.engine.workspace.batch import open_workspace
 from wqdesk.engine.workspace.lab_day import lab_on
@@ -35,7 +37,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         "--model", action="append", type=Path, metavar="M.wqmodel", help="may be repeated; by default the logbook's"
     )
     parser.add_argument("--permit", type=Path, metavar="FILE.toml", help="by default the logbook's limits")
-    parser.add_argument("--date", type=_day, metavar="DAY", help="such as 2026-06-20; by default the latest sample's")
+    parser.add_argument("--date", type=_day, metavar="DAY", help="such as 2026-06-20; by default today, by the clock")
     parser.add_argument("--month", type=_month, metavar="MONTH", help="such as 2026-05: --out is that month's report")
     add_logbook_options(parser)
     add_report_options(parser)
@@ -55,8 +57,14 @@ def run(options: argparse.Namespace, progress: Progress) -> Outcome:
     reading = read_files(options, progress)
     _check_day(reading.samples, options.date)
     workspace = open_workspace(
-        reading, progress, logbook=options.logbook, plant=options.plant, models=models, limits=limits
+        reading,
+        progress,
+        logbook=options.logbook,
+        plant=options.plant,
+        models=models,
+        limits=limits,
     )
+    assert workspace.samples is not None
     logged: list[str] = []
     notices: list[Notice] = []
     if options.logbook:
@@ -64,63 +72,46 @@ def run(options: argparse.Namespace, progress: Progress) -> Outcome:
         recorded = workspace.log(progress, replace_results=options.replace_results)
         logged.append(recorded.text or tr("Nothing was added to the logbook."))
         notices += recorded.notices
-    briefing = daily_briefing(lab_on(workspace, options.date)(progress), progress)
-    lines = [*_lines(briefing), *logged]
+    lab = lab_on(workspace, options.date)(progress)
+    if options.permit:
+        lab = replace(lab, permit=read_permit(options.permit).details)
+    briefing = daily_briefing(lab, progress)
+    data = briefing_json(briefing)
+    lines = [] if options.json else [*_lines(briefing, data), *logged]
     if options.out:
         from wqdesk.engine.report.today.daily_report import daily_report
         from wqdesk.engine.report.today.monthly_report import monthly_report
 
         report = monthly_report(briefing.lab, options.month) if options.month else daily_report(briefing)
         lines.append(save_report(options, report, progress))
-    day = briefing.lab.day
-    data: dict[str, object] = {
-        "date": day.isoformat() if day else None,
-        "answer": briefing.answer.text,
-        "alerts": [_alert_json(alert) for alert in briefing.alerts],
-        "periods": [period_json(period) for period in briefing.status.periods],
-    }
-    notices += _notices(briefing, by_the_clock=options.date is None)
-    return Outcome(data, "\n".join(lines), [*notices, *reading.samples.notices])
+    return Outcome(data, "\n".join(lines), [*notices, *_notices(briefing), *workspace.samples.notices])
 
 
 def _check_day(samples: Samples, day: dt.date | None) -> None:
     if day and not (samples.was_sampled & (samples.dates < np.datetime64(day) + np.timedelta64(1, "D"))).any():
-        text = tr("The sheet has no sample dated {day} or earlier.", day=str(day))
+        text = tr("The workbook has no samples dated {day} or earlier.", day=day)
         raise UserError("bad_setting", text, options="--date")
 
 
-def _lines(briefing: Briefing) -> list[str]:
+def _lines(briefing: Briefing, data: dict[str, Any]) -> list[str]:
     day = briefing.lab.day
-    lines = [tr("{day}: {answer}", day=str(day), answer=briefing.answer.text) if day else briefing.answer.text]
-    lines += [f"! {alert.text}" for alert in briefing.alerts]
-    for build in (limits_overview, tables.latest_estimates, tables.results_just_back, tables.todays_bottles):
+    lines = [tr("{day}: {answer}", day=str(day), answer=data["answer"]) if day else data["answer"]]
+    for mark, key in (("!", "alerts"), ("?", "reservations"), ("-", "tasks")):
+        lines += [f"{mark} {each['text']}" for each in data[key] if each["text"] not in data["answer"]]
+    for build in (limits_overview, tables.latest_estimates, tables.results_just_back):
         linked = build(briefing, most=PRINTED_LINES)
         if len(linked.table):
             lines += ["", linked.table.title, table_text(linked.table), *filter(None, [linked.left_off_text])]
     return lines
 
 
-def _notices(briefing: Briefing, *, by_the_clock: bool) -> list[Notice]:
-    lab = briefing.lab
-    notices = [*permit_notices(briefing.status), *(notice for each in lab.estimates for notice in each.notices)]
+def _notices(briefing: Briefing) -> list[Notice]:
+    estimates = briefing.lab.estimates
+    notices = [*permit_notices(briefing.status), *(notice for each in estimates for notice in each.notices)]
     notices += [
-        notice for each in lab.estimates for notice in each.model.card.notices if notice.severity is not Severity.INFO
+        notice for each in estimates for notice in each.model.card.notices if notice.severity is not Severity.INFO
     ]
-    # A scheduled run would otherwise go on repeating an old all-clear after the sheet has stopped being saved.
-    if by_the_clock and (last := last_day_if_stale(lab, dt.date.today())):
-        text = tr("The latest sample is of {day}, so this answer is for that day, and not for today.", day=str(last))
-        notices.insert(0, Notice("old_samples", text, Severity.WARNING))
     return list(dict.fromkeys(notices))
-
-
-def _alert_json(alert: Alert) -> dict[str, object]:
-    return {
-        "kind": alert.kind.value,
-        "date": alert.date.isoformat() if alert.date else None,
-        "column": alert.column,
-        "site": alert.site or None,
-        "text": alert.text,
-    }
 
 
 def _day(text: str) -> dt.date:

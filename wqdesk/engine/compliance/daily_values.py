@@ -11,7 +11,7 @@ from wqdesk.engine.compliance.forecast import Forecast
 from wqdesk.engine.compliance.limits import Limit, NondetectRule, Quantity, inlet_sites
 from wqdesk.engine.compliance.placement import LimitTerm, is_geometric
 from wqdesk.engine.compliance.series import AnalyteSeries
-from wqdesk.engine.core.arrays import Floats, Floats32, Ints
+from wqdesk.engine.core.arrays import Bools, Floats, Floats32, Ints
 from wqdesk.engine.samples.columns import ABOVE, BELOW
 from wqdesk.engine.samples.unit_matching import NO_CHANGE
 
@@ -24,6 +24,7 @@ _NONDETECT_SHARES = {
     NondetectRule.ZERO: (0.0, 0.0),
     NondetectRule.HALF: (0.5, 0.5),
     NondetectRule.DETECTION_LIMIT: (1.0, 1.0),
+    NondetectRule.MEDIAN: (0.0, 1.0),
 }
 
 
@@ -67,17 +68,26 @@ class DailyValues:
     @cached_property
     def pending(self) -> pd.DataFrame:
         """Returns the forecast's pending results by site and day, each with its `place` there and its day's `share`."""
-        pending = self.forecast.pending.assign(estimated=self.forecast.estimated, unvouched=self.forecast.unvouched)
+        pending = self.forecast.pending.assign(estimated=self.forecast.estimated, unreliable=self.forecast.unreliable)
         results = pending.join(self.measured.set_index(["site", "day"])["results"], ["site", "day"])["results"]
         pending["share"] = 1 / (pending.groupby(["site", "day"])["row"].transform("size") + results.fillna(0))
         return pending.rename_axis("place").reset_index().sort_values(["site", "day"], ignore_index=True)
 
     @cached_property
-    def left_out(self) -> pd.DataFrame:
-        """Returns the site and day of each result that is unreadable or in a doubtful unit, in that order."""
+    def unread(self) -> pd.DataFrame:
+        """Returns the site and day of each cell that cannot be read as a result, in that order."""
+        return self._sites_and_days(self.term.series.unread)
+
+    @cached_property
+    def overdue(self) -> pd.DataFrame:
+        """Returns the site and day of each sample whose result is overdue, in that order."""
+        return self._sites_and_days(self.term.series.schedule.is_overdue & ~self.term.series.unread)
+
+    def _sites_and_days(self, among: Bools) -> pd.DataFrame:
         samples = self.term.series.samples
-        table = pd.DataFrame({"site": samples.site_codes, "day": samples.days})
-        return table[self.term.series.left_out].dropna().sort_values(["site", "day"])
+        rows = np.flatnonzero(among & (samples.days >= self.since))
+        rows = rows[np.lexsort((samples.days[rows], samples.site_codes[rows]))]
+        return pd.DataFrame({"site": samples.site_codes[rows], "day": samples.days[rows].astype(np.int64)})
 
     def draws(self) -> Floats32:
         """Returns possible values for each of the forecast's pending results."""
@@ -104,7 +114,7 @@ class DailyValues:
     def _results(self) -> pd.DataFrame:
         series = self.term.series
         samples = self.term.series.samples
-        rows = np.flatnonzero(series.measured & (samples.days >= self.since) & ~samples.is_misdated)
+        rows = np.flatnonzero(series.measured & (samples.days >= self.since))
         sites = samples.site_codes[rows]
         days = samples.days[rows].astype(np.int64)
         stated = series.stated[rows] * self.term.factor + self.term.offset

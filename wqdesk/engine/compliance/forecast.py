@@ -6,7 +6,8 @@ For a BOD they are raised in proportion, where the sample's own COD or the like 
 """
 
 import zlib
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import NormalDist
 
@@ -16,8 +17,6 @@ import pandas as pd
 from wqdesk.engine.compliance.error_correlation import ErrorCorrelation, error_correlation_of
 from wqdesk.engine.compliance.series import AnalyteSeries
 from wqdesk.engine.core.arrays import Bools, Floats, Floats32, Ints
-from wqdesk.engine.prediction.not_results import screen_column
-from wqdesk.engine.prediction.shocks import ORGANIC_TESTS
 from wqdesk.engine.samples.columns import BELOW
 from wqdesk.engine.samples.places import place_of
 
@@ -48,6 +47,10 @@ class Forecast:
     series: AnalyteSeries
     until: int
     """The last day that matters."""
+    set_aside: Bools | None = None
+    """Results that say nothing of those to come: old ones with an open query."""
+    assumed: Mapping[int, float] = field(default_factory=dict)
+    """Values to try for some of the pending results, by their place in `pending`."""
 
     @cached_property
     def pending(self) -> pd.DataFrame:
@@ -57,7 +60,7 @@ class Forecast:
         taken = (schedule.chances > 0) & (samples.days <= schedule.last_sampled[samples.site_codes])
         rows = np.flatnonzero(taken & ~self.series.measured)
         ahead = schedule.days_to_come(self.until)
-        return pd.DataFrame(
+        table = pd.DataFrame(
             {
                 "site": np.append(samples.site_codes[rows], ahead.sites),
                 "day": np.append(samples.days[rows], ahead.days).astype(np.int64),
@@ -65,6 +68,11 @@ class Forecast:
                 "row": np.append(rows, np.full(len(ahead.days), -1)),
             }
         )
+        # No estimate stands in for a result whose time is up.
+        table = table[table["day"] >= schedule.oldest_pending].reset_index(drop=True)
+        if self.assumed:
+            table.loc[list(self.assumed), "chance"] = 1.0
+        return table
 
     @cached_property
     def estimated(self) -> Bools:
@@ -72,8 +80,8 @@ class Forecast:
         return self._model_of >= 0
 
     @cached_property
-    def unvouched(self) -> Bools:
-        """Returns which pending results are of a sample that the model finds unusual, or could not estimate."""
+    def unreliable(self) -> Bools:
+        """Returns which pending results are of a sample whose estimate is missing, or does not count as evidence."""
         rows = self.pending["row"].to_numpy()
         modelled = np.isin(self.series.samples.site_codes[rows], self.series.modelled_sites)
         return (rows >= 0) & (self.series.unusual[rows] | (modelled & ~self.estimated))
@@ -103,6 +111,8 @@ class Forecast:
                     draws[own & (days == day)] = quantiles[days[own] == day] @ _interpolation(
                         nodes, scores[day - first]
                     )
+        for place, value in self.assumed.items():
+            draws[place] = value
         return draws
 
     @cached_property
@@ -142,8 +152,9 @@ class Forecast:
         sites = samples.site_codes[rows]
         rises = np.zeros(len(rows))
         for column in samples.results:
-            if column.heading.analyte in ORGANIC_TESTS and place_of(column.heading, sheet).stream in streams:
-                values = screen_column(samples, column).for_limits.values
+            test = column.heading.test
+            if test and test.organic and place_of(column.heading, sheet).stream in streams:
+                values = column.values
                 logs = np.log(np.where((values > 0) & (column.qualifiers != BELOW), values, np.nan))
                 table = pd.DataFrame({"site": samples.site_codes, "day": samples.days, "log": logs})
                 recent = table[self.series.measured].dropna().sort_values("day").groupby("site").tail(RECENT_DAYS_USED)
@@ -167,6 +178,8 @@ class Forecast:
         series = self.series
         samples = self.series.samples
         values = series.results.copy()
+        if self.set_aside is not None:
+            values[self.set_aside] = np.nan
         for place, estimates in enumerate(series.estimates):
             rows = self.pending["row"].to_numpy()[self._model_of == place]
             values[rows] = estimates.estimate[rows]
@@ -214,6 +227,9 @@ class Forecast:
     def _random(self, purpose: str) -> np.random.Generator:
         """The seed is fixed, so the same sheet and model give the same outlook again."""
         return np.random.default_rng(zlib.crc32(f"{purpose} {self.series.heading.label}".encode(errors="replace")))
+
+
+ForecastOf = Callable[[AnalyteSeries], Forecast]
 
 
 def _interpolation(nodes: Floats, scores: Floats) -> Floats32:

@@ -15,6 +15,7 @@ SAMPLES_FOR_FAILURES = (
 # A mean that is exactly the limit must not pass it by an error of floating point.
 DECIMALS = 9
 OUTLOOK = ["estimate", "lower", "upper"]
+_SUMMED_OVER_DAYS = ("nondetects", "above_range", "unread", "overdue", "estimated", "unreliable")
 
 
 def failures_allowed(samples: Ints) -> Ints:
@@ -25,7 +26,7 @@ def failures_allowed(samples: Ints) -> Ints:
 def judge_means(figures: PeriodFigures, limit: Limit, today: float, confidence: float) -> pd.DataFrame:
     """Returns the figures' table with each period's `status`, `doubt`, `chance` and OUTLOOK."""
     table = _with_outlook(figures.table, figures.draws, confidence)
-    beyond, within = _sides(table, limit)
+    beyond, within = sides(table, limit)
     is_open = table["is_open"].to_numpy()
     best, worst = (
         (figures.low_draws, figures.high_draws) if limit.is_maximum else (figures.high_draws, figures.low_draws)
@@ -44,7 +45,7 @@ def judge_means(figures: PeriodFigures, limit: Limit, today: float, confidence: 
     estimated_beyond = likely_beyond & (table["estimated"] > 0)
     rules = [
         ((finished & beyond) | out_of_reach, Status.EXCEEDED, Reason.NONE),
-        ((table["left_out"] > 0) & ~beyond & ~estimated_beyond, Status.CANNOT_ASSESS, Reason.DOUBTFUL_UNIT),
+        ((table["unread"] > 0) & ~beyond & ~estimated_beyond, Status.CANNOT_ASSESS, Reason.UNREAD),
         (~is_open & (table["results"] == 0), Status.CANNOT_ASSESS, Reason.NO_RESULTS),
         (coarse, Status.CANNOT_ASSESS, Reason.DETECTION_LIMIT),
         (unclear & (table["without_flow"] > 0), Status.CANNOT_ASSESS, Reason.NO_FLOW),
@@ -59,8 +60,8 @@ def judge_means(figures: PeriodFigures, limit: Limit, today: float, confidence: 
         (no_outlook, Status.CANNOT_ASSESS, Reason.NO_OUTLOOK),
         (likely_beyond, Status.LIKELY_EXCEEDED, Reason.NONE),
         (~likely_within, Status.AT_RISK, Reason.NONE),
-        # Samples that are not even taken yet cannot clear a figure that was measured beyond the limit.
-        (beyond & (table["incubating"] == 0), Status.AT_RISK, Reason.NONE),
+        # No estimate can clear a figure that is measured beyond the limit so far.
+        (beyond, Status.AT_RISK, Reason.NONE),
     ]
     return _decided(table, rules, finished)
 
@@ -68,13 +69,21 @@ def judge_means(figures: PeriodFigures, limit: Limit, today: float, confidence: 
 def judge_failures(
     days: PeriodFigures, years: pd.DataFrame, limit: Limit, today: float, confidence: float
 ) -> pd.DataFrame:
-    """Returns `years` judged by their failing days. The table of `days` has each one's `year` and `likelihood`."""
+    """Returns `years` judged by their failing days.
+
+    The table of `days` has each one's `year` and `likelihood`, and whether it is `excused` by its removal.
+    """
     daily = days.table
-    beyond, within = _sides(daily, limit)
+    excused = daily["excused"].to_numpy()
+    beyond, within = sides(daily, limit)
+    beyond &= ~excused
+    within |= excused
     is_open = daily["is_open"].to_numpy()
     has_figure = daily["measured"].notna() & ~is_open
     cap = Limit(np.nan if limit.cap is None else limit.cap, is_maximum=limit.is_maximum)
-    over_cap, within_cap = _sides(daily, cap)
+    over_cap, within_cap = sides(daily, cap)
+    over_cap &= ~excused
+    within_cap |= excused
     counts = pd.DataFrame(
         {
             "measured": beyond & has_figure,
@@ -86,7 +95,7 @@ def judge_failures(
             "planned": daily["likelihood"] * (is_open & (daily["last"] > today)),
             "open_days": is_open & (daily["last"] <= today),
             "is_open": is_open,
-            **{name: daily[name] for name in ("nondetects", "above_range", "left_out", "estimated", "unvouched")},
+            **{name: daily[name] for name in _SUMMED_OVER_DAYS},
         }
     )
     table = years.join(counts.groupby(daily["year"]).sum()).fillna(0).assign(qualifier=0, rest_may_average=np.nan)
@@ -124,7 +133,7 @@ def judge_failures(
         ((table["over_cap"] > 0) | (table["measured"] > most_allowed), Status.EXCEEDED, Reason.NONE),
         ((table["measured"] > allowed) | (table["chance"] > 0.5), Status.LIKELY_EXCEEDED, Reason.NONE),
         (table["chance"] >= (1 - confidence) / 2, Status.AT_RISK, Reason.NONE),
-        (table["left_out"] > 0, Status.CANNOT_ASSESS, Reason.DOUBTFUL_UNIT),
+        (table["unread"] > 0, Status.CANNOT_ASSESS, Reason.UNREAD),
         (~open_years & (table["results"] == 0), Status.CANNOT_ASSESS, Reason.NO_RESULTS),
         (unclear & (table["above_range"] > 0), Status.CANNOT_ASSESS, Reason.ABOVE_RANGE),
         (unclear, Status.CANNOT_ASSESS, Reason.DETECTION_LIMIT),
@@ -139,7 +148,8 @@ def _decided(
     """The first rule that holds decides. A period that none catches is met, if nothing else is in doubt."""
     rules = [
         *rules,
-        (table["unvouched"] > 0, Status.CANNOT_ASSESS, Reason.UNUSUAL_SAMPLE),
+        ((table["overdue"] > 0) | (table["has_stopped"] & ~finished), Status.CANNOT_ASSESS, Reason.OVERDUE),
+        (table["unreliable"] > 0, Status.CANNOT_ASSESS, Reason.UNUSUAL_SAMPLE),
         (table["before_the_sheet"], Status.CANNOT_ASSESS, Reason.BEFORE_THE_SHEET),
         (finished, Status.MET, Reason.NONE),
         (np.ones(len(table), bool), Status.LIKELY_MET, Reason.NONE),
@@ -151,7 +161,7 @@ def _decided(
     return table
 
 
-def _sides(table: pd.DataFrame, limit: Limit) -> tuple[Bools, Bools]:
+def sides(table: pd.DataFrame, limit: Limit) -> tuple[Bools, Bools]:
     """Returns which measured figures are surely beyond the limit, and which surely within it."""
     low = table["low"].to_numpy(float).round(DECIMALS)
     high = table["high"].to_numpy(float).round(DECIMALS)

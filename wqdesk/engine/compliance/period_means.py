@@ -8,6 +8,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from wqdesk.engine.compliance.daily_values import COUNTS, DailyValues
+from wqdesk.engine.compliance.limits import NondetectRule
+from wqdesk.engine.compliance.median_rule import take_medians
+from wqdesk.engine.compliance.series import site_day_keys
 from wqdesk.engine.core.arrays import Floats, Floats32, Ints
 from wqdesk.engine.samples.columns import ABOVE, BELOW, EXACT
 
@@ -19,7 +22,7 @@ UNBOUNDED = 1e30
 class PeriodFigures:
     table: pd.DataFrame
     """A line for each period: `site`, `first` and `last`; `measured` with its `qualifier`, `low` and `high`; the
-    COUNTS, `left_out`, `incubating`, `planned`, `estimated` and `unvouched`;
+    COUNTS, `unread`, `overdue`, `incubating`, `planned`, `estimated` and `unreliable`;
     `is_open`, `rest_may_average` and `least_possible`."""
     draws: Floats32
     """A line for each open period, of figures that it could end on."""
@@ -39,9 +42,8 @@ def period_means(daily: DailyValues, periods: pd.DataFrame) -> PeriodFigures:
     by_period = measured.groupby("period")
     table = periods.join(by_period[["value", "stated", "low", "high"]].mean())
     table[COUNTS] = by_period[COUNTS].sum().reindex(periods.index, fill_value=0)
-    table["left_out"] = np.bincount(
-        _members(daily.left_out, periods, daily.term.site)["period"], minlength=len(periods)
-    )
+    for name, blanks in (("unread", daily.unread), ("overdue", daily.overdue)):
+        table[name] = np.bincount(_member_places(blanks, periods, daily.term.site)[0], minlength=len(periods))
     only_nondetects = (table["nondetects"] == table["results"]) & (table["results"] > 0)
     table["measured"] = table["value"].mask(only_nondetects, table["stated"])
     is_upper_bound = only_nondetects | ((table["nondetects"] > 0) & daily.counts_nondetects_in_full)
@@ -60,7 +62,7 @@ def period_means(daily: DailyValues, periods: pd.DataFrame) -> PeriodFigures:
     table["incubating"] = np.maximum(np.rint(pending_sum(pending["chance"] * taken)), pending_sum(taken) > 0)
     table["planned"] = np.rint(pending_sum(pending["chance"] * ~taken))
     table["estimated"] = pending_sum(pending["estimated"])
-    table["unvouched"] = pending_sum(pending["unvouched"])
+    table["unreliable"] = pending_sum(pending["unreliable"])
 
     days_in = measured_sum(1)
     total = measured_sum(measured["value_or_middle"])
@@ -84,15 +86,14 @@ def period_means(daily: DailyValues, periods: pd.DataFrame) -> PeriodFigures:
 
     draws = finished(total)
     is_exact = measured["low"].equals(measured["high"]) and measured["low"].equals(measured["value"])
+    low_draws = draws if is_exact else finished(measured_sum(measured["low"]))
+    high_draws = draws if is_exact else finished(measured_sum(measured["high"]))
+    if daily.limit.nondetects is NondetectRule.MEDIAN:
+        take_medians(daily, table, measured, pending, (draws, low_draws, high_draws))
     figures = ["measured", "low", "high", "rest_may_average"]
     if daily.geometric:
         table[figures] = np.exp(table[figures].clip(upper=np.log(UNBOUNDED)))
-    return PeriodFigures(
-        table=table,
-        draws=draws,
-        low_draws=draws if is_exact else finished(measured_sum(measured["low"])),
-        high_draws=draws if is_exact else finished(measured_sum(measured["high"])),
-    )
+    return PeriodFigures(table, draws, low_draws, high_draws)
 
 
 def period_removals(effluent: PeriodFigures, influent: PeriodFigures) -> PeriodFigures:
@@ -110,7 +111,7 @@ def period_removals(effluent: PeriodFigures, influent: PeriodFigures) -> PeriodF
     )
     for name in ("incubating", "planned"):
         table[name] = np.maximum(out[name], into[name])
-    for name in ("nondetects", "above_range", "without_flow", "left_out", "unvouched"):
+    for name in ("nondetects", "above_range", "without_flow", "unread", "overdue", "unreliable"):
         table[name] = out[name] + into[name]
 
     def endings(figures: PeriodFigures, draws: Floats32, settled: str) -> Floats32:
@@ -138,14 +139,19 @@ def _removal(out: NDArray[Any], into: NDArray[Any]) -> NDArray[Any]:
 
 def _members(days: pd.DataFrame, periods: pd.DataFrame, site: int | None) -> pd.DataFrame:
     """Returns the lines of `days`, which is in order of site and day, once for each `period` that they lie in."""
+    period, places = _member_places(days, periods, site)
+    return days.take(places).assign(period=period).reset_index(drop=True)
+
+
+def _member_places(days: pd.DataFrame, periods: pd.DataFrame, site: int | None) -> tuple[Ints, Ints]:
+    """Returns each pair of a period and a line of `days` within it. Rolling periods overlap, so no groupby will do."""
     sites = periods["site"].to_numpy() if site is None else np.full(len(periods), site)
-    # Complex numbers sort by their real part first, which makes a pair of keys searchable.
-    keys = days["site"].to_numpy() + 1j * days["day"].to_numpy()
-    starts = np.searchsorted(keys, sites + 1j * periods["first"].to_numpy())
-    counts = np.searchsorted(keys, sites + 1j * periods["last"].to_numpy(), "right") - starts
+    keys = site_day_keys(days["site"].to_numpy(), days["day"].to_numpy())
+    starts = np.searchsorted(keys, site_day_keys(sites, periods["first"].to_numpy()))
+    counts = np.searchsorted(keys, site_day_keys(sites, periods["last"].to_numpy()), "right") - starts
     period = np.repeat(np.arange(len(periods)), counts)
     within = np.arange(len(period)) - (np.cumsum(counts) - counts)[period]
-    return days.take(starts[period] + within).assign(period=period).reset_index(drop=True)
+    return period, starts[period] + within
 
 
 def _pending_draws(

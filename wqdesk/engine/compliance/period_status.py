@@ -6,10 +6,18 @@ from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
 from typing import NamedTuple
 
-from wqdesk.engine.compliance.limits import Limit, day_number
+from wqdesk.engine.compliance.forecast import ForecastOf
+from wqdesk.engine.compliance.limits import Limit, Period, day_number
+from wqdesk.engine.compliance.placement import Placement
 from wqdesk.engine.compliance.series import AnalyteSeries
 from wqdesk.engine.core.arrays import Ints
+from wqdesk.engine.quality.queries import Query
 from wqdesk.engine.samples.columns import Heading
+
+# From this chance of an exceedance, a risk calls for action. A smaller one only withholds the all-clear.
+REAL_RISK = 0.3
+# Early in a period the risk is the plant's usual one. It calls for action once this share of the samples is taken.
+LEAST_SHARE_TAKEN = 1 / 3
 
 
 class Status(StrEnum):
@@ -23,6 +31,19 @@ class Status(StrEnum):
     MET = "met"
     NO_LIMIT = "no_limit"
 
+    @property
+    def rank(self) -> int:
+        """Returns 0 for the worst status, and more for each better one."""
+        return _RANKS[self]
+
+    @property
+    def is_met(self) -> bool:
+        """Returns whether the limit is met, or likely to be."""
+        return self in (Status.MET, Status.LIKELY_MET)
+
+
+_RANKS = {status: rank for rank, status in enumerate(Status)}
+
 
 class Reason(Enum):
     """Why a period cannot be assessed."""
@@ -33,7 +54,8 @@ class Reason(Enum):
     DETECTION_LIMIT = auto()
     NONDETECT_RULE = auto()
     ABOVE_RANGE = auto()
-    DOUBTFUL_UNIT = auto()
+    UNREAD = auto()
+    OVERDUE = auto()
     NO_FLOW = auto()
     NO_OUTLOOK = auto()
     UNUSUAL_SAMPLE = auto()
@@ -48,24 +70,38 @@ class PeriodOutlook(NamedTuple):
     upper: float
 
 
+class Corrected(NamedTuple):
+    """A period as it would stand if the proposals of its open queries were right."""
+
+    measured: float
+    status: Status
+    status_as_typed: Status
+    queries: tuple[Query, ...]
+
+    @property
+    def changes_status(self) -> bool:
+        """Returns whether the answers to the queries decide the period's status."""
+        return self.status is not self.status_as_typed and not (self.status.is_met and self.status_as_typed.is_met)
+
+
 # Not frozen, which would triple the time that it takes to make one for each of thousands of sites.
 @dataclass(eq=False, slots=True)
 class PeriodStatus:
     """Figures are in `unit`, which is the limit's. Under a limit that allows failures they count failing samples."""
 
-    limit: Limit
-    """Its value is NaN for a figure that has no limit."""
-    series: AnalyteSeries
-    unit: str | None
+    placement: Placement
+    forecast_of: ForecastOf
+    """The forecasts that its projection came from, for trying other values."""
     site_code: int
     start: dt.date
     end: dt.date
     month: str | None
     """The one that it is reported in, such as 2026-05."""
     status: Status
+    """While a query is open, the worse of the statuses as typed and as corrected."""
     reason: Reason
     measured: float
-    """Of measured results alone, or NaN."""
+    """From the results as typed, with no estimate. NaN if there are none."""
     qualifier: int
     results: int
     nondetects: int
@@ -79,6 +115,24 @@ class PeriodStatus:
     """Of ending beyond the limit, or NaN with no outlook."""
     failures_allowed: int | None = None
     over_cap: int = 0
+    overdue: int = 0
+    corrected: Corrected | None = None
+    """None unless an open query changes the figure or the status."""
+    alternative: "PeriodStatus | None" = None
+    """The removal that the permit accepts in place of this concentration."""
+
+    @property
+    def limit(self) -> Limit:
+        """Returns its limit, whose value is NaN for a figure that is only reported."""
+        return self.placement.limit
+
+    @property
+    def series(self) -> AnalyteSeries:
+        return self.placement.own.series
+
+    @property
+    def unit(self) -> str | None:
+        return self.placement.unit
 
     @property
     def heading(self) -> Heading:
@@ -91,6 +145,24 @@ class PeriodStatus:
     @property
     def has_limit(self) -> bool:
         return not math.isnan(self.limit.value)
+
+    @property
+    def is_finished(self) -> bool:
+        """Returns whether the period is over, and has no result pending."""
+        return self.outlook is None and not self.incubating and day_number(self.end) <= self.series.schedule.today
+
+    @property
+    def is_beyond_so_far(self) -> bool:
+        """Returns whether the average of the results in hand is on the wrong side of the limit."""
+        return self.failures_allowed is None and self.limit.sign * (self.measured - self.limit.value) > 0
+
+    @property
+    def is_a_real_risk(self) -> bool:
+        """Returns whether the risk of an exceedance calls for action. With a year to run, a chance alone does not."""
+        taken = self.results + self.incubating
+        has_begun = taken > 0 and taken >= LEAST_SHARE_TAKEN * (taken + self.planned)
+        is_likely_enough = has_begun and self.chance >= REAL_RISK and self.limit.period is not Period.CALENDAR_YEAR
+        return is_likely_enough or self.is_beyond_so_far
 
     @property
     def rows(self) -> Ints:

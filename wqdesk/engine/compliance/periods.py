@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from wqdesk.engine.compliance.limits import WEEKS, Limit, Period, WeekRule, day_number
+from wqdesk.engine.compliance.frequency import Per
+from wqdesk.engine.compliance.limits import WEEKS, Limit, Period, Quantity, WeekRule, day_number
 from wqdesk.engine.core.arrays import Dates, Ints
 from wqdesk.engine.samples.schedule_routines import weekday_of
 
@@ -10,6 +11,25 @@ ROLLING_DAYS = {Period.ROLLING_WEEK: 7, Period.ROLLING_MONTH: 30}
 _FIRST_WEEKDAY = {Period.CALENDAR_WEEK: 0, Period.SUNDAY_WEEK: 6}
 _WEDNESDAY = 2
 _WEEKS_IN_A_MONTH = 4
+
+
+def judged_period(limit: Limit) -> Period:
+    """Returns the period over which a limit is judged."""
+    if limit.allows_failures:
+        return Period.CALENDAR_YEAR
+    # A load or a removal belongs to a day, since it needs the day's flow or influent.
+    if limit.period is Period.SAMPLE and limit.quantity is not Quantity.CONCENTRATION:
+        return Period.DAY
+    return limit.period
+
+
+def sampling_bounds(per: Per, week: Period, days: Ints) -> tuple[Ints, Ints]:
+    """Returns the first and last day of the calendar day, week, month, quarter or year that each day lies in."""
+    if per is Per.DAY:
+        return days, days
+    if per is Per.WEEK:
+        return _week_bounds(days, week)
+    return _calendar_bounds(days, {Per.MONTH: "M", Per.QUARTER: "3M", Per.YEAR: "Y"}[per])
 
 
 def period_bounds(limit: Limit, period: Period, days: Ints) -> tuple[Ints, Ints]:
@@ -23,8 +43,7 @@ def period_bounds(limit: Limit, period: Period, days: Ints) -> tuple[Ints, Ints]
         firsts = month_firsts + 7 * weeks
         lasts = np.where(weeks == _WEEKS_IN_A_MONTH - 1, month_lasts, firsts + 6)
     elif period in WEEKS:
-        firsts = days - (weekday_of(days) - _FIRST_WEEKDAY[period]) % 7
-        lasts = firsts + 6
+        firsts, lasts = _week_bounds(days, period)
     elif period in (Period.CALENDAR_MONTH, Period.CALENDAR_YEAR):
         firsts, lasts = _calendar_bounds(days, "M" if period is Period.CALENDAR_MONTH else "Y")
     else:
@@ -47,6 +66,11 @@ def reporting_months(limit: Limit, firsts: Ints, lasts: Ints) -> Dates:
     if rule is WeekRule.WHOLE_WEEKS:
         return np.where(_months(firsts) == _months(lasts), _months(lasts), np.datetime64("NaT", "M"))
     return _months(lasts)
+
+
+def _week_bounds(days: Ints, week: Period) -> tuple[Ints, Ints]:
+    firsts = days - (weekday_of(days) - _FIRST_WEEKDAY[week]) % 7
+    return firsts, firsts + 6
 
 
 def _months(days: Ints) -> Dates:

@@ -1,38 +1,34 @@
-"""The whole permit against the sheet: every limit's periods, its single results, and the limits that check nothing."""
+"""The one judge: the whole permit against the record. Every page and report takes its verdicts from here."""
 
 import datetime as dt
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from wqdesk.engine.compliance.daily_values import DailyValues
 from wqdesk.engine.compliance.forecast import Forecast
+from wqdesk.engine.compliance.gaps import Gap, find_gaps
 from wqdesk.engine.compliance.limit_columns import Unplaced
 from wqdesk.engine.compliance.limits import WEEKS, Limit, Period, Quantity, day_number, inlet_sites
-from wqdesk.engine.compliance.period_judging import DECIMALS, OUTLOOK, judge_failures, judge_means
-from wqdesk.engine.compliance.period_means import PeriodFigures, period_means, period_removals
-from wqdesk.engine.compliance.period_status import PeriodOutlook, PeriodStatus, Reason, Status
-from wqdesk.engine.compliance.periods import ROLLING_DAYS, period_bounds, reporting_months
+from wqdesk.engine.compliance.period_status import PeriodStatus, Status
+from wqdesk.engine.compliance.period_tables import Window, first_day_used, period_statuses
+from wqdesk.engine.compliance.periods import ROLLING_DAYS, judged_period, period_bounds, sampling_bounds
 from wqdesk.engine.compliance.placement import Placement, place_limit
-from wqdesk.engine.compliance.series import CURRENT_DAYS, AnalyteSeries, series_of
+from wqdesk.engine.compliance.sampling import SampleCount, count_samples
+from wqdesk.engine.compliance.series import CURRENT_DAYS, AnalyteSeries, has_skill, series_of
 from wqdesk.engine.compliance.single_results import SingleResult, SiteResults, is_within_cap, single_results
+from wqdesk.engine.compliance.worse_reading import Judgment, queries_on, readings_to_try, worse_of
 from wqdesk.engine.core.arrays import Bools
-from wqdesk.engine.core.notice import Notice
 from wqdesk.engine.core.progress import SILENT, Progress
 from wqdesk.engine.core.text import tr
 from wqdesk.engine.prediction.estimates import Estimates
+from wqdesk.engine.quality.queries import Query
+from wqdesk.engine.quality.review import review
 from wqdesk.engine.samples.columns import Role
 from wqdesk.engine.samples.matching import require_settled
 from wqdesk.engine.samples.samples import Samples
-
-# A period may begin this many days before the sheet does, beyond the usual gap, and still count as whole: a weekend.
-WEEKEND_DAYS = 1
-_RANKS = {status: rank for rank, status in enumerate(Status)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,17 +36,14 @@ class PermitStatus:
     periods: tuple[PeriodStatus, ...] = ()
     """The worst status first, then the latest, then the furthest beyond its limit."""
     breaches: tuple[SingleResult, ...] = ()
-    """Measured results beyond a limit on single samples, the newest first."""
+    """Results beyond a limit on single samples, the newest first."""
     singles: tuple[SiteResults, ...] = ()
     unplaced: tuple[Unplaced, ...] = ()
-    undated: int = 0
-    """Results that a mean lacks, because their sample has no date or a wrong one."""
-    left_out: tuple[tuple[AnalyteSeries, int], ...] = ()
-    """The test and the sample of each result that a limit lacks, because it is unreadable or in a doubtful unit."""
-    lapsed: tuple[Placement, ...] = ()
-    """Limits in force whose test has had no result for far longer than is usual."""
-    notices: tuple[Notice, ...] = ()
-    """Of numbers in the limits' columns that are not results."""
+    sampling: tuple[SampleCount, ...] = ()
+    """For the limits that state a frequency."""
+    gaps: tuple[Gap, ...] = ()
+    queries: tuple[Query, ...] = ()
+    """The open queries on the cells that these figures rest on."""
 
 
 def permit_status(
@@ -63,59 +56,137 @@ def permit_status(
     *,
     with_awaited: bool = False,
 ) -> PermitStatus:
-    """Returns where each limit stands in the periods that touch some days: by default, the last 35 up to today.
+    """Returns where each limit stands in the periods that touch some days.
 
-    `with_awaited` adds the earlier periods that still await a result.
+    By default these are the last 35 days, with any older exceedance that no later result has followed.
+    `with_awaited` adds the earlier periods that still have a result pending.
     """
-    all_series = series_of(samples, estimates)
+    all_series = series_of(samples, list(filter(has_skill, estimates)))
     found = [each for limit in limits for each in place_limit(limit, all_series)]
     placements = [each for each in found if isinstance(each, Placement)]
-    _require_settled(samples, placements)
+    used = [series.candidate for placement in placements for series in placement.series]
+    require_settled(samples, [each.name for each in (*used, samples.with_role(Role.DATE)) if each])
     today = samples.today_number
     last = min(day_number(last_day), today) if last_day else today
     first = day_number(first_day) if first_day else last - CURRENT_DAYS + 1
-    undated = np.isnan(samples.days) | samples.is_misdated
-    # A breach with no usable date may be today's.
-    among = (samples.days >= first) & (samples.days <= last)
-    if not last < today:
-        among |= undated
-
-    periods: list[PeriodStatus] = []
-    breaches: list[SingleResult] = []
-    singles: list[SiteResults] = []
-    lacking = np.zeros(len(samples), bool)
-    forecast_of = cache(lambda series: Forecast(series, _horizon(placements, int(last))))
+    judge = _Judge(samples, placements, Window(first, last, with_latest=first_day is None), with_awaited)
+    judgments = []
     for place, placement in enumerate(placements):
-        progress.step(place / len(placements), tr("Working out the means"))
-        own: list[PeriodStatus] = []
-        if _period_of(placement.limit) is not Period.SAMPLE:
-            lacking |= undated & placement.own.series.measured
-            start = (
-                forecast_of(placement.own.series).pending["day"].to_numpy().min(initial=int(first))
-                if with_awaited
-                else first
-            )
-            own = _period_statuses(placement, int(start), int(last), forecast_of) if first <= last else []
-            own = [each for each in own if each.incubating or day_number(each.end) >= first] if start < first else own
-        if placement.limit.period is Period.SAMPLE and placement.limit.quantity is Quantity.CONCENTRATION:
-            tallies, beyond = single_results(placement, among)
-            singles += tallies
-            breaches += _with_tolerance(beyond, own)
-        periods += own
-    newest_first = np.argsort(-np.nan_to_num(samples.days[[each.row for each in breaches]], nan=np.inf), kind="stable")
-    screenings = dict.fromkeys(
-        series.screening for each in placements for series in (each.own.series, each.own.flow) if series
-    )
+        progress.step(place / len(placements), tr("Checking the permit"))
+        judgments.append(judge.by_the_worse_reading(placement))
+    breaches = [result for each in judgments for result in each.beyond]
+    counts = {(own.series, own.site_code, own.start, own.end): own for each in judgments for own in each.counts}
     return PermitStatus(
-        periods=_worst_first(periods),
-        breaches=tuple(breaches[place] for place in newest_first),
-        singles=tuple(sorted(singles, key=_severity, reverse=True)),
+        periods=_worst_first([period for each in judgments for period in each.periods]),
+        breaches=tuple(sorted(breaches, key=lambda each: each.day or dt.date.max, reverse=True)),
+        singles=tuple(sorted((tally for each in judgments for tally in each.singles), key=_severity, reverse=True)),
         unplaced=tuple(each for each in found if isinstance(each, Unplaced)),
-        undated=int(lacking.sum()),
-        left_out=_left_out(placements, among),
-        lapsed=tuple(each for each in placements if _has_lapsed(each)),
-        notices=tuple(notice for each in screenings if each for notice in each.notices(samples, among)),
+        sampling=tuple(counts.values()),
+        gaps=tuple({gap.identity: gap for each in reversed(judgments) for gap in each.gaps}.values()),
+        queries=tuple(judge.queries),
     )
+
+
+class _Judge:
+    """Judges one limit at a time. The limits share each test's forecast, and each other reading of the record."""
+
+    def __init__(self, samples: Samples, placements: Sequence[Placement], window: Window, with_awaited: bool) -> None:
+        self.review = review(samples)
+        self.placements = placements
+        self.window = window
+        self.with_awaited = with_awaited
+        self.queries: dict[Query, None] = {}
+        self.forecast_of = cache(self._forecast)
+        self._reading = cache(self.review.with_proposals)
+        self._series_in = cache(AnalyteSeries.in_reading)
+
+    def by_the_worse_reading(self, placement: Placement) -> Judgment:
+        """Returns a limit's judgment as typed, with whatever the open queries' proposals would make worse."""
+        judgment = self._judged(placement)
+        if not self.review.queries:
+            return judgment
+        in_window = self._rows_used(placement, self.review.typed) | self._rows_used(placement, self.review.proposed)
+        queries = queries_on(placement, self.review, in_window)
+        self.queries |= dict.fromkeys(queries)
+        for proposals in readings_to_try(placement, self.review, queries):
+            reading = self._reading(proposals)
+            other = placement.with_series({each: self._series_in(each, reading) for each in placement.series})
+            judgment = worse_of(judgment, self._judged(other, like=placement), proposals, self.review.typed)
+        return judgment
+
+    def _judged(self, placement: Placement, like: Placement | None = None) -> Judgment:
+        """`like` is the same limit as typed, if this is another reading."""
+        limit = placement.limit
+        series = placement.own.series
+        window = self.window
+        start = min(window.first, series.schedule.oldest_pending) if self.with_awaited else window.first
+        periods = period_statuses(placement, replace(window, first=start), self.forecast_of)
+        singles: list[SiteResults] = []
+        beyond: list[SingleResult] = []
+        if limit.period is Period.SAMPLE and limit.quantity is Quantity.CONCENTRATION:
+            singles, beyond = single_results(placement, self._current_rows(series), self.forecast_of)
+            beyond = _with_tolerance(beyond, periods)
+        periods = [
+            each
+            for each in periods
+            if day_number(each.end) >= window.first
+            or (self.with_awaited and each.incubating)
+            or (window.with_latest and each.status is Status.EXCEEDED)
+        ]
+        # The permit gives a parameter one frequency, which holds for all its limits.
+        siblings = [each.limit for each in self.placements if each.own.series is (like or placement).own.series]
+        siblings = [each for each in siblings if each.site == limit.site]
+        frequency = limit.frequency or next((each.frequency for each in siblings if each.frequency), None)
+        week = next((each.period for each in (limit, *siblings) if each.period in WEEKS), Period.SUNDAY_WEEK)
+        counts = self._counts(limit, week, series) if limit.frequency and window.first <= window.last else []
+        gaps = list(find_gaps(placement, window, periods, counts, has_frequency=frequency is not None))
+        return Judgment(periods, singles, beyond, counts, gaps)
+
+    def _counts(self, limit: Limit, week: Period, series: AnalyteSeries) -> list[SampleCount]:
+        """The last finished quarter or year is counted too, for as long as no result has followed it."""
+        assert limit.frequency
+        first, last = int(self.window.first), int(self.window.last)
+        present_start = int(sampling_bounds(limit.frequency.per, week, np.array([last]))[0][0])
+        start = min(first, present_start - 1) if self.window.with_latest else first
+        last_results = series.schedule.routines.last_results
+        return [
+            each
+            for each in count_samples(limit, week, self.forecast_of(series), start, last)
+            if day_number(each.end) >= first or not last_results[each.site_code] > day_number(each.end)
+        ]
+
+    def _current_rows(self, series: AnalyteSeries, first: float | None = None) -> Bools:
+        """Returns the samples in the window. One with no date, or a date still to come, may be today's."""
+        samples = series.samples
+        days = samples.days
+        rows = days >= (self.window.first if first is None else first)
+        rows = rows & (days <= self.window.last) if self.window.last < samples.today_number else rows | np.isnan(days)
+        if self.window.with_latest:
+            rows |= days == series.schedule.routines.last_results[samples.site_codes]
+        return rows
+
+    def _rows_used(self, placement: Placement, reading: Samples) -> Bools:
+        """Returns the samples of a reading that lie in any of a limit's periods that are judged."""
+        series = placement.own.series
+        first = None if np.isnan(self.window.first) else first_day_used(placement.limit, self.window.first)
+        rows = self._current_rows(series if reading is series.samples else self._series_in(series, reading), first)
+        if judged_period(placement.limit) is not Period.SAMPLE and not np.isnan(self.window.last):
+            end = period_bounds(placement.limit, judged_period(placement.limit), np.array([int(self.window.last)]))[1][
+                0
+            ]
+            rows |= (reading.days > self.window.last) & (reading.days <= end)
+        return rows
+
+    def _forecast(self, series: AnalyteSeries) -> Forecast:
+        last = np.array([int(self.window.last)])
+        limits = [each.limit for each in self.placements]
+        ends = [period_bounds(limit, judged_period(limit), last)[1][0] for limit in limits]
+        ends += [last[0] + ROLLING_DAYS[limit.period] for limit in limits if limit.period in ROLLING_DAYS]
+        queried = np.zeros(len(series.samples), bool)
+        for query in self.review.queries:
+            if query.column == series.candidate.name and (series.days[list(query.rows)] < self.window.first).all():
+                queried[list(query.rows)] = True
+        return Forecast(series, int(max(ends)), set_aside=queried)
 
 
 def month_status(
@@ -157,27 +228,8 @@ def is_reported_in(period: PeriodStatus, month: np.datetime64) -> bool:
     return period.limit.period not in WEEKS or period.month == str(month)[:7]
 
 
-def _left_out(placements: Sequence[Placement], among: Bools) -> tuple[tuple[AnalyteSeries, int], ...]:
-    found: dict[tuple[AnalyteSeries, int], None] = {}
-    for placement in placements:
-        series = placement.own.series
-        if (rows := series.left_out & among).any():
-            rows &= placement.limit.covers(series.samples)
-            found |= {(series, row): None for row in np.flatnonzero(rows).tolist()}
-    return tuple(found)
-
-
-def _has_lapsed(placement: Placement) -> bool:
-    limit = placement.limit
-    series = placement.own.series
-    if limit.period is not Period.SAMPLE or not limit.covers_days(np.array([series.samples.today_number]))[0]:
-        return False
-    tested = limit.covers_sites(series.samples.site_names) & ~np.isnan(series.schedule.routines.gaps)
-    return bool(tested.any() and series.schedule.dormant[tested].all())
-
-
 def _worst_first(periods: Sequence[PeriodStatus]) -> tuple[PeriodStatus, ...]:
-    ranks = np.array([_RANKS[each.status] for each in periods])
+    ranks = np.array([each.status.rank for each in periods])
     ends = np.array([each.end.toordinal() for each in periods])
     figures = [each.outlook.estimate if each.outlook else each.measured for each in periods]
     excesses = np.array([each.limit.excess(figure) for each, figure in zip(periods, figures, strict=True)])
@@ -191,27 +243,6 @@ def _severity(tally: SiteResults) -> tuple[bool, bool, bool, float]:
     return is_breach, tally.beyond > 0, tally.unclear > 0, excess
 
 
-def _require_settled(samples: Samples, placements: Sequence[Placement]) -> None:
-    terms = [term for each in placements for term in (each.own, each.influent) if term]
-    columns = [series.column for term in terms for series in (term.series, term.flow) if series]
-    require_settled(samples, [each.name for each in (*columns, samples.with_role(Role.DATE)) if each])
-
-
-def _period_of(limit: Limit) -> Period:
-    """Returns the period over which a limit is judged."""
-    if limit.allows_failures:
-        return Period.CALENDAR_YEAR
-    # A load or a removal belongs to a day, since it needs the day's flow or influent.
-    return (
-        Period.DAY if limit.period is Period.SAMPLE and limit.quantity is not Quantity.CONCENTRATION else limit.period
-    )
-
-
-def _horizon(placements: Sequence[Placement], last: int) -> int:
-    ends = (period_bounds(each.limit, _period_of(each.limit), np.array([last]))[1][0] for each in placements)
-    return max(last + max(ROLLING_DAYS.values()) * any(each.limit.period in ROLLING_DAYS for each in placements), *ends)
-
-
 def _with_tolerance(beyond: list[SingleResult], years: Sequence[PeriodStatus]) -> list[SingleResult]:
     kept = {(each.site_code, each.start.year) for each in years if each.measured <= (each.failures_allowed or 0)}
 
@@ -220,122 +251,3 @@ def _with_tolerance(beyond: list[SingleResult], years: Sequence[PeriodStatus]) -
         return bool(result.day and (site, result.day.year) in kept and is_within_cap(result))
 
     return [replace(each, tolerated=is_tolerated(each)) for each in beyond] if kept else beyond
-
-
-def _period_statuses(
-    placement: Placement, first: int, last: int, forecast_of: Callable[[AnalyteSeries], Forecast]
-) -> list[PeriodStatus]:
-    limit = placement.limit
-    series = placement.own.series
-    # A rolling period must know where its site's records begin.
-    since = (
-        -np.inf if limit.period in ROLLING_DAYS else period_bounds(limit, _period_of(limit), np.array([first]))[0][0]
-    )
-    daily = DailyValues(placement.own, limit, since, forecast_of)
-    days = _test_days(daily)
-    periods = _periods(daily, days, first, last)
-    if not len(periods):
-        return []
-
-    def figures(of: pd.DataFrame) -> PeriodFigures:
-        own = period_means(daily, of)
-        if not placement.influent:
-            return own
-        return period_removals(own, period_means(replace(daily, term=placement.influent), of))
-
-    if limit.allows_failures:
-        days = (
-            days.drop_duplicates(["site", "day"])
-            .merge(periods.rename_axis("year").reset_index(), on="site")
-            .query("first <= day <= last")
-        )
-        days = days.assign(first=days["day"], last=days["day"]).reset_index(drop=True)
-        table = judge_failures(figures(days), periods, limit, series.schedule.today, series.confidence)
-    else:
-        table = judge_means(figures(periods), limit, series.schedule.today, series.confidence)
-    if periods["site"].nunique() > 1:
-        table = table[table[["results", "left_out", "incubating", "planned"]].any(axis=1)].reset_index(drop=True)
-    return _statuses(placement, table)
-
-
-def _test_days(daily: DailyValues) -> pd.DataFrame:
-    """Returns each `site` and `day` under the limit that has a result or may get one, with its `likelihood`."""
-    tested = pd.concat([daily.measured[["site", "day"]], daily.left_out]).astype(np.int64).assign(likelihood=1.0)
-    days = pd.concat(
-        [tested, daily.pending[["site", "day"]].assign(likelihood=daily.pending["chance"])], ignore_index=True
-    )
-    sites = daily.limit.covers_sites(daily.term.series.samples.site_names)
-    return days[sites[days["site"]] & daily.limit.covers_days(days["day"].to_numpy())]
-
-
-def _periods(daily: DailyValues, days: pd.DataFrame, first: int, last: int) -> pd.DataFrame:
-    """Returns the `site`, `first` and `last` day of each period that touches the days from `first` to `last`."""
-    limit = daily.limit
-    series = daily.term.series
-    period = _period_of(limit)
-    samples = series.samples
-    sheet_start = samples.days.min(initial=np.inf, where=samples.was_sampled & ~np.isnan(samples.days))
-    sites = np.flatnonzero(limit.covers_sites(samples.site_names))
-    # A lone outfall has every period, even one with no result. Of many sites, each has those in which it is tested.
-    if len(sites) == 1 and period is not Period.DAY and period not in ROLLING_DAYS:
-        every = np.arange(int(max(first, min(sheet_start, last + 1))), last + 1)
-        days = pd.DataFrame({"site": sites[0], "day": every[limit.covers_days(every)]})
-    firsts, lasts = period_bounds(limit, period, days["day"].to_numpy())
-    periods = pd.DataFrame({"site": days["site"].to_numpy(), "first": firsts, "last": lasts})
-    touches = (periods["last"] >= first) & (periods["first"] <= last)
-    if period in ROLLING_DAYS:
-        touches &= periods["last"] <= last
-        # A window never reaches back before the records, where it would be the mean of a sample or two.
-        periods["first"] = np.maximum(periods["first"], days.groupby("site")["day"].transform("min").to_numpy())
-        periods["last"] = period_bounds(limit, period, periods["first"].to_numpy() + ROLLING_DAYS[period] - 1)[1]
-    periods = periods[touches].drop_duplicates(ignore_index=True)
-    gaps = series.schedule.routines.gaps[periods["site"]]
-    return periods.assign(before_the_sheet=sheet_start - periods["first"] > gaps + WEEKEND_DAYS)
-
-
-def _statuses(placement: Placement, table: pd.DataFrame) -> list[PeriodStatus]:
-    limit = placement.limit
-    series = placement.own.series
-    firsts = table["first"].to_numpy()
-    lasts = table["last"].to_numpy()
-    months, month_of = np.unique(reporting_months(limit, firsts, lasts), return_inverse=True)
-    if math.isnan(limit.value):
-        table = table.assign(status=pd.Series(Status.NO_LIMIT, table.index, object), reason=Reason.NONE, chance=np.nan)
-    if not limit.allows_failures:
-        table = table.assign(failures_allowed=None, over_cap=0)
-    counts = ["site", "qualifier", "results", "nondetects", "incubating", "planned", "estimated", "over_cap"]
-    lines: Any = table[[*counts, *OUTLOOK, "status", "reason", "chance", "failures_allowed"]].assign(
-        start=firsts.astype("datetime64[D]").astype(object),
-        end=lasts.astype("datetime64[D]").astype(object),
-        month=pd.Series(
-            np.array([None if np.isnat(each) else str(each) for each in months], object)[month_of], dtype=object
-        ),
-        measured=table["measured"].astype(float).round(DECIMALS),
-        rest=table["rest_may_average"].round(DECIMALS),
-    )
-    return [
-        PeriodStatus(
-            limit=limit,
-            series=series,
-            unit=placement.unit,
-            site_code=line.site,
-            start=line.start,
-            end=line.end,
-            month=line.month,
-            status=line.status,
-            reason=line.reason,
-            measured=line.measured,
-            qualifier=line.qualifier,
-            results=line.results,
-            nondetects=line.nondetects,
-            incubating=line.incubating,
-            planned=line.planned,
-            estimated=line.estimated,
-            rest_may_average=line.rest,
-            outlook=None if math.isnan(line.estimate) else PeriodOutlook(line.estimate, line.lower, line.upper),
-            chance=line.chance,
-            failures_allowed=line.failures_allowed,
-            over_cap=line.over_cap,
-        )
-        for line in lines.astype(dict.fromkeys(counts, int)).itertuples(index=False)
-    ]

@@ -1,7 +1,7 @@
 """The columns that a limit is worked out from: its own, and for a load or a removal the flow and the influent."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,7 +14,7 @@ from wqdesk.engine.samples.units import conversion
 
 # The factor that US permits prescribe, from MGD and mg/L to lb/d. The exact one is 8.345.
 POUNDS_FACTOR = 8.34
-BACTERIA = ("ecoli", "faecal_coliforms", "coliforms", "enterococci")
+BACTERIA = ("ecoli", "faecal_coliforms", "coliforms", "enterococci")  # Temporary
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +28,13 @@ class LimitTerm:
     site: int | None = None
     """The inlet's site, in a sheet that keeps the influent in rows and not in a column of its own."""
 
+    def with_series(self, others: Mapping[AnalyteSeries, AnalyteSeries]) -> "LimitTerm":
+        """Returns the term with each series exchanged for the same test in another reading."""
+        series = others[self.series]
+        name = None if self.site is None else self.series.samples.site_names[self.site]
+        site = series.samples.site_names.index(name) if name in series.samples.site_names else self.site
+        return replace(self, series=series, flow=self.flow and others[self.flow], site=site)
+
 
 @dataclass(frozen=True, eq=False)
 class Placement:
@@ -35,24 +42,53 @@ class Placement:
     unit: str | None
     own: LimitTerm
     influent: LimitTerm | None = None
+    alternative: "Placement | None" = None
+    """The removal that the permit accepts in its place, if the sheet can give it."""
+
+    @property
+    def terms(self) -> list[LimitTerm]:
+        """Returns its own term, any influent's, and those of its alternative."""
+        own = [term for term in (self.own, self.influent) if term]
+        return own + (self.alternative.terms if self.alternative else [])
+
+    @property
+    def series(self) -> list[AnalyteSeries]:
+        """Returns every series that its figures are worked out from."""
+        return list(dict.fromkeys(each for term in self.terms for each in (term.series, term.flow) if each))
+
+    def with_series(self, others: Mapping[AnalyteSeries, AnalyteSeries]) -> "Placement":
+        """Returns the placement with each series exchanged for the same test in another reading."""
+        return replace(
+            self,
+            own=self.own.with_series(others),
+            influent=self.influent and self.influent.with_series(others),
+            alternative=self.alternative and self.alternative.with_series(others),
+        )
 
 
 def is_geometric(limit: Limit, series: AnalyteSeries) -> bool:
     """Returns whether a limit's mean is the geometric one."""
     if limit.mean is Mean.USUAL:
         of_days = limit.period not in (Period.SAMPLE, Period.DAY)
-        return of_days and limit.quantity is Quantity.CONCENTRATION and series.heading.analyte in BACTERIA
+        test = series.heading.test
+        return of_days and limit.quantity is Quantity.CONCENTRATION and test is not None and test.bacteria
     return limit.mean is Mean.GEOMETRIC
 
 
 def place_limit(limit: Limit, all_series: Sequence[AnalyteSeries]) -> Sequence[Placement | Unplaced]:
     """Returns where a limit lies in the sheet, or why it checks nothing. With no test, it is on each estimated one."""
     choices = [all_series] if limit.target else [[each] for each in all_series if each.estimates]
-    return [_place(limit, among, all_series) for among in choices] or [Unplaced(limit, Obstacle.COLUMN)]
+    found = [
+        _place(limit, match, among, all_series)
+        for among in choices
+        for match in [column_of(limit, [each.candidate for each in among])]  # Temporary
+    ]
+    return found or [Unplaced(limit, Obstacle.COLUMN)]
 
 
-def _place(limit: Limit, among: Sequence[AnalyteSeries], all_series: Sequence[AnalyteSeries]) -> Placement | Unplaced:
-    found = column_of(limit, [each.candidate for each in among])
+def _place(
+    limit: Limit, found: Match, among: Sequence[AnalyteSeries], all_series: Sequence[AnalyteSeries]
+) -> Placement | Unplaced:
     if not found.heading:
         return Unplaced(limit, Obstacle.COLUMN, found.problem, found.question)
     own = _term(found, among)
@@ -63,7 +99,9 @@ def _place(limit: Limit, among: Sequence[AnalyteSeries], all_series: Sequence[An
     if needs_dates and np.isnat(samples.latest_sampled):
         return Unplaced(limit, Obstacle.DATES)
     if limit.quantity is Quantity.CONCENTRATION:
-        return Placement(limit, limit.unit or found.heading.unit, own)
+        removal = limit.alternative and _place(limit.alternative, found, among, all_series)
+        alternative = removal if isinstance(removal, Placement) else None
+        return Placement(limit, limit.unit or found.heading.unit, own, alternative=alternative)
     if limit.quantity is Quantity.LOAD:
         load = _as_load(limit, own, all_series, limit.unit)
         return load if isinstance(load, Unplaced) else Placement(limit, limit.unit, load)

@@ -9,22 +9,29 @@ import numpy as np
 from wqdesk.engine.compliance.limit_columns import limits_for
 from wqdesk.engine.compliance.limits import Limit
 from wqdesk.engine.core.arrays import Bools, Floats, Ints
+from wqdesk.engine.models.card import Advice
 from wqdesk.engine.models.transforms import Variable
 from wqdesk.engine.prediction.estimates import Estimates
-from wqdesk.engine.prediction.not_results import Screening, screen_column
-from wqdesk.engine.prediction.scale_changes import CERTAIN_STEP
 from wqdesk.engine.samples.columns import ABOVE, BELOW, EXACT, Column, Heading
+from wqdesk.engine.samples.matching import match_column
 from wqdesk.engine.samples.samples import Samples
 from wqdesk.engine.samples.schedule import SampleState, Schedule
 
 # What happened in this many days up to today is current: a month, and the days in which its last results come back.
 CURRENT_DAYS = 35
 USUAL_CONFIDENCE = 0.95
+# More days than any calendar spans.
+DAYS_FOR_A_SITE = 10**7
 
 
 def day_keys(days: Floats) -> Floats:
     """Returns a key for each sample's day. A sample with no date counts as a day by itself."""
     return np.where(np.isnan(days), 1e9 + np.arange(len(days)), days)
+
+
+def site_day_keys(sites: Ints, days: Floats | Ints) -> Ints:
+    """Returns one whole number for each site and day, which sorts by site and then by day."""
+    return sites.astype(np.int64) * DAYS_FOR_A_SITE + days.astype(np.int64)
 
 
 def shares_of_day(keys: Floats | Ints, among: Bools) -> Floats:
@@ -49,48 +56,33 @@ class AnalyteSeries:
     samples: Samples
     heading: Heading
     column: Column | None
-    """None where the sheet has no column for what is estimated."""
+    """As typed. None where the sheet has no column for what is estimated."""
     estimates: tuple[Estimates, ...] = ()
     """Several where sites have models of their own."""
 
-    @cached_property
-    def screening(self) -> Screening | None:
-        """Returns the numbers that are not results. A model has screened its own target."""
-        if self.estimates or not self.column:
-            return None
-        found = screen_column(self.samples, self.column)
-        if self.heading.analyte != "flow":
-            return found
-        # A flow may well be zero, or fall severalfold out of season.
-        factors = np.where(abs(np.log(found.factors)) > CERTAIN_STEP, found.factors, 1)
-        return replace(found, fillers=np.zeros(len(factors), bool), factors=factors)
+    screening = None  # Temporary
+
+    def in_reading(self, samples: Samples) -> "AnalyteSeries":
+        """Returns the same test in another reading of the same rows, such as the one with proposals applied."""
+        if self.column is None:
+            return replace(self, samples=samples)
+        column = next(each for each in samples.results if each.name == self.column.name)
+        if self.estimates:
+            column = match_column(samples, self.heading) or column
+        return replace(self, samples=samples, column=column)
 
     @cached_property
-    def _screened(self) -> Column | None:
-        return self.screening.for_limits if self.screening else self.column
-
-    @cached_property
-    def left_out(self) -> Bools:
-        """Returns which results cannot be read, or seem too good by a unit. They may hide a breach."""
-        return self._in_doubtful_unit | self.column.is_unread if self.column else self._in_doubtful_unit
-
-    @cached_property
-    def _in_doubtful_unit(self) -> Bools:
-        if self.screening:
-            return self.screening.too_good
-        if not (self.estimates and (written := self.estimates[0].written)):
-            return np.zeros(len(self.samples), bool)
-        left_out = written.has_value & ~self.measured
-        own = next(each for each in self.samples.results if each.name == written.name)
-        return left_out & ~screen_column(self.samples, own).fillers if left_out.any() else left_out
+    def unread(self) -> Bools:
+        """Returns which cells hold something that cannot be read as a result, and so may hide an exceedance."""
+        return self.column.is_unread if self.column else np.zeros(len(self.samples), bool)
 
     @cached_property
     def variable(self) -> Variable:
         """Returns the rule for `results`: the model's, and without one, half the detection limit."""
         if self.estimates:
             return self.estimates[0].model.schema.target
-        assert self._screened
-        return Variable.of(self._screened)
+        assert self.column
+        return Variable.of(self.column)
 
     @cached_property
     def qualifiers(self) -> Ints:
@@ -99,14 +91,14 @@ class AnalyteSeries:
     @cached_property
     def results(self) -> Floats:
         """Returns the best guess at each measured result. A permit's mean uses `stated` instead."""
-        return results_of(self._screened, self.variable) if self._screened else np.full(len(self.samples), np.nan)
+        return results_of(self.column, self.variable) if self.column else np.full(len(self.samples), np.nan)
 
     @cached_property
     def stated(self) -> Floats:
         """Returns each measured result's number as written, which for a non-detect is its detection limit."""
-        if not self._screened:
+        if not self.column:
             return self.results
-        in_full = results_of(self._screened, Variable.of(self._screened, nondetect_factor=1.0))
+        in_full = results_of(self.column, Variable.of(self.column, nondetect_factor=1.0))
         return np.where(self.qualifiers == BELOW, in_full, self.results)
 
     @cached_property
@@ -115,11 +107,17 @@ class AnalyteSeries:
 
     @cached_property
     def schedule(self) -> Schedule:
-        return self.estimates[0].schedule if self.estimates else Schedule(self.samples, self.heading, self._screened)
+        if not self.estimates:
+            return Schedule(self.samples, self.heading, self.column)
+        shared = self.estimates[0].schedule
+        is_same = shared.samples is self.samples and shared.column is self.column
+        return shared if is_same else replace(shared, samples=self.samples, column=self.column)
 
     @cached_property
     def incubating(self) -> Bools:
-        return np.asarray(self.schedule.states == SampleState.INCUBATING)
+        """Returns which samples have a result pending. An overdue one is not pending."""
+        is_late = self.days < self.schedule.oldest_pending
+        return np.asarray(self.schedule.states == SampleState.INCUBATING) & ~is_late
 
     @cached_property
     def model_of(self) -> Ints:
@@ -139,7 +137,7 @@ class AnalyteSeries:
 
     @cached_property
     def unusual(self) -> Bools:
-        """Returns where an estimate stands in for a result, though the model cannot vouch for it."""
+        """Returns where an estimate stands in for a result, though it does not count as evidence."""
         own = [(self.model_of == place) & each.unusual for place, each in enumerate(self.estimates)]
         return np.logical_or.reduce([np.zeros(len(self.samples), bool), *own])
 
@@ -155,8 +153,8 @@ class AnalyteSeries:
     def alone_that_day(self) -> Bools:
         """Returns which samples are their site's only one that day."""
         dated = ~np.isnan(self.days)
-        site_days = self.samples.site_codes + 1j * self.days
-        return ~dated | (shares_of_day(site_days, dated & self.samples.is_filled) % 1 == 0)
+        keys = site_day_keys(self.samples.site_codes, np.nan_to_num(self.days))
+        return ~dated | (shares_of_day(keys, dated & self.samples.is_filled) % 1 == 0)
 
     @property
     def confidence(self) -> float:
@@ -176,7 +174,12 @@ class AnalyteSeries:
 def estimated_series(estimates: Sequence[Estimates]) -> AnalyteSeries:
     """Returns the series of some models' common target."""
     first = estimates[0]
-    return AnalyteSeries(first.samples, first.model.schema.target.heading, first.measured, tuple(estimates))
+    return AnalyteSeries(first.samples, first.model.schema.target.heading, first.written, tuple(estimates))
+
+
+def has_skill(estimates: Estimates) -> bool:
+    """Returns whether estimates may bear on a limit. A model with no skill counts as no model."""
+    return estimates.model.card.advice is not Advice.DO_NOT_USE
 
 
 def series_of(samples: Samples, estimates: Sequence[Estimates] = ()) -> list[AnalyteSeries]:
@@ -184,7 +187,7 @@ def series_of(samples: Samples, estimates: Sequence[Estimates] = ()) -> list[Ana
     by_target: dict[tuple[str, str | None], list[Estimates]] = {}
     for each in estimates:
         target = each.model.schema.target.heading
-        by_target.setdefault((each.measured.name if each.measured else target.name, target.unit), []).append(each)
+        by_target.setdefault((each.written.name if each.written else target.name, target.unit), []).append(each)
     taken = {name for name, _ in by_target}
     others = [AnalyteSeries(samples, column.heading, column) for column in samples.results if column.name not in taken]
     return [*map(estimated_series, by_target.values()), *others]

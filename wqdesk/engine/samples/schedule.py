@@ -111,7 +111,8 @@ class Schedule:
     @cached_property
     def is_overdue(self) -> Bools:
         """Returns which samples were surely due to be tested, and have no result though its time is up."""
-        return (self.chances == 1) & self.samples.was_sampled & (self.samples.days < self.oldest_pending)
+        is_late = (self.samples.days < self.oldest_pending) & ~self.dormant[self.samples.site_codes]
+        return np.asarray((self.chances == 1) & self.samples.was_sampled & is_late)
 
     @cached_property
     def today(self) -> float:
@@ -122,7 +123,7 @@ class Schedule:
         """Returns each site's routine: as the user corrected it, or else as learned."""
         samples = self.samples
         known = self._measured & self._up_to_today
-        learned = learn_routines(samples.site_codes[known], samples.days[known].astype(np.int64), self._first_sampled)
+        learned = learn_routines(samples.site_codes[known], samples.days[known].astype(np.int64), self.first_sampled)
         kinds = learned.kinds.copy()
         weekday_chances = learned.weekday_chances.copy()
         inherits, inherited = self._inherited_weekdays
@@ -146,7 +147,7 @@ class Schedule:
         recent = (samples.was_sampled | self._measured) & (days_before >= 0) & (days_before < span)
         rows = np.bincount(sites[recent], minlength=count)
         results = np.bincount(sites[recent & self._measured], minlength=count)
-        never_tested = (rows == 0) & (self._first_sampled < self._oldest_awaited) & self._measured.any()
+        never_tested = (rows == 0) & (self.first_sampled < self._oldest_awaited) & self._measured.any()
         return (results >= EVERY_ROW_SHARE * rows) & ~never_tested & ~self._corrected & ~self._inherited_weekdays[0]
 
     @cached_property
@@ -187,7 +188,7 @@ class Schedule:
         own_sites = samples.site_codes[rows]
         is_usual = before.weekday_chances[own_sites, weekday_of(samples.days[rows].astype(np.int64))] == 1
         measured = self._measured[rows]
-        is_settled = measured & (samples.days[rows] - self._first_sampled[own_sites] >= DAYS_TO_LEARN_WEEKDAYS)
+        is_settled = measured & (samples.days[rows] - self.first_sampled[own_sites] >= DAYS_TO_LEARN_WEEKDAYS)
 
         def has_any(among: Bools) -> Bools:
             return np.bincount(own_sites[among], minlength=count) > 0
@@ -215,7 +216,8 @@ class Schedule:
         return self._oldest_due - LONGEST_DELAY_DAYS
 
     @cached_property
-    def _first_sampled(self) -> Floats:
+    def first_sampled(self) -> Floats:
+        """Returns each site's first day with a result of any test, or NaN."""
         return self._site_extreme(np.fmin)
 
     def _site_extreme(self, pick: np.ufunc) -> Floats:

@@ -1,25 +1,31 @@
-"""The workspace as the day's answer and the lab's reports see it, on its latest day or on another."""
+"""The workspace as the day's answer and the lab's reports see it, today or on another day."""
 
 import datetime as dt
 from collections.abc import Callable
 from dataclasses import replace
 
-from wqdesk.engine.compliance.dilutions import BENCH_SETTING, Bench
+import numpy as np
+
+from wqdesk.engine.bench.dilutions import BENCH_SETTING, Bench
+from wqdesk.engine.briefing.lab import Lab
+from wqdesk.engine.compliance.permit_details import PERMIT_SETTING, details_from_json
+from wqdesk.engine.compliance.series import has_skill
 from wqdesk.engine.core.progress import Progress
-from wqdesk.engine.report.today.lab import Lab
-from wqdesk.engine.workspace.keeping import LoggedWorkspace
+from wqdesk.engine.samples.samples import Samples
 from wqdesk.engine.workspace.pipeline import assess_sheet
+from wqdesk.engine.workspace.workspace import Workspace
 
 
-def lab_on(
-    workspace: LoggedWorkspace, day: dt.date | None = None, bench: Bench | None = None
-) -> Callable[[Progress], Lab]:
-    """Returns the work of making the Lab, which a worker may do. A `day` leaves out every later sample."""
+def lab_on(workspace: Workspace, day: dt.date | None = None, bench: Bench | None = None) -> Callable[[Progress], Lab]:
+    """Returns the work of making the Lab for a day, which a worker may do.
+
+    With no `day` it is the clock's, except that the simulated example is always shown as of its last sample.
+    """
     assert workspace.samples is not None
     models = workspace.models
-    assessed_sheet = workspace.sheet
+    without = workspace._without
     logbook = workspace.logbook
-    unassessed = Lab(
+    whole = Lab(
         samples=workspace.samples,
         limits=workspace.limits,
         bench=bench or Bench.from_setting(workspace.setting(BENCH_SETTING)),
@@ -28,16 +34,23 @@ def lab_on(
         name=workspace.lab,
         plant="" if workspace.question else workspace.plant.name,
         simulated=workspace.practising or any(model.card.simulated for model in models),
+        journal=workspace.plant.journal,
+        permit=details_from_json(workspace.setting(PERMIT_SETTING)),
+        unassigned=workspace.question,
     )
+    day = day or (whole.day if workspace.practising else None) or dt.date.today()
 
     def work(progress: Progress) -> Lab:
-        lab = unassessed
-        sheet = assessed_sheet
-        if day and day != lab.day:
-            lab = replace(lab, samples=lab.samples.as_of(day))
-            sheet = None
-        sheet = sheet or assess_sheet(models, lab.samples, lab.limits, progress)
+        samples = whole.samples.as_of(day) if whole.day else whole.samples
+        sheet = assess_sheet(models, samples, whole.limits, progress, without=without)
+        assessed = tuple(each for each in sheet.assessed.values() if has_skill(each.assessment.estimates))
         unfit = tuple(dict.fromkeys(error.notice for error in sheet.errors.values()))
-        return replace(lab, assessed=tuple(sheet.assessed.values()), unfit=unfit)
+        return replace(whole, samples=samples, assessed=assessed, unfit=unfit)
 
     return work
+
+
+def place_in(whole: Samples, part: Samples, row: int) -> int:
+    """Returns the place in the whole record of a sample of the part that `as_of` gave."""
+    is_same = (whole.rows == part.rows[row]) & (whole.source_of == part.source_of[row])
+    return int(np.argmax(is_same & (whole.site_codes == whole.site_names.index(part.site_names[part.site_codes[row]]))))

@@ -5,10 +5,10 @@ import numpy as np
 from wqdesk.engine.compliance.limits import Quantity
 from wqdesk.engine.compliance.period_status import PeriodStatus
 from wqdesk.engine.compliance.series import AnalyteSeries
-from wqdesk.engine.core.text import format_amount, format_date, sentences, tr
+from wqdesk.engine.core.text import format_amount, sentences, tr
 from wqdesk.engine.prediction.estimates import Estimates
 from wqdesk.engine.prediction.influence import sample_influence
-from wqdesk.engine.report.views.estimates import result_text
+from wqdesk.engine.report.views.compliance import cell_text, sample_day
 from wqdesk.engine.samples.columns import Column
 from wqdesk.engine.samples.samples import Samples
 
@@ -28,7 +28,7 @@ def usual_level(samples: Samples, column: Column, row: int) -> float:
 
 
 def estimate_cause(estimates: Estimates, row: int, sign: int) -> str:
-    """Returns the quick test that moved an estimate furthest up, or with `sign` -1 down. Empty if none stands out."""
+    """Names the input that moved an estimate furthest up, or with `sign` -1 down. Empty if none stands out."""
     if np.isnan(estimates.estimate[row]):
         return ""
     moves = sample_influence(estimates, row)
@@ -45,25 +45,25 @@ def estimate_cause(estimates: Estimates, row: int, sign: int) -> str:
     if not (influential and side * (column.values[row] - usual) > LEAST_DEPARTURE * abs(usual)):
         return ""
     return tr(
-        "{test} was {value} that day, against a usual {usual}.",
-        test=name,
-        value=result_text(column, row),
+        "{test} was {value} that day, compared with a usual {usual}.",
+        test=column.heading.short_name,
+        value=cell_text(column, row),
         usual=format_amount(usual, column.heading.unit),
     )
 
 
 def result_cause(series: AnalyteSeries, row: int, sign: int) -> str:
-    """Returns what the quick tests say of a measured result, or else the test's usual level."""
+    """Returns what the same-day tests say of a measured result, or else the test's usual level."""
     for estimates in series.estimates:
         if np.isnan(estimates.estimate[row]):
             continue
         end = estimates.upper[row] if sign > 0 else estimates.lower[row]
         beyond = sign * (series.stated[row] - end)
         cause = estimate_cause(estimates, row, sign)
-        # In an upset a result often overshoots its interval, so a quick test that moved too speaks against a slip.
+        # In an upset a result often overshoots its interval, so a same-day test that moved too speaks against a typo.
         if beyond > (abs(end) if cause else 0):
             expected = format_amount(estimates.estimate[row], series.heading.unit)
-            return tr("The quick tests pointed to about {expected}, so it may be a slip.", expected=expected)
+            return tr("The same-day tests pointed to about {expected}, so it may be a typing error.", expected=expected)
         if cause:
             return cause
     usual = usual_level(series.samples, series.column, row) if series.column else np.nan
@@ -83,10 +83,11 @@ def leading_sample(period: PeriodStatus) -> int | None:
     return None if np.isnan(values).all() else int(rows[np.nanargmax(_worse_side(period) * values)])
 
 
-def period_cause(period: PeriodStatus, row: int | None) -> str:
+def period_cause(period: PeriodStatus) -> str:
     """Returns the words for a period's leading sample, and for that sample's own cause."""
+    row = leading_sample(period)
     if row is None:
-        return tr("The recent results lie near the limit or beyond it.")
+        return tr("Recent results have been near the limit or past it.")
     series = period.series
     sign = _worse_side(period)
     if series.column and series.measured[row]:
@@ -99,11 +100,11 @@ def period_cause(period: PeriodStatus, row: int | None) -> str:
 
 def worst_sample_text(series: AnalyteSeries, row: int) -> str:
     """Returns the sentence that names a period's leading sample."""
-    day = format_date(series.samples.dates[row])
+    day = sample_day(series.samples, row)
     if series.column and series.measured[row]:
-        return tr("The worst result is {value}, of {day}.", value=result_text(series.column, row), day=day)
+        return tr("The worst result was {value} on {day}.", value=cell_text(series.column, row), day=day)
     value = format_amount(series.estimates[series.model_of[row]].estimate[row], series.heading.unit)
-    return tr("The worst sample is that of {day}, estimated at {value}.", value=value, day=day)
+    return tr("The worst sample is from {day}, estimated at {value}.", value=value, day=day)
 
 
 def _worse_side(period: PeriodStatus) -> int:

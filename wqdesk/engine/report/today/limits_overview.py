@@ -1,31 +1,22 @@
-"""The week and the month against each limit, as the Today page and the daily report both show them."""
+"""Each limit's standing in words and figures, for the pictures on the Today page and the table in the daily report."""
 
 import datetime as dt
 import math
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from wqdesk.engine.compliance.limits import Limit, Period, day_number
-from wqdesk.engine.compliance.period_status import PeriodStatus, Status
-from wqdesk.engine.compliance.periods import ROLLING_DAYS, period_bounds
+from wqdesk.engine.briefing.briefing import Briefing
+from wqdesk.engine.briefing.standings import Standing
+from wqdesk.engine.compliance.limits import Period, day_number
+from wqdesk.engine.compliance.period_status import REAL_RISK, PeriodOutlook, PeriodStatus, Reason, Status
+from wqdesk.engine.compliance.periods import period_bounds
 from wqdesk.engine.compliance.series import CURRENT_DAYS
 from wqdesk.engine.compliance.single_results import SiteResults
-from wqdesk.engine.compliance.verdicts import urgency
 from wqdesk.engine.core.text import format_number, tr, trn
 from wqdesk.engine.core.tone import Tone
-from wqdesk.engine.report.today.alert import Alert, AlertKind, Link
-from wqdesk.engine.report.today.briefing import Briefing
-from wqdesk.engine.report.today.lab import Lab
-from wqdesk.engine.report.today.permit_alerts import cell_link, chance_text, is_news, name_at_site
-from wqdesk.engine.report.today.tables import (
-    EVERY_SITE,
-    MOST_LINES,
-    Line,
-    LinkedTable,
-    linked_table,
-    short_day,
-    with_range,
-)
+from wqdesk.engine.report.today.links import TO_PERMIT, Link, cell_link
+from wqdesk.engine.report.today.tables import EVERY_SITE, MOST_LINES, Line, LinkedTable, linked_table, with_range
 from wqdesk.engine.report.views import compliance
 from wqdesk.engine.report.views.limits import bound_symbol, limit_title
 from wqdesk.engine.samples.sample_filter import SampleFilter
@@ -37,68 +28,145 @@ _PERIOD_WORDS = {
 }
 
 
-def limits_overview(
-    briefing: Briefing, sites: SampleFilter = EVERY_SITE, most: int = MOST_LINES, *, brief: bool = False
-) -> LinkedTable:
-    """Returns a line for each limit's present period, and for any before it that is still open or is news.
+@dataclass(frozen=True)
+class LimitLine:
+    name: str
+    bound: str
+    status: str
+    tone: Tone
+    dates: str = ""
+    when: str = ""
+    """The dates in a word or two, such as "This week"."""
+    measured: str = ""
+    projected: str = ""
+    limit_value: float = math.nan
+    is_maximum: bool = True
+    measured_value: float = math.nan
+    projection: PeriodOutlook | None = None
+    link: Link = TO_PERMIT
+    open_period: PeriodStatus | None = None
+    """The period, if it has samples to come for which values can be tried."""
 
-    A `brief` one, for the screen, says "This week" for its dates, and leaves out the count of samples to come.
-    """
-    lab = briefing.lab
-    kept = sites.keeps_sites(lab.samples.site_names)
-    periods = [period for period in _current_periods(briefing) if kept[period.site_code]]
-    singles = [
-        each
-        for each in briefing.status.singles
-        if kept[lab.samples.site_codes[each.worst.row]] and not each.worst.limit.allows_failures
+
+def limit_lines(
+    briefing: Briefing, sites: SampleFilter = EVERY_SITE, most: int = MOST_LINES
+) -> tuple[list[LimitLine], int]:
+    """Returns the first lines, with the limits that check nothing last, and how many there are in all."""
+    names = briefing.lab.samples.site_names
+    kept = {name for name, keep in zip(names, sites.keeps_sites(names), strict=True) if keep}
+    standings = [each for each in briefing.standings if each.site in kept]
+    lines = [_line(each, briefing.lab.day) for each in standings[:most]]
+    unplaced = [each.limit for each in briefing.status.unplaced]
+    lines += [LimitLine(limit_title(limit), bound_symbol(limit), tr("Not checked"), Tone.MUTED) for limit in unplaced]
+    return lines[:most], len(standings) + len(unplaced)
+
+
+def limits_overview(briefing: Briefing, most: int = MOST_LINES) -> LinkedTable:
+    """Returns the lines as a table."""
+    lines, total = limit_lines(briefing, most=most)
+    rows = [
+        Line((each.name, each.bound, each.dates, each.measured, each.projected, each.status), each.tone, each.link)
+        for each in lines
     ]
-    places = {limit: place for place, limit in enumerate(lab.limits)}
-    singles.sort(key=lambda each: (not each.beyond, not each.unclear, places.get(each.worst.limit, 0)))
-    lines = [_period_line(lab, period, brief=brief) for period in periods[:most]]
-    lines += map(_single_line, singles[:most])
-    foreseen = {alert.limit: alert for alert in briefing.alerts if alert.is_of_estimate}
-    lines = [_with_estimate(lab, line, foreseen.get(line.cells[0])) for line in lines]
-    ranks = urgency(np.array([line.tone for line in lines], int))
-    lines = [lines[place] for place in np.argsort(-ranks, kind="stable")]
-    # A preset may hold a dozen tests that the lab does not run. The answer names them, so here they come last.
-    lines += [
-        Line(
-            (limit_title(each.limit), bound_symbol(each.limit), "", "", "", "", tr("Not checked")),
-            Tone.MUTED,
-            Link("limits"),
-        )
-        for each in briefing.status.unplaced
-    ]
-    names = tr("Limit on"), tr("Permit"), tr("Period"), tr("Measured"), tr("To come"), tr("Outlook"), tr("Status")
-    if lines:
-        note = tr("Measured is from results alone. The outlook adds the samples to come, and is an estimate.")
-    else:
-        note = (
-            tr("No result falls under any limit.") if lab.limits else tr("Set your permit's limits to see them here.")
-        )
-    total = len(periods) + len(singles) + len(briefing.status.unplaced)
-    return linked_table(tr("Week and month against each limit"), names, lines, note, most, total)
+    names = tr("Parameter"), tr("Limit"), tr("Period"), tr("Measured"), tr("Projected"), tr("Status")
+    return linked_table(tr("Permit limits"), names, rows, "", most, total)
 
 
-def _current_periods(briefing: Briefing) -> list[PeriodStatus]:
-    """Of days and rolling windows, of which there are many, each limit and site shows only its worst."""
-    lab = briefing.lab
-    latest: dict[tuple[Limit, str, int], dt.date] = {}
-    for period in briefing.status.periods:
-        key = period.limit, period.heading.name, period.site_code
-        latest[key] = max(period.end, latest.get(key, period.end))
-    chosen: dict[tuple[object, ...], PeriodStatus] = {}
-    for period in briefing.status.periods:
-        key = period.limit, period.heading.name, period.site_code
-        if period.end == latest[key] or period.incubating or is_news(lab, period):
-            is_one_of_many = compliance.is_daily(period.limit) or period.limit.period in ROLLING_DAYS
-            chosen.setdefault((key, None if is_one_of_many else period.start), period)
-    places = {limit: place for place, limit in enumerate(lab.limits)}
-    # Met and likely met rank alike, so that a limit's periods stay together.
-    ranks = {status: min(rank, list(Status).index(Status.LIKELY_MET)) for rank, status in enumerate(Status)}
-    return sorted(
-        chosen.values(), key=lambda each: (ranks[each.status], places.get(each.limit, 0), -each.end.toordinal())
+def _line(standing: Standing, today: dt.date | None) -> LimitLine:
+    limit = standing.limit
+    basis = standing.basis
+    line = LimitLine(
+        name=compliance.at_site(limit_title(limit, standing.series), standing.site, standing.series.samples),
+        bound=bound_symbol(limit),
+        status=compliance.status_words(limit, standing.status),
+        tone=compliance.STATUS_TONES[standing.status],
+        limit_value=limit.value,
+        is_maximum=limit.is_maximum,
     )
+    if isinstance(basis, PeriodStatus):
+        line = _with_period(line, basis, standing.status, today)
+    elif basis:
+        line = _with_results(line, basis, standing.status)
+    if flagged := standing.flagged:
+        estimates = flagged.assessment.estimates
+        scale = limit.value / flagged.limit.value if flagged.limit.value else 1
+        ends = PeriodOutlook(
+            *(scale * each[flagged.row] for each in (estimates.estimate, estimates.lower, estimates.upper))
+        )
+        line = replace(line, link=Link("predict", estimates.model, flagged.row))
+        if not math.isnan(ends.estimate):
+            line = replace(line, projected=with_range(*map(format_number, ends)), projection=ends)
+        line = _with_chance(line, standing.status, flagged.assessment.chances[flagged.row])
+    return line
+
+
+def _with_period(line: LimitLine, period: PeriodStatus, status: Status, today: dt.date | None) -> LimitLine:
+    dates = compliance.period_dates(period)
+    measured = compliance.figure_text(period)
+    if period.corrected and period.failures_allowed is None and not math.isnan(period.corrected.measured):
+        corrected = compliance.mean_text(period.corrected.measured, period.limit.value)
+        measured = tr("{typed} ({corrected} if corrected)", typed=measured or "–", corrected=corrected)
+    line = replace(
+        line,
+        bound=bound_symbol(period.limit, period.unit),
+        dates=dates,
+        when=(today and _period_in_words(period, today)) or dates,
+        measured=measured,
+        measured_value=period.measured,
+        projection=period.outlook,
+    )
+    if period.failures_allowed is not None:
+        allowed = period.failures_allowed
+        bound = trn("{bound}, {count} failure allowed", "{bound}, {count} failures allowed", allowed, bound=line.bound)
+        line = replace(line, bound=bound, limit_value=allowed, is_maximum=True)
+    elif period.outlook:
+        line = replace(line, open_period=period)
+    if period.outlook:
+        line = replace(
+            line, projected=with_range(*(compliance.mean_text(each, period.limit.value) for each in period.outlook))
+        )
+    if status is not period.status:
+        return line
+    if period.reason is Reason.NO_RESULTS:
+        return replace(line, status=tr("No result") if period.is_finished else tr("No result yet"))
+    if period.is_beyond_so_far:
+        return line
+    return replace(_with_chance(line, status, period.chance), tone=compliance.status_tone(period))
+
+
+def _with_results(line: LimitLine, tally: SiteResults, status: Status) -> LimitLine:
+    worst = tally.worst
+    value = compliance.result_text(worst)
+    if not math.isnan(tally.corrected):
+        value = tr("{typed} ({corrected} if corrected)", typed=value, corrected=format_number(tally.corrected, 6))
+    is_current = worst.series.days[worst.row] > worst.series.schedule.today - CURRENT_DAYS
+    dates = (
+        trn("Last {count} day", "Last {count} days", CURRENT_DAYS)
+        if is_current
+        else compliance.sample_day(worst.series.samples, worst.row)
+    )
+    line = replace(
+        line,
+        bound=bound_symbol(worst.limit, worst.unit),
+        dates=dates if worst.day else "",
+        when=dates if worst.day else "",
+        measured=tr("highest {result}", result=value)
+        if worst.limit.is_maximum
+        else tr("lowest {result}", result=value),
+        measured_value=worst.value,
+        link=cell_link(worst.series.samples, worst.series.column, worst.row),
+    )
+    if tally.beyond:
+        return replace(line, status=trn("{count} exceedance", "{count} exceedances", tally.beyond))
+    return replace(line, status=tr("Met so far")) if status.is_met else _with_chance(line, status, tally.chance)
+
+
+def _with_chance(line: LimitLine, status: Status, chance: float) -> LimitLine:
+    """A limit is at risk as soon as an interval reaches it, which may be a chance of 3% or of 49%."""
+    if status is not Status.AT_RISK or not chance > 0:
+        return line
+    text = tr("{chance} risk", chance=compliance.chance_text(chance))
+    return replace(line, status=text, tone=Tone.WATCH if chance >= REAL_RISK else Tone.MUTED)
 
 
 def _period_in_words(period: PeriodStatus, today: dt.date) -> str:
@@ -108,76 +176,3 @@ def _period_in_words(period: PeriodStatus, today: dt.date) -> str:
         return words[0]
     first_of_present, _ = period_bounds(period.limit, period.limit.period, np.array([day_number(today)]))
     return words[1] if words and day_number(period.end) + 1 == first_of_present[0] else ""
-
-
-def _period_line(lab: Lab, period: PeriodStatus, *, brief: bool) -> Line:
-    dates = compliance.period_dates(period)
-    if lab.day and dates.startswith(period.start.isoformat()):
-        first, last = (short_day(day, lab.day) for day in (period.start, period.end))
-        dates = first if period.start == period.end else tr("{first} to {last}", first=first, last=last)
-    bound = bound_symbol(period.limit, period.unit)
-    if period.failures_allowed is not None:
-        bound = trn("{bound}, {count} may fail", "{bound}, {count} may fail", period.failures_allowed, bound=bound)
-    outlook = ""
-    if period.outlook:
-        outlook = with_range(*(compliance.mean_text(value, period.limit.value) for value in period.outlook))
-    to_come = period.incubating + period.planned
-    cells = (
-        name_at_site(period.limit, period.series, period.site),
-        bound,
-        (brief and lab.day and _period_in_words(period, lab.day)) or dates,
-        compliance.figure_text(period) or "–",
-        str(to_come) if to_come and not brief else "",
-        outlook,
-        _status_with_chance(period),
-    )
-    return Line(cells, compliance.status_tone(period), Link("limits"))
-
-
-def _status_with_chance(period: PeriodStatus) -> str:
-    """A period is at risk as soon as its interval reaches the limit, which may be a chance of 3% or of 49%."""
-    status = compliance.status_text(period)
-    if period.status is not Status.AT_RISK or math.isnan(period.chance):
-        return status
-    return tr("{status}, {chance}", status=status, chance=chance_text(period.chance))
-
-
-def _with_estimate(lab: Lab, line: Line, alert: Alert | None) -> Line:
-    """Results alone would show a limit as met, under an alert that an estimate is beyond it."""
-    if alert is None or alert.link.sample is None or line.tone not in (Tone.GOOD, Tone.MUTED):
-        return line
-    status = Status.LIKELY_EXCEEDED if alert.kind is AlertKind.LIKELY_BREACH else Status.AT_RISK
-    estimates = next(each for each in lab.estimates if each.model is alert.link.model)
-    numbers = (
-        format_number(each[alert.link.sample]) for each in (estimates.estimate, estimates.lower, estimates.upper)
-    )
-    name, bound, *_ = line.cells
-    outlook = with_range(*numbers)
-    if not bound.endswith(unit := estimates.model.schema.target.heading.unit or ""):
-        outlook = f"{outlook} {unit}"
-    cells = name, bound, short_day(alert.date, lab.day), "–", "", outlook, compliance.STATUS_TEXTS[status]
-    return Line(cells, alert.tone, alert.link)
-
-
-def _single_line(results: SiteResults) -> Line:
-    worst = results.worst
-    name = name_at_site(worst.limit, worst.series, worst.site)
-    if results.beyond:
-        status: str = trn("{count} breach", "{count} breaches", results.beyond)
-        tone = Tone.ALARM
-    elif results.unclear:
-        status = compliance.STATUS_TEXTS[Status.CANNOT_ASSESS]
-        tone = Tone.MUTED
-    else:
-        status = tr("Met so far")
-        tone = Tone.GOOD
-    cells = (
-        name,
-        bound_symbol(worst.limit, worst.unit),
-        trn("Last {count} day", "Last {count} days", CURRENT_DAYS) if worst.day else "",
-        tr("worst {result}", result=compliance.result_text(worst)),
-        "",
-        "",
-        status,
-    )
-    return Line(cells, tone, cell_link(worst.series, worst.row))

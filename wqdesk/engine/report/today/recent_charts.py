@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from wqdesk.engine.briefing.bod_cod_ratio import bod_cod_ratios
+from wqdesk.engine.briefing.briefing import Briefing
+from wqdesk.engine.briefing.lab import Lab
 from wqdesk.engine.compliance.verdicts import AssessedRows
 from wqdesk.engine.core.arrays import Ints
 from wqdesk.engine.core.text import format_number, tr, trn
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.report.charts import Chart, Series, SeriesKind
-from wqdesk.engine.report.today.bod_cod_ratio import bod_cod_ratios
-from wqdesk.engine.report.today.briefing import Briefing
-from wqdesk.engine.report.today.lab import Lab
 from wqdesk.engine.report.views.limits import statistic_text
 from wqdesk.engine.samples.sample_filter import SampleFilter
 
@@ -42,7 +42,11 @@ def trend_subjects(briefing: Briefing, sites: SampleFilter | None = None) -> lis
         recent = rows[((lab.ages < max(TREND_DAYS)) & samples.was_sampled & kept[samples.site_codes])[rows]]
         for code in list(dict.fromkeys(samples.site_codes[recent].tolist()))[:MOST_SUBJECTS]:
             site = samples.site_names[code]
-            name = tr("{site}, {test}", test=target.label, site=site) if len(samples.site_names) > 1 else target.label
+            name = (
+                tr("{site}, {test}", test=target.short_name, site=site)
+                if len(samples.site_names) > 1
+                else target.short_name
+            )
             rank = not assessment.limits, alerts.get((column, site), len(briefing.alerts)), target.stream == "influent"
             ranked.append((rank, TrendSubject(name, assessed, code)))
     return [subject for _, subject in sorted(ranked, key=lambda each: each[0])]
@@ -50,7 +54,7 @@ def trend_subjects(briefing: Briefing, sites: SampleFilter | None = None) -> lis
 
 def _rows(lab: Lab, subject: TrendSubject, days: int) -> Ints:
     samples = lab.samples
-    dated = samples.was_sampled & ~samples.is_misdated & ~np.isnan(samples.days)
+    dated = samples.was_sampled & (samples.days <= samples.today_number)
     rows = np.flatnonzero(dated & (lab.ages < days) & (samples.site_codes == subject.site_code))
     return rows[np.argsort(samples.dates[rows], kind="stable")]
 
@@ -109,6 +113,6 @@ def ratio_chart(lab: Lab, subject: TrendSubject, days: int) -> Chart | None:
     ]
     if len(rows):
         usual = float(np.median(ratios[usable & (samples.site_codes == subject.site_code)]))
-        name = tr("Usual, {ratio}", ratio=format_number(usual, 2))
+        name = tr("Usual ratio, {ratio}", ratio=format_number(usual, 2))
         series.append(Series(name, SeriesKind.GUIDE, samples.dates[rows[[0, -1]]], np.full(2, usual), Tone.MUTED))
-    return Chart(tr("BOD/COD, measured"), "", "", tuple(series))
+    return Chart(tr("Measured BOD/COD ratio"), "", "", tuple(series))

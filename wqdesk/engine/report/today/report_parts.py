@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from wqdesk import __version__
+from wqdesk.engine.briefing.lab import Lab
 from wqdesk.engine.core.text import listed, tr, trn
 from wqdesk.engine.logbook import database, repository
 from wqdesk.engine.logbook.database import Database, Logbook
@@ -14,13 +15,12 @@ from wqdesk.engine.logbook.entries import Entries, entries_made, entries_sampled
 from wqdesk.engine.monitoring.audit import rows_left_out
 from wqdesk.engine.monitoring.track_record import Track
 from wqdesk.engine.report.document import Appendix, Block, Facts, Page, Paragraph, ReportSheet, Title, section_sheets
-from wqdesk.engine.report.today.lab import Lab
 from wqdesk.engine.report.views.logbook import entries_table, limit_text, standing_texts, versions_table
 from wqdesk.engine.report.views.track_record import track_section
 from wqdesk.engine.samples.columns import ABOVE
 
 ESTIMATES_CAVEAT = tr(
-    "Estimates and outlooks are not measurements, and do not replace the test. Each is followed by its interval."
+    "Estimates and projections are not measurements, and do not replace the test. Their intervals are in parentheses."
 )
 NAMED_FILES = 4
 NAMED_ENTRIES = 30
@@ -30,7 +30,7 @@ def report_head(lab: Lab, title: str) -> list[Block]:
     """Returns the title, and under it whose report this is and what it was made from."""
     names = [name for name in (lab.name, lab.plant) if name]
     made = tr(
-        "From {files}. Written {time} by wqdesk {version}.",
+        "Source: {files}. Printed {time} by wqdesk {version}.",
         files=listed([source.label or tr("pasted cells") for source in lab.samples.sources], NAMED_FILES),
         time=database.now()[:16].replace("T", " "),
         version=__version__,

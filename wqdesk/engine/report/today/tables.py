@@ -1,24 +1,21 @@
 """The briefing's tables, as the Today page and the daily report both show them."""
 
-import datetime as dt
-import itertools
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
+from wqdesk.engine.briefing.briefing import Briefing
+from wqdesk.engine.briefing.estimate_findings import open_samples
+from wqdesk.engine.briefing.lab import Lab
+from wqdesk.engine.briefing.results_back import ResultBack
 from wqdesk.engine.core.arrays import texts
-from wqdesk.engine.core.text import format_number, listed, tr, trc, trn
+from wqdesk.engine.core.text import format_day, format_number, tr, trc, trn
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.models.model import Model
 from wqdesk.engine.report.tables import Field, Table
-from wqdesk.engine.report.today.alert import Link
-from wqdesk.engine.report.today.briefing import Briefing
-from wqdesk.engine.report.today.lab import Lab, day_of
-from wqdesk.engine.report.today.results_back import ResultBack
-from wqdesk.engine.report.today.sample_alerts import open_samples
-from wqdesk.engine.report.views.bottles import batch_lines, batch_summary
+from wqdesk.engine.report.today.links import Link
 from wqdesk.engine.report.views.estimates import STATE_WORDS
 from wqdesk.engine.report.views.samples import column_field
 from wqdesk.engine.report.views.verdicts import verdict_texts
@@ -26,7 +23,6 @@ from wqdesk.engine.samples.sample_filter import SampleFilter
 from wqdesk.engine.samples.schedule import SampleState
 
 MOST_LINES = 200
-HALF_YEAR_DAYS = 183
 EVERY_SITE = SampleFilter()
 
 
@@ -63,13 +59,6 @@ def linked_table(
     return LinkedTable(table, tuple(line.link for line in shown), max(total, len(lines)) - len(shown))
 
 
-def short_day(day: dt.date | None, today: dt.date | None) -> str:
-    """Returns a day without its year, if it lies within half a year of `today`."""
-    if day is None:
-        return ""
-    return f"{day:%m-%d}" if today and abs((today - day).days) < HALF_YEAR_DAYS else day.isoformat()
-
-
 def with_range(middle: str, lower: str, upper: str) -> str:
     """Returns an estimate with its interval, such as "12 (9–16)"."""
     return tr("{estimate} ({lower}–{upper})", estimate=middle, lower=lower, upper=upper)
@@ -77,7 +66,7 @@ def with_range(middle: str, lower: str, upper: str) -> str:
 
 def sample_name(lab: Lab, model: Model, row: int) -> str:
     """Returns a test's name, with the sample's site if the sheet has several."""
-    test = model.schema.target.heading.label
+    test = model.schema.target.heading.short_name
     site = lab.samples.sites[row] if len(lab.samples.site_names) > 1 else lab.samples.ids[row]
     if not site:
         return test
@@ -125,11 +114,11 @@ def latest_estimates(briefing: Briefing, sites: SampleFilter = EVERY_SITE, most:
         verdict: str = verdict_texts(assessment, np.array([row]))[0]
         tone = Tone(assessment.tones[row])
         if not verdict and estimates.unusual[row]:
-            verdict = trc("an estimate", "In doubt")
+            verdict = trc("an estimate", "Unreliable")
             tone = Tone.WATCH
         cells = (
             sample_name(lab, model, row),
-            short_day(day_of(lab.samples.dates[row]), lab.day),
+            format_day(lab.samples.dates[row], year=False),
             _amount(text, model, lab) or "–",
             verdict or STATE_WORDS[SampleState(estimates.states[row])],
         )
@@ -137,8 +126,8 @@ def latest_estimates(briefing: Briefing, sites: SampleFilter = EVERY_SITE, most:
     if lines:
         note = tr("Each estimate is followed by its interval.")
     else:
-        note = tr("No sample is awaiting a result.") if lab.assessed else tr("No model gives estimates for this sheet.")
-    names = tr("Sample"), tr("Day"), tr("Estimate"), tr("Status")
+        note = tr("No results are pending.") if lab.assessed else tr("No model gives estimates for this workbook.")
+    names = tr("Sample"), tr("Date"), tr("Estimate"), tr("Status")
     return linked_table(_titled(tr("Latest estimates"), lab), names, lines, note, most, len(found))
 
 
@@ -149,49 +138,38 @@ def results_just_back(briefing: Briefing, sites: SampleFilter = EVERY_SITE, most
     found = [each for each in briefing.results_back if kept[each.row]]
     lines = [_result_line(lab, each) for each in found[:most]]
     note = (
-        tr("A result is as expected if it lies in its estimate's interval.") if lines else tr("No result is back yet.")
+        tr("“As expected” means that the result fell within the estimate's interval.")
+        if lines
+        else tr("No results are back yet.")
     )
-    names = tr("Sample"), tr("Day"), tr("Measured"), tr("Estimate"), tr("Outcome")
-    return linked_table(_titled(tr("Results just back"), lab), names, lines, note, most, len(found))
+    names = tr("Sample"), tr("Date"), tr("Measured"), tr("Estimate"), tr("Outcome")
+    return linked_table(_titled(tr("Latest results"), lab), names, lines, note, most, len(found))
 
 
 def _result_line(lab: Lab, back: ResultBack) -> Line:
     estimates = back.estimates
-    assert estimates.measured
-    observed = estimates.observed[back.row]
+    assert estimates.written
+    observed = estimates.model.schema.target.with_stand_ins(
+        estimates.written.values[[back.row]], estimates.written.qualifiers[[back.row]]
+    )[0]
     tone = Tone.PLAIN
     if back.assessed.assessment.measured_breach[back.row]:
-        outcome: str = trc("a result", "Breach")
+        outcome: str = trc("a result", "Exceedance")
         tone = Tone.ALARM
     elif math.isnan(back.estimate):
         outcome = "–"
     elif observed > back.upper:
-        outcome = trc("a result", "Higher")
+        outcome = trc("a result", "Higher than estimated")
         tone = Tone.WATCH
-    elif observed < back.lower and not estimates.measured.values[back.row] >= back.lower:
-        outcome = trc("a result", "Lower")
+    elif observed < back.lower and not estimates.written.values[back.row] >= back.lower:
+        outcome = trc("a result", "Lower than estimated")
     else:
         outcome = trc("a result", "As expected")
     cells = (
         sample_name(lab, estimates.model, back.row),
-        short_day(day_of(lab.samples.dates[back.row]), lab.day),
-        _amount(column_field(estimates.measured, slice(back.row, back.row + 1)).text(0), estimates.model, lab),
+        format_day(lab.samples.dates[back.row], year=False),
+        _amount(column_field(estimates.written, slice(back.row, back.row + 1)).text(0), estimates.model, lab),
         _estimate_text(back.estimate, back.lower, back.upper),
         outcome,
     )
     return Line(cells, tone, Link("predict", estimates.model, back.row))
-
-
-def todays_bottles(briefing: Briefing, sites: SampleFilter = EVERY_SITE, most: int = MOST_LINES) -> LinkedTable:
-    """Returns the BOD samples to set on the lab's day, with their volumes."""
-    batch = briefing.bottles
-    if batch is None:
-        return linked_table(tr("Today's bottles"), [""], [], tr("This sheet has no BOD."), most)
-    kept = sites.keeps_sites(tuple(sample.site for sample in batch.samples))
-    batch = replace(batch, samples=tuple(itertools.compress(batch.samples, kept)))
-    lines = [Line(cells, Tone.PLAIN, Link("bottles")) for cells in batch_lines(batch)]
-    title: str = tr("Today's bottles")
-    if lines:
-        days = listed([short_day(day, briefing.lab.day) for day in batch.read_out_days])
-        title = tr("Today's bottles, to read on {days}", days=days)
-    return linked_table(title, (tr("Sample"), tr("Volumes")), lines, batch_summary(batch), most)

@@ -1,22 +1,41 @@
-"""A period's status, and a measured breach, in words."""
+"""A period's status, an exceedance and a gap in the evidence, in words."""
 
 import math
 from typing import Any
 
 import numpy as np
 
-from wqdesk.engine.compliance.limits import Limit, Period, Quantity
+from wqdesk.engine.compliance.gaps import Gap, GapKind
+from wqdesk.engine.compliance.limits import Limit, Period
 from wqdesk.engine.compliance.period_status import PeriodStatus, Reason, Status
+from wqdesk.engine.compliance.periods import judged_period
 from wqdesk.engine.compliance.permit_status import PermitStatus
 from wqdesk.engine.compliance.rounding import DIGITS, MOST_DIGITS, round_means
 from wqdesk.engine.compliance.single_results import SingleResult
 from wqdesk.engine.core.arrays import Floats
-from wqdesk.engine.core.notice import Notice, Severity
-from wqdesk.engine.core.text import format_amount, format_confidence, format_number, listed, sentences, tr, trn
+from wqdesk.engine.core.notice import Notice
+from wqdesk.engine.core.text import (
+    format_amount,
+    format_confidence,
+    format_day,
+    format_days,
+    format_month,
+    format_number,
+    format_share,
+    listed,
+    sentences,
+    tr,
+    trn,
+)
 from wqdesk.engine.core.tone import Tone
-from wqdesk.engine.report.tables import Field
+from wqdesk.engine.report.tables import AS_TYPED, Field
 from wqdesk.engine.report.views.limits import bound_text, limit_title, limited_text, unplaced_notices
-from wqdesk.engine.samples.columns import SIGNS
+from wqdesk.engine.report.views.preset_words import unit_text
+from wqdesk.engine.samples.columns import SIGNS, Column
+from wqdesk.engine.samples.samples import Samples
+
+# No chance is shown as a certainty.
+SHOWN_CHANCES = (0.01, 0.99)
 
 STATUS_TEXTS = {
     Status.EXCEEDED: tr("Exceeded"),
@@ -40,16 +59,17 @@ STATUS_TONES = {
 OUT_OF_REACH = tr("It will end over the limit, whatever the remaining results.")
 DOUBT_TEXTS = {
     Reason.NONE: "",
-    Reason.NO_RESULTS: tr("The sheet has no result for this period."),
-    Reason.NO_INFLUENT: tr("The sheet has no influent result for this period."),
-    Reason.DETECTION_LIMIT: tr("The detection limit is too high to tell. Use a more sensitive method."),
-    Reason.NONDETECT_RULE: tr("It depends on how non-detects count. Set your permit's rule in the limit."),
-    Reason.ABOVE_RANGE: tr("A result was above the test's range, so the true figure is not known."),
-    Reason.DOUBTFUL_UNIT: tr("Some results cannot be read, or seem to be in another unit. Check them in the workbook."),
-    Reason.NO_FLOW: tr("A sampling day has no flow. Add it to the sheet."),
-    Reason.NO_OUTLOOK: tr("There are too few results to foresee the rest."),
-    Reason.UNUSUAL_SAMPLE: tr("An incubating sample has no estimate that the model can vouch for."),
-    Reason.BEFORE_THE_SHEET: tr("The period began before this sheet does. Open the earlier records with it."),
+    Reason.NO_RESULTS: tr("The workbook has no result for this period."),
+    Reason.NO_INFLUENT: tr("The workbook has no influent result for this period."),
+    Reason.DETECTION_LIMIT: tr("The detection limit is higher than the permit limit. Use a more sensitive method."),
+    Reason.NONDETECT_RULE: tr("It depends on how non-detects are counted. Enter your permit's rule for them."),
+    Reason.ABOVE_RANGE: tr("A result was above the range of the test, so the true figure is not known."),
+    Reason.UNREAD: tr("A cell in this period cannot be read as a result. Correct it in the workbook."),
+    Reason.OVERDUE: tr("Results for this test are overdue."),
+    Reason.NO_FLOW: tr("A sampling day has no flow. Enter it in the workbook."),
+    Reason.NO_OUTLOOK: tr("There are too few results to project the rest of the period."),
+    Reason.UNUSUAL_SAMPLE: tr("A pending sample has no reliable estimate, so wait for its result."),
+    Reason.BEFORE_THE_SHEET: tr("The period began before this workbook does. Open the earlier workbook along with it."),
 }
 
 
@@ -64,7 +84,41 @@ def status_words(limit: Limit, status: Status) -> str:
 
 
 def status_tone(period: PeriodStatus) -> Tone:
-    return STATUS_TONES[period.status]
+    """Returns a period's color. A small risk needs no action, and gets none."""
+    return Tone.MUTED if period.status is Status.AT_RISK and not period.is_a_real_risk else STATUS_TONES[period.status]
+
+
+def chance_text(chance: float) -> str:
+    """Returns the chance of an exceedance as a percentage."""
+    return format_share(float(np.clip(chance, *SHOWN_CHANCES)))
+
+
+def at_site(name: str, site: str, samples: Samples) -> str:
+    """Returns a test's or a limit's name, with its site if the sheet has several."""
+    return tr("{limit} at {site}", limit=name, site=site) if site and len(samples.site_names) > 1 else name
+
+
+def sample_day(samples: Samples, row: int) -> str:
+    """Returns a sample's day, or its row if it has no date."""
+    return format_day(samples.dates[row]) or tr("row {row}", row=int(samples.rows[row]))
+
+
+def cell_text(column: Column, row: int) -> str:
+    """Returns a result as typed, with its sign and its unit."""
+    field = Field("", column.values[[row]], AS_TYPED, signs=column.qualifiers[[row]])
+    return with_unit(field.text(0), None if np.isnan(column.values[row]) else column.heading.unit)
+
+
+def limit_amount(limit: Limit, unit: str | None) -> str:
+    """Returns a limit's number with its unit."""
+    return with_unit(format_number(limit.value, AS_TYPED), unit or limit.unit)
+
+
+def _side_text(limit: Limit, unit: str | None) -> str:
+    amount = limit_amount(limit, unit)
+    if limit.is_maximum:
+        return tr("over the limit of {amount}", amount=amount)
+    return tr("below the minimum of {amount}", amount=amount)
 
 
 def mean_text(value: float, limit: float = math.nan) -> str:
@@ -88,50 +142,91 @@ def figure_text(period: PeriodStatus) -> str:
 
 
 def period_dates(period: PeriodStatus) -> str:
-    """Returns a period's days in brief, such as 2026-05 or "2026-04-26 to 05-02"."""
-    start = period.start.isoformat()
-    end = period.end.isoformat()
+    """Returns a period's days in brief, such as "May 2026" or "Apr 26 to May 2"."""
     whole = period.start.day == 1 and period.limit.last_day != period.end
     if whole and period.limit.period is Period.CALENDAR_MONTH:
-        return start[:7]
-    if start[4:] == "-01-01" and end[4:] == "-12-31":
-        return start[:4]
-    return start if start == end else tr("{first} to {last}", first=start, last=end[5:])
+        return format_month(period.start)
+    if (period.start.month, period.start.day, period.end.month, period.end.day) == (1, 1, 12, 31):
+        return str(period.start.year)
+    return format_days(period.start, period.end)
 
 
 def period_name(period: PeriodStatus) -> str:
     """Returns the limit, the site and the days of a period."""
-    title = limit_title(period.limit, period.series)
-    dates = period_dates(period)
-    if period.site:
-        return tr("{limit} at {site}, {dates}", limit=title, site=period.site, dates=dates)
-    return tr("{limit}, {dates}", limit=title, dates=dates)
+    title = at_site(limit_title(period.limit, period.series), period.site, period.series.samples)
+    return tr("{limit} for {dates}", limit=title, dates=period_dates(period))
 
 
 def still_to_come(period: PeriodStatus) -> str:
-    """Returns such as "3 incubating and 5 planned". A same-day test does not incubate."""
-    if period.heading.ready_days:
-        taken = trn("{count} incubating", "{count} incubating", period.incubating)
-    else:
-        taken = trn("{count} awaited", "{count} awaited", period.incubating)
+    """Returns such as "3 pending and 5 planned"."""
     parts = (
-        taken if period.incubating else "",
+        trn("{count} pending", "{count} pending", period.incubating) if period.incubating else "",
         trn("{count} planned", "{count} planned", period.planned) if period.planned else "",
     )
     return listed([part for part in parts if part])
 
 
 def period_sentences(period: PeriodStatus) -> str:
-    """Returns where a period stands: its status, what was measured, the outlook, and what the rest may average."""
+    """Returns where a period stands: its status, what was measured, the projection, and what the rest may average."""
     name = period_name(period)
     opening = tr("{period}: {status}.", period=name, status=status_text(period))
     details = _failure_sentences(period) if period.failures_allowed is not None else _mean_sentences(period)
-    return sentences(opening if period.has_limit else tr("{period}.", period=name), details, DOUBT_TEXTS[period.reason])
+    return sentences(
+        opening if period.has_limit else tr("{period}.", period=name),
+        details,
+        corrected_text(period),
+        DOUBT_TEXTS[period.reason],
+    )
+
+
+def period_finding(period: PeriodStatus) -> str:
+    """Returns in one sentence how a period fails its limit, or may come to."""
+    if period.failures_allowed is not None:
+        return period_sentences(period)
+    name = period_name(period)
+    side = _side_text(period.limit, period.unit)
+    corrected = period.corrected
+    if corrected and corrected.status.rank < corrected.status_as_typed.rank:
+        return tr("{period} may be {side}, depending on an open query.", period=name, side=side)
+    figure = with_unit(figure_text(period), period.unit)
+    if period.status is Status.EXCEEDED and period.is_finished:
+        return tr("{period} was {figure}, {side}.", period=name, figure=figure, side=side)
+    projected = period.outlook and with_unit(mean_text(period.outlook.estimate, period.limit.value), period.unit)
+    if projected and period.status is Status.LIKELY_EXCEEDED and period.chance > 0.5:
+        return tr(
+            "{period} is projected at {figure}, {side} ({chance} chance).",
+            period=name,
+            figure=projected,
+            side=side,
+            chance=chance_text(period.chance),
+        )
+    if period.is_beyond_so_far or not projected:
+        return tr("{period} is {figure} so far, {side}.", period=name, figure=figure, side=side)
+    return tr(
+        "{period} is projected at {figure}, with a {chance} chance of ending {side}.",
+        period=name,
+        figure=projected,
+        side=side,
+        chance=chance_text(period.chance),
+    )
+
+
+def corrected_text(period: PeriodStatus) -> str:
+    """Returns both figures of a period that an open query changes, or nothing."""
+    if period.corrected is None:
+        return ""
+    typed, proposed = (
+        tr("unknown") if math.isnan(each) else with_unit(mean_text(each, period.limit.value), period.unit)
+        for each in (period.measured, period.corrected.measured)
+    )
+    if period.failures_allowed is not None or typed == proposed:
+        return tr("An open query could change this status.")
+    return tr("It is {typed} as typed, and {proposed} with the proposed correction.", typed=typed, proposed=proposed)
 
 
 def _mean_sentences(period: PeriodStatus) -> str:
     limit = period.limit
-    figure = _with_unit(figure_text(period), period.unit)
+    figure = with_unit(figure_text(period), period.unit)
     measured = ""
     if figure_text(period) and period.has_limit:
         measured = trn(
@@ -151,25 +246,40 @@ def _mean_sentences(period: PeriodStatus) -> str:
     outlook = ""
     if period.outlook:
         outlook = tr(
-            "With the samples to come ({samples}), the outlook is {figure} ({confidence} interval {lower} to {upper}).",
+            "With the remaining samples ({samples}), it is projected at {figure} "
+            "({confidence} interval {lower} to {upper}).",
             samples=still_to_come(period) or tr("perhaps one"),
-            figure=_with_unit(mean_text(period.outlook.estimate, limit.value), period.unit),
+            figure=with_unit(mean_text(period.outlook.estimate, limit.value), period.unit),
             confidence=format_confidence(period.series.confidence),
             lower=mean_text(period.outlook.lower, limit.value),
             upper=mean_text(period.outlook.upper, limit.value),
         )
-    return sentences(measured, outlook, _allowance_sentence(period))
+    return sentences(measured, outlook, allowance_text(period), _alternative_text(period))
 
 
-def _allowance_sentence(period: PeriodStatus) -> str:
+def _alternative_text(period: PeriodStatus) -> str:
+    removal = period.alternative
+    if removal is None or not figure_text(removal):
+        return ""
+    return tr(
+        "Removal is {figure}%, and the permit also accepts {limit}% or more.",
+        figure=figure_text(removal),
+        limit=format_number(removal.limit.value, AS_TYPED),
+    )
+
+
+def allowance_text(period: PeriodStatus) -> str:
+    """Returns what the remaining samples may average for the period to meet its limit, or nothing."""
     if math.isnan(period.rest_may_average) or not period.results:
         return ""
     if is_out_of_reach(period):
         return OUT_OF_REACH
-    amount = _with_unit(mean_text(max(period.rest_may_average, 0)), period.unit)
+    amount = with_unit(mean_text(max(period.rest_may_average, 0)), period.unit)
     if period.limit.is_maximum:
-        return tr("The rest may average up to {amount}.", amount=amount)
-    return tr("The rest must average at least {amount}.", amount=amount) if period.rest_may_average > 0 else ""
+        return tr("The remaining samples may average up to {amount}.", amount=amount)
+    if period.rest_may_average > 0:
+        return tr("The remaining samples must average at least {amount}.", amount=amount)
+    return ""
 
 
 def is_out_of_reach(period: PeriodStatus) -> bool:
@@ -181,21 +291,26 @@ def is_out_of_reach(period: PeriodStatus) -> bool:
 
 def _failure_sentences(period: PeriodStatus) -> str:
     failed = trn(
-        "Of {count} sample, {failures} failed to be {bound}. The year's allowance is {allowed}.",
-        "Of {count} samples, {failures} failed to be {bound}. The year's allowance is {allowed}.",
+        "{failures} of {count} sample failed the limit of {limit}. The permit allows {allowed} this year.",
+        "{failures} of {count} samples failed the limit of {limit}. The permit allows {allowed} this year.",
         period.results,
-        failures=int(period.measured),
-        bound=bound_text(period.limit, period.unit),
+        failures=int(np.nan_to_num(period.measured)),
+        limit=limit_amount(period.limit, period.unit),
         allowed=period.failures_allowed or 0,
     )
     capped = ""
     if period.over_cap and period.limit.cap is not None:
         cap = format_amount(period.limit.cap, period.unit, 9)
-        capped = trn("{count} passed the cap of {cap}.", "{count} passed the cap of {cap}.", period.over_cap, cap=cap)
+        capped = trn(
+            "{count} was over the maximum of {cap}.",
+            "{count} were over the maximum of {cap}.",
+            period.over_cap,
+            cap=cap,
+        )
     outlook = ""
     if period.outlook:
         outlook = tr(
-            "By the year's end, from {lower} to {upper} are expected to fail.",
+            "{lower} to {upper} failures are projected by the end of the year.",
             lower=int(period.outlook.lower),
             upper=int(period.outlook.upper),
         )
@@ -209,27 +324,62 @@ def result_text(result: SingleResult) -> str:
 
 def breach_text(breach: SingleResult) -> str:
     """Returns a sentence on a result that is beyond its limit."""
-    measured = tr(
-        "{test} was measured at {amount} ({sample}), and must be {bound}.",
-        test=limited_text(breach.limit, breach.series),
-        amount=_with_unit(result_text(breach), breach.unit),
-        sample=breach.series.samples.describe(breach.row),
-        bound=bound_text(breach.limit, breach.unit),
-    )
-    return sentences(measured, tr("This failure is within the year's allowance.") if breach.tolerated else "")
+    samples = breach.series.samples
+    words = {
+        "test": at_site(limited_text(breach.limit, breach.series), breach.site, samples),
+        "amount": with_unit(result_text(breach), None if math.isnan(breach.value) else breach.unit),
+        "day": sample_day(samples, breach.row),
+        "side": _side_text(breach.limit, breach.unit),
+    }
+    if breach.is_proposed:
+        return tr("{test} may have been {amount} on {day}, {side}.", **words)
+    allowed = tr("The permit allows this many failures in a year.") if breach.tolerated else ""
+    return sentences(tr("{test} was {amount} on {day}, {side}.", **words), allowed)
+
+
+def gap_text(gap: Gap) -> str:
+    """Returns a sentence on a gap in a limit's evidence."""
+    samples = gap.series.samples
+    name = gap.series.heading.short_name
+    test = at_site(name, gap.site, samples)
+    day = sample_day(samples, gap.rows[0]) if gap.rows else ""
+    match gap.kind:
+        case GapKind.MISSED:
+            assert gap.start and gap.end
+            dates = format_days(gap.start, gap.end)
+            if not gap.required:
+                return tr("{test} has no result for {dates}.", test=test, dates=dates)
+            return trn(
+                "{test} is short {count} sample for {dates}: the permit requires {required}.",
+                "{test} is short {count} samples for {dates}: the permit requires {required}.",
+                gap.count,
+                test=test,
+                dates=dates,
+                required=gap.required,
+            )
+        case GapKind.OVERDUE:
+            return tr("The {test} result for {day} is overdue.", test=test, day=day)
+        case GapKind.STOPPED if gap.start:
+            return tr("{test} has had no result since {day}.", test=test, day=gap.start)
+        case GapKind.STOPPED:
+            return tr("{test} has no results yet.", test=name)
+        case GapKind.UNREAD:
+            return tr("{test} for {day} cannot be read as a number, so it was not checked.", test=test, day=day)
+        case GapKind.UNDATED:
+            return tr("The {test} result in {row} has no date, so it is in no average.", test=test, row=day)
+        case GapKind.OTHER_SITE:
+            return tr(
+                "{test} for {day} was not checked, because its site is “{site}” and the limit is for “{limited}”.",
+                test=name,
+                day=day,
+                site=gap.site,
+                limited=gap.limit.site,
+            )
 
 
 def permit_notices(status: PermitStatus) -> list[Notice]:
-    """Returns a warning of each thing that the status could not take into account."""
-    notices = [*unplaced_notices(status.unplaced), *status.notices]
-    if status.undated:
-        text = trn(
-            "{count} sample with no date, or a wrong one, cannot count towards any mean. Correct it in your sheet.",
-            "{count} samples with no date, or a wrong one, cannot count towards any mean. Correct them in your sheet.",
-            status.undated,
-        )
-        notices.append(Notice("undated", text, Severity.WARNING))
-    return notices
+    """Returns a warning for each reason why some limits check nothing."""
+    return unplaced_notices(status.unplaced)
 
 
 def period_json(period: PeriodStatus) -> dict[str, Any]:
@@ -238,6 +388,7 @@ def period_json(period: PeriodStatus) -> dict[str, Any]:
     def number(value: float) -> float | None:
         return None if math.isnan(value) else value
 
+    corrected = period.corrected
     return {
         "test": period.limit.target or period.heading.label,
         "column": period.series.candidate.name,
@@ -259,16 +410,17 @@ def period_json(period: PeriodStatus) -> dict[str, Any]:
         "status": period.status.value,
         "reason": None if period.reason is Reason.NONE else period.reason.name.lower(),
         "failures_allowed": period.failures_allowed,
+        "overdue": period.overdue,
+        "chance": number(period.chance),
+        "corrected": corrected and {"measured": number(corrected.measured), "status": corrected.status.value},
     }
 
 
 def is_daily(limit: Limit) -> bool:
     """Returns whether a limit's periods are single days."""
-    by_day = limit.period is Period.DAY or (
-        limit.period is Period.SAMPLE and limit.quantity is not Quantity.CONCENTRATION
-    )
-    return by_day and not limit.allows_failures
+    return judged_period(limit) is Period.DAY
 
 
-def _with_unit(figure: str, unit: str | None) -> str:
-    return f"{figure} {unit or ''}".rstrip()
+def with_unit(figure: str, unit: str | None) -> str:
+    """Returns a figure with its unit."""
+    return f"{figure}%" if unit == "%" else f"{figure} {unit_text(unit or '')}".rstrip()

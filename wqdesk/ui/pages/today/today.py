@@ -1,56 +1,44 @@
-"""The Today page: the day's answer, the alerts, and what lies behind them, on one screen."""
+"""The Today page: the day's answer, the tasks and alerts, and a picture of each limit."""
 
 import datetime as dt
+from collections.abc import Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QEvent, Qt
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QGridLayout
+from PySide6.QtCore import QDate, QEvent, QTimer
+from PySide6.QtWidgets import QDateEdit, QPushButton
 
-from wqdesk.engine.compliance.dilutions import BENCH_SETTING
+from wqdesk.engine.bench.dilutions import BENCH_SETTING
+from wqdesk.engine.briefing.briefing import Briefing, daily_briefing
+from wqdesk.engine.briefing.record_findings import Lack
+from wqdesk.engine.compliance.period_status import PeriodStatus
+from wqdesk.engine.compliance.permit_details import PERMIT_SETTING
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.progress import Progress
-from wqdesk.engine.core.text import listed, sentences, tr, trn
+from wqdesk.engine.core.text import WEEKDAYS, listed, sentences, tr
 from wqdesk.engine.core.tone import Tone
-from wqdesk.engine.report.charts import Series
-from wqdesk.engine.report.today import tables
-from wqdesk.engine.report.today.alert import Link
-from wqdesk.engine.report.today.briefing import Briefing, daily_briefing, last_day_if_stale
-from wqdesk.engine.report.today.limits_overview import limits_overview
-from wqdesk.engine.report.today.recent_charts import TREND_DAYS, TrendSubject, ratio_chart, trend_chart, trend_subjects
-from wqdesk.engine.report.views.compliance import permit_notices
-from wqdesk.engine.report.views.schedule import WEEKDAY_NAMES
+from wqdesk.engine.report.today.alert_words import alert_words
+from wqdesk.engine.report.today.answer import Answer, answer_of
+from wqdesk.engine.report.today.limits_overview import limit_lines
+from wqdesk.engine.report.today.links import Link
 from wqdesk.engine.report.wording import window_text
-from wqdesk.engine.workspace.lab_day import lab_on
-from wqdesk.ui.pages.estimate.predict import PredictPanel
+from wqdesk.engine.workspace.lab_day import lab_on, place_in
+from wqdesk.ui.app.theme import PAD
 from wqdesk.ui.pages.panel import EmptyState, Panel
-from wqdesk.ui.pages.routine.bench_habits import bench_of
-from wqdesk.ui.pages.today.cards import AlertRow, AnswerBanner, ElidedLabel, TableCard, link_button
+from wqdesk.ui.pages.today.agenda import Agenda
+from wqdesk.ui.pages.today.limit_pictures import LimitsCard
 from wqdesk.ui.pages.today.slow_tests import train_slow_tests, untrained_tests
-from wqdesk.ui.plots.chart_view import ChartView
-from wqdesk.ui.state.window_state import ESTIMATE_JOB, WindowState
-from wqdesk.ui.widgets.basic import (
-    STRETCH,
-    button,
-    clear,
-    column,
-    combo,
-    fill_combo,
-    fit_to_screen,
-    holder,
-    label,
-    row,
-    scrolling,
-    tip,
-)
+from wqdesk.ui.state.saving import export_report
+from wqdesk.ui.state.window_state import WindowState
+from wqdesk.ui.widgets.basic import STRETCH, button, caption, clear, column, holder, no_mnemonic, row, tip
+from wqdesk.ui.widgets.cards import Choice, Details, Finding, link_button
+
+if TYPE_CHECKING:
+    from wqdesk.ui.pages.today.recent import RecentView
 
 JOB = "the day's answer"
-ALERTS_SHOWN = 3
-MOST_ALERTS_LISTED = 200
-CARD_LINES = 30
-MOST_LINES_WANTED = 12
-LEAST_CHART_HEIGHT = 140
-WANTED_CHART_HEIGHT = 250
-GAP = 6
+MOST_LIMITS = 24
+CLOCK_CHECK_MS = 60_000
 
 
 class TodayPanel(Panel):
@@ -58,119 +46,123 @@ class TodayPanel(Panel):
     follows_filter = True
 
     def __init__(self, workspace: WindowState) -> None:
-        super().__init__(workspace, tr("Today"), workspace.estimates_changed)
+        super().__init__(workspace, tr("Today"), workspace.estimates_changed, workspace.limits_changed)
         self.briefing: Briefing | None = None
+        self.chosen_day: dt.date | None = None
+        """None for the clock's."""
+        self._facts: tuple[object, ...] = ()
         self._logbook_is_newer = False
-        self._subjects: list[TrendSubject] = []
-        self.day = label("", "lead", wrap=False)
-        self.train_button = button(tr("&Train every slow test"), partial(train_slow_tests, workspace))
+        self._plant = workspace.plant.key, workspace.practising
+
+        self.day = QDateEdit()
+        self.day.setCalendarPopup(True)
+        self.day.setKeyboardTracking(False)
+        self.day.setDisplayFormat("yyyy-MM-dd")
+        self.day.dateChanged.connect(self._pick_day)
+        self._weekday = caption("", self.day)
+        self.back_button = link_button(tr("Back to today"), partial(self.show_day, None))
+        self.train_button = button(tr("&Train the missing models"), partial(train_slow_tests, workspace))
         self.monthly_button = button(tr("Monthl&y report…"), workspace.commands["monthly report"])
-        self.daily_button = button(tr("&Daily report…"), self.export, primary=True)
-        for tool in (self.day, self.train_button, self.monthly_button, self.daily_button):
+        self.daily_button = button(tr("&Daily report…"), self.export)
+        for tool in (
+            self.back_button,
+            self._weekday,
+            self.day,
+            self.train_button,
+            self.monthly_button,
+            self.daily_button,
+        ):
             self.tools.addWidget(tool)
+        self.day.setAccessibleName(tr("Day to show"))
 
-        self.answer = AnswerBanner()
-        self.alert_rows: list[AlertRow] = []
-        self._alerts = column()
-        self._alerts.setSpacing(GAP // 2)
-        self.more_alerts = link_button("", self._list_alerts)
-        self._more_findings = ElidedLabel()
-        self.filter_note = label(
-            tr("Alerts are shown for every site and date, whatever the filter."), "faint", wrap=False
-        )
-        self.limits = TableCard(Link("limits"), least_rows=2)
-        self.estimates = TableCard(Link("predict"), least_rows=2)
-        self.results = TableCard(Link("track"), least_rows=1)
-        self.bottles = TableCard(Link("bottles"), least_rows=2)
-        self.subject = combo()
-        self.subject.setAccessibleName(tr("Test in the trend"))
-        self.span = combo({days: trn("{count} day", "{count} days", days) for days in TREND_DAYS})
-        self.span.setAccessibleName(tr("Days in the trend"))
-        self.trend = ChartView()
-        self.ratio = ChartView()
-        self._lay_out()
-
-        self.answer.activated.connect(lambda: self.briefing and self.follow(self.briefing.answer.link))
-        for card in (self.limits, self.estimates, self.results, self.bottles):
-            card.followed.connect(self.follow)
-        for chart in (self.trend, self.ratio):
-            chart.point_picked.connect(self._follow_point)
-        self.subject.activated.connect(self._show_trend)
-        self.span.currentIndexChanged.connect(self._show_trend)
-        workspace.settings_changed.connect(self._follow_bench)
-        workspace.logbook_changed.connect(self._follow_logbook)
-        for signal in (workspace.samples_changed, workspace.limits_changed, workspace.estimates_changed):
-            signal.connect(self._forget)
-
-    def _lay_out(self) -> None:
-        for chart in (self.trend, self.ratio):
-            chart.setMinimumHeight(LEAST_CHART_HEIGHT)
-            chart.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
-        plots = row(self.trend, self.ratio)
-        plots.setStretch(0, 5)
-        plots.setStretch(1, 2)
-        self._choosers = holder(row(label(tr("Trend"), "heading", wrap=False), self.subject, self.span, STRETCH))
-        self._charts = holder(column(self._choosers, plots))
-        self._lower_right = column(self.results, self.bottles)
-        self._grid = QGridLayout()
-        self._grid.setContentsMargins(0, 0, 0, 0)
-        self._grid.addWidget(self.limits, 0, 0)
-        self._grid.addWidget(self.estimates, 0, 1)
-        self._grid.addWidget(self._charts, 1, 0)
-        self._grid.addLayout(self._lower_right, 1, 1)
-        self._grid.setColumnStretch(0, 62)
-        self._grid.setColumnStretch(1, 38)
-        self._cards = holder(self._grid)
-        under_alerts = row(self.more_alerts, self._more_findings, self.filter_note)
-        under_alerts.setStretchFactor(self._more_findings, 1)
-        self._under_alerts = holder(under_alerts)
-        for layout in (plots, self._lower_right, self._grid, self.body):
-            layout.setSpacing(GAP)
+        self.answer = Finding()
+        self.answer_buttons: dict[str, QPushButton] = {}
+        self.agenda = Agenda(workspace, self.follow)
+        self.limits = LimitsCard()
+        self.limits.followed.connect(self.follow)
+        self.limits.what_if_wanted.connect(self._try_values)
+        self.recent: RecentView | None = None
+        self.details = Details(tr("Latest estimates, results and trends"))
+        self.details.toggled.connect(self._show_recent)
+        halves = row(self.agenda, holder(column(self.limits, STRETCH)))
+        halves.setSpacing(PAD)
+        halves.setStretch(0, 9)
+        halves.setStretch(1, 11)
+        self._content = holder(column(halves, self.details))
         self.body.addWidget(self.answer)
-        self.body.addLayout(self._alerts)
-        self.body.addWidget(self._under_alerts)
-        self.body.addWidget(self._cards, stretch=1)
+        self.body.addWidget(self._content)
+        self.body.addStretch(1)
+
+        for signal in (workspace.settings_changed, workspace.journal_changed, workspace.samples_changed):
+            signal.connect(self._follow_facts)
+        workspace.logbook_changed.connect(self._follow_logbook)
+        self._clock = QTimer(self, interval=CLOCK_CHECK_MS)
+        self._clock.timeout.connect(self._follow_facts)
+        self._clock.start()
 
     def need(self) -> EmptyState | None:
         workspace = self.workspace
-        commands = workspace.commands
         if not workspace.samples:
             return self.need_samples()
-        if not (workspace.models or workspace.limits):
-            remedies = [(tr("Train a model…"), commands["train"]), (tr("Open a saved model…"), commands["open model"])]
-            if names := [column.heading.label for column in untrained_tests(workspace)]:
-                text = tr("There is no model yet. The slow tests in this sheet are: {tests}.", tests=listed(names, 6))
-                return EmptyState(
-                    text, ((tr("Train every slow test"), partial(train_slow_tests, workspace)), *remedies)
-                )
-            return self.need_model()
-        if workspace.core.sheet is None and not workspace.jobs.get(ESTIMATE_JOB):
-            return EmptyState(tr("The estimates were stopped."), ((tr("Estimate again"), workspace.estimate),))
-        return None
+        if workspace.models or workspace.limits:
+            return None
+        remedies: list[Choice] = [(tr("Enter your permit"), partial(workspace.page_wanted.emit, "limits"))]
+        text: str = tr("Enter your permit to see where each limit stands.")
+        if names := [column.heading.short_name for column in untrained_tests(workspace)]:
+            text = sentences(text, tr("Train models to get same-day estimates of {tests}.", tests=listed(names, 6)))
+            remedies.append((tr("Train the models"), partial(train_slow_tests, workspace)))
+        return EmptyState(text, tuple(remedies))
+
+    def show_day(self, day: dt.date | None) -> None:
+        """Shows the answer as of a day, or with None as of the clock's."""
+        self.chosen_day = None if day == dt.date.today() else day
+        self.invalidate()
 
     def refresh(self) -> None:
         workspace = self.workspace
-        earlier = self.briefing
-        self.briefing = None
-        self._logbook_is_newer = False
-        if workspace.core.sheet is None:
-            self._forget()
+        if self._plant != (workspace.plant.key, workspace.practising):
+            self._plant = workspace.plant.key, workspace.practising
+            self.chosen_day = None
+        is_same = self._facts == self._present_facts()
+        if is_same and workspace.jobs.get(JOB):
             return
-        make_lab = lab_on(workspace.core, bench=bench_of(workspace))
+        if is_same and self.briefing and not self._logbook_is_newer:
+            self._show(self.briefing)
+            return
+        earlier = self.briefing if is_same else None
+        self._facts = self._present_facts()
+        self._logbook_is_newer = False
+        if earlier is None:
+            # An answer must not stand over samples or limits that it was not made from.
+            self.briefing = None
+            self._show_answer(Answer(tr("Checking the permit…"), Tone.MUTED), [])
+            self._content.setEnabled(False)
+        make_lab = lab_on(workspace, self.chosen_day)
+        logbook = workspace.logbook
 
         def work(progress: Progress) -> Briefing | UserError:
             try:
-                return daily_briefing(make_lab(progress), progress, earlier)
+                if earlier and (earlier.lab.logbook or not logbook):
+                    return daily_briefing(earlier.lab, progress, earlier)
+                return daily_briefing(make_lab(progress), progress)
             except UserError as error:
                 return error
 
         workspace.jobs.start(JOB, "", work, self._show)
 
     def export(self) -> None:
-        self.workspace.commands["daily report"].trigger()
+        from wqdesk.engine.report.today.daily_report import daily_report
+
+        if briefing := self.briefing:
+            name = tr("Daily report {day}", day=str(briefing.lab.day or ""))
+            self.workspace.logbook_sync.after_writing(
+                lambda: export_report(self.workspace, self, name, partial(daily_report, briefing), pdf_first=True)
+            )
 
     def follow(self, link: Link) -> None:
         """Shows the detail that a link leads to."""
+        from wqdesk.ui.pages.estimate.predict import PredictPanel
+
         workspace = self.workspace
         if link.cell:
             workspace.messages.cell_wanted.emit(link.cell)
@@ -178,148 +170,116 @@ class TodayPanel(Panel):
         if link.model and link.model is not workspace.model:
             workspace.show_model(link.model)
         workspace.page_wanted.emit(link.page)
-        if link.sample is not None and (predict := self.window().findChild(PredictPanel)):
-            predict.go_to_sample(link.sample)
-
-    def changeEvent(self, event: QEvent) -> None:
-        if event.type() == QEvent.Type.PaletteChange and getattr(self, "briefing", None):
-            self.invalidate()
+        predict = self.window().findChild(PredictPanel)
+        if link.sample is not None and predict and self.briefing and workspace.samples:
+            predict.go_to_sample(place_in(workspace.samples, self.briefing.lab.samples, link.sample))
 
     def event(self, event: QEvent) -> bool:
         handled = super().event(event)
-        if event.type() in (QEvent.Type.Show, QEvent.Type.Hide) and hasattr(self, "alert_rows"):
+        if event.type() in (QEvent.Type.Show, QEvent.Type.Hide) and hasattr(self, "agenda"):
             self._spare_messages()
         return handled
 
-    def _spare_messages(self) -> None:
-        alerts = self.briefing.alerts if self.briefing and self.isVisible() else ()
-        self.workspace.messages.set_alerts_on_page(alerts[: ALERTS_SHOWN + 1])
+    def _present_facts(self) -> tuple[object, ...]:
+        """Returns all that the briefing is made from, apart from the logbook's entries."""
+        workspace = self.workspace
+        settings = [workspace.setting(name) for name in (BENCH_SETTING, PERMIT_SETTING)]
+        names = workspace.lab, workspace.plant.name, workspace.question
+        day = self.chosen_day or dt.date.today()
+        return (
+            workspace.samples,
+            workspace.models,
+            workspace.limits,
+            workspace._without,
+            workspace.plant.journal,
+            settings,
+            names,
+            day,
+        )
+
+    def _follow_facts(self) -> None:
+        if self._facts != self._present_facts():
+            self.invalidate()
 
     def _follow_logbook(self) -> None:
-        """A briefing that is under way is finished first, since the next one can reuse most of it."""
-        if self.workspace.jobs.get(JOB):
-            self._logbook_is_newer = True
-        else:
-            self.invalidate()
+        self._logbook_is_newer = True
+        self.invalidate()
 
-    def _follow_bench(self, setting: str) -> None:
-        if setting == BENCH_SETTING:
-            self.invalidate()
+    def _pick_day(self, picked: QDate) -> None:
+        self.show_day(dt.date(picked.year(), picked.month(), picked.day()))
 
-    def _forget(self) -> None:
-        """An answer must not stand over samples or limits that it was not made from."""
-        if self.workspace.core.sheet is None:
-            self.workspace.jobs.cancel(JOB)
-            self.briefing = None
-            self.answer.show_answer(tr("Working out the day's answer…"), Tone.MUTED)
-            self._show_alerts()
-            self._cards.setEnabled(False)
+    def _spare_messages(self) -> None:
+        self.workspace.messages.set_alerts_on_page(self.briefing.alerts if self.briefing and self.isVisible() else ())
 
     def _show(self, briefing: Briefing | UserError) -> None:
         workspace = self.workspace
         if isinstance(briefing, UserError):
-            self.answer.show_answer(tr("Cannot tell: {reason}", reason=window_text(briefing.notice)), Tone.WATCH)
-            workspace.messages.post("permit", [briefing.notice])
+            question = getattr(briefing, "question", None)
+            choices = (
+                [(each.text, partial(workspace.answer, question, each.value)) for each in question.answers]
+                if question
+                else []
+            )
+            detail = question.text if question else window_text(briefing.notice)
+            self._show_answer(Answer(tr("The permit cannot be checked yet."), Tone.WATCH, detail), choices)
+            self._content.hide()
             return
         self.briefing = briefing
-        sites = self.sample_filter
-        self._cards.setEnabled(True)
-        self.day.setText(_day_text(briefing))
-        untrained = [column.heading.label for column in untrained_tests(workspace)]
+        self._content.show()
+        self._content.setEnabled(True)
+        self._show_day(briefing.lab.day)
+        untrained = [column.heading.short_name for column in untrained_tests(workspace)]
         self.train_button.setVisible(bool(untrained))
         self.train_button.setToolTip(tip(tr("These have no model yet: {tests}.", tests=listed(untrained))))
-        if workspace.core.question:
-            text = tr("Cannot tell: these may be another plant's records, so say whose they are.")
-            self.answer.show_answer(text, Tone.WATCH)
-        else:
-            self.answer.show_answer(briefing.answer.headline, briefing.answer.tone, briefing.answer.detail)
-        self._show_alerts()
-        self.limits.show_table(limits_overview(briefing, sites, CARD_LINES, brief=True))
-        self.estimates.show_table(tables.latest_estimates(briefing, sites, CARD_LINES))
-        self.results.show_table(tables.results_just_back(briefing, sites, CARD_LINES))
-        self.bottles.show_table(tables.todays_bottles(briefing, sites, CARD_LINES))
-        self.bottles.setVisible(briefing.bottles is not None)
-        self._share_height()
-        self._subjects = trend_subjects(briefing, sites)
-        fill_combo(self.subject, {place: subject.name for place, subject in enumerate(self._subjects)}, chosen=0)
-        self._show_trend()
-        workspace.messages.post("permit", permit_notices(briefing.status))
+        answer = answer_of(briefing)
+        self._show_answer(answer, self._answer_choices(briefing, answer))
+        self.agenda.show_briefing(briefing, answer.alert)
+        self.limits.show_lines(*limit_lines(briefing, self.sample_filter, MOST_LIMITS))
+        self.details.setVisible(bool(briefing.lab.assessed))
+        self._show_recent()
+        self._spare_messages()
         if self._logbook_is_newer:
             self.invalidate()
 
-    def _share_height(self) -> None:
-        """Each card's share of the height goes by the lines that it has."""
+    def _answer_choices(self, briefing: Briefing, answer: Answer) -> list[Choice]:
+        choices: list[Choice] = []
+        if last := briefing.last_sample_if_stale:
+            choices.append((tr("View as of {day}", day=last), partial(self.show_day, last)))
+        if answer.alert is None or (choices and answer.alert.column is None):
+            return choices
+        if answer.alert.first.fact is Lack.PLANT:
+            return [(tr("Choose the plant…"), self.workspace.owner_wanted.emit)]
+        return choices + self.agenda.alert_choices(answer.alert, alert_words(answer.alert, briefing.lab))
 
-        def wanted(card: TableCard) -> int:
-            return card.height_for(min(max(len(card.view.table), 1), MOST_LINES_WANTED))
+    def _show_answer(self, answer: Answer, choices: Sequence[Choice]) -> None:
+        self.answer.show_finding(answer.headline, answer.detail, answer.tone)
+        clear(self.answer.tools)
+        self.answer_buttons = {name: button(no_mnemonic(name), act) for name, act in choices}
+        self.answer.tools.addWidget(holder(column(*self.answer_buttons.values())))
 
-        self._lower_right.setStretchFactor(self.results, wanted(self.results))
-        self._lower_right.setStretchFactor(self.bottles, wanted(self.bottles))
-        self._grid.setRowStretch(0, max(wanted(self.limits), wanted(self.estimates)))
-        self._grid.setRowStretch(1, WANTED_CHART_HEIGHT)
+    def _show_day(self, day: dt.date | None) -> None:
+        for widget in (self.day, self._weekday):
+            widget.setVisible(day is not None)
+        self.back_button.setVisible(self.chosen_day is not None)
+        if day:
+            self._weekday.setText(WEEKDAYS[day.weekday()])
+            self._weekday.setMinimumWidth(0)
+            self.day.blockSignals(True)
+            self.day.setDate(QDate(day.year, day.month, day.day))
+            self.day.blockSignals(False)
 
-    def _show_alerts(self) -> None:
-        alerts = self.briefing.alerts if self.briefing else ()
-        clear(self._alerts)
-        self.alert_rows = [AlertRow(alert) for alert in alerts[:ALERTS_SHOWN]]
-        for each in self.alert_rows:
-            each.activated.connect(partial(self.follow, each.alert.link))
-            self._alerts.addWidget(each)
-        self._spare_messages()
-        more = len(alerts) - len(self.alert_rows)
-        self.more_alerts.setText(trn("{count} more alert ›", "{count} more alerts ›", more))
-        self.more_alerts.setVisible(more > 0)
-        self._more_findings.set_whole_text(
-            sentences(*(alert.finding for alert in alerts[ALERTS_SHOWN:][:ALERTS_SHOWN]))
-        )
-        self.filter_note.setVisible(bool(self.sample_filter))
-        self._under_alerts.setVisible(more > 0 or bool(self.sample_filter))
-
-    def _list_alerts(self) -> None:
-        dialog = QDialog(self)
-        dialog.setWindowTitle(tr("Alerts"))
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        rows = (
-            [AlertRow(alert, whole=True) for alert in self.briefing.alerts[:MOST_ALERTS_LISTED]]
-            if self.briefing
-            else []
-        )
-        for each in rows:
-            each.activated.connect(dialog.accept)
-            each.activated.connect(partial(self.follow, each.alert.link))
-        buttons = QDialogButtonBox()
-        buttons.addButton(tr("Close"), QDialogButtonBox.ButtonRole.RejectRole)
-        buttons.rejected.connect(dialog.reject)
-        layout = column(scrolling(holder(column(*rows, STRETCH))), buttons)
-        layout.setContentsMargins(12, 12, 12, 12)
-        dialog.setLayout(layout)
-        fit_to_screen(dialog, 900, 560)
-        dialog.open()
-
-    def _show_trend(self) -> None:
-        self._charts.setVisible(bool(self._subjects))
-        if not (self.briefing and self._subjects):
+    def _show_recent(self) -> None:
+        """The plots take long to build, so they are made only once they are asked for."""
+        if not (self.details.is_open and self.briefing):
             return
-        subject = self._subjects[self.subject.currentIndex()]
-        days = self.span.currentData()
-        ratio = ratio_chart(self.briefing.lab, subject, days)
-        self.trend.show_chart(trend_chart(self.briefing.lab, subject, days))
-        self.ratio.show_chart(ratio)
-        self.ratio.setVisible(ratio is not None)
+        if self.recent is None:
+            from wqdesk.ui.pages.today.recent import RecentView
 
-    def _follow_point(self, series: Series, point: int) -> None:
-        if series.samples is not None:
-            model = self._subjects[self.subject.currentIndex()].assessed.assessment.estimates.model
-            self.follow(Link("predict", model, int(series.samples[point])))
+            self.recent = RecentView(self.follow)
+            self.details.body.addWidget(self.recent)
+        self.recent.show_briefing(self.briefing, self.sample_filter)
 
+    def _try_values(self, period: PeriodStatus) -> None:
+        from wqdesk.ui.pages.today.what_if import WhatIfDialog
 
-def _day_text(briefing: Briefing) -> str:
-    """The clock only says how old the samples are. It never decides the day."""
-    day = briefing.lab.day
-    if day is None:
-        return ""
-    text = tr("{weekday} {day}", weekday=WEEKDAY_NAMES[day.weekday()], day=str(day))
-    if last_day_if_stale(briefing.lab, dt.date.today()):
-        age = (dt.date.today() - day).days
-        return trn("Latest sample: {day}, {count} day ago", "Latest sample: {day}, {count} days ago", age, day=text)
-    return text
+        WhatIfDialog(self, period).open()

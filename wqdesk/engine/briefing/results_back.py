@@ -6,19 +6,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from wqdesk.engine.briefing.alert import AlertKind, Finding, Level
+from wqdesk.engine.briefing.lab import Lab, day_of
 from wqdesk.engine.compliance.verdicts import AssessedRows
 from wqdesk.engine.core.progress import Progress
-from wqdesk.engine.core.text import tr
 from wqdesk.engine.logbook import repository
 from wqdesk.engine.logbook.entries import track_entries
 from wqdesk.engine.monitoring.track_record import Track
 from wqdesk.engine.prediction.estimates import Estimates
-from wqdesk.engine.report.today.alert import Alert, AlertKind, Link
-from wqdesk.engine.report.today.lab import Lab, day_of
-from wqdesk.engine.report.today.permit_alerts import SLOW_NEWS_DAYS
-from wqdesk.engine.report.views.track_record import track_notices
 
 TRACKED_DAYS = 120
+# Results that take days are often typed in once a week.
+LATEST_RESULTS_DAYS = 7
 
 
 @dataclass(frozen=True)
@@ -56,7 +55,7 @@ def results_back(lab: Lab, tracks: dict[str, Track]) -> list[ResultBack]:
         assessment, rows = assessed
         estimates = assessment.estimates
         rows = rows[(~estimates.unmeasured & ~np.isnan(lab.samples.days))[rows]]
-        rows = rows[lab.ages[rows] < lab.ages[rows].min(initial=np.inf) + SLOW_NEWS_DAYS]
+        rows = rows[lab.ages[rows] < lab.ages[rows].min(initial=np.inf) + LATEST_RESULTS_DAYS]
         logged = _logged_estimates(tracks.get(estimates.model.schema.target.heading.name))
         for row in rows.tolist():
             key = lab.samples.ids[row], lab.samples.sites[row], lab.samples.dates[row]
@@ -77,8 +76,8 @@ def _logged_estimates(track: Track | None) -> dict[tuple[str, str, np.datetime64
     return {key: each for key, each in zip(keys, numbers, strict=True) if counts[key] == 1}
 
 
-def drift_alerts(lab: Lab, tracks: dict[str, Track]) -> Iterator[Alert]:
-    """Yields an alert for each test whose latest results have raised drift. After that it is a standing message."""
+def drift_findings(tracks: dict[str, Track]) -> Iterator[Finding]:
+    """Yields a finding for each test whose latest results have raised drift. After that it is a standing message."""
     for name, track in tracks.items():
         entries = track.entries
         starts = [
@@ -87,9 +86,7 @@ def drift_alerts(lab: Lab, tracks: dict[str, Track]) -> Iterator[Alert]:
         if not starts:
             continue
         raised = entries.dates[max(starts)]
-        if entries.dates[entries.scored].max() - raised >= np.timedelta64(SLOW_NEWS_DAYS, "D"):
+        if entries.dates[entries.scored].max() - raised >= np.timedelta64(LATEST_RESULTS_DAYS, "D"):
             continue
-        for notice in track_notices(track):
-            if notice.code == "drift":
-                finding = tr("Results of {test} are drifting away from their estimates.", test=entries.target.label)
-                yield Alert(AlertKind.DRIFT, finding, notice.text, "", Link("track"), day_of(raised), name)
+        day = day_of(raised)
+        yield Finding(AlertKind.DRIFT, Level.ATTENTION, track, (day,), day, name)

@@ -1,4 +1,4 @@
-"""The ratio of measured BOD to the same place's COD, and an alert when it has risen as it does if COD reads low."""
+"""The ratio of measured BOD to the same place's COD, and a finding when it has risen as it does if COD reads low."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,11 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from wqdesk.engine.briefing.alert import AlertKind, Finding, Level
+from wqdesk.engine.briefing.lab import Lab, day_of
 from wqdesk.engine.core.arrays import Floats
-from wqdesk.engine.core.text import format_number, tr
 from wqdesk.engine.prediction.estimates import Estimates
-from wqdesk.engine.report.today.alert import Alert, AlertKind, Link
-from wqdesk.engine.report.today.lab import Lab, day_of
 from wqdesk.engine.samples.columns import EXACT, Column
 from wqdesk.engine.samples.places import place_of
 from wqdesk.engine.samples.units import conversion
@@ -30,6 +29,16 @@ class Ratios:
     cod: Column
     values: Floats
     """One for each sample, or NaN."""
+
+
+@dataclass(frozen=True, eq=False)
+class RatioRise:
+    estimates: Estimates
+    cod: Column
+    row: int
+    """The latest sample with a ratio."""
+    recent: float
+    usual: float
 
 
 def bod_cod_ratios(lab: Lab, estimates: Estimates) -> Ratios | None:
@@ -52,8 +61,8 @@ def bod_cod_ratios(lab: Lab, estimates: Estimates) -> Ratios | None:
     return Ratios(cod, np.where(usable, bod.values, np.nan) / np.where(usable, cod.values * change[0], np.nan))
 
 
-def ratio_alerts(lab: Lab, estimates: Estimates) -> Iterator[Alert]:
-    """Yields an alert for each site whose latest ratios are well above its usual one, and nearly all of its past."""
+def ratio_findings(lab: Lab, estimates: Estimates) -> Iterator[Finding]:
+    """Yields a finding for each site whose latest ratios are well above its usual one, and nearly all of its past."""
     samples = lab.samples
     ratios = bod_cod_ratios(lab, estimates) if len(samples.site_names) <= MOST_SITES else None
     if ratios is None:
@@ -69,20 +78,13 @@ def ratio_alerts(lab: Lab, estimates: Estimates) -> Iterator[Alert]:
         usual = float(np.median(earlier))
         past = np.median(sliding_window_view(earlier, RECENT_RESULTS), axis=1)
         if recent > max(LEAST_RISE * usual, float(np.quantile(past, PAST_SHARE_BELOW))):
-            test = estimates.model.schema.target.heading.label
-            finding = tr(
-                "The BOD/COD ratio of {test} has risen to {recent}, from a usual {usual}.",
-                test=tr("{site}, {test}", site=site, test=test) if len(samples.site_names) > 1 else test,
-                recent=format_number(recent, 2),
-                usual=format_number(usual, 2),
-            )
-            yield Alert(
+            day = day_of(samples.dates[rows[-1]])
+            yield Finding(
                 kind=AlertKind.DRIFT,
-                what=finding,
-                why=tr("{cod} may be reading low, or the waste has changed.", cod=ratios.cod.heading.label),
-                action=tr("Check the COD test against a standard."),
-                link=Link("predict", estimates.model, int(rows[-1])),
-                date=day_of(samples.dates[rows[-1]]),
+                level=Level.ATTENTION,
+                fact=RatioRise(estimates, ratios.cod, int(rows[-1]), recent, usual),
+                identity=("ratio", f"{day:%Y-%m}"),
+                date=day,
                 column=ratios.cod.name,
                 site=site,
             )

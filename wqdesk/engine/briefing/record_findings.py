@@ -1,0 +1,49 @@
+"""The findings about the record as a whole: it is out of date, has no dates or limits, or is not fully understood."""
+
+import datetime as dt
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from wqdesk.engine.briefing.alert import AlertKind, Finding, Level
+from wqdesk.engine.briefing.lab import Lab
+from wqdesk.engine.briefing.permit_findings import is_in_force
+from wqdesk.engine.compliance.sampling import last_sample_if_stale
+
+
+class Lack(Enum):
+    """What a record lacks before any limit can be cleared."""
+
+    PLANT = auto()
+    LIMITS = auto()
+    LIMITS_IN_FORCE = auto()
+    DATES = auto()
+
+
+@dataclass(frozen=True)
+class StaleRecord:
+    last_sample: dt.date
+
+
+def record_findings(lab: Lab) -> Iterator[Finding]:
+    """Yields what withholds the all-clear from every limit at once. No acknowledgment settles any of it."""
+
+    def finding(fact: object, *identity: object, kind: AlertKind = AlertKind.CANNOT_ASSESS) -> Finding:
+        return Finding(
+            kind, Level.INCOMPLETE, fact, identity, lab.day, group=identity, once_acknowledged=Level.INCOMPLETE
+        )
+
+    if lab.unassigned:
+        yield finding(Lack.PLANT, "plant")
+    if last := last_sample_if_stale(lab.samples):
+        yield finding(StaleRecord(last), "stale", last, kind=AlertKind.MISSED_SAMPLE)
+    for question in lab.samples.questions:
+        # The letters of a header may be wrong under a guessed encoding, but no digit is.
+        if question.option != "encoding":
+            yield finding(question, *question.key)
+    if not lab.limits:
+        yield finding(Lack.LIMITS, "limits")
+    elif not any(is_in_force(limit, lab.day) for limit in lab.limits):
+        yield finding(Lack.LIMITS_IN_FORCE, "in force")
+    elif lab.day is None:
+        yield finding(Lack.DATES, "dates")

@@ -1,0 +1,80 @@
+"""Where each limit stands today: one entry for its present period, and for any earlier one that is not settled."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from wqdesk.engine.briefing.alert import Alert, Finding
+from wqdesk.engine.briefing.estimate_findings import FlaggedEstimate
+from wqdesk.engine.briefing.lab import Lab
+from wqdesk.engine.compliance.gaps import Gap, GapKind
+from wqdesk.engine.compliance.limits import Limit, Period
+from wqdesk.engine.compliance.period_status import PeriodStatus, Status
+from wqdesk.engine.compliance.periods import ROLLING_DAYS, judged_period
+from wqdesk.engine.compliance.permit_status import PermitStatus
+from wqdesk.engine.compliance.series import AnalyteSeries
+from wqdesk.engine.compliance.single_results import SiteResults
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Standing:
+    limit: Limit
+    series: AnalyteSeries
+    site: str
+    status: Status
+    basis: PeriodStatus | SiteResults | None
+    """The period, or the last 35 days' single results. None if the limit has neither."""
+    flagged: FlaggedEstimate | None = None
+    """The estimate that makes the status worse than the results alone would."""
+
+
+def standings(lab: Lab, status: PermitStatus, alerts: Sequence[Alert]) -> list[Standing]:
+    """Returns the standings, those that are not met first and otherwise in the permit's order.
+
+    None looks better than the findings on its limit, whether or not they have been acknowledged.
+    """
+    findings = [finding for alert in alerts for finding in alert.findings]
+    unsettled = {id(each.fact) for alert in alerts if alert.level for each in alert.findings}
+    found = [Standing(each.limit, each.series, each.site, each.status, each) for each in _periods(status, unsettled)]
+    exceeded = {(each.limit, each.series.candidate.name, each.site) for each in status.breaches}
+    for tally in status.singles:
+        limit, series, site = tally.worst.limit, tally.worst.series, tally.worst.site
+        if not limit.allows_failures:
+            own = Status.CANNOT_ASSESS if tally.unclear else tally.pending_status if tally.pending else Status.MET
+            own = Status.EXCEEDED if (limit, series.candidate.name, site) in exceeded else own
+            found.append(Standing(limit, series, site, own, tally))
+    shown = {each.limit for each in found}
+    lacking = {gap.limit: gap for gap in status.gaps if gap.limit not in shown}
+    found += [Standing(gap.limit, gap.series, gap.site, Status.CANNOT_ASSESS, None) for gap in lacking.values()]
+    by_test: dict[tuple[str | None, str], list[Finding]] = {}
+    for finding in findings:
+        by_test.setdefault((finding.column, finding.site), []).append(finding)
+    found = [_no_better_than(each, by_test.get((each.series.candidate.name, each.site), ())) for each in found]
+    places = {limit: place for place, limit in enumerate(lab.limits)}
+    return sorted(found, key=lambda each: (min(each.status.rank, Status.LIKELY_MET.rank), places.get(each.limit, 0)))
+
+
+def _periods(status: PermitStatus, unsettled: set[int]) -> list[PeriodStatus]:
+    """Of days and rolling windows, of which there are many, each limit and site shows only its worst."""
+    latest: dict[tuple[object, ...], PeriodStatus] = {}
+    for period in sorted(status.periods, key=lambda each: each.start):
+        latest[period.limit, period.series, period.site_code] = period
+    chosen: dict[tuple[object, ...], PeriodStatus] = {}
+    for period in status.periods:
+        key = period.limit, period.series, period.site_code
+        is_one_of_many = judged_period(period.limit) in (Period.DAY, *ROLLING_DAYS)
+        if period is latest[key] or period.incubating or id(period) in unsettled:
+            chosen.setdefault((key, None if is_one_of_many else period.start), period)
+    return list(chosen.values())
+
+
+def _no_better_than(standing: Standing, findings: Sequence[Finding]) -> Standing:
+    """A week or a month has its estimates and its overdue results in its own status."""
+    if judged_period(standing.limit) not in (Period.SAMPLE, Period.DAY):
+        return standing
+    for fact in (finding.fact for finding in findings):
+        if isinstance(fact, FlaggedEstimate) and fact.limit.sign == standing.limit.sign:
+            if fact.status.rank < standing.status.rank and fact.limit.period is standing.limit.period:
+                standing = replace(standing, status=fact.status, flagged=fact)
+        elif isinstance(fact, Gap) and fact.kind is not GapKind.MISSED and standing.status.is_met:
+            standing = replace(standing, status=Status.CANNOT_ASSESS)
+    return standing

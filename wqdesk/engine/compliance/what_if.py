@@ -1,0 +1,64 @@
+"""Trying values for a period's remaining samples. Nothing is stored, and the same code works out the figure."""
+
+import datetime as dt
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+
+import numpy as np
+
+from wqdesk.engine.compliance.forecast import Forecast
+from wqdesk.engine.compliance.limits import day_number
+from wqdesk.engine.compliance.period_status import PeriodStatus
+from wqdesk.engine.compliance.period_tables import Window, period_statuses
+from wqdesk.engine.compliance.sampling import date_of
+from wqdesk.engine.compliance.series import AnalyteSeries
+
+
+@dataclass(frozen=True)
+class RemainingSample:
+    series: AnalyteSeries
+    place: int
+    """Its place among the pending results of the series' forecast."""
+    day: dt.date
+    is_taken: bool
+    is_certain: bool
+    """False for a day on which the routine only may have a sample."""
+    expected: float
+    """The middle of its projection, in the series' unit, or NaN."""
+
+
+@dataclass(frozen=True, eq=False)
+class WhatIf:
+    period: PeriodStatus
+
+    @cached_property
+    def samples(self) -> list[RemainingSample]:
+        """Returns the period's pending and planned samples: for a removal, the influent's too."""
+        period = self.period
+        found = []
+        for term in filter(None, (period.placement.own, period.placement.influent)):
+            forecast = period.forecast_of(term.series)
+            pending = forecast.pending
+            site = period.site_code if term.site is None else term.site
+            own = pending[
+                (pending["site"] == site) & pending["day"].between(*map(day_number, (period.start, period.end)))
+            ]
+            for place, day, chance in own.sort_values("day")[["day", "chance"]].itertuples():
+                is_taken = day <= term.series.schedule.today
+                expected = float(np.median(forecast.draws[place]))
+                found.append(RemainingSample(term.series, place, date_of(day), is_taken, chance == 1, expected))
+        return found
+
+    def outcome(self, values: Mapping[RemainingSample, float]) -> PeriodStatus:
+        """Returns the period as it is projected to end with these values, and projections for the other samples."""
+
+        @cache
+        def forecast_of(series: AnalyteSeries) -> Forecast:
+            assumed = {sample.place: value for sample, value in values.items() if sample.series is series}
+            return replace(self.period.forecast_of(series), assumed=assumed)
+
+        period = self.period
+        last = min(day_number(period.end), period.series.schedule.today)
+        found = period_statuses(period.placement, Window(min(day_number(period.start), last), last), forecast_of)
+        return next(each for each in found if (each.site_code, each.start) == (period.site_code, period.start))

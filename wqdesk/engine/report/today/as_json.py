@@ -1,0 +1,57 @@
+"""The briefing as plain data, for `wqdesk today --json` and for Python."""
+
+import datetime as dt
+from typing import Any
+
+from wqdesk.engine.briefing.alert import Alert
+from wqdesk.engine.briefing.briefing import Briefing
+from wqdesk.engine.briefing.lab import Lab
+from wqdesk.engine.compliance.limits import day_number
+from wqdesk.engine.compliance.series import CURRENT_DAYS
+from wqdesk.engine.quality.queries import Query
+from wqdesk.engine.quality.review import review
+from wqdesk.engine.report.today.alert_words import alert_words
+from wqdesk.engine.report.today.answer import answer_of
+from wqdesk.engine.report.today.task_words import task_words
+from wqdesk.engine.report.views.compliance import period_json
+
+
+def briefing_json(briefing: Briefing) -> dict[str, Any]:
+    """Returns the keys that docs/command-line.md lists for `today`."""
+    lab = briefing.lab
+    oldest = lab.samples.today_number - CURRENT_DAYS
+    current = set(briefing.queries)
+    return {
+        "date": _iso(lab.day),
+        "level": briefing.level.key,
+        "answer": answer_of(briefing).text,
+        "alerts": [_alert_json(alert, lab) for alert in briefing.alerts],
+        "reservations": [_alert_json(alert, lab) for alert in briefing.reservations],
+        "acknowledged": [_alert_json(alert, lab) for alert in briefing.acknowledged],
+        "tasks": [
+            {"kind": task.kind.value, "date": _iso(task.date), "text": task_words(task, lab).text}
+            for task in briefing.tasks
+        ],
+        "queries": [_query_json(query) for query in briefing.queries],
+        "other_queries": [_query_json(query) for query in review(lab.samples).queries if query not in current],
+        "questions": [{"topic": str(each.topic), "text": each.text} for each in lab.samples.questions],
+        "periods": [period_json(period) for period in briefing.status.periods if day_number(period.end) > oldest],
+    }
+
+
+def _iso(day: dt.date | None) -> str | None:
+    return day.isoformat() if day else None
+
+
+def _alert_json(alert: Alert, lab: Lab) -> dict[str, Any]:
+    return {
+        "kind": alert.kind.value,
+        "date": _iso(alert.date),
+        "column": alert.column,
+        "site": alert.site or None,
+        "text": alert_words(alert, lab).text,
+    }
+
+
+def _query_json(query: Query) -> dict[str, Any]:
+    return {"code": query.code, "column": query.column, "cells": list(query.cells), "text": query.text}
