@@ -50,7 +50,7 @@ def test_a_section_opens_on_its_finding_and_gives_the_rest_on_request(qtbot):
     summary = sentences(tr("It rose by 1.5 mg/L."), tr("Second."), tr("Third."))
     view.show_section(Section("", summary, (TABLE,), (Chart("", "", "", ()),), notices))
     assert view.summary.headline.text().startswith("It rose by 1.5") and view.summary.detail.text() == "Second. Third."
-    assert not view.tables[0].isVisible() and view.notices.more.toggle.text() == "1 more note"
+    assert not view.tables[0].isVisible() and view.notices.more.text() == "1 more note"
     QTest.keyClick(view.details, Qt.Key.Key_Space)
     assert view.tables[0].isVisible()
     view.details.setChecked(False)

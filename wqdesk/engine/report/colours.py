@@ -2,7 +2,8 @@
 
 from wqdesk.engine.core.tone import Tone
 
-SERIES = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#8C6D31", "#7F7F7F")
+SERIES = ("#0072B2", "#56B4E9", "#009E73", "#CC79A7", "#7F7F7F", "#8C6D31", "#E69F00", "#D55E00")
+"""The oranges come last, since they also mean that something needs action."""
 OUTLINE = "#9DB4C8"
 TONES = {
     Tone.GOOD: "#0072B2",

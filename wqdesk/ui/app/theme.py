@@ -187,6 +187,7 @@ QHeaderView::section {{ background: {t.surface}; color: {t.faint}; border: none;
     border-bottom: 1px solid {t.edge}; padding: 5px 8px; }}
 QTableCornerButton::section {{ background: {t.surface}; border: none; }}
 QTableView::item {{ padding: 0 5px; }}
+QTreeView {{ outline: none; }}
 QTreeView::item {{ padding: 4px 0; }}
 QGroupBox {{ border: none; margin-top: 22px; font-weight: 600; }}
 QGroupBox::title {{ subcontrol-origin: margin; }}

@@ -250,16 +250,23 @@ class Details(QWidget):
 class NoticeList(QWidget):
     """The first warnings in view, and the other notices behind a link. It hides itself while there are none."""
 
-    def __init__(self) -> None:
+    def __init__(self, *links: QWidget) -> None:
+        """Other `links` may share the line of its own. With any, it stays in view."""
         super().__init__()
+        self._has_links = bool(links)
         self._texts: list[str] = []
         self._warnings = column()
         self._warnings.setSpacing(TIGHT)
-        self.more = Details("")
-        layout = column(self._warnings, self.more)
+        self.more = Disclosure()
+        self._notes = column()
+        self._notes.setSpacing(0)
+        notes = holder(self._notes)
+        layout = column(self._warnings, row(*links, self.more, STRETCH), notes)
         layout.setSpacing(TIGHT)
         self.setLayout(layout)
-        self.hide()
+        self.more.toggled.connect(notes.setVisible)
+        for widget in (notes, self.more) if links else (notes, self):
+            widget.hide()
 
     def show_notices(self, notices: Sequence[Notice]) -> None:
         ordered = sorted(notices, key=lambda notice: -SEVERITY_TONES[notice.severity])
@@ -269,14 +276,14 @@ class NoticeList(QWidget):
         self._texts = texts
         in_view = min(MOST_WARNINGS, sum(notice.severity is not Severity.INFO for notice in ordered))
         clear(self._warnings)
-        clear(self.more.body)
+        clear(self._notes)
         for place, notice in enumerate(ordered[:MOST_NOTES]):
-            (self._warnings if place < in_view else self.more.body).addWidget(_notice_line(notice))
+            (self._warnings if place < in_view else self._notes).addWidget(_notice_line(notice))
         rest = len(ordered[in_view:MOST_NOTES])
         more_notes = trn("{count} more note", "{count} more notes", rest)
-        self.more.set_title(more_notes if in_view else trn("{count} note", "{count} notes", rest))
+        self.more.setText(more_notes if in_view else trn("{count} note", "{count} notes", rest))
         self.more.setVisible(rest > 0)
-        self.setVisible(bool(ordered))
+        self.setVisible(bool(ordered) or self._has_links)
 
     def text(self) -> str:
         return "\n".join(self._texts)

@@ -3,7 +3,7 @@
 from PySide6.QtCore import QPoint, QRect, QSize, Qt
 from PySide6.QtWidgets import QLayout, QLayoutItem, QWidget
 
-from wqdesk.ui.app.theme import GAP
+from wqdesk.ui.app.theme import GAP, WIDE
 from wqdesk.ui.widgets.basic import holder
 
 
@@ -77,9 +77,10 @@ class FlowLayout(QLayout):
         return [placed for line in lines for placed in line]
 
 
-def flow(*items: QWidget | QLayout, spacing: int = GAP) -> FlowLayout:
+def flow(*items: QWidget | QLayout, spacing: int | None = None) -> FlowLayout:
     """Returns a wrapping row. Pass `row(caption, control)` to keep a pair on one line."""
-    layout = FlowLayout(spacing)
+    has_pairs = any(isinstance(item, QLayout) for item in items)
+    layout = FlowLayout(spacing or (WIDE if has_pairs else GAP))
     for item in items:
         layout.addWidget(holder(item) if isinstance(item, QLayout) else item)
     return layout

@@ -7,7 +7,7 @@ from wqdesk.engine.core.text import tr, trn
 from wqdesk.engine.report.charts import Section
 from wqdesk.ui.app.theme import GAP
 from wqdesk.ui.plots.chart_view import ChartView
-from wqdesk.ui.widgets.basic import STRETCH, column, holder, label, no_mnemonic, row
+from wqdesk.ui.widgets.basic import column, holder, label, no_mnemonic
 from wqdesk.ui.widgets.cards import Disclosure, Figures, Finding, NoticeList
 from wqdesk.ui.widgets.table_view import TableView
 
@@ -24,8 +24,8 @@ class SectionView(QWidget):
         self.section: Section | None = None
         self.summary = Finding()
         self.figures = Figures()
-        self.notices = NoticeList()
         self.details = Disclosure()
+        self.notices = NoticeList(self.details)
         self.details.setChecked(tables_open)
         self._note = label("", "faint")
         self.tables: list[TableView] = []
@@ -48,7 +48,7 @@ class SectionView(QWidget):
         splitter.addWidget(self._table_part)
         splitter.addWidget(self._chart_part)
         splitter.setSizes([1000, 1000])
-        layout = column(self.summary, self.figures, self.notices, row(self.details, STRETCH), splitter)
+        layout = column(self.summary, self.figures, self.notices, splitter)
         layout.setStretchFactor(splitter, 1)
         self.setLayout(layout)
         self.tabs.currentChanged.connect(self._show_note)
