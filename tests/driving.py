@@ -4,7 +4,7 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QFileDialog, QWizard
+from PySide6.QtWidgets import QApplication, QFileDialog, QMenu, QWizard
 
 from wqdesk.ui.plots.draw_queue import all_drawn
 
@@ -79,7 +79,9 @@ class Driver:
         self.click(dialog.accept_button)
 
     def choose_in_menu(self, widget, start):
-        """Chooses from the menu of a widget's right button."""
+        """Chooses from the menu of a widget's right button, or from a menu."""
+        if isinstance(widget, QMenu):
+            widget.aboutToShow.emit()
         next(action for action in widget.actions() if action.text().startswith(start)).trigger()
         self.settle()
 

@@ -124,6 +124,8 @@ def match_limit_columns(test: str, unit: str, columns: Sequence[Column | Heading
 
 def explain_missing(samples: Samples, heading: Heading) -> Question | None:
     """Returns the question to ask where `match_column` found nothing, in case the header was renamed."""
+    if asked := next((question for question in samples.questions if question.subject == heading.name), None):
+        return asked
     unknown = [column.name for column in samples.results if not column.heading.analyte and column.has_value.any()]
     problem = _match(heading, samples.results, for_limit=False).problem
     reason = problem.text if problem else ""

@@ -125,7 +125,8 @@ class Setup:
         """Returns the setup with a point renamed. If there is a point with the new name, the two become one."""
         renamed = self.point(old)
         assert renamed
-        kept = self.point(new) or Point(new, renamed.stream)
+        usual = {name: stream for stream, name in USUAL_POINTS.items()}
+        kept = self.point(new) or Point(new, usual.get(new, renamed.stream))
         earlier = dict.fromkeys((*kept.earlier_names, *renamed.earlier_names, old))
         kept = replace(kept, earlier_names=tuple(name for name in earlier if name != new))
         points = dict.fromkeys(kept if each.name in (old, new) else each for each in self.points)

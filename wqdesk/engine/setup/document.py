@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.text import listed, sentences, tr
-from wqdesk.engine.samples.columns import Role
+from wqdesk.engine.samples.columns import USUAL_POINTS, Role
 from wqdesk.engine.samples.naming import analyte_of
 from wqdesk.engine.samples.places import STREAMS
 from wqdesk.engine.samples.units import stated_unit
@@ -52,6 +52,9 @@ def setup_from_document(document: Mapping[str, Any]) -> Setup:
     _require_distinct([header for column in columns for header in (column.header, *column.other_headers)])
     _require_distinct([point.name for point in setup.points])
     _require_distinct([column.role for column in columns if column.role not in (Role.RESULT, Role.NOTE)])
+    for stream, name in USUAL_POINTS.items():
+        if (point := setup.point(name)) and point.stream != stream:
+            raise fault(tr("The point named “{name}” must have the stream “{stream}”.", name=name, stream=stream))
     if unknown := [site for site in setup.other_site_names.values() if site not in setup.sites]:
         raise fault(tr("“{name}” is not in the list named “{key}”.", name=unknown[0], key="sites"))
     if setup.reading != layout_options(setup.reading):

@@ -33,7 +33,7 @@ ROLES = {
     Role.DATE: tr("Date"),
     Role.SITE: tr("Site"),
     Role.ID: tr("Sample ID"),
-    Role.NOTE: tr("Not used"),
+    Role.NOTE: tr("Note"),
 }
 ION_UNITS = ("mg/L as N", "mg/L as NH4", "mg/L as NO3", "mg/L as P", "mg/L as PO4")
 VALUES_SHOWN = 4

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QComboBox, QLineEdit, QRadioButton, QWidget
 
 from wqdesk.engine.core.notice import Notice
 from wqdesk.engine.core.text import listed, tr, trn
-from wqdesk.engine.samples.columns import Role
+from wqdesk.engine.samples.columns import USUAL_POINTS, Role
 from wqdesk.engine.samples.questions import Question
 from wqdesk.engine.setup.declaration import Point, Setup
 from wqdesk.engine.setup.doubts import doubts
@@ -39,6 +39,7 @@ class ColumnsStep(QWidget):
         self.cards: list[QuestionCard] = []
         self.points: dict[str, tuple[QLineEdit, QComboBox]] = {}
         self.name = PlantName(workspace)
+        self.name.setMinimumWidth(28 * self.fontMetrics().averageCharWidth())
         self.kinds = {kind: QRadioButton(title) for kind, title in KINDS.items()}
         self.notices = NoticeList()
         self.sites = label("", "faint")
@@ -111,6 +112,7 @@ class ColumnsStep(QWidget):
             stream = combo()
             fill_combo(stream, STREAMS, point.stream or "")
             stream.setAccessibleName(tr("What is sampled at {point}", point=point.title))
+            stream.setEnabled(point.name not in USUAL_POINTS.values())
             stream.activated.connect(partial(self._set_stream, point))
             self.points[point.name] = name, stream
             self._points.addWidget(holder(row(name, stream)))
@@ -136,7 +138,7 @@ class ColumnsStep(QWidget):
 def _sites_text(setup: Setup) -> str:
     site = setup.with_role(Role.SITE)
     if site is None:
-        return tr("No column names the sites. Click a cell below to change it.")
+        return tr("To correct a column, click its cell in the table.")
     return trn(
         "The column “{header}” names {count} site: {names}.",
         "The column “{header}” names {count} sites: {names}.",
