@@ -49,7 +49,7 @@ def monthly_sheets(table, path):
 def rivers(sites=("Bridge", "Mill", "Weir", "Ford", "Mouth"), bod=2.0):
     random = np.random.default_rng(0)
     table = pd.MultiIndex.from_product(
-        [pd.date_range("2025-01-06", periods=30, freq="14D"), sites], names=["Date", "Site"]
+        [pd.date_range("2025-01-06", periods=30, freq="14D"), list(sites)], names=["Date", "Site"]
     ).to_frame(index=False)
     load = np.exp(random.normal(0, 0.4, len(table)))
     return table.assign(

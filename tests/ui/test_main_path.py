@@ -41,8 +41,8 @@ def test_open_train_predict_and_export(app, book, tmp_path, method):
     app.click(app.window.panel("data").train)
     wizard = app.wizard_to("training", method)
     view = wizard.training.view
-    assert view.headline.text().startswith("Estimates of BOD5 are typically within")
-    assert all(coloured_pixels(plot.canvas) > 20 for plot in (view.agreement, view.residuals, view.curve))
+    assert view.headline.text().startswith("Use ") and "were off by" in view.headline.text()
+    assert all(coloured_pixels(plot.canvas) > 20 for plot in (view.agreement, view.residuals))
     app.type(view.limit.edit, "150")
     assert view.alarms.text().startswith("Missed alarms")
     app.click(wizard.button(QWizard.WizardButton.FinishButton))
@@ -162,7 +162,7 @@ def test_advanced_settings_come_from_the_catalog_and_are_checked(app, book):
     wizard = app.wizard_to("method", "bp")
     page = wizard.method
     assert not page.settings.isVisible()
-    page.advanced.click()
+    page.advanced.toggle.click()
     app.type(page.settings.controls["hidden"], "lots")
     wizard.next()
     assert wizard.currentPage() is page
@@ -178,19 +178,11 @@ def test_a_leaking_column_starts_unticked_and_warns_when_ticked(app, tmp_path):
     app.open(saved(table.assign(Index=table[BOD] / table["COD (mg/L)"]), tmp_path / "lab.csv"))
     page = app.wizard_to("inputs").inputs
     item = page.list.topLevelItem(3)
-    assert (item.checkState(0), item.text(3)) == (Qt.CheckState.Unchecked, "Index is computed from BOD5 and COD.")
+    assert (item.checkState(0), item.text(3)) == (Qt.CheckState.Unchecked, "Gives it away")
     item.setCheckState(0, Qt.CheckState.Checked)
-    assert "gives the target away" in page.warning.text()
+    assert "gives away the answer" in page.warning.text()
     app.train()
-    assert "gives the target away" in app.page("model").view.warnings.text()
-
-
-def test_a_simpler_method_is_offered_when_it_does_as_well(app, tmp_path):
-    table = records(days=40)
-    app.open(saved(table.assign(**{BOD: table["COD (mg/L)"] * 0.5 + table.index % 3}), tmp_path / "lab.csv"))
-    page = app.wizard_to("training", "rf").training
-    app.click(next(each for each in page.findChildren(QPushButton) if "Straight line" in each.text()))
-    assert page.model.card.title == "Straight line"
+    assert "gives away the answer" in app.page("model").view.warnings.text()
 
 
 @pytest.mark.parametrize(

@@ -55,6 +55,8 @@ class Workspace:
         """Why the open records are no plant's yet. Until `assign` settles that, nothing of them is kept."""
         self.recognised = True
         """False if the open records are the plant's only on the user's word."""
+        self.without: frozenset[str] = frozenset()
+        """The inputs to estimate without."""
         self._draft: Plant | None = None
         """Takes the plant's place, and every change, while nothing is to be kept."""
         self._borrowed = Plant()
@@ -62,7 +64,6 @@ class Workspace:
         self._simulated: tuple[Model, ...] = ()
         """Models of the example that are on show beside real records. They are never kept."""
         self._record: Record | None = None
-        self._without: frozenset[str] = frozenset()
         self._estimates: dict[Model, Estimates] = {}
         self._examined: WeakKeyDictionary[Reading, tuple[SavedState, Ownership, FileProfile]] = WeakKeyDictionary()
 
@@ -194,7 +195,7 @@ class Workspace:
 
     def do_without(self, inputs: Collection[str]) -> None:
         """Estimates without these inputs, until other records are opened."""
-        self._without |= frozenset(inputs)
+        self.without |= frozenset(inputs)
         self._forget_estimates()
         self.announce()
 
@@ -210,7 +211,7 @@ class Workspace:
         samples = self.samples
         models = self.models
         limits = self.limits
-        without = self._without
+        without = self.without
         known = self._estimates
 
         def work(progress: Progress) -> "SheetAssessment":
@@ -252,7 +253,7 @@ class Workspace:
         from wqdesk.engine.logbook.example_data import is_example
 
         if not again:
-            self._without = frozenset()
+            self.without = frozenset()
         self.reading = reading
         self.recognised = True
         if not is_example(reading.samples):

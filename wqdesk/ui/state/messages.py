@@ -17,7 +17,7 @@ from wqdesk.ui.app.preferences import Preferences
 if TYPE_CHECKING:
     from wqdesk.engine.compliance.verdicts import AssessedRows
     from wqdesk.engine.models.model import Model
-    from wqdesk.engine.report.today.alert import Alert
+    from wqdesk.engine.briefing.alert import Alert
     from wqdesk.engine.samples.samples import Samples
 
 PROBLEM = "problem"
