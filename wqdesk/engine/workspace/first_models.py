@@ -12,32 +12,47 @@ from wqdesk.engine.samples.columns import Column
 from wqdesk.engine.samples.exclusions import Exclusion
 from wqdesk.engine.samples.matching import find_column
 from wqdesk.engine.samples.samples import Samples
+from wqdesk.engine.training.dataset import FEWEST_SAMPLES
 from wqdesk.engine.training.recipe import Recipe
-from wqdesk.engine.training.train import obstacle, train
+from wqdesk.engine.training.train import plan_training, train
 
 MOST_OFFERED = 8
 MOST_BY_DEFAULT = 4
 
 
 def possible_targets(samples: Samples) -> list[Column]:
-    """Returns the columns of BOD results: the effluent's first, and then the influent's."""
-    found = [column for column in samples.results if column.heading.is_bod and column.has_value.any()]
-    ranks = {"effluent": 0, "influent": 1}
-    return sorted(found, key=lambda column: ranks.get(column.heading.stream or "", 2))[:MOST_OFFERED]
+    """Returns the tests that take days: each BOD, the effluent's first, and then any other with enough results."""
+
+    def is_offered(column: Column) -> bool:
+        heading = column.heading
+        is_calculated = heading.ready_days > 0 and not heading.analyte  # Such as a BOD removal.
+        return (
+            heading.is_slow
+            and not is_calculated
+            and column.has_value.sum() >= (1 if heading.is_bod else FEWEST_SAMPLES)
+        )
+
+    def rank(column: Column) -> tuple[bool, ...]:
+        return not column.heading.is_bod, column.heading.stream != "effluent", column.heading.stream != "influent"
+
+    return sorted(filter(is_offered, samples.results), key=rank)[:MOST_OFFERED]
 
 
 def default_targets(samples: Samples) -> list[Column]:
-    """Returns the BODs of the influent and the effluent, or where there are none, any other."""
-    possible = possible_targets(samples)
+    """Returns the BODs of the influent and the effluent, or where there are none, any other BOD."""
+    possible = [column for column in possible_targets(samples) if column.heading.is_bod]
     return ([column for column in possible if column.heading.stream] or possible)[:MOST_BY_DEFAULT]
 
 
 def obstacles(samples: Samples, targets: Sequence[str], left_out: Collection[int], progress: Progress) -> list[Notice]:
     """Returns why any of these models cannot be trained, as far as that is known without fitting them."""
-    found = {
-        target: obstacle(samples, Recipe(target, left_out=tuple(sorted(left_out))), progress) for target in targets
-    }
-    return [_no_model(samples, target, notice) for target, notice in found.items() if notice]
+    found = []
+    for target in targets:
+        try:
+            plan_training(samples, Recipe(target, left_out=tuple(sorted(left_out))), progress)
+        except UserError as error:
+            found.append(_no_model(samples, target, error.notice))
+    return found
 
 
 def train_each(

@@ -70,6 +70,10 @@ class Workspace:
     def announce(self) -> None:
         """Is called after each change to the plant's setup, models, limits, settings or journal. It does nothing."""
 
+    @property
+    def _without(self) -> frozenset[str]:
+        return self.without
+
     # What is in use.
 
     @property

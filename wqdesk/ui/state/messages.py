@@ -15,9 +15,9 @@ from wqdesk.ui.app.error_handler import notice_for
 from wqdesk.ui.app.preferences import Preferences
 
 if TYPE_CHECKING:
+    from wqdesk.engine.briefing.alert import Alert
     from wqdesk.engine.compliance.verdicts import AssessedRows
     from wqdesk.engine.models.model import Model
-    from wqdesk.engine.briefing.alert import Alert
     from wqdesk.engine.samples.samples import Samples
 
 PROBLEM = "problem"
