@@ -124,7 +124,9 @@ def test_a_new_text_column_does_not_displace_the_site_column(tmp_path):
     table = rivers().rename(columns={"Site": "Reach"})
     lab = Lab(tmp_path, table)
     samples = lab.open(table.assign(Station=["A", "B"] * 75))
-    assert samples.with_role(Role.SITE).name == "Reach" and not samples.questions
+    assert samples.with_role(Role.SITE).name == "Reach" and samples.site_names == lab.setup.sites
+    samples = lab.press("No")
+    assert samples.site_names == lab.setup.sites and not samples.questions
 
 
 def test_a_new_site_is_added_or_is_another_spelling(tmp_path):

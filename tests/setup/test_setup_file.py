@@ -73,7 +73,7 @@ def test_any_text_of_the_users_comes_back(headers, point):
         ('unit = "MGD"', "unit = 3", "in quotes"),
         ('"wed"', '"wen"', "weekdays"),
         ("turnaround_days = 9", "turnaround_days = 366", "at most 365"),
-        ("value = 45.0", 'value = "45"', "Limit 1 has a mistake"),
+        ("value = 45", 'value = "45"', "Limit 1 has a mistake"),
         ('test = "Effluent TSS"', 'test = "Effluent DO"', "at_least"),
         ("[reading]", "[reading", "not valid TOML"),
     ],

@@ -56,6 +56,21 @@ def declared_columns(setup: Setup, samples: Samples) -> dict[Column, DeclaredCol
     return dict(found.values())
 
 
+def subdivided_sites(setup: Setup, samples: Samples) -> tuple[Column | None, dict[str, str]]:
+    """Returns the text column by which the reader has divided declared sites, and the declared site of each part.
+
+    The reader names such a part by the site and that column's value, as in "Mill, Station 2".
+    """
+    known = {site_key(name) for name in (*setup.sites, *setup.other_site_names)}
+    parts = {name: name.rpartition(", ") for name in samples.site_names if site_key(name) not in known}
+    parts = {name: part for name, part in parts.items() if site_key(part[0]) in known}
+    for column in samples.columns if parts else ():
+        is_text = column.role in (Role.NOTE, Role.ID)
+        if is_text and {value for _, _, value in parts.values()} <= set(column.values):
+            return column, {name: site for name, (site, _, _) in parts.items()}
+    return None, {}
+
+
 def differences(setup: Setup, samples: Samples) -> list[Difference]:
     """Returns what the user must settle about a file. `samples` are as read, before the setup is applied."""
     found = declared_columns(setup, samples)
@@ -212,7 +227,8 @@ def _new_sites(setup: Setup, samples: Samples) -> Iterator[Difference]:
     if setup.with_role(Role.SITE) is None:
         return
     known = {site_key(name) for name in (*setup.sites, *setup.other_site_names)}
-    new = [name for name in samples.site_names if name and site_key(name) not in known]
+    divider, parts = subdivided_sites(setup, samples)
+    new = [name for name in samples.site_names if name and site_key(name) not in known and name not in parts]
 
     def added(names: Sequence[str]) -> Setup:
         return replace(setup, sites=(*setup.sites, *names))
@@ -220,6 +236,12 @@ def _new_sites(setup: Setup, samples: Samples) -> Iterator[Difference]:
     def same_as(name: str, site: str) -> Setup:
         return replace(setup, other_site_names={**setup.other_site_names, name: site})
 
+    if divider and setup.column(divider.name) is None:
+        text = tr("Does the column “{header}” divide a site into separate sampling places?", header=divider.name)
+        keep_whole = tr("No"), partial(_as_notes, setup, [divider])
+        yield _difference(
+            "site", divider.name, text, [(tr("Yes"), partial(added, list(parts))), keep_whole], divider.name
+        )
     if len(new) > MOST_ASKED_SINGLY:
         text = tr("This file has new sites: {names}. Add them to the setup?", names=listed(new, MOST_NAMED))
         yield _difference("site", new[0], text, [(tr("Add them"), partial(added, new))])

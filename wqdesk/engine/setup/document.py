@@ -30,6 +30,7 @@ _CHOICES: dict[str, Collection[str]] = {
     "date_order": options.DATE_ORDERS,
     "decimal": options.DECIMAL_MARKS,
     "swapped_dates": ("yes", "no"),
+    "shape": options.SHAPES,
     "sheets_are": options.SHEET_MEANINGS,
 }
 Record = TypeVar("Record")

@@ -15,7 +15,7 @@ from wqdesk.engine.samples.sites import site_key
 from wqdesk.engine.samples.unit_matching import NO_CHANGE, unit_change
 from wqdesk.engine.samples.vocabulary import squeezed
 from wqdesk.engine.setup.declaration import DeclaredColumn, Setup
-from wqdesk.engine.setup.differences import declared_columns, differences
+from wqdesk.engine.setup.differences import declared_columns, differences, subdivided_sites
 from wqdesk.engine.setup.doubts import GUESSES
 from wqdesk.engine.workbook.options import ReadOptions
 from wqdesk.engine.workbook.reading import Reading
@@ -61,24 +61,23 @@ def held_against(setup: Setup, reading: Reading) -> Samples:
         if declared and column.role is Role.RESULT:
             column = _as_declared(column, declared, setup, is_unit_told=column.name in reading.options.units)
         elif column.role is Role.SITE:
-            column = _with_declared_sites(column, setup)
+            column = _with_declared_sites(column, setup, samples)
         columns.append(column)
     names = {old.name: new.name for old, new in zip(samples.columns, columns, strict=True)}
     settled = {column.name for column in found}
-    has_sites = setup.with_role(Role.SITE) is not None
+    not_sites = {old.name for old, new in zip(samples.columns, columns, strict=True) if old.role is not new.role}
     still_open = [
         replace(question, columns=tuple(names.get(name, name) for name in question.columns))
         for question in samples.questions
         if not (question.option in ("units", "tests") and question.subject in settled)
-        and not (question.option == "site_column" and (not has_sites or setup.with_role(Role.SITE) in found.values()))
+        and not (question.topic == "site" and question.notice.column in not_sites)
     ]
     closed = {question.notice for question in samples.questions} - {question.notice for question in still_open}
     notices = [
         notice
         for notice in samples.notices
         if notice not in closed
-        and not (notice.code in GUESSES and notice.column in settled)
-        and not (notice.code == "site_from_values" and not has_sites)
+        and not (notice.code in GUESSES and notice.column in settled | not_sites)
         and notice.code != "option_unused"
     ]
     asked = [difference.question for difference in differences(setup, samples)]
@@ -131,12 +130,15 @@ def _earlier_labels(column: Column, declared: DeclaredColumn, setup: Setup) -> l
     return [label for label in labels if label not in taken]
 
 
-def _with_declared_sites(column: Column, setup: Setup) -> Column:
+def _with_declared_sites(column: Column, setup: Setup, samples: Samples) -> Column:
     """Returns the site column with each site under its declared name, or as a note if the setup has no sites."""
     if setup.with_role(Role.SITE) is None:
         return replace(column, role=Role.NOTE)
-    if not setup.other_site_names:
+    _, parts = subdivided_sites(setup, samples)
+    if not (setup.other_site_names or parts):
         return column
+    wholes = {site_key(part): site for part, site in parts.items()}
     names = {site_key(other): name for other, name in setup.other_site_names.items()}
-    renamed = {site: names.get(site_key(site), site) for site in set(column.values)}
+    undivided = {site: wholes.get(site_key(site), site) for site in set(column.values)}
+    renamed = {site: names.get(site_key(whole), whole) for site, whole in undivided.items()}
     return replace(column, values=texts([renamed[site] for site in column.values]))

@@ -47,9 +47,8 @@ class SetupPanel(Panel):
         self.body.addWidget(self.steps, 1)
         self.body.addLayout(row(self.preview, STRETCH, self.back, self.next))
         self.steps.currentChanged.connect(self._step_changed)
-        self.models.choice_changed.connect(self._show_step)
+        self.models.choice_changed.connect(self._describe_step)
         workspace.jobs.changed.connect(self._enable)
-        workspace.page_wanted.connect(self._start_at_questions)
 
     def need(self) -> EmptyState | None:
         workspace = self.workspace
@@ -66,14 +65,16 @@ class SetupPanel(Panel):
         self.permit.refresh()
         self.models.refresh()
         self.steps.blockSignals(True)
-        if self._shown_for != (shown_for := (workspace.plant.key, workspace.reading.paths)):
+        if self._shown_for != (
+            shown_for := (workspace.plant.key, workspace.reading.paths, len(self.columns.cards) > 0)
+        ):
             self._shown_for = shown_for
             self.steps.setCurrentWidget(self.columns)
         has_permit = not self.columns.setup.kind.is_network or bool(workspace.limits)
         self.steps.setTabVisible(self.steps.indexOf(self.permit), has_permit)
         self.steps.blockSignals(False)
         self.models.check(self.columns.show_obstacles)
-        self._show_step()
+        self._describe_step()
 
     @property
     def _visible_steps(self) -> list[QWidget | None]:
@@ -85,7 +86,7 @@ class SetupPanel(Panel):
         samples = self.workspace.samples
         return samples is None or any(question.columns for question in samples.questions)
 
-    def _show_step(self) -> None:
+    def _describe_step(self) -> None:
         step = self.steps.currentWidget()
         if step is self.permit:
             text = tr("Choose a standard, or type the limits as your permit prints them.")
@@ -111,12 +112,7 @@ class SetupPanel(Panel):
     def _step_changed(self) -> None:
         if not self._is_blocked and not self.workspace.question:
             self.columns.confirm()
-        self._show_step()
-
-    def _start_at_questions(self, page: str) -> None:
-        samples = self.workspace.samples
-        if page == "setup" and samples is not None and samples.questions:
-            self.steps.setCurrentWidget(self.columns)
+        self._describe_step()
 
     def _go(self, steps: int) -> None:
         visible = self._visible_steps
