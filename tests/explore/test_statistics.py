@@ -55,7 +55,7 @@ def test_the_summary_before_and_after_outliers():
     parts = numbers, numbers.drop(20), numbers.drop(0)
     assert fields["Mean"] == pytest.approx([each.mean() for each in parts])
     assert fields["CV"] == pytest.approx([each.std() / each.mean() for each in parts])
-    assert [fields[name][0] for name in ("Count", "Non-detects", "Above range", "Blanks", "Outliers")] == [
+    assert [fields[name][0] for name in ("Count", "Non-detects", "Over range", "Blanks", "Outliers")] == [
         23,
         1,
         1,
@@ -72,7 +72,7 @@ def test_the_summary_before_and_after_outliers():
 def test_constant_and_empty_columns_are_survived(rows, left_out):
     samples = samples_of(pd.DataFrame({"Site": list("AAB"), "COD": [5, 5, 5], "TP": [1, 2, None], "SS": [4, 2, 1]}))
     found = explore(samples, samples.results, rows, left_out)
-    assert np.isnan(found.correlations.r[0]).all() and "no r" in scatter_chart(found, 0, 1).title
+    assert np.isnan(found.correlations.r[0]).all() and "no correlation" in scatter_chart(found, 0, 1).title
     sections = [column_section(found, place) for place in range(3)]
     sections += [summary_section(found), outliers_section(found)]
     assert all(each.summary for each in (*sections, components_section(found)))

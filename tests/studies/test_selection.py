@@ -150,9 +150,28 @@ def test_each_added_input_shows_what_it_buys():
     asked = Search((EXHAUSTIVE,), range(3, 4))
     section = selection_section(choose_inputs(samples_of(sheet(three_matter)), Recipe("BOD5", model="linear"), asked))
     tables = {table.title: table.fields for table in section.tables}
-    assert tables["What each adds"][0].values.tolist() == ["X4", "X4, X6", "X4, X1", "X4, X1, X6"]
-    assert (np.diff(tables["What each adds"][-1].values[1:]) > 0).all()
-    assert tables["How often"][1].values.sum() == 30 and tables["How often"][0].values[0] == "X4"
+    inputs, r2, improvement, *_ = tables["What each input adds"]
+    assert inputs.values.tolist() == ["X4", "X4 + X6", "X4 + X1", "X4 + X1 + X6"]
+    assert improvement.values[1:] == pytest.approx(100 * (r2.values[1:] / r2.values[0] - 1))
+    assert (np.diff(r2.values) > 0).all() and section.parts[1].summary.startswith("Adding X1 and X6 to X4 raises")
+    names, in_top_ten = tables["Input rankings"]
+    assert in_top_ten.values.sum() == 30 and names.values[in_top_ten.values.argmax()] == "X4"
+
+
+def test_cod_is_the_baseline_even_where_another_input_is_better():
+    table = records(60)
+    table["TOC (mg/L)"] = (table["BOD5 (mg/L)"] * np.random.default_rng(0).lognormal(0, 0.02, len(table))).round(1)
+    recipe = Recipe("BOD5", ("COD", "TP", "TOC"), model="linear")
+    section = selection_section(choose_inputs(samples_of(table), recipe, Search((EXHAUSTIVE,), range(1, 2))))
+    assert section.summary.startswith("The best input for BOD5 is TOC.")
+    assert section.parts[1].tables[0].fields[0].values.tolist() == ["COD", "COD + TP", "COD + TOC", "COD + TOC + TP"]
+
+
+def test_the_headline_does_not_praise_inputs_that_tell_nothing():
+    table = records(60)
+    table["BOD5 (mg/L)"] = np.random.default_rng(0).permutation(table["BOD5 (mg/L)"])
+    recipe = Recipe("BOD5", model="linear", use_history=False)
+    assert selection_section(choose_inputs(samples_of(table), recipe, Search())).summary.startswith("Even the best")
 
 
 def test_spare_columns_are_candidates_and_leaks_are_not(tmp_path, capsys):
@@ -169,14 +188,14 @@ def test_spare_columns_are_candidates_and_leaks_are_not(tmp_path, capsys):
 def test_a_search_too_large_says_so_with_its_count(tmp_path, capsys):
     file = saved(sheet(three_matter, columns=40, rows=60), tmp_path / "a.csv")
     words = "select", file, "--target", "BOD5", "--method", "exhaustive", "--sizes"
-    assert "137,846,528,820 sets of 20 among 40" in run_verb(capsys, *words, "20")
-    assert "Race the sets" in run_verb(capsys, *words, "4", "--full")
+    assert "137,846,528,820 subsets of 20 among 40" in run_verb(capsys, *words, "20")
+    assert "Turn off full scoring" in run_verb(capsys, *words, "4", "--full")
     assert "only 40 inputs" in run_verb(capsys, *words, "41")
 
 
 @pytest.mark.parametrize("text", ["0", "5-3", "x", "3-", "-1", "2.5"])
 def test_bad_sizes_are_refused(text):
-    with pytest.raises(UserError, match="not a size"):
+    with pytest.raises(UserError, match="not a subset size"):
         parse_sizes(text)
 
 
@@ -198,4 +217,4 @@ def test_leaders_are_shown_live_and_cancel_stops_the_search():
 
     with pytest.raises(Cancelled):
         choose_inputs(samples_of(sheet(three_matter)), Recipe("BOD5"), Search(), Watching())
-    assert selection_section(shown[0]).tables[0].title == "Top ten" and not shown[-1].picks
+    assert selection_section(shown[0]).tables[0].title == "Top ten subsets" and not shown[-1].picks

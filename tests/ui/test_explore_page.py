@@ -1,3 +1,4 @@
+import numpy as np
 import openpyxl
 import pytest
 from driving import coloured_pixels, column_texts
@@ -38,14 +39,43 @@ def test_outliers_are_left_out_of_training_and_put_back(app, page):
     assert app.train("linear").schema.history.results.max() < 5000
 
 
+def test_it_opens_on_the_test_that_tracks_the_target_and_says_when_one_result_sways_that(app, page, tmp_path):
+    assert page.finding.isVisible() and page.finding.text().startswith(
+        "A few extreme results hide how well COD tracks BOD5"
+    )
+    table = records(days=60)
+    for number in range(15):
+        table[f"Metal {number} (mg/L)"] = np.random.default_rng(number).uniform(1, 9, len(table)).round(2)
+    app.open(saved(table, tmp_path / "lab.csv"))
+    page = app.page("explore")
+    r = table["COD (mg/L)"].corr(table["BOD5 (mg/L)"])
+    assert page.finding.text().startswith(f"The same-day test that tracks BOD5 most closely is COD: r = {r:.2f}")
+    assert page.scatter.chart.title.startswith("BOD5 vs. COD")
+    assert len(page.heat_map.plot.getAxis("left").tickValues(-1, 99, 5000)[0][1]) == 10
+    page.all_columns.click()
+    app.settle()
+    assert len(page.heat_map.plot.getAxis("left").tickValues(-1, 99, 5000)[0][1]) == 19
+
+
+def test_the_three_components_are_drawn_and_can_be_turned(app, page):
+    page.tabs.setCurrentWidget(page.components.parentWidget())
+    app.settle()
+    columns, samples = page.components.view.section.charts
+    assert [label[:3] for label in columns.series[0].labels] == ["PC1", "PC2", "PC3"]
+    assert "BOD5" in columns.series[1].labels and sum(len(each.y) for each in samples.series[1:]) == 180
+    assert all(coloured_pixels(chart) > 20 for chart in page.components.view.charts)
+    QTest.keyClick(page.components.turn, Qt.Key.Key_PageUp)
+    assert page.components.view.section.charts[0].series[1].x != pytest.approx(columns.series[1].x)
+
+
 def test_a_click_on_the_heat_map_opens_the_scatter(app, page):
-    page.tabs.setCurrentIndex(2)
+    page.tabs.setCurrentIndex(0)
     app.settle()
     heat_map = page.heat_map
     assert coloured_pixels(heat_map) > 500
     spot = heat_map.canvas.mapFromScene(heat_map.plot.getViewBox().mapViewToScene(QPointF(1, 2)))
     QTest.mouseClick(heat_map.canvas.viewport(), Qt.MouseButton.LeftButton, pos=spot)
-    assert page.scatter.chart.title.startswith("TP against NH4-N: r = 0.")
+    assert page.scatter.chart.title.startswith("TP vs. NH4-N: r = 0.")
     QTest.keyClick(heat_map, Qt.Key.Key_Down)
     assert page.scatter.chart.y_label == "BOD5 (mg/L)" and coloured_pixels(page.scatter)
 
@@ -55,12 +85,12 @@ def test_a_site_and_some_columns_are_chosen_and_exported(app, page, tmp_path):
     page.columns.tick_all(False)
     page.columns.menu().aboutToHide.emit()
     app.settle()
-    assert "Tick one" in page.status.text() and not page.export_button.isEnabled()
+    assert "Choose at least one" in page.status.text() and not page.export_button.isEnabled()
     for place in (0, 3):
         page.columns.list.item(place).setCheckState(Qt.CheckState.Checked)
     page.columns.menu().aboutToHide.emit()
     app.settle()
-    assert page.summary.summary.text().startswith("60 samples and 2 columns")
+    assert "60 samples and 2 columns" in page.summary.summary.text()
     app.will_choose(tmp_path / "explore.xlsx")
     app.click(page.export_button)
     book = openpyxl.load_workbook(tmp_path / "explore.xlsx")

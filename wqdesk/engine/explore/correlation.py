@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wqdesk.engine.core.arrays import Floats, Ints
+from wqdesk.engine.core.arrays import Bools, Floats, Ints
 
 FEWEST_PAIRS = 3
+ENOUGH_PAIRS = 30
 
 
 class Correlations(NamedTuple):
@@ -15,12 +16,16 @@ class Correlations(NamedTuple):
     pairs: Ints
     """The number of rows that each r rests on."""
 
-    @property
-    def strongest_pair(self) -> tuple[int, int]:
-        """Returns the places of the two columns whose r is the largest in size, the earlier first."""
-        strengths = np.tril(np.nan_to_num(abs(self.r)) + 1, -1)
-        later, earlier = divmod(int(strengths.argmax()), len(strengths))
-        return earlier, later
+    def strongest_pair(self, among: Bools | None = None) -> tuple[int, int] | None:
+        """Returns the row and column of the largest r in size, off the diagonal and `among` the cells given.
+
+        An r from a handful of rows is often large by chance, so it counts only where no cell has many more.
+        """
+        cells = ~np.isnan(self.r) & ~np.eye(len(self.r), dtype=bool) & (True if among is None else among)
+        if not cells.any():
+            return None
+        cells &= self.pairs >= min(ENOUGH_PAIRS, self.pairs[cells].max() / 2)
+        return divmod(int(np.where(cells, abs(self.r).round(12), -1).argmax()), len(self.r))
 
 
 def standardised(values: Floats) -> Floats:

@@ -2,12 +2,13 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from wqdesk.engine.compliance.series import results_of
-from wqdesk.engine.core.arrays import Bools, Floats, Ints
+from wqdesk.engine.core.arrays import Bools, Floats, Ints, stratified_subsample
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.progress import SILENT, Progress
 from wqdesk.engine.core.text import tr
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 OUTLIER_SIGMAS = 3
+MOST_RANKED = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +55,24 @@ class Exploration:
         """Returns one column's statistics at each site, indexed by the site's place in `site_names`."""
         return summarise(self.values[:, place], self.columns[place].qualifiers[self.rows], self.sites)
 
+    def closest_pair(self, target: int | None, *, by_ranks: bool = False) -> tuple[int, int] | None:
+        """Returns the target's best correlated same-day test and the target, or else the best correlated two."""
+        correlations = self.rank_correlations if by_ranks else self.correlations
+        among = np.zeros(correlations.r.shape, bool)
+        if target is not None:
+            among[:, target] = [not column.heading.is_slow for column in self.columns]
+        return correlations.strongest_pair(among) or correlations.strongest_pair()
+
+    @cached_property
+    def rank_correlations(self) -> Correlations:
+        """Returns the correlations of each column's ranks, which a few extreme results cannot sway."""
+        import pandas as pd
+
+        lines = np.flatnonzero(~self.left_out)
+        return pearson(
+            pd.DataFrame(self.values[lines[stratified_subsample(len(lines), MOST_RANKED)]]).rank().to_numpy()
+        )
+
     def furthest_out(self) -> "pd.DataFrame":
         """Returns the samples that have an outlier or were left out, the furthest first.
 
@@ -78,7 +98,7 @@ def explore(
     Outliers are found among the samples left out too, so that leaving some out makes no new ones.
     """
     if not columns:
-        raise UserError("no_columns", tr("There is no column of results to look at. Tick one under Columns."))
+        raise UserError("no_columns", tr("No columns are selected. Choose at least one under Columns."))
     sites, site_names = group_sites(samples.sites)
     rows = np.arange(len(samples)) if rows is None else rows
     values = np.empty((len(rows), len(columns)), order="F")

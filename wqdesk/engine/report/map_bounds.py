@@ -16,6 +16,10 @@ def map_extent(chart: Chart) -> tuple[Floats, Floats]:
     sites = np.concatenate([np.column_stack([series.x, series.y]) for series in chart.series])
     low = sites.min(axis=0)
     high = sites.max(axis=0)
+    if chart.outline is not None:
+        reach = max(OUTLINE_REACH * (high - low).max(), LEAST_HEIGHT)
+        low = np.clip(np.nanmin(chart.outline, axis=0), low - reach, low)
+        high = np.clip(np.nanmax(chart.outline, axis=0), high, high + reach)
     x, y = np.array([low, high]).T
     return x, y
 

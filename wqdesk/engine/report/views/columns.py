@@ -8,24 +8,25 @@ import numpy as np
 
 from wqdesk.engine.core.arrays import Bools, Floats, Ints, texts
 from wqdesk.engine.core.progress import SILENT, Progress
-from wqdesk.engine.core.text import format_share, listed, sentences, tr, trc, trn
+from wqdesk.engine.core.text import format_amount, format_share, listed, sentences, tr, trc, trn
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.explore.exploration import OUTLIER_SIGMAS, Exploration
 from wqdesk.engine.report.charts import Chart, Section, Series, SeriesKind
 from wqdesk.engine.report.tables import Field, Table
 from wqdesk.engine.report.views.model import wants_log_axis
 from wqdesk.engine.report.views.samples import identity_fields, origin_fields
+from wqdesk.engine.samples.columns import BELOW
+from wqdesk.engine.samples.sites import site_title
 
 if TYPE_CHECKING:
     import pandas as pd
 
-COLOURED_SITES = 8
+COLORED_SITES = 8
 SITES_AS_BARS = 3
 FEWEST_BINS = 5
 MOST_BINS = 40
 MOST_BINS_BY_SITE = 16
-NO_SITE = tr("(no site)")
-NUMBERS_RULE = tr("A non-detect counts as half its limit, and a result above the range as its bound.")
+NUMBERS_RULE = tr("A non-detect counts as half its detection limit, and a result such as >300 as 300.")
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -43,17 +44,17 @@ def _summary_fields(summary: "pd.DataFrame") -> list[Field]:
     def counts(name: str) -> Ints:
         return np.asarray(summary[name], int)
 
-    variation = tr("The coefficient of variation: the SD as a share of the mean.")
+    variation = tr("Coefficient of variation = SD ÷ mean")
     return [
         Field(tr("Count"), counts("results")),
         Field(tr("Mean"), numbers("mean")),
-        Field(tr("SD"), numbers("sd"), help=tr("Standard deviation: the usual distance of a result from the mean.")),
+        Field(tr("SD"), numbers("sd"), help=tr("Standard deviation")),
         Field(tr("CV"), numbers("cv"), help=variation, percent=True),
         Field(tr("Minimum"), numbers("least"), digits=6, signs=counts("least_sign").astype(np.int8)),
-        Field(tr("Median"), numbers("median"), help=tr("Half the results lie under it.")),
+        Field(tr("Median"), numbers("median")),
         Field(tr("Maximum"), numbers("greatest"), digits=6, signs=counts("greatest_sign").astype(np.int8)),
         Field(tr("Non-detects"), counts("nondetects"), help=tr("Results such as <2 or ND.")),
-        Field(tr("Above range"), counts("above_range"), help=tr("Results such as >300.")),
+        Field(tr("Over range"), counts("above_range"), help=tr("Results such as >300.")),
         Field(tr("Blanks"), counts("gaps"), help=tr("Samples with no result.")),
     ]
 
@@ -74,7 +75,7 @@ def summary_section(exploration: Exploration, progress: Progress = SILENT) -> Se
         for name, among in groups:
             lines.append(exploration.summary(place, among).assign(column=column.heading.title, samples=name))
     summary = pd.concat(lines)
-    meaning = tr("Results over {sigmas} SDs from the mean of all samples.", sigmas=OUTLIER_SIGMAS)
+    meaning = tr("Results more than {sigmas} SD from the mean of all samples.", sigmas=OUTLIER_SIGMAS)
     fields = (
         Field(tr("Column"), texts(summary["column"].tolist())),
         Field(trc("which samples", "Samples"), texts(summary["samples"].tolist())),
@@ -82,45 +83,60 @@ def summary_section(exploration: Exploration, progress: Progress = SILENT) -> Se
         Field(tr("Outliers"), np.asarray(summary["outliers"], int), help=meaning),
     )
     size = trn(
-        "{sample_count} samples and {count} column.",
-        "{sample_count} samples and {count} columns.",
+        "The table covers {sample_count} samples and {count} column.",
+        "The table covers {sample_count} samples and {count} columns.",
         len(exploration.columns),
         sample_count=len(exploration.rows),
     )
     outliers = trn(
-        "{count} sample ({share}) has an outlier: a result over {sigmas} SDs from its column's mean.",
-        "{count} samples ({share}) have an outlier: a result over {sigmas} SDs from its column's mean.",
+        "{count} sample ({share}) has an outlier, a result more than {sigmas} SD from its column's mean.",
+        "{count} samples ({share}) have an outlier, a result more than {sigmas} SD from its column's mean.",
         int(has_outlier.sum()),
         share=format_share(has_outlier.mean()),
         sigmas=OUTLIER_SIGMAS,
     )
-    note = sentences(tr("“Without outliers” drops every sample that has one in any of these columns."), NUMBERS_RULE)
-    return Section(tr("Summary"), sentences(size, outliers), (Table(tr("Summary"), fields, note),))
+    note = sentences(tr("“Without outliers” excludes every sample with an outlier in any column."), NUMBERS_RULE)
+    return Section(tr("Summary"), sentences(outliers, size), (Table(tr("Summary"), fields, note),))
 
 
 def column_section(exploration: Exploration, place: int) -> Section:
     """Returns one column's statistics by site, its histogram, and its results by date."""
     title = exploration.columns[place].heading.title
     summary = exploration.summary_by_site(place)
-    names = Field(tr("Site"), texts([exploration.site_names[site] or NO_SITE for site in summary.index]))
+    names = Field(tr("Site"), texts([site_title(exploration.site_names[site]) for site in summary.index]))
     table = Table(
         tr("By site"), (names, *_summary_fields(summary)), sentences(tr("{column}.", column=title), NUMBERS_RULE)
     )
-    text = title
-    if len(summary) > 1:
-        text = trn("{column} at {count} site.", "{column} at {count} sites.", len(summary), column=title)
-    if len(summary) > COLOURED_SITES:
-        text = sentences(
-            text, tr("Over {count} sites share one colour. Filter by a site to see it alone.", count=COLOURED_SITES)
+    values = exploration.values[:, place]
+    known = values[~np.isnan(values)]
+    heading = exploration.columns[place].heading
+    text: str = tr("{test} has no results.", test=heading.short_name)
+    nondetects = int((exploration.columns[place].qualifiers[exploration.rows] == BELOW).sum())
+    if 2 * nondetects > len(known):
+        text = tr(
+            "Most {test} results are non-detects: {count} of {result_count}.",
+            test=heading.short_name,
+            count=nondetects,
+            result_count=len(known),
         )
+    elif len(known):
+        text = trn(
+            "The median {test} is {median}, from {count} result.",
+            "The median {test} is {median}, from {count} results.",
+            len(known),
+            test=heading.short_name,
+            median=format_amount(float(np.median(known)), heading.unit),
+        )
+    if len(summary) > COLORED_SITES:
+        text = sentences(text, tr("There are too many sites to color separately. Filter by site to see one alone."))
     return Section(table.title, text, (table,), (_histogram(exploration, place), series_chart(exploration, place)))
 
 
 def _by_site(exploration: Exploration) -> list[tuple[str, Bools]]:
     sites = np.unique(exploration.sites)
-    if not 1 < len(sites) <= COLOURED_SITES:
+    if not 1 < len(sites) <= COLORED_SITES:
         return [("", np.ones(len(exploration.rows), bool))]
-    return [(exploration.site_names[site] or NO_SITE, exploration.sites == site) for site in sites]
+    return [(site_title(exploration.site_names[site]), exploration.sites == site) for site in sites]
 
 
 def _on_log_axis(known: Floats) -> bool:
@@ -194,7 +210,9 @@ def series_chart(exploration: Exploration, place: int) -> Chart:
         ):
             if known.min() <= bound <= known.max():
                 series.append(Series(name, SeriesKind.GUIDE, ends, np.full(2, bound), Tone.ALARM))
-    title = tr("{column} by date", column=heading.label) if dated else tr("{column} by row", column=heading.label)
+    title = (
+        tr("{column} by date", column=heading.short_name) if dated else tr("{column} by row", column=heading.short_name)
+    )
     return Chart(title, tr("Date") if dated else tr("Row"), heading.title, tuple(series), log_y=_on_log_axis(known))
 
 
@@ -206,7 +224,7 @@ def outliers_section(exploration: Exploration) -> OutliersSection:
     rows = exploration.rows[lines]
     title = tr("Outliers")
     if not len(lines):
-        text = tr("No result lies over {sigmas} SDs from its column's mean.", sigmas=OUTLIER_SIGMAS)
+        text = tr("No result is more than {sigmas} SD from its column's mean.", sigmas=OUTLIER_SIGMAS)
         return OutliersSection(title, text, rows=rows, columns=columns)
     values = np.empty(len(lines))
     signs = np.empty(len(lines), np.int8)
@@ -217,7 +235,7 @@ def outliers_section(exploration: Exploration) -> OutliersSection:
         values[here] = column.values[rows[here]]
         signs[here] = column.qualifiers[rows[here]]
         cells[here] = [column.address(row) or "" for row in rows[here]]
-    labels = texts([column.heading.label for column in exploration.columns])
+    labels = texts([column.heading.short_name for column in exploration.columns])
     also_out = exploration.outlying[lines]
     also_out[np.arange(len(lines)), columns] = False
     left_out = exploration.left_out[lines]
@@ -227,19 +245,19 @@ def outliers_section(exploration: Exploration) -> OutliersSection:
         *identity_fields(exploration.samples, rows),
         Field(tr("Column"), texts([column.heading.title for column in exploration.columns])[columns]),
         Field(tr("Result"), values, digits=9, signs=signs),
-        Field(tr("SDs from the mean"), outliers["sigmas"].to_numpy(), help=tr("SD: the usual distance from the mean.")),
-        Field(tr("Also out in"), texts([listed(list(labels[line])) for line in also_out])),
+        Field(tr("SDs from the mean"), outliers["sigmas"].to_numpy()),
+        Field(tr("Also an outlier in"), texts([listed(list(labels[line])) for line in also_out])),
         Field(tr("Cell"), cells),
         *origin_fields(exploration.samples, rows),
     )
     counts = trn(
-        "{count} sample has an outlier. Left out of training: {left_out_count}.",
-        "{count} samples have an outlier. Left out of training: {left_out_count}.",
+        "{count} sample has an outlier, with {left_out_count} left out of training.",
+        "{count} samples have an outlier, with {left_out_count} left out of training.",
         int(exploration.outlying.any(1).sum()),
         left_out_count=int(left_out.sum()),
     )
-    advice = tr("Leave out only what you believe is an error: a real peak is what the model must learn to flag.")
+    advice = tr("Leave out only results that you believe are errors. The model needs real peaks to learn from.")
     note = tr(
-        "Leaving a sample out touches the next training only. It is still scored, and still counts in every mean."
+        "Leaving a sample out affects only future training. It still gets an estimate and counts in every average."
     )
     return OutliersSection(title, sentences(counts, advice), (Table(title, fields, note),), rows=rows, columns=columns)

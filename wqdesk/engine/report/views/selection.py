@@ -1,14 +1,14 @@
 """A selection of inputs in words, tables and charts."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from wqdesk.engine.core.arrays import Floats, texts
-from wqdesk.engine.core.text import format_amount, listed, sentences, tr, trn, with_unit
+from wqdesk.engine.core.text import format_amount, format_number, listed, sentences, tr, trn
 from wqdesk.engine.report.charts import Chart, Section
-from wqdesk.engine.report.tables import Field, Table
+from wqdesk.engine.report.tables import AS_TYPED, Field, Table
 from wqdesk.engine.report.views.scores import numbers_of
 from wqdesk.engine.report.views.study import (
     CLOSE_SCORE_DIGITS,
@@ -38,16 +38,14 @@ METHOD_TITLES: dict[str, str] = {
 SCORE_MEANINGS = {
     PEARSON: tr("The score is the size of Pearson's r with the target: 1 is a straight line, and 0 is none."),
     PCA: tr(
-        "The score is the size of the input's influence: its loadings on the first three principal components, "
-        "each weighted by the share of variance explained. PCA does not look at the target."
+        "The score is the size of an input's influence: the sum of its loadings on the first three principal "
+        "components, each weighted by its share of the variance. PCA ignores the target."
     ),
     MI: tr(
-        "The score is the mutual information of the whole set with the target, in nats: how much the inputs "
-        "together tell of it, by any curve. Higher is better. Inputs are listed in the order added."
+        "The score is the mutual information, in nats: how much the inputs together reveal about the target, along "
+        "any curve. Higher is better. Inputs are listed in the order they were added."
     ),
-    EXHAUSTIVE: tr(
-        "The score is the RMSE in cross-validation inside the training period, in the target's unit. Lower is better."
-    ),
+    EXHAUSTIVE: tr("The score is the cross-validated RMSE within the training period. Lower is better."),
 }
 SINGLE_SCORES = {PEARSON: tr("Pearson's r"), PCA: tr("Influence")}
 
@@ -60,29 +58,24 @@ class SubsetTable(Table):
 
 
 def selection_section(selection: FeatureSelection) -> StudySection[FeatureSelection]:
-    """Returns the methods' picks side by side, and then each method's ranking."""
-    parts = []
-    if selection.picks:
-        parts.append(_side_by_side(selection))
-    if selection.finished:
-        parts.append(_agreement(selection))
-    if searched := selection.ranking(EXHAUSTIVE):
-        parts += [_top_ten(selection, searched), _appearances(selection, searched)]
+    """Returns the best inputs, then what each adds, how each method ranks them, and the test samples."""
+    parts = [_best_inputs(selection)]
     if selection.additions:
         parts.append(_additions(selection))
-    parts += [_ranking(selection, each) for each in selection.rankings if each is not searched]
+    if selection.picks:
+        parts.append(_rankings(selection))
+    if selection.finished:
+        parts.append(_agreement(selection))
     return study_section(selection, TITLE, _summary(selection), parts, selection.notices)
 
 
 def search_effort(selection: FeatureSelection, searched: InputRanking) -> str:
-    """Returns how many sets the exhaustive search scored, and on which samples."""
+    """Returns how many subsets the exhaustive search scored, and on which samples."""
     if searched.finalists == searched.evaluated:
-        sets = trn(
-            "The search scored {count} set in full.", "The search scored {count} sets in full.", searched.evaluated
-        )
+        sets = trn("The search scored {count} subset.", "The search scored {count} subsets.", searched.evaluated)
     else:
         sets = tr(
-            "The search screened {count} sets, and scored the {finalist_count} most promising in full.",
+            "The search screened {count} subsets and fully scored the {finalist_count} most promising.",
             count=searched.evaluated,
             finalist_count=searched.finalists,
         )
@@ -108,7 +101,7 @@ def ranking_table(selection: FeatureSelection, ranking: InputRanking) -> Table:
     inputs = _inputs_field(selection, subsets)
     if ranking.method == EXHAUSTIVE:
         errors = cross_validated_fields([entry.scores for entry in entries if entry.scores], selection.target.unit)
-        return SubsetTable(tr("Top ten"), (rank, inputs, *errors), meaning, subsets=subsets)
+        return SubsetTable(tr("Top ten subsets"), (rank, inputs, *errors), meaning, subsets=subsets)
     signed = np.array([entry.score * entry.sign for entry in entries])
     score = Field(SINGLE_SCORES[ranking.method], signed, help=meaning)
     return Table(METHOD_TITLES[ranking.method], (rank, inputs, score), meaning)
@@ -118,39 +111,63 @@ def _on_long_record(selection: FeatureSelection) -> str:
     if not selection.quick_samples:
         return ""
     return tr(
-        "The record is long, so sets were scored on {count} of its training samples, in two halves.",
+        "The record is long, so subsets were scored on {count} training samples, in two folds.",
         count=selection.quick_samples,
     )
 
 
 def _summary(selection: FeatureSelection) -> str:
     if not selection.picks:
-        return trn(
-            "Searching. {count} set scored in full so far.",
-            "Searching. {count} sets scored in full so far.",
-            sum(ranking.finalists for ranking in selection.rankings),
-        )
+        scored = sum(ranking.finalists for ranking in selection.rankings)
+        return trn("Searching: {count} subset scored so far.", "Searching: {count} subsets scored so far.", scored)
     best = selection.best
     unit = selection.target.unit
-    winner = trn(
-        "Of {count} candidate, the best set for {target} is {inputs}.",
-        "Of {count} candidates, the best set for {target} is {inputs}.",
+    facts = {"target": selection.target.short_name, "inputs": listed(selection.labels(best.inputs))}
+    if best.test.r2 <= 0:
+        winner = tr("Even the best inputs, {inputs}, estimate {target} poorly.", **facts)
+    else:
+        winner = trn(
+            "The best input for {target} is {inputs}.",
+            "The best inputs for {target} are {inputs}.",
+            len(best.inputs),
+            **facts,
+        )
+    basis = trn(
+        "The choice was made by cross-validation from {count} candidate, with the model “{model}”.",
+        "The choice was made by cross-validation from {count} candidates, with the model “{model}”.",
         len(selection.candidates),
-        target=selection.target.label,
-        inputs=listed(selection.labels(best.inputs)),
+        model=selection.recipe.method.title,
     )
     if not np.isfinite(best.test.rmse):
-        return winner
+        return sentences(winner, basis)
     tested = trn(
-        "With the model “{model}”, its RMSE is {rmse} on {count} test sample.",
-        "With the model “{model}”, its RMSE is {rmse} on {count} test samples.",
+        "On {count} test sample, its RMSE is {rmse} and its R² is {r2}.",
+        "On {count} test samples, its RMSE is {rmse} and its R² is {r2}.",
         best.test.count,
-        model=selection.recipe.method.title,
         rmse=format_amount(best.test.rmse, unit, CLOSE_SCORE_DIGITS),
+        r2=f"{best.test.r2:.2f}",
     )
-    if selection.in_use is None:
-        return sentences(winner, tested)
-    return sentences(winner, tested, against_model_in_use(best.test, selection.in_use.scores(), unit))
+    in_use = against_model_in_use(best.test, selection.in_use.scores(), unit) if selection.in_use else ""
+    return sentences(winner, basis, tested, in_use, *_rivals(selection))
+
+
+def _rivals(selection: FeatureSelection) -> list[str]:
+    """Returns where a table shows a set that beats the best: on the test samples, or with fewer inputs."""
+    best = selection.best
+    rivals: list[str] = []
+    on_test = min(selection.picks, key=lambda pick: pick.test.rmse)
+    if on_test.outcomes and best.outcomes and on_test.outcomes.clearly_beats(best.outcomes, squared=True):
+        text = tr(
+            "The inputs chosen by “{method}” did better on the test samples (RMSE {rmse}), "
+            "so the choice is not clear-cut.",
+            method=METHOD_TITLES[on_test.method],
+            rmse=format_amount(on_test.test.rmse, selection.target.unit, CLOSE_SCORE_DIGITS),
+        )
+        rivals.append(text)
+    as_good = [each.inputs for each in selection.additions if each.scores.rmse <= best.scores.rmse]
+    if (fewest := min(as_good, key=len, default=best.inputs)) and len(fewest) < len(best.inputs):
+        rivals.append(tr("Using only {inputs} cross-validates just as well.", inputs=listed(selection.labels(fewest))))
+    return rivals
 
 
 def _inputs_field(selection: FeatureSelection, subsets: Sequence[Subset], good: Sequence[bool] = ()) -> Field:
@@ -159,7 +176,7 @@ def _inputs_field(selection: FeatureSelection, subsets: Sequence[Subset], good: 
 
 
 def _added_names(selection: FeatureSelection, subsets: Sequence[Subset]) -> list[str]:
-    labels = [selection.candidates[subset[-1]].label for subset in subsets]
+    labels = [selection.candidates[subset[-1]].short_name for subset in subsets]
     return [label if len(subset) == 1 else f"+ {label}" for subset, label in zip(subsets, labels, strict=True)]
 
 
@@ -167,83 +184,121 @@ def _leading_bars(title: str, label: str, names: Sequence[str], values: Floats) 
     return bar_chart(title, label, names[:MOST_BARS], {"": values[:MOST_BARS]})
 
 
-def _side_by_side(selection: FeatureSelection) -> Section:
+def _best_inputs(selection: FeatureSelection) -> Section:
+    """Returns each method's choice side by side, and the exhaustive search's top ten."""
+    tables = [_side_by_side(selection)] if selection.picks else []
+    if searched := selection.ranking(EXHAUSTIVE):
+        top = ranking_table(selection, searched)
+        tables.append(replace(top, note=sentences(top.note, search_effort(selection, searched))) if tables else top)
+    charts = []
+    if len(picks := selection.picks) > 1:
+        titles = [METHOD_TITLES[pick.method] for pick in picks]
+        tested = [pick.test for pick in picks] if selection.finished else []
+        scores = [pick.scores for pick in picks]
+        charts.append(rmse_chart(tr("Error of each method's choice"), titles, scores, tested, selection.target.unit))
+    return Section(tr("Best inputs"), "", tuple(tables), tuple(charts))
+
+
+def _side_by_side(selection: FeatureSelection) -> Table:
     picks = selection.picks
     unit = selection.target.unit
-    titles = [METHOD_TITLES[pick.method] for pick in picks]
     subsets = tuple(pick.inputs for pick in picks)
-    cross_validated = [pick.scores for pick in picks]
-    tested = [pick.test for pick in picks] if selection.finished else []
     fields = [
-        Field(tr("Method"), texts(titles)),
+        Field(tr("Method"), texts([METHOD_TITLES[pick.method] for pick in picks])),
         _inputs_field(selection, subsets, [pick is selection.best for pick in picks]),
-        cross_validated_fields(cross_validated, unit)[0],
+        cross_validated_fields([pick.scores for pick in picks], unit)[0],
+        *(held_out_fields([pick.test for pick in picks], unit) if selection.finished else ()),
     ]
-    if tested:
-        fields += held_out_fields(tested, unit)
-    advice = tr("Choose by cross-validation. The test period is a check: choosing by it would flatter the winner.")
-    table = SubsetTable(
-        tr("Side by side"), tuple(fields), sentences(advice, _on_long_record(selection)), subsets=subsets
-    )
-    if len(picks) == 1:
-        return Section(table.title, "", (table,))
-    chart = rmse_chart(tr("The methods side by side"), titles, cross_validated, tested, unit)
-    return Section(table.title, "", (table,), (chart,))
+    advice = tr("Choose by the cross-validated error. Choosing by the test error would make the winner look too good.")
+    note = sentences(advice, _on_long_record(selection))
+    return SubsetTable(tr("Each method's choice"), tuple(fields), note, subsets=subsets)
 
 
 def _agreement(selection: FeatureSelection) -> Section:
     outcomes = {METHOD_TITLES[pick.method]: pick.outcomes for pick in selection.picks if pick.outcomes is not None}
-    summary = tr("Each method's set on the same test samples. A point on the dashed line is exact.")
-    return Section(tr("Estimated against measured"), summary, charts=agreement_charts(outcomes, selection.target))
-
-
-def _top_ten(selection: FeatureSelection, searched: InputRanking) -> Section:
-    table = ranking_table(selection, searched)
-    return Section(table.title, search_effort(selection, searched) if selection.picks else "", (table,))
-
-
-def _ranking(selection: FeatureSelection, ranking: InputRanking) -> Section:
-    table = ranking_table(selection, ranking)
-    _, names, scores = table.fields
-    return Section(
-        table.title, "", (table,), (_leading_bars(table.title, scores.name, list(names.values), scores.values),)
+    summary = sentences(
+        tr("Each method's inputs are tried on the same test samples."),
+        tr("A point on the dashed line is a perfect estimate."),
     )
+    return Section(tr("Estimated vs. measured"), summary, charts=agreement_charts(outcomes, selection.target))
 
 
-def _appearances(selection: FeatureSelection, searched: InputRanking) -> Section:
-    import pandas as pd
+def _rankings(selection: FeatureSelection) -> Section:
+    """Returns a row for each candidate, with a column and a chart for each method's view of it."""
+    names = np.array(selection.labels(range(len(selection.candidates))), object)
+    fields = []
+    charts = []
+    leaders = []
+    for ranking in selection.rankings:
+        field, strengths = _ranking_field(ranking, len(names))
+        order = np.argsort(-strengths, kind="stable")[: np.count_nonzero(strengths)]
+        fields.append(field)
+        leaders.append(strengths == strengths.max())
+        if ranking.method != MI:
+            charts.append(
+                _leading_bars(METHOD_TITLES[ranking.method], field.name, list(names[order]), field.values[order])
+            )
+    votes = np.sum(leaders, axis=0)
+    summary = trn(
+        "{input} ranks first by {first_count} of {count} method.",
+        "{input} ranks first by {first_count} of {count} methods.",
+        len(leaders),
+        input=names[votes.argmax()],
+        first_count=int(votes.max()),
+    )
+    rows = np.array(list(dict.fromkeys((*selection.rankings[0].order, *range(len(names))))))
+    ordered = (replace(field, values=field.values[rows]) for field in fields)
+    table = Table(tr("Input rankings"), (Field(tr("Input"), names[rows]), *ordered))
+    return Section(table.title, summary, (table,), tuple(charts))
 
-    counts = pd.Series([column for entry in searched.entries[:TOP] for column in entry.inputs]).value_counts()
-    names = selection.labels(counts.index.tolist())
-    fields = Field(tr("Input"), texts(names)), Field(tr("Sets that hold it"), counts.to_numpy())
-    note = tr("An input that is in nearly all of the top ten matters. The others can swap.")
-    table = Table(tr("How often"), fields, note)
-    chart = _leading_bars(tr("How often in the top ten"), tr("Sets"), names, counts.to_numpy())
-    return Section(table.title, "", (table,), (chart,))
+
+def _ranking_field(ranking: InputRanking, count: int) -> tuple[Field, Floats]:
+    """Returns a method's figure for each candidate, and how highly the method ranks it, with 0 for not at all."""
+    if ranking.method == EXHAUSTIVE:
+        members = [column for entry in ranking.entries[:TOP] for column in entry.inputs]
+        counts = np.bincount(members, minlength=count)
+        help = tr("An input that is in nearly all of the top ten subsets matters. The others are interchangeable.")
+        return Field(tr("Times in the top ten"), counts, help=help), counts.astype(float)
+    values = np.full(count, np.nan)
+    if ranking.method == MI:
+        added = max((entry.inputs for entry in ranking.entries), key=len)
+        values[list(added)] = np.arange(1, len(added) + 1)
+        return Field(tr("Order by mutual information"), values, AS_TYPED, SCORE_MEANINGS[MI]), np.nan_to_num(1 / values)
+    values[list(ranking.order)] = [entry.score * entry.sign for entry in ranking.entries]
+    return Field(SINGLE_SCORES[ranking.method], values, help=SCORE_MEANINGS[ranking.method]), abs(values)
 
 
 def _additions(selection: FeatureSelection) -> Section:
-    additions = selection.additions
-    unit = selection.target.unit
-    subsets = tuple(each.inputs for each in additions)
-    kept = [each.kept for each in additions]
-    scores = [each.scores for each in additions]
+    """Returns the baseline alone and with inputs added, as in the sewer paper's Table 2."""
+    subsets = tuple(each.inputs for each in selection.additions)
+    scores = [each.scores for each in selection.additions]
+    names = [" + ".join(selection.labels(subset)) for subset in subsets]
     r2 = numbers_of(scores, "r2")
     rmse = numbers_of(scores, "rmse")
-    against = tr("Against the first input alone. A negative number means that it got worse.")
-    errors = cross_validated_fields(scores, unit)
+    against = tr("Compared with the first row. A negative number means that the added inputs made it worse.")
+    rmse_field, mae_field, r2_field = cross_validated_fields(scores, selection.target.unit)
     fields = (
-        _inputs_field(selection, subsets, kept),
-        Field(tr("Kept"), texts([tr("yes") if each else "" for each in kept])),
-        *errors,
-        Field(tr("Rise in R² (%)"), _percent_of_first(r2 - r2[0], r2[0]), digits=2, help=against),
-        Field(tr("Fall in RMSE (%)"), _percent_of_first(rmse[0] - rmse, rmse[0]), digits=2, help=against),
+        Field(tr("Inputs"), texts(names)),
+        r2_field,
+        Field(tr("Improvement in R² (%)"), _percent_of_first(r2 - r2[0], r2[0]), digits=2, help=against),
+        rmse_field,
+        Field(tr("Reduction in RMSE (%)"), _percent_of_first(rmse[0] - rmse, rmse[0]), digits=2, help=against),
+        mae_field,
     )
-    note = tr("The best set's inputs, added one at a time. Each step keeps the best.")
-    table = SubsetTable(tr("What each adds"), fields, note, subsets=subsets)
-    names = _added_names(selection, [each.inputs for each in additions if each.kept])
-    chart = _leading_bars(tr("What each input adds"), with_unit(tr("Cross-validated RMSE"), unit), names, rmse[kept])
-    return Section(table.title, "", (table,), (chart,))
+    table = SubsetTable(tr("What each input adds"), fields, against, subsets=subsets)
+    best = int(rmse.argmin())
+    facts = {"baseline": names[0], "alone": format_number(r2[0], 3)}
+    if best:
+        added = listed(selection.labels(subsets[best][1:]))
+        summary = tr(
+            "Adding {inputs} to {baseline} raises R² from {alone} to {r2}.",
+            inputs=added,
+            r2=format_number(r2[best], 3),
+            **facts,
+        )
+    else:
+        summary = tr("No added input improves on {baseline} alone, whose R² is {alone}.", **facts)
+    return Section(table.title, summary, (table,))
 
 
 def _percent_of_first(changes: Floats, first: float) -> Floats:

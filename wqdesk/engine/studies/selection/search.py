@@ -57,24 +57,26 @@ def refuse_too_many(inputs: int, sizes: range, full: bool) -> None:
     """Raises UserError if there are more subsets than can be searched."""
     count = count_subsets(inputs, sizes)
     if full and count > MOST_IN_FULL:
-        raise _too_large(inputs, sizes, tr("The most that can be scored in full is {count}.", count=MOST_IN_FULL))
+        raise _too_large(inputs, sizes, tr("At most {count} can be fully scored.", count=MOST_IN_FULL))
     if count > MOST_RACED:
-        raise _too_large(inputs, sizes, tr("The most that can be raced is {count}.", count=MOST_RACED))
+        raise _too_large(inputs, sizes, tr("At most {count} can be screened.", count=MOST_RACED))
 
 
 def _too_large(inputs: int, sizes: range, why: str) -> UserError:
     count = count_subsets(inputs, sizes)
     extent = tr(
-        "This search is too large to finish: there are {count} sets of {sizes} among {inputs} inputs.",
+        "This search is too large to finish: there are {count} subsets of {sizes} among {inputs} inputs.",
         count=count,
         sizes=f"{sizes[0]}–{sizes[-1]}" if len(sizes) > 1 else sizes[0],
         inputs=inputs,
     )
     if count <= MOST_RACED:
-        advice = tr("Race the sets instead of scoring all in full, ask for smaller sets, or name fewer inputs.")
+        advice = tr("Turn off full scoring, use smaller subsets, or select fewer inputs.")
     else:
-        advice = tr("Ask for smaller sets, or name fewer inputs.")
-    return UserError("too_large", sentences(extent, why, advice, tr("Mutual information can make a shortlist first.")))
+        advice = tr("Use smaller subsets, or select fewer inputs.")
+    return UserError(
+        "too_large", sentences(extent, why, advice, tr("You can use mutual information to make a shortlist first."))
+    )
 
 
 def search(folds: Folds, sizes: range, full: bool, progress: Progress, show: Callable[[Scored], None]) -> Scored:
@@ -92,16 +94,16 @@ def search(folds: Folds, sizes: range, full: bool, progress: Progress, show: Cal
     if len(subsets) <= FINALISTS or len(folds) <= race_rows:
         return _race(scorer, subsets, progress)
     raced = _race(SubsetScorer(folds.thinned(race_rows), show), subsets, Stage(progress, 0, 0.6))
-    progress.step(0.6, tr("Scoring the leaders on the whole training period"))
+    progress.step(0.6, tr("Scoring the best subsets on all training samples"))
     return scorer.score(best_first(raced)[:FINALISTS], Stage(progress, 0.6, 1))
 
 
 def _scoring_step(count: int, seconds: float = 0) -> str:
     if seconds <= 60:
-        return trn("Scoring {count} set of inputs", "Scoring {count} sets of inputs", count)
+        return trn("Scoring {count} subset", "Scoring {count} subsets", count)
     return trn(
-        "Scoring {set_count} sets of inputs in full, about {count} minute",
-        "Scoring {set_count} sets of inputs in full, about {count} minutes",
+        "Scoring {set_count} subsets, about {count} minute",
+        "Scoring {set_count} subsets, about {count} minutes",
         round(seconds / 60),
         set_count=count,
     )
@@ -150,7 +152,7 @@ def _race(scorer: SubsetScorer, subsets: list[Subset], progress: Progress) -> Sc
     if len(subsets) <= FEWEST_RUN:
         progress.step(0, _scoring_step(len(subsets)))
         return scorer.score(subsets, progress)
-    progress.step(0, trn("Screening {count} set of inputs", "Screening {count} sets of inputs", len(subsets)))
+    progress.step(0, trn("Screening {count} subset", "Screening {count} subsets", len(subsets)))
     screens = screen(scorer.folds.thinned(RACE_ROWS), subsets, Stage(progress, 0, 0.2))
     best_rank = screens.argsort(0, kind="stable").argsort(0).min(1)
     shortlist = best_rank.argsort(kind="stable")[:SHORTLIST]
@@ -160,7 +162,7 @@ def _race(scorer: SubsetScorer, subsets: list[Subset], progress: Progress) -> Sc
     for row, subset in enumerate(subsets):
         members[row, subset] = 1
 
-    progress.step(0.2, tr("Scoring the most promising sets with the model"))
+    progress.step(0.2, tr("Scoring the most promising subsets"))
     # The first heat reaches well down the list, to learn how far the screens can be trusted with this model.
     heat = np.unique(np.geomspace(8, len(subsets) // 2 + 8, FIRST_HEAT).astype(int) - 8)
     run = np.arange(0)

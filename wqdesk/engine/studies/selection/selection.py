@@ -33,6 +33,8 @@ from wqdesk.engine.training.input_screening import screen_inputs
 from wqdesk.engine.training.recipe import Recipe
 
 USUAL_SIZES = range(3, 6)
+MOST_ADDED = 6
+"""With up to this many candidates, each is tried beside the baseline."""
 LONG_RECORD = 10_000
 """With more training samples than this, sets are scored on a part of them, in quick folds."""
 MOST_CROSS_VALIDATED = 24_000
@@ -68,9 +70,9 @@ class Pick:
 @dataclass(frozen=True)
 class Addition:
     inputs: Subset
-    """The last is the one added."""
+    """The first is the baseline."""
     scores: Scores
-    kept: bool
+    """Cross-validated."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,7 +105,7 @@ class FeatureSelection:
         return tuple(self.candidates[column].name for column in inputs)
 
     def labels(self, inputs: Sequence[int]) -> list[str]:
-        return [self.candidates[column].label for column in inputs]
+        return [self.candidates[column].short_name for column in inputs]
 
 
 def parse_sizes(text: str) -> range | None:
@@ -112,7 +114,7 @@ def parse_sizes(text: str) -> range | None:
         return None
     match = re.fullmatch(r"\s*(\d{1,4})\s*(?:(?:-|–|to|\.\.)\s*(\d{1,4})\s*)?", text)
     if not match or not 0 < int(match[1]) <= int(match[2] or match[1]):
-        problem = tr("“{text}” is not a size for the sets. Give a number such as 4, or 3-5.", text=text)
+        problem = tr("“{text}” is not a subset size. Enter a number such as 4, or a range such as 3 to 5.", text=text)
         raise UserError("bad_setting", problem)
     return range(int(match[1]), int(match[2] or match[1]) + 1)
 
@@ -126,7 +128,7 @@ def rank_inputs(samples: Samples, recipe: Recipe, asked: Search, progress: Progr
 def choose_inputs(
     samples: Samples, recipe: Recipe, asked: Search, progress: Progress = SILENT, in_use: Model | None = None
 ) -> FeatureSelection:
-    """Returns the rankings, each method's pick, what each input of the best pick adds, and the picks' test scores."""
+    """Returns the rankings, each method's pick, what each input adds to a baseline, and the picks' test scores."""
     selection, dataset, folds = _begin(samples, recipe, asked, progress)
     scorer = SubsetScorer(_for_scoring(folds, selection))
     selection = _with_rankings(selection, folds, asked, Stage(progress, 0, 0.7))
@@ -140,8 +142,8 @@ def choose_inputs(
         raise _learned_nothing()
     progress.show(selection)
 
-    progress.step(0.77, tr("Adding the chosen inputs one at a time"))
-    selection = replace(selection, additions=_additions(selection.best.inputs, scorer, progress))
+    progress.step(0.77, tr("Measuring what each input adds"))
+    selection = replace(selection, additions=_additions(selection, scorer, progress))
     progress.show(selection)
 
     progress.step(0.85, tr("Testing each method's choice"))
@@ -152,7 +154,7 @@ def _begin(
     samples: Samples, recipe: Recipe, asked: Search, progress: Progress
 ) -> tuple[FeatureSelection, Dataset, Folds]:
     recipe.check()
-    progress.step(0, tr("Looking for inputs that give the target away"))
+    progress.step(0, tr("Checking the candidate inputs"))
     screened, notices = screen_inputs(samples, recipe, Quiet(progress), keep_spare=True)
     dataset = build_dataset(samples, screened)
     sizes = _sizes(asked.sizes, len(dataset.inputs))
@@ -175,8 +177,8 @@ def _sizes(asked: range | None, candidates: int) -> range:
     sizes = asked or (USUAL_SIZES if candidates > USUAL_SIZES[-1] else range(1, candidates + 1))
     if sizes[0] > candidates:
         text = trn(
-            "There is only {count} input to choose from, too few for sets of {size}. Ask for smaller sets.",
-            "There are only {count} inputs to choose from, too few for sets of {size}. Ask for smaller sets.",
+            "There is only {count} input to choose from, too few for subsets of {size}. Use smaller subsets.",
+            "There are only {count} inputs to choose from, too few for subsets of {size}. Use smaller subsets.",
             candidates,
             size=sizes[0],
         )
@@ -213,7 +215,7 @@ def _with_rankings(selection: FeatureSelection, folds: Folds, asked: Search, pro
 
 
 def _learned_nothing() -> UserError:
-    return UserError("collapsed", tr("The model learned next to nothing from any set of inputs. Choose another model."))
+    return UserError("collapsed", tr("This model could not learn from any subset of the inputs. Try another model."))
 
 
 def _scores_of(subsets: Sequence[Subset], scorer: SubsetScorer, progress: Progress) -> dict[Subset, Scores]:
@@ -230,17 +232,21 @@ def _pick(ranking: InputRanking, sizes: range, scorer: SubsetScorer, progress: P
     return Pick(ranking.method, best, scores[best])
 
 
-def _additions(inputs: Subset, scorer: SubsetScorer, progress: Progress) -> tuple[Addition, ...]:
-    """The best input alone, and then each of the rest tried beside those already kept."""
-    kept: Subset = ()
-    additions = []
-    while tried := [(*kept, column) for column in inputs if column not in kept]:
-        scores = _scores_of(tried, scorer, progress)
-        worst_first = sorted(tried, key=lambda subset: -scores[subset].rmse)
-        shown = worst_first if kept else worst_first[-1:]
-        kept = worst_first[-1]
-        additions += [Addition(subset, scores[subset], kept=subset == kept) for subset in shown]
-    return tuple(additions)
+def _additions(selection: FeatureSelection, scorer: SubsetScorer, progress: Progress) -> tuple[Addition, ...]:
+    """Returns the sewer paper's Table 2: COD alone, COD with each other input, and COD with all of them.
+
+    With no COD, the baseline is the best single input of the best set. Of many candidates, only that set's are added.
+    """
+    count = len(selection.candidates)
+    pool = tuple(range(count)) if count <= MOST_ADDED else selection.best.inputs
+    cod = [place for place, heading in enumerate(selection.candidates) if heading.analyte in ("cod", "codmn")]
+    alone = _scores_of([(column,) for column in cod or selection.best.inputs], scorer, progress)
+    baseline = min(alone, key=lambda subset: alone[subset].rmse)
+    others = [column for column in pool if column not in baseline]
+    pairs = _scores_of([(*baseline, column) for column in others], scorer, progress)
+    together = _scores_of([(*baseline, *others)] if len(others) > 1 else [], scorer, progress)
+    worst_first = sorted(pairs.items(), key=lambda pair: -pair[1].rmse)
+    return tuple(Addition(*each) for each in ((baseline, alone[baseline]), *worst_first, *together.items()))
 
 
 def _with_tests(

@@ -14,13 +14,13 @@ from wqdesk.ui.pages.study.search import SearchPage
 from wqdesk.ui.pages.study.selection_controls import ChosenInputs, SelectionControls
 from wqdesk.ui.pages.study.subject import present_model
 from wqdesk.ui.state.window_state import WindowState
-from wqdesk.ui.widgets.basic import STRETCH, row
+from wqdesk.ui.widgets.flow import flow
 
 
 class ChoosePanel(SearchPage):
     invitation = tr(
-        "Press Run to find the few columns that estimate the target best. Fewer inputs mean fewer tests for each "
-        "sample. The search sees only the training period, and its choice is then checked on the test period."
+        "Click Run to find the few tests that best estimate the target. Fewer inputs mean less lab work per sample. "
+        "The search uses only the training period, and its choice is then checked on the test period."
     )
 
     def __init__(self, workspace: WindowState) -> None:
@@ -30,8 +30,8 @@ class ChoosePanel(SearchPage):
         """For each target, the columns that the user has ticked. They never follow a model's own inputs."""
         self.options = SelectionControls()
         self.chosen = ChosenInputs(self.view)
-        self.controls.addLayout(row(bar, *self.switches.values(), STRETCH))
-        self.controls.addLayout(row(self.options, STRETCH))
+        self.controls.addLayout(flow(bar, *self.switches.values()))
+        self.controls.addWidget(self.options)
         self.body.addWidget(self.chosen.label)
         self.options.sizes.returnPressed.connect(self.run)
         bar.inputs_chosen.connect(self._set_candidates)

@@ -1,17 +1,18 @@
 """A look at the sheet before any model: statistics, histograms, correlations, components and outliers."""
 
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
-from PySide6.QtWidgets import QAbstractItemView, QBoxLayout, QTabWidget, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QAbstractItemView, QBoxLayout, QCheckBox, QSlider, QTabWidget, QWidget
 
 from wqdesk.engine.core.arrays import Ints
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.progress import Progress, Stage
-from wqdesk.engine.core.text import tr
+from wqdesk.engine.core.text import tr, trn
 from wqdesk.engine.explore.exploration import Exploration, explore
 from wqdesk.engine.report.charts import Section
+from wqdesk.engine.report.component_space import USUAL_TURN_DEGREES, loadings_space, scores_space
 from wqdesk.engine.report.document import ReportSheet, section_sheets
 from wqdesk.engine.report.views.columns import (
     OutliersSection,
@@ -20,27 +21,43 @@ from wqdesk.engine.report.views.columns import (
     series_chart,
     summary_section,
 )
-from wqdesk.engine.report.views.correlations import components_section, correlation_section, pair_text, scatter_chart
+from wqdesk.engine.report.views.correlations import (
+    CorrelationSection,
+    closest_columns,
+    components_section,
+    correlation_section,
+    pair_text,
+    scatter_chart,
+)
 from wqdesk.ui.app.error_handler import notice_for
 from wqdesk.ui.pages.leaving_out import leave_out_samples, offer_in_chart, put_back_samples
 from wqdesk.ui.pages.panel import EmptyState, Panel
+from wqdesk.ui.pages.study.subject import study_recipe
 from wqdesk.ui.plots.chart_view import ChartView
 from wqdesk.ui.plots.heat_map import HeatMap
 from wqdesk.ui.state.window_state import WindowState
 from wqdesk.ui.widgets.basic import STRETCH, button, caption, column, combo, fill_combo, holder, label, row
+from wqdesk.ui.widgets.cards import Finding
 from wqdesk.ui.widgets.column_picker import ColumnPicker
+from wqdesk.ui.widgets.flow import flow
 from wqdesk.ui.widgets.section_view import SectionView
 
 TITLE = tr("Explore")
 JOB = "explore"
 COLUMN_JOB = "explore a column"
+MOST_IN_HEAT_MAP = 10
+SPACE = "space"
+FLAT = "flat"
+TURN_STEP_DEGREES = 5
 
 
 @dataclass(frozen=True, eq=False)
 class ExploreSections:
     exploration: Exploration
+    target: int | None
+    """The place of the column that the studies estimate, if it is among those explored."""
     summary: Section
-    correlation: Section
+    correlation: CorrelationSection
     components: Section
     outliers: OutliersSection
 
@@ -61,17 +78,23 @@ class ExplorePanel(Panel):
         self.summary = SectionView()
         self.column = combo()
         self.by_site = SectionView()
-        self._pearson = label()
+        self._mapped: Ints = np.arange(0)
+        self.finding = Finding()
+        self.all_columns = QCheckBox()
+        self.finding.tools.addWidget(self.all_columns)
         self.heat_map = HeatMap()
         self.scatter = ChartView()
-        self.components = SectionView()
+        self.components = ComponentsTab()
         self.outliers = OutliersTab(workspace)
         self.status = label()
         self.tabs = QTabWidget(documentMode=True)
+        plots = row(self.heat_map, self.scatter)
+        plots.setStretch(0, 4)
+        plots.setStretch(1, 3)
         column_choice = row(caption(tr("C&olumn"), self.column), self.column, STRETCH)
-        self._add_tab(tr("Summary"), column(self.summary))
-        self._add_tab(tr("Histogram and series"), column(column_choice, self.by_site))
-        self._add_tab(tr("Correlation"), column(self._pearson, row(self.heat_map, self.scatter)))
+        self._add_tab(tr("Correlation"), column(self.finding, plots))
+        self._add_tab(tr("Statistics"), column(self.summary))
+        self._add_tab(tr("One column"), column(column_choice, self.by_site))
         self._add_tab(tr("Principal components"), column(self.components))
         self._add_tab(tr("Outliers"), column(self.outliers))
         self.body.addWidget(self.status)
@@ -79,6 +102,7 @@ class ExplorePanel(Panel):
         self.columns.changed.connect(self.invalidate)
         self.column.currentIndexChanged.connect(self._show_column)
         self.heat_map.picked.connect(self._show_pair)
+        self.all_columns.toggled.connect(self._show_heat_map)
 
     def need(self) -> EmptyState | None:
         return self.need_samples()
@@ -98,6 +122,8 @@ class ExplorePanel(Panel):
             self._offered = samples
             self.columns.offer([each.name for each in samples.results])
         columns = [each for each in samples.results if each.name not in self.columns.unticked]
+        wanted = study_recipe(self.workspace).target
+        target = next((place for place, each in enumerate(columns) if each.name == wanted), None)
         left_out = self.workspace.left_out
         sample_filter = self.sample_filter
 
@@ -106,8 +132,9 @@ class ExplorePanel(Panel):
             exploration = explore(samples, columns, rows, left_out, Stage(progress, 0, 0.6))
             return ExploreSections(
                 exploration=exploration,
+                target=target,
                 summary=summary_section(exploration, Stage(progress, 0.6, 0.9)),
-                correlation=correlation_section(exploration),
+                correlation=correlation_section(exploration, target),
                 components=components_section(exploration),
                 outliers=outliers_section(exploration),
             )
@@ -125,7 +152,7 @@ class ExplorePanel(Panel):
         def sheets() -> list[ReportSheet]:
             correlation = replace(result.correlation, charts=(scatter,) if scatter else ())
             by_site = column_section(result.exploration, place)
-            sections = result.summary, by_site, correlation, result.components, result.outliers
+            sections = correlation, result.summary, by_site, result.components, result.outliers
             return [sheet for section in sections for sheet in section_sheets(section)]
 
         self.export_sheets(TITLE, sheets)
@@ -145,7 +172,7 @@ class ExplorePanel(Panel):
 
     def _stopped(self) -> None:
         self._stale = True
-        self._show_only(tr("Stopped. Come back to this page to start again."))
+        self._show_only(tr("Stopped. Open this page again to restart."))
 
     def _show_only(self, text: str) -> None:
         """What is on the tabs belongs to an earlier choice."""
@@ -159,16 +186,33 @@ class ExplorePanel(Panel):
         self.tabs.show()
         self._set_result(result)
         self.summary.show_section(result.summary)
-        self.components.show_section(result.components)
-        fill_combo(self.column, {each.name: each.heading.title for each in exploration.columns})
+        self.components.show_components(exploration, result.components, result.target)
+        titles = {each.name: each.heading.title for each in exploration.columns}
+        chosen = self.column.currentData()
+        fill_combo(self.column, titles, chosen if chosen in titles else exploration.columns[result.target or 0].name)
         self._show_column()
-        self._pearson.setText(result.correlation.summary)
-        labels = [each.heading.label for each in exploration.columns]
-        self.heat_map.show_values(exploration.correlations.r, labels, partial(pair_text, exploration))
-        names = [each.name for each in exploration.columns]
-        last_pair = [names.index(name) for name in self._pair if name in names]
-        across, down = last_pair if len(last_pair) == 2 else exploration.correlations.strongest_pair
-        self._show_pair(across, down)
+        self.finding.setText(result.correlation.summary)
+        self.all_columns.setText(trn("Show &all {count} column", "Show &all {count} columns", len(titles)))
+        self.all_columns.setVisible(len(titles) > MOST_IN_HEAT_MAP)
+        self._show_heat_map()
+
+    def _show_heat_map(self) -> None:
+        """Shows every column, or on a wide sheet those that bear most on the finding, so that each can be named."""
+        if not self.result:
+            return
+        exploration = self.result.exploration
+        found = self.result.correlation.pair
+        most = len(exploration.columns) if self.all_columns.isChecked() else MOST_IN_HEAT_MAP
+        mapped = self._mapped = closest_columns(exploration, found, most)
+        headings = [exploration.columns[place].heading for place in mapped]
+        self.heat_map.show_values(
+            exploration.correlations.r[np.ix_(mapped, mapped)],
+            [heading.short_name for heading in headings],
+            lambda across, down: pair_text(exploration, mapped[across], mapped[down]),
+        )
+        names = [heading.name for heading in headings]
+        picked = [names.index(name) for name in self._pair if name in names]
+        self._plot_pair(*(picked if len(picked) == 2 else np.searchsorted(mapped, found or (0, 0)).tolist()))
 
     def _show_column(self) -> None:
         if result := self.result:
@@ -179,10 +223,62 @@ class ExplorePanel(Panel):
 
     def _show_pair(self, across: int, down: int) -> None:
         if self.result:
-            exploration = self.result.exploration
-            self._pair = exploration.columns[across].name, exploration.columns[down].name
-            self.heat_map.mark(across, down)
-            self.scatter.show_chart(scatter_chart(exploration, across, down))
+            self._pair = tuple(self.result.exploration.columns[self._mapped[place]].name for place in (across, down))
+            self._plot_pair(across, down)
+
+    def _plot_pair(self, across: int, down: int) -> None:
+        assert self.result
+        self.heat_map.mark(across, down)
+        self.scatter.show_chart(scatter_chart(self.result.exploration, self._mapped[across], self._mapped[down]))
+
+
+class ComponentsTab(QWidget):
+    """The principal components in a cube that can be turned, or as flat charts."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._shown: tuple[Exploration, Section] | None = None
+        self.view = SectionView()
+        self.figure = combo({SPACE: tr("Three components in 3D"), FLAT: tr("Variance, influence and scores")})
+        self.colored_by = combo()
+        self.turn = QSlider(Qt.Orientation.Horizontal)
+        self.turn.setRange(0, 360)
+        self.turn.setValue(USUAL_TURN_DEGREES)
+        self.turn.setSingleStep(TURN_STEP_DEGREES)
+        self.turn.setMinimumWidth(160)
+        self._for_space = (
+            holder(row(caption(tr("Color &by"), self.colored_by), self.colored_by)),
+            holder(row(caption(tr("Rotat&e"), self.turn), self.turn)),
+        )
+        self._controls = holder(flow(row(caption(tr("Sho&w"), self.figure), self.figure), *self._for_space))
+        layout = column(self._controls, self.view)
+        layout.setStretchFactor(self.view, 1)
+        self.setLayout(layout)
+        for changed in (self.figure.currentIndexChanged, self.colored_by.currentIndexChanged, self.turn.valueChanged):
+            changed.connect(self._draw)
+
+    def show_components(self, exploration: Exploration, section: Section, target: int | None) -> None:
+        """Shows the components, with the samples colored by `target` until the user picks another column."""
+        self._shown = exploration, section
+        titles = {each.name: each.heading.title for each in exploration.columns}
+        chosen = self.colored_by.currentData()
+        fill_combo(self.colored_by, titles, chosen if chosen in titles else exploration.columns[target or 0].name)
+        self._draw()
+
+    def _draw(self) -> None:
+        if self._shown is None:
+            return
+        exploration, section = self._shown
+        has_three = exploration.components.loadings.shape[1] == 3
+        in_space = has_three and self.figure.currentData() == SPACE
+        self._controls.setVisible(has_three)
+        for widget in self._for_space:
+            widget.setVisible(in_space)
+        if in_space:
+            turn = self.turn.value()
+            charts = loadings_space(exploration, turn), scores_space(exploration, self.colored_by.currentIndex(), turn)
+            section = replace(section, charts=charts)
+        self.view.show_section(section)
 
 
 class OutliersTab(QWidget):
@@ -193,12 +289,12 @@ class OutliersTab(QWidget):
         self._workspace = workspace
         self._result: ExploreSections | None = None
         self._line = 0
-        self.view = SectionView()
+        self.view = SectionView(tables_open=True)
         self.view.chart_added.connect(lambda chart: offer_in_chart(workspace, chart))
-        self.leave_button = button(tr("&Leave out the selected"), lambda: self._leave_out(self._selected()))
-        self.return_button = button(tr("&Put the selected back"), lambda: self._put_back(self._selected()))
-        self.leave_all_button = button(tr("Leave &all out"), lambda: self._leave_out(self._listed()))
-        self.return_all_button = button(tr("Put all &back"), lambda: self._put_back(self._listed()))
+        self.leave_button = button(tr("&Leave out selected"), lambda: self._leave_out(self._selected()))
+        self.return_button = button(tr("&Put back selected"), lambda: self._put_back(self._selected()))
+        self.leave_all_button = button(tr("Leave out &all"), lambda: self._leave_out(self._listed()))
+        self.return_all_button = button(tr("Put &back all"), lambda: self._put_back(self._listed()))
         self._buttons = self.leave_button, self.return_button, self.leave_all_button, self.return_all_button
         layout = column(row(*self._buttons, STRETCH), self.view)
         layout.setStretchFactor(self.view, 1)

@@ -28,12 +28,14 @@ class SearchPage(StudyPage):
         self._searched_samples: Samples | None = None
         self._searched_recipe: Recipe | None = None
         self.use_button = button(use_text, self._use)
-        self.use_button.setToolTip(tip(tr("Trains a model this way, and compares it with the one in use first.")))
+        self.use_button.setToolTip(
+            tip(tr("Trains a model with this choice and compares it with the current model before switching."))
+        )
         self.tools.insertWidget(0, self.use_button)
         self.switches: dict[str, QCheckBox] = {}
         for option in (each for each in OPTIONS if each.name in SWITCHES):
             box = QCheckBox(SWITCHES[option.name])
-            box.setToolTip(tip(sentences(option.help, tr("The papers' methods, as published, do without it."))))
+            box.setToolTip(tip(sentences(option.help, tr("The published methods don't use this."))))
             box.clicked.connect(partial(self._switch, option.name))
             self.switches[option.name] = box
         workspace.models_changed.connect(self._forget_model_in_use)

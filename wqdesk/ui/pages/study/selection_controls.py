@@ -17,13 +17,14 @@ from wqdesk.engine.studies.selection.selection import FeatureSelection, Search, 
 from wqdesk.engine.training.recipe import Recipe
 from wqdesk.ui.pages.study.study_page import worded
 from wqdesk.ui.widgets.basic import caption, combo, label, row, tip
+from wqdesk.ui.widgets.flow import flow
 from wqdesk.ui.widgets.section_view import SectionView
 
 ALL_METHODS = "all"
-SIZES_HELP = tr("How many inputs a set may have, such as 4 or 3-5. Empty means 3 to 5, or any number if there are few.")
+SIZES_HELP = tr("Enter a number such as 4, or a range such as 3 to 5. Left blank, a short list is tried in every size.")
 FULL_HELP = tr(
-    "The exhaustive search is a race: it screens every set cheaply, and scores only the most promising with the "
-    "model. Tick this to score them all, on every training sample, which takes far longer."
+    "Normally the exhaustive search screens every subset quickly and runs the model only on the most promising. "
+    "Check this to run the model on all of them, which takes much longer."
 )
 
 
@@ -31,15 +32,15 @@ class SelectionControls(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.method = combo({ALL_METHODS: tr("All four methods"), **METHOD_TITLES})
-        self.sizes = QLineEdit(placeholderText=tr("usual"))
+        self.sizes = QLineEdit(placeholderText=tr("3 to 5"))
         self.sizes.setMaximumWidth(70)
         self.sizes.setToolTip(tip(SIZES_HELP))
-        self.full = QCheckBox(tr("Score every set in full"))
+        self.full = QCheckBox(tr("Fully score every subset"))
         self.full.setToolTip(tip(FULL_HELP))
         self.method.currentIndexChanged.connect(lambda: self.full.setEnabled(EXHAUSTIVE in self._methods))
         method_caption = caption(tr("&Choose by"), self.method)
-        sizes_caption = caption(tr("&Inputs in a set"), self.sizes)
-        self.setLayout(row(method_caption, self.method, sizes_caption, self.sizes, self.full))
+        sizes_caption = caption(tr("&Inputs per subset"), self.sizes)
+        self.setLayout(flow(row(method_caption, self.method), row(sizes_caption, self.sizes), self.full))
 
     @property
     def _methods(self) -> tuple[str, ...]:
@@ -78,4 +79,6 @@ class ChosenInputs:
             return
         self.names = self._selection.names(sorted(inputs))
         labels = listed(self._selection.labels(inputs))
-        self.label.setText(tr("Chosen: {inputs}. Click a set to choose it instead.", inputs=labels))
+        self.label.setText(
+            tr("Selected inputs: {inputs}. To select others, click their row in a table.", inputs=labels)
+        )

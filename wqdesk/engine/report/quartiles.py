@@ -1,0 +1,25 @@
+"""Coloring points by the quartile of a value."""
+
+import numpy as np
+
+from wqdesk.engine.core.arrays import Bools, Floats
+from wqdesk.engine.core.text import format_number, tr
+from wqdesk.engine.core.tone import Tone
+from wqdesk.engine.report.colours import TONES
+
+QUARTILE_COLORS = ("#A8CDE8", "#5FA3D4", "#2C6DB0", "#12305E")
+PointClass = tuple[str, Bools, str]
+"""A name for the legend, which points it holds, and their color."""
+
+
+def quartile_classes(values: Floats) -> list[PointClass]:
+    """Returns the classes that hold any value: first the blanks, then each quartile, named by its range."""
+    known = ~np.isnan(values)
+    classes: list[PointClass] = [] if known.all() else [(tr("No result"), ~known, TONES[Tone.MUTED])]
+    quartiles = np.searchsorted(np.quantile(values[known], [0.25, 0.5, 0.75]), values) if known.any() else values
+    for quartile, color in enumerate(QUARTILE_COLORS):
+        if (chosen := known & (quartiles == quartile)).any():
+            low, high = float(values[chosen].min()), float(values[chosen].max())
+            name = format_number(low) if low == high else tr("{low} to {high}", low=low, high=high)
+            classes.append((name, chosen, color))
+    return classes
