@@ -9,10 +9,10 @@ from simulated import run_verb, saved
 def survey(capsys, tmp_path):
     """Runs the verb on one sample at each site, and returns the sites in the sheet's order with the notices' codes."""
 
-    def run(columns, test, standard, *more):
+    def run(columns, test, standard, *more, day="2024-05-21"):
         table = pd.DataFrame(columns)
         names = [f"Site {chr(65 + place)}" for place in range(len(table))]
-        file = saved(table.assign(Date="2024-05-21", Site=names), tmp_path / "river.csv")
+        file = saved(table.assign(Date=day, Site=names), tmp_path / "river.csv")
         found = run_verb(capsys, "sites", file, "--test", test, "--grades", standard, *more)
         return pd.DataFrame(found["sites"]).sort_values("site"), {notice["code"] for notice in found["notices"]}
 
@@ -40,13 +40,26 @@ def test_means_are_graded_in_the_standards_unit(survey, standard, header, values
 
 
 def test_the_overall_grade_is_the_worst_and_only_the_right_cod_counts(survey):
-    sites, codes = survey({"BOD5": [1, 1, 1], "COD": [1, 6, 30]}, "BOD5", "korea-rivers")
+    sites, codes = survey({"BOD5": [1, 1, 1], "COD": [1, 6, 30]}, "BOD5", "korea-rivers", day="2015-12-31")
     assert sites["overall_grade"].tolist() == ["Ia", "III", "VI"] and "method_assumed" in codes
     for header, more in (("CODCr", ()), ("COD", ("--dichromate-cod",))):
-        sites, codes = survey({"BOD5": [1, 1, 1], header: [1, 6, 30]}, header, "korea-rivers", *more)
+        sites, codes = survey({"BOD5": [1, 1, 1], header: [1, 6, 30]}, header, "korea-rivers", *more, day="2015-12-31")
         assert sites["grade"].isna().all() and set(sites["overall_grade"]) == {"Ia"} and "not_graded" in codes
     sites, _ = survey({"BOD5": [1, 1, 1], "NH4-N": [0.1, 1.2, 3]}, "BOD5", "china-rivers")
     assert sites["overall_grade"].tolist() == ["I", "IV", "worse than V"]
+
+
+@pytest.mark.parametrize(
+    ("standard", "header", "value", "own", "overall"),
+    [
+        ("korea-rivers", "CODMn (mg/L)", 30, "VI", "Ia"),
+        ("china-lakes", "TN (mg/L)", 3, "worse than V", "I"),
+        ("china-rivers", "Fecal coliforms (cfu/L)", 50_000, "worse than V", "I"),
+    ],
+)
+def test_some_tests_are_graded_apart_from_the_overall_grade(survey, standard, header, value, own, overall):
+    sites, codes = survey({"BOD5": [1] * 3, header: [value] * 3}, header, standard, day="2016-01-01")
+    assert (set(sites["grade"]), set(sites["overall_grade"])) == ({own}, {overall}) and "graded_apart" in codes
 
 
 def test_the_verb_gives_a_years_means_and_the_whole_records_trend(capsys, tmp_path):
@@ -73,6 +86,7 @@ def test_the_verb_gives_a_years_means_and_the_whole_records_trend(capsys, tmp_pa
     words = [
         cell for line in openpyxl.load_workbook(tmp_path / "report.xlsx").worksheets[0].values for cell in line if cell
     ]
-    assert any("getting worse: Up" in str(cell) for cell in words) and "The main changes for the worse" in words
+    assert words[0] == "river: water quality, 2023" and "Largest increases in average BOD5" in words
+    assert any("Over 2019–2024" in str(cell) and "increasing at 1 of 2 sites" in str(cell) for cell in words)
     assert "No site has" in run_verb(capsys, "sites", file, "--test", "BOD5", "--period", 1999)
     assert "not read as" in run_verb(capsys, "sites", file, "--test", "Site")

@@ -1,3 +1,4 @@
+import numpy as np
 import pandas as pd
 import pytest
 from driving import column_texts
@@ -41,9 +42,24 @@ def test_a_bound_and_an_unknown_flow_unit_are_said():
     samples = two_sites("Flow", ">300")
     cod = series_of(samples)[0]
     section = ranking_section(cod, 30, flow_columns(samples, cod.heading)[0])
-    assert column_texts(section.tables[0], "Measured mean") == [">450", "100"]
+    assert column_texts(section.tables[0], "Measured average") == [">450", "100"]
     assert {"above_range", "flow_unit"} < {notice.code for notice in section.notices}
     assert not any("kg/d" in field.name for field in section.tables[1].fields)
+
+
+def test_a_rank_that_rests_on_one_sample_says_so():
+    cod = series_of(two_sites())[0]
+    section = ranking_section(cod, np.inf, None)
+    assert section.summary.startswith("COD is highest at Old: 900 mg/L (one measured sample only).")
+    assert column_texts(section.tables[0], "Note") == ["1 sample only", "", "1 sample only"]
+    assert section.charts[0].categories == ("Old (1 sample)", "Brook", "Main (1 sample)")
+    assert section.notices[0].text.startswith("2 of 3 sites are ranked on a single sample.")
+
+
+def test_a_site_with_nothing_detected_has_the_same_average_as_on_the_other_tabs():
+    table = pd.DataFrame({"Date": "2025-03-01", "Site": ["A", "B", "C"], "BOD5 (mg/L)": ["<3", "<3", "2"]})
+    section = ranking_section(series_of(samples_of(table))[0], 30, None)
+    assert column_texts(section.tables[0], "Measured average") == ["2.00", "<3.00", "<3.00"]
 
 
 def test_close_estimates_share_ranks_and_are_marked():
@@ -55,4 +71,4 @@ def test_close_estimates_share_ranks_and_are_marked():
     ranked = ranking_section(series, LATEST, None).tables[0]
     assert column_texts(ranked, "Could rank") == ["1 to 2", "1 to 2", "3", "4"]
     assert column_texts(ranked, "Samples") == ["1 estimated"] * 3 + ["1 measured"]
-    assert column_texts(ranked, "Measured mean") == ["", "", "", "5.00"]
+    assert column_texts(ranked, "Measured average") == ["", "", "", "5.00"]

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy import stats
 from simulated import samples_of
 
-from wqdesk.engine.sites.seasonal_kendall import benjamini_hochberg, seasonal_kendall
+from wqdesk.engine.sites.seasonal_kendall import benjamini_hochberg, p_values_of, seasonal_kendall
 from wqdesk.engine.sites.trends import Trend, site_trends
 
 # US EPA (2009), Statistical Analysis of Groundwater Monitoring Data at RCRA Facilities: Unified Guidance, example
@@ -33,10 +33,27 @@ def trends_of(by_site, start="2010-01-01", every="MS"):
 def test_the_published_example_is_reproduced():
     values = np.array(list(EPA_EXAMPLE.values())).T[None]
     test = seasonal_kendall(values, values, np.array(list(EPA_EXAMPLE)))
-    assert test.z()[0] == pytest.approx(5.1849514) and test.slope[0] == pytest.approx(0.06)
+    assert test.z(test.variance)[0] == pytest.approx(5.1849514) and test.slope[0] == pytest.approx(0.06)
     assert test.score[0] / test.pairs[0] == pytest.approx(0.9722222)
-    found = trends_of({"Well": np.concatenate(list(EPA_EXAMPLE.values()))}, "1983-01-01").iloc[0]
-    assert found["trend"] == Trend.RISING and found["slope"] == pytest.approx(0.06)
+
+
+@given(st.lists(st.lists(st.sampled_from([1.0, 2.0, 3.0, np.nan]), min_size=3, max_size=3), min_size=2, max_size=5))
+def test_the_variance_by_years_is_that_of_every_order_of_whole_years(years):
+    orders = np.array(list(itertools.permutations(years))).transpose(0, 2, 1)
+    test = seasonal_kendall(orders, orders, np.arange(len(years)))
+    assert test.variance_by_years == pytest.approx(np.full(len(orders), test.score.var()))
+
+
+@pytest.mark.parametrize(("correlation", "yearly_effect"), [(0, 0.7), (0.8, 0)])
+def test_wet_years_and_long_spells_seldom_pass_for_trends(correlation, yearly_effect):
+    random = np.random.default_rng(2)
+    noise = random.normal(size=(120, 500))
+    for month in range(1, 120):
+        noise[month] = correlation * noise[month - 1] + (1 - correlation**2) ** 0.5 * noise[month]
+    values = (noise + np.repeat(random.normal(0, yearly_effect, (10, 500)), 12, 0)).reshape(10, 12, 500).T
+    test = seasonal_kendall(values, values, np.arange(10))
+    assert (test.p_values(test.variance) < 0.05).mean() > 0.2
+    assert (p_values_of(test, values, np.arange(10))[1] < 0.05).mean() < 0.07
 
 
 @given(st.lists(st.tuples(st.integers(1, 4), st.booleans()), min_size=2, max_size=5))
@@ -79,6 +96,7 @@ def test_seasons_and_lingering_weather_make_few_false_discoveries():
 
 
 def test_a_short_record_says_so_and_a_quarterly_one_is_tested():
-    assert trends_of({"New": np.arange(1.0, 25)})["trend"][0] == Trend.TOO_SHORT
+    assert trends_of({"Four years": np.arange(1.0, 49)})["trend"][0] == Trend.TOO_SHORT
+    assert trends_of({"Five years": np.arange(1.0, 61)})["trend"][0] == Trend.RISING
     rising = np.arange(1.0, 25) + np.random.default_rng(0).random(24)
     assert trends_of({"Quarterly": rising.round(2)}, every="95D")["trend"][0] == Trend.RISING

@@ -1,4 +1,5 @@
 import datetime as dt
+import json
 import re
 
 import numpy as np
@@ -48,13 +49,56 @@ def point_at(chart, x, y):
     return spot
 
 
+def test_it_opens_on_what_changed_and_a_listed_site_opens_its_history(app, river):
+    assert river.finding.text().startswith(
+        "Sites worse than grade III overall: 1 of 3 in 2023, against 1 of 2 in 2022."
+    )
+    assert "The largest increase was at Mill" in river.finding.text() and coloured_pixels(river.summary.chart)
+    _, changes, trends = river.summary.tables
+    assert (
+        column_texts(trends.table, "Years") == ["2018–2023"]
+        and float(column_texts(trends.table, "Trend p-value")[0]) < 0.05
+    )
+    changes.go_to(0)
+    QTest.keyClick(changes, Qt.Key.Key_Return)
+    app.settle()
+    assert river.overview.isVisible() and river.overview.history.chart.title.startswith("Mill")
+
+
+def test_an_outline_is_drawn_behind_the_map_kept_printed_and_removed(app, river, tmp_path):
+    file = tmp_path / "river.geojson"
+    file.write_text("{}")
+    app.will_choose(file)
+    app.click(river.outline_button)
+    assert "outline_invalid" in app.codes() and river.summary.chart.chart.outline is None
+
+    file.write_text(json.dumps({"type": "LineString", "coordinates": [[127, 36], [127.2, 36.3], [127.4, 36.2]]}))
+    app.click(river.outline_button)
+    file.unlink()
+    river.invalidate()
+    app.settle()
+    assert river.summary.chart.chart.outline[1].tolist() == [127.2, 36.3]
+    app.will_choose(tmp_path / "report.xlsx")
+    app.click(river.export_button)
+    assert 127.4 in {
+        cell for line in openpyxl.load_workbook(tmp_path / "report.xlsx")["Chart data"].values for cell in line
+    }
+    app.click(river.outline_button)
+    assert river.summary.chart.chart.outline is None
+
+
 def test_each_site_has_its_grade_trend_and_history(app, river):
+    river.tabs.setCurrentIndex(View.SITES)
+    app.settle()
     overview = river.overview
     table = overview.table.table
     assert column_texts(table, "Site") == ["Mill", "Weir", "Spring"]
-    assert column_texts(table, "Grade") == ["V", "II", "Ia"] and column_texts(table, "Overall") == ["V", "III", "III"]
-    assert column_texts(table, "Trend") == ["Rising", "Record too short", "No clear trend"]
-    assert "getting worse: Mill" in overview.summary.text()
+    assert column_texts(table, "BOD5 grade") == ["V", "II", "Ia"] and column_texts(table, "Overall") == [
+        "V",
+        "III",
+        "III",
+    ]
+    assert column_texts(table, "Long-term") == ["Increasing", "Record too short", "No clear trend"]
     assert [text.split()[0] for text in column_texts(overview.grades.table, "5 years")] == ["IV", "IV", "III"]
 
     overview.table.sortByColumn(2, Qt.SortOrder.AscendingOrder)
@@ -64,7 +108,7 @@ def test_each_site_has_its_grade_trend_and_history(app, river):
 
     app.workspace.set_limits([Limit(2, "BOD5")])
     app.settle()
-    assert column_texts(overview.table.table, "Results beyond") == ["12", "12", "0"]
+    assert column_texts(overview.table.table, "Exceedances") == ["12", "12", "0"]
     assert overview.history.chart.series[-1].name == "Limit 2 mg/L" and coloured_pixels(overview.history)
 
 
@@ -72,7 +116,7 @@ def test_a_site_is_chosen_on_the_map_and_a_point_is_left_out_from_its_plot(app, 
     overview = river.overview
     river.tabs.setCurrentIndex(View.MAP)
     app.settle()
-    assert [series.name for series in overview.map.chart.series] == ["Ia", "II", "V"]
+    assert [series.name for series in overview.map.chart.series] == ["III fair", "V poor"]
     QTest.mouseClick(overview.map.canvas.viewport(), Qt.MouseButton.LeftButton, pos=point_at(overview.map, 127.3, 36.3))
     app.settle()
     assert overview.history.chart.title.startswith("Spring")
@@ -87,18 +131,20 @@ def test_a_site_is_chosen_on_the_map_and_a_point_is_left_out_from_its_plot(app, 
 
 def test_the_report_is_one_page_and_follows_the_filter(app, river, tmp_path):
     app.filter(["Mill", "Weir"], last_day=dt.date(2021, 12, 31), first_day=dt.date(2018, 1, 1))
-    assert column_texts(river.overview.table.table, "Site") == ["Mill"]
+    assert column_texts(river.result.sites, "Site") == ["Mill"]
     for name in ("report.pdf", "report.xlsx"):
         app.will_choose(tmp_path / name)
         app.click(river.export_button)
     assert len(re.findall(rb"/Type /Page\b", (tmp_path / "report.pdf").read_bytes())) == 1
     book = openpyxl.load_workbook(tmp_path / "report.xlsx")
     words = " ".join(str(cell) for sheet in book for line in sheet.values for cell in line)
-    assert "Filtered: Mill and Weir; 2018-01-01 to 2021-12-31." in words and "Spring" not in words
+    assert app.window.panel("sites").sample_filter.text in words and "Spring" not in words
 
 
 def test_sites_are_ranked_by_estimates_and_by_load(trained):
     page = trained.page("sites")
+    page.tabs.setCurrentIndex(View.SITES)
+    trained.settle()
     assert any(series.ranges for series in page.overview.history.chart.series)
     page.tabs.setCurrentIndex(View.RANKING)
     trained.settle()

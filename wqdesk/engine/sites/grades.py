@@ -1,5 +1,6 @@
 """Grades by a standard for surface water: each test's from its mean, and a site's from its worst test."""
 
+import datetime as dt
 import re
 import tomllib
 from dataclasses import dataclass, replace
@@ -10,8 +11,8 @@ import pandas as pd
 
 from wqdesk.engine.core.arrays import Bools, Floats, Ints
 from wqdesk.engine.core.folders import resource
-from wqdesk.engine.core.notice import Notice
-from wqdesk.engine.prediction.not_results import screen_column
+from wqdesk.engine.core.notice import Notice, UserError
+from wqdesk.engine.core.text import listed, tr
 from wqdesk.engine.samples.columns import ABOVE, Column
 from wqdesk.engine.samples.matching import Match, match_limit
 from wqdesk.engine.samples.samples import Samples
@@ -32,6 +33,8 @@ class Criterion:
     at_least: tuple[float, ...] = ()
     at_most: tuple[float, ...] = ()
     unstated: str = ""
+    apart_from: dt.date | None = None
+    """From this day the test is graded apart, and has no part in the overall grade."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,8 @@ class GradedTest:
     change: tuple[float, float]
     """The factor and the offset from the column's unit to the standard's."""
     method_is_assumed: bool
+    is_apart: bool
+    """It has a grade of its own, but no part in the overall grade."""
 
     def grades(self, values: Floats, signs: Ints) -> Ints:
         """Returns the grade of each value, which is in the column's unit. "More than" a bound does not keep it."""
@@ -72,9 +77,13 @@ class Grading:
     refusals: tuple[Notice, ...]
     """Why a column that comes close to one of the standard's tests is not graded."""
 
-    def screened(self, samples: Samples) -> "Grading":
-        """Returns it without the numbers that are not results, such as zeros for "not run"."""
-        tests = (replace(test, column=screen_column(samples, test.column).for_limits) for test in self.tests)
+    def as_of(self, day: dt.date | None) -> "Grading":
+        """Returns it by the rule that held on a day. With no day, by the present rule."""
+        day = day or dt.date.max
+        tests = (
+            replace(test, is_apart=test.criterion.apart_from is not None and test.criterion.apart_from <= day)
+            for test in self.tests
+        )
         return replace(self, tests=tuple(tests))
 
     def test_named(self, column_name: str) -> GradedTest | None:
@@ -88,11 +97,8 @@ class SiteGrades:
     means: pd.DataFrame
     signs: pd.DataFrame
     grades: pd.DataFrame
-
-    @property
-    def overall(self) -> Ints:
-        """Returns each site's worst grade."""
-        return np.asarray(self.grades.to_numpy(int).max(axis=1, initial=UNGRADED))
+    overall: Ints
+    """Each site's worst grade, among the tests that are not graded apart."""
 
 
 @cache
@@ -110,12 +116,23 @@ def standards() -> dict[str, Standard]:
                     at_least=tuple(test.get("at_least", ())),
                     at_most=tuple(test.get("at_most", ())),
                     unstated=test.get("unstated", ""),
+                    apart_from=dt.date.min if test.get("apart") else test.get("apart_from"),
                 )
                 for test in entry["tests"]
             ),
         )
         for key, entry in tomllib.loads(resource("grades.toml").read_text(encoding="utf-8")).items()
     }
+
+
+def standard_named(key: str) -> Standard:
+    """Returns a standard, or raises a UserError that lists them."""
+    if key not in standards():
+        text = tr(
+            "There is no standard “{name}”. The standards are {names}.", name=key, names=listed(list(standards()))
+        )
+        raise UserError("bad_setting", text)
+    return standards()[key]
 
 
 def likely_standard(samples: Samples) -> str:
@@ -136,7 +153,8 @@ def grading_for(samples: Samples, standard: Standard, assume_method: bool = True
         assumed = _unstated_match(samples, criterion, match) if assume_method else None
         found = assumed or match
         if found.heading:
-            tests.append(GradedTest(criterion, columns[found.heading.name], found.change, assumed is not None))
+            is_apart = criterion.apart_from is not None
+            tests.append(GradedTest(criterion, columns[found.heading.name], found.change, bool(assumed), is_apart))
         elif match.problem:
             problems.append((match.problem, match.question.columns if match.question else (match.problem.column,)))
     graded = {test.column.name for test in tests}
@@ -156,7 +174,9 @@ def grade_sites(samples: Samples, grading: Grading, among: Bools) -> SiteGrades:
         signs[name] = own["sign"]
         grades[name] = test.grades(own["mean"].to_numpy(), own["sign"].to_numpy())
     sites = pd.RangeIndex(len(samples.site_names))
-    return SiteGrades(pd.DataFrame(means, sites), pd.DataFrame(signs, sites), pd.DataFrame(grades, sites))
+    counted = [grades[test.column.name] for test in grading.tests if not test.is_apart]
+    overall = np.max([np.full(len(sites), UNGRADED), *counted], axis=0)
+    return SiteGrades(pd.DataFrame(means, sites), pd.DataFrame(signs, sites), pd.DataFrame(grades, sites), overall)
 
 
 def _unstated_match(samples: Samples, criterion: Criterion, match: Match) -> Match | None:

@@ -9,6 +9,8 @@ import pandas as pd
 from wqdesk.engine.compliance.series import day_keys, results_of
 from wqdesk.engine.core.arrays import Bools, Floats, Ints
 from wqdesk.engine.models.transforms import Variable
+from wqdesk.engine.quality.queries import Change
+from wqdesk.engine.quality.review import table_queries
 from wqdesk.engine.samples.columns import ABOVE, BELOW, EXACT, Column
 from wqdesk.engine.samples.sample_filter import SampleFilter
 from wqdesk.engine.samples.samples import Samples
@@ -18,7 +20,7 @@ ONE_DAY = dt.timedelta(1)
 
 @dataclass(frozen=True)
 class Span:
-    """Whole years that end on a day."""
+    """Whole years that end on the last day of a month."""
 
     last_day: dt.date
     years: int = 1
@@ -29,15 +31,37 @@ class Span:
 
     @property
     def first_day(self) -> dt.date:
-        return self.previous.last_day + ONE_DAY
+        next_month = np.datetime64(self.last_day, "M") + 1
+        return dt.date.fromisoformat(f"{next_month - 12 * self.years}-01")
 
     @property
     def previous(self) -> "Span":
         """Returns the span of the same length that comes just before."""
-        return Span((pd.Timestamp(self.last_day) - pd.DateOffset(years=self.years)).date(), self.years)
+        return Span(self.first_day - ONE_DAY, self.years)
+
+    @property
+    def as_filter(self) -> SampleFilter:
+        return SampleFilter(first_day=self.first_day, last_day=self.last_day)
 
     def holds(self, samples: Samples) -> Bools:
-        return SampleFilter(first_day=self.first_day, last_day=self.last_day).keeps_dates(samples.dates)
+        return self.as_filter.keeps_dates(samples.dates)
+
+
+def latest_day(samples: Samples, among: Bools) -> dt.date | None:
+    """Returns the day on which "the last 12 months" and the like end: the latest whose date has no open query."""
+    dated = among & ~np.isnat(samples.dates)
+    believed = dated.copy()
+    for query in table_queries(samples):
+        if query.proposal.change is Change.DATE:
+            believed[query.rows] = False
+    dates = samples.dates[believed if believed.any() else dated]
+    return dates.max().astype("datetime64[D]").item() if len(dates) else None
+
+
+def latest_span(samples: Samples, among: Bools, years: int = 1) -> Span | None:
+    """Returns the years that end with the month of the latest of these samples, or None if none has a date."""
+    day = latest_day(samples, among)
+    return Span(pd.Period(day, "M").end_time.date(), years) if day else None
 
 
 def daily_means(samples: Samples, rows: Ints, values: Floats) -> pd.Series:
@@ -46,11 +70,12 @@ def daily_means(samples: Samples, rows: Ints, values: Floats) -> pd.Series:
     return frame.groupby(["site", "day"])["value"].mean()
 
 
-def site_means(samples: Samples, column: Column, among: Bools) -> pd.DataFrame:
+def site_means(samples: Samples, column: Column, among: Bools, factors: Floats | None = None) -> pd.DataFrame:
     """Returns `mean`, `sign` and `results` for each site code, with each day's results averaged first.
 
     A non-detect counts as half its limit. Where nothing was detected, half would claim a cleanness that was never
     measured, so the mean is "less than" that of the limits. With a result above the range it is "more than".
+    `factors` turn each sample's concentration into a load.
     """
     rows = np.flatnonzero(among & column.has_value)
     sites = samples.site_codes[rows]
@@ -61,6 +86,7 @@ def site_means(samples: Samples, column: Column, among: Bools) -> pd.DataFrame:
     any_above = np.bincount(sites, qualifiers == ABOVE, site_count) > 0
     at_limits = Variable.of(column, nondetect_factor=1.0).numbers(column)[rows]
     values = np.where(none_detected[sites], at_limits, results_of(column)[rows])
+    values = values if factors is None else values * factors[rows]
     means = daily_means(samples, rows, values).groupby("site").mean().reindex(range(site_count))
     signs = np.select([none_detected, any_above], [BELOW, ABOVE], EXACT).astype(np.int8)
     return pd.DataFrame({"mean": means, "sign": signs, "results": results})

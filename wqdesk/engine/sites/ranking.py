@@ -10,13 +10,14 @@ from wqdesk.engine.compliance.series import AnalyteSeries, results_of
 from wqdesk.engine.core.arrays import Floats, Ints
 from wqdesk.engine.core.progress import SILENT, Progress
 from wqdesk.engine.core.text import tr
-from wqdesk.engine.samples.columns import ABOVE, Column, Heading
+from wqdesk.engine.samples.columns import EXACT, Column, Heading
 from wqdesk.engine.samples.headings import unit_of
 from wqdesk.engine.samples.places import detail_of
 from wqdesk.engine.samples.sample_filter import SampleFilter
 from wqdesk.engine.samples.samples import Samples
 from wqdesk.engine.samples.units import conversion, quantity
-from wqdesk.engine.sites.means import daily_means
+from wqdesk.engine.sites.means import daily_means, latest_day, site_means
+from wqdesk.engine.sites.queried import queried_results
 
 LATEST = 0
 """In place of a number of days: each site's own latest day."""
@@ -70,9 +71,9 @@ def rank_sites(
 ) -> SiteRanking:
     """Ranks the sites over the last `days` that have a result or an estimate. With a flow, by load.
 
-    The frame has `name`, `mean` and `rank`; `measured_mean`, `lowest_day`, `highest_day` and `last_day`; the counts
-    `measured`, `estimated`, `above_range` and `unusual`; and, for once every result is in, `lower`, `upper`,
-    `best_rank`, `worst_rank` and `chance_first`.
+    The frame has `name`, `mean` and `rank`; `measured_mean` with its `sign`; `lowest_day`, `highest_day` and
+    `last_day`; the counts `measured`, `estimated`, `unusual` and `queried`; and, for once every result is in, `lower`,
+    `upper`, `best_rank`, `worst_rank` and `chance_first`.
     """
     samples = series.samples
     sample_filter = sample_filter or SampleFilter()
@@ -93,14 +94,16 @@ def rank_sites(
 
 def _recent_rows(series: AnalyteSeries, days: float, sample_filter: SampleFilter) -> Ints:
     samples = series.samples
-    usable = (series.measured | (series.model_of >= 0)) & sample_filter.keeps(samples) & ~samples.is_misdated
+    usable = (series.measured | (series.model_of >= 0)) & sample_filter.keeps(samples)
     rows = np.flatnonzero(usable)
     own_days = pd.Series(samples.days[rows])
-    if days == np.inf or own_days.isna().all():
+    last_day = latest_day(samples, usable)
+    if days == np.inf or last_day is None:
         return rows
     if days == LATEST:
         return rows[own_days == own_days.groupby(samples.site_codes[rows]).transform("max")]
-    return rows[own_days > own_days.max() - days]
+    last = np.datetime64(last_day).astype(np.int64)
+    return rows[own_days.between(last - days + 1, last)]
 
 
 def _totals(series: AnalyteSeries, rows: Ints, factors: Floats) -> pd.DataFrame:
@@ -114,14 +117,18 @@ def _totals(series: AnalyteSeries, rows: Ints, factors: Floats) -> pd.DataFrame:
     counts = {
         "measured": measured,
         "estimated": ~measured,
-        "above_range": series.qualifiers[rows] == ABOVE,
         "unusual": series.unusual[rows],
+        "queried": queried_results(samples, [series.column] if series.column else [])[rows],
     }
     sites = pd.DataFrame(counts).groupby(samples.site_codes[rows]).sum()
     sites["mean"] = daily_means(samples, rows, values).groupby("site").mean().round(10)
     sites["last_day"] = pd.Series(samples.days[rows]).groupby(samples.site_codes[rows]).max()
     measured_days = daily_means(samples, rows[measured], values[measured]).groupby("site")
-    return sites.join(measured_days.agg(measured_mean="mean", lowest_day="min", highest_day="max"))
+    sites = sites.join(measured_days.agg(lowest_day="min", highest_day="max"))
+    if series.column is None:
+        return sites.assign(measured_mean=np.nan, sign=EXACT)
+    means = site_means(samples, series.column, np.isin(np.arange(len(samples)), rows), factors)
+    return sites.join(means[["mean", "sign"]].rename(columns={"mean": "measured_mean"}))
 
 
 def _add_outlooks(

@@ -4,6 +4,7 @@ Every value is a range from low to high, so that a non-detect needs no stand-in.
 ranges do not overlap (Brown, Hollander and Korwar 1974), so a detection limit that falls makes no trend.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,14 +21,21 @@ class KendallTest:
     score: Floats
     """Kendall's S: the pairs of years that rise less those that fall, summed over the seasons."""
     variance: Floats
+    """Of the score, if every season of every year is independent."""
+    variance_by_years: Floats
+    """Of the score, if only whole years are independent (Hirsch and Slack 1984)."""
     pairs: Ints
     slope: Floats
     """The median change a year."""
 
-    def z(self, variance_factor: Floats | float = 1.0) -> Floats:
-        """Returns the normal score, with the correction for continuity."""
-        deviation = np.sqrt(self.variance * variance_factor)
+    def z(self, variance: Floats) -> Floats:
+        """Returns the normal score for a variance, with the correction for continuity."""
+        deviation = np.sqrt(variance)
         return np.asarray((self.score - np.sign(self.score)) / np.where(deviation > 0, deviation, np.inf))
+
+    def p_values(self, variance: Floats) -> Floats:
+        """Returns the two-sided p-value for a variance."""
+        return np.array([math.erfc(abs(z) / math.sqrt(2)) for z in self.z(variance).tolist()])
 
 
 def seasonal_kendall(low: Floats, high: Floats, years: Ints) -> KendallTest:
@@ -42,19 +50,31 @@ def seasonal_kendall(low: Floats, high: Floats, years: Ints) -> KendallTest:
     membership = np.eye(len(years), dtype=np.float32)
     balances = signs @ (membership[later] - membership[earlier])
     variance = (np.count_nonzero(signs, axis=(1, 2)) + (balances**2).sum((1, 2), dtype=float)) / 3
+    # The same over all orders of whole years, which adds the covariance of every two seasons.
+    by_years = ((signs.sum(1, dtype=float) ** 2).sum(1) + (balances.sum(1, dtype=float) ** 2).sum(1)) / 3
     slopes = (change / (years[later] - years[earlier])).reshape(len(low), -1)
     return KendallTest(
         score=signs.sum((1, 2), dtype=float),
         variance=variance,
+        variance_by_years=by_years,
         pairs=np.count_nonzero(~np.isnan(slopes), axis=1),
         slope=_row_medians(slopes),
     )
 
 
+def p_values_of(test: KendallTest, values: Floats, years: Ints) -> tuple[Floats, Floats]:
+    """Returns p-values that allow for spells of some months, and ones that also allow for wet and dry years.
+
+    The second take the larger of the two variances, since neither alone holds its level under both kinds of weather.
+    """
+    by_months = test.variance * serial_variance_factor(values, years, test.slope)
+    return test.p_values(by_months), test.p_values(np.maximum(by_months, test.variance_by_years))
+
+
 def serial_variance_factor(values: Floats, years: Ints, slope: Floats) -> Floats:
     """Returns how much wider the score's variance is because one season's result resembles the next.
 
-    It is (1 + r) / (1 - r), as in Yue and Wang (2004), for the rank correlation r of neighbouring seasons once the
+    It is (1 + r) / (1 - r), as in Yue and Wang (2004), for the rank correlation r of neighboring seasons once the
     slope and each season's own level are taken out.
     """
     import pandas as pd

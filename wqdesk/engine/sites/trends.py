@@ -13,10 +13,11 @@ from wqdesk.engine.core.threads import blocks
 from wqdesk.engine.models.transforms import Variable
 from wqdesk.engine.samples.columns import ABOVE, BELOW, EXACT, Column
 from wqdesk.engine.samples.samples import Samples
-from wqdesk.engine.sites.seasonal_kendall import benjamini_hochberg, seasonal_kendall, serial_variance_factor
+from wqdesk.engine.sites.seasonal_kendall import benjamini_hochberg, p_values_of, seasonal_kendall
 
-FALSE_DISCOVERY_RATE = 0.05
-LEAST_YEARS = 3
+SIGNIFICANCE_LEVEL = 0.05
+LEAST_YEARS = 5
+"""Four wet and dry years fall in rising or falling order one time in twelve, so they can show no trend at 5%."""
 LEAST_PAIRS = 10
 """Of results from the same season of two years. With fewer, even a steady rise could be chance."""
 LEAST_MONTHS_A_YEAR = 6
@@ -37,26 +38,29 @@ class Trend(IntEnum):
 
 
 def site_trends(samples: Samples, column: Column, among: Bools, progress: Progress = SILENT) -> pd.DataFrame:
-    """Returns `trend`, `slope` (a year), `p_value`, `discovery_rate` and `years` for each site code."""
+    """Returns each site's `trend`, `slope` (a year), `p_value`, `adjusted_p_value`, `first_year`, `last_year`."""
     results = _ranges(samples, column, among)
     months = results.groupby(["site", "year"])["month"].nunique().groupby("site")
     years = months.size()
     is_monthly = months.median() >= LEAST_MONTHS_A_YEAR
-    trends = pd.DataFrame(np.nan, pd.RangeIndex(len(samples.site_names)), ["score", "slope", "p_value"])
+    trends = pd.DataFrame(np.nan, pd.RangeIndex(len(samples.site_names)), ["score", "slope", "p_value", "p_by_months"])
     for season_count, sites in ((12, is_monthly), (4, ~is_monthly)):
         own = results[results["site"].isin(years.index[sites & (years >= LEAST_YEARS)])]
         if len(own):
             tested = _test(own, season_count, progress)
             trends.loc[tested.index] = tested
-    tested = trends["p_value"].dropna()
-    trends["discovery_rate"] = pd.Series(benjamini_hochberg(tested.to_numpy()), tested.index)
+    # Whole years are few, so their p-values are never small enough to survive a correction for many sites.
+    # That correction is therefore made by months, and a trend must pass it as well as its own site's test.
+    tested = trends["p_by_months"].dropna()
+    discovery_rates = pd.Series(benjamini_hochberg(tested.to_numpy()), tested.index).reindex(trends.index)
+    trends["adjusted_p_value"] = np.maximum(discovery_rates, trends["p_value"])
     trends["trend"] = np.select(
-        [trends["p_value"].isna(), trends["discovery_rate"] > FALSE_DISCOVERY_RATE, trends["score"] > 0],
+        [trends["p_value"].isna(), trends["adjusted_p_value"] > SIGNIFICANCE_LEVEL, trends["score"] > 0],
         [Trend.TOO_SHORT, Trend.STEADY, Trend.RISING],
         Trend.FALLING,
     )
-    trends["years"] = years.reindex(trends.index, fill_value=0)
-    return trends.drop(columns="score")
+    spans = (results["year"] + 1970).groupby(results["site"]).agg(first_year="min", last_year="max")
+    return trends.drop(columns=["score", "p_by_months"]).join(spans)
 
 
 def _ranges(samples: Samples, column: Column, among: Bools) -> pd.DataFrame:
@@ -92,9 +96,9 @@ def _test(results: pd.DataFrame, season_count: int, progress: Progress) -> pd.Da
     for block in blocks(len(sites), max(1, PAIRS_AT_ONCE // (season_count * math.comb(len(years), 2)))):
         progress.check()
         test = seasonal_kendall(grids["low"][block], grids["high"][block], years)
-        z = test.z(serial_variance_factor(grids["value"][block], years, test.slope))
-        p_values = [math.erfc(abs(each) / math.sqrt(2)) for each in z.tolist()]
-        part = pd.DataFrame({"score": test.score, "slope": test.slope, "p_value": p_values}, sites[block])
+        by_months, cautious = p_values_of(test, grids["value"][block], years)
+        columns = {"score": test.score, "slope": test.slope, "p_value": cautious, "p_by_months": by_months}
+        part = pd.DataFrame(columns, sites[block])
         parts.append(part[test.pairs >= LEAST_PAIRS])
     tested = pd.concat(parts)
     censored = results.groupby("site")["censored"].mean().reindex(tested.index)

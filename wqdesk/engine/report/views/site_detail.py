@@ -1,22 +1,23 @@
 """One site: its results, estimates and limits over time, and its grades over 1, 5 and 10 years."""
 
-import datetime as dt
 from dataclasses import replace
 
 import numpy as np
 
+from wqdesk.engine.compliance.limits import Period
+from wqdesk.engine.compliance.series import AnalyteSeries
 from wqdesk.engine.core.arrays import Bools, texts
-from wqdesk.engine.core.text import format_amount, format_confidence, format_number, tr, trn
+from wqdesk.engine.core.text import format_amount, format_confidence, format_day, format_number, tr, trn, with_unit
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.report.charts import Chart, Series, SeriesKind
 from wqdesk.engine.report.tables import Field, Table
-from wqdesk.engine.report.views.site_grades import GRADE_METHOD, grade_titles, grade_tones
+from wqdesk.engine.report.views.site_grades import GRADE_METHOD, grade_titles, marked_if_apart
 from wqdesk.engine.samples.columns import BELOW, SIGNS
 from wqdesk.engine.samples.sites import site_title
 from wqdesk.engine.samples.units import conversion
 from wqdesk.engine.sites.grades import UNGRADED, grade_sites
-from wqdesk.engine.sites.means import Span
-from wqdesk.engine.sites.survey import Survey, SurveyRequest, breaches
+from wqdesk.engine.sites.means import Span, latest_span
+from wqdesk.engine.sites.survey import Survey, SurveyRequest
 
 GRADED_YEARS = (1, 5, 10)
 LOG_SCALE_FROM = 50
@@ -31,8 +32,8 @@ def site_chart(survey: Survey, site: int, left_out: Bools) -> Chart:
     is_dated = not np.isnat(samples.dates).all()
     along = samples.dates if is_dated else samples.rows.astype(float)
     own = (samples.site_codes == site) & request.within(None) & (along == along)
-    values = request.measured.stated
-    _, broken = breaches(request)
+    values = AnalyteSeries(samples, column.heading, column).stated
+    exceeded = np.isin(np.arange(len(samples)), [each.row for each in survey.exceedances if each.row is not None])
 
     def points(name: str, among: Bools, tone: Tone) -> Series:
         rows = np.flatnonzero(own & among & column.has_value)
@@ -49,43 +50,51 @@ def site_chart(survey: Survey, site: int, left_out: Bools) -> Chart:
     undetected = column.qualifiers == BELOW
     series = [
         *_estimates(request, own, along),
-        points(tr("Measured"), ~broken & ~left_out & ~undetected, Tone.MEASURED),
-        points(tr("Not detected, at its limit"), ~broken & ~left_out & undetected, Tone.PLAIN),
-        points(tr("Measured, beyond the limit"), broken, Tone.ALARM),
-        points(tr("Left out of training"), ~broken & left_out, Tone.MUTED),
+        points(tr("Measured"), ~exceeded & ~left_out & ~undetected, Tone.MEASURED),
+        points(tr("Non-detect, at detection limit"), ~exceeded & ~left_out & undetected, Tone.PLAIN),
+        points(tr("Exceedance"), exceeded, Tone.ALARM),
+        points(tr("Left out of training"), ~exceeded & left_out, Tone.MUTED),
         *_guides(request, own, along),
     ]
     shown = values[own & column.has_value]
     is_wide = len(shown) > 0 and shown.min() > 0 and shown.max() > LOG_SCALE_FROM * np.median(shown)
     return Chart(
-        tr("{site}: {test}", site=site_title(samples.site_names[site]), test=column.heading.label),
+        tr("{site}: {test}", site=site_title(samples.site_names[site]), test=survey.test),
         tr("Date") if is_dated else tr("Row"),
-        column.heading.unit or column.heading.label,
+        column.heading.unit or survey.test,
         tuple(each for each in series if len(each.y)),
         log_y=bool(is_wide),
     )
 
 
 def site_grades_table(survey: Survey, site: int) -> Table | None:
-    """Returns a site's mean and grade for each test over 1, 5 and 10 years, to the end of the survey's period."""
+    """Returns a site's average and grade for each test over 1, 5 and 10 years, to the end of the survey's period."""
     request = survey.request
-    grading = request.grading
+    grading = survey.grading
     if not (grading and grading.tests):
         return None
-    rows = np.flatnonzero((request.samples.site_codes == site) & request.within(None) & ~request.samples.is_misdated)
+    rows = np.flatnonzero((request.samples.site_codes == site) & request.within(None))
     own = request.samples.take(rows)
     days = own.dates[~np.isnat(own.dates) & own.is_filled].astype("datetime64[D]")
     spans: dict[str, Bools] = {tr("All results"): np.ones(len(own), bool)}
     note = ""
-    if len(days):
-        last_day = request.span.last_day if request.span else days.max().astype(dt.date)
+    if len(days) and (span := request.span or latest_span(request.samples, request.samples.site_codes == site)):
+        last_day = span.last_day
         spans = {
             trn("{count} year", "{count} years", years): Span(last_day, years).holds(own) for years in GRADED_YEARS
         }
-        note = tr("To {last}. This site's record starts on {first}.", last=str(last_day), first=str(days.min()))
+        note = tr(
+            "Periods end on {last}. This site's record starts on {first}.",
+            last=format_day(last_day, year=True),
+            first=format_day(days.min(), year=True),
+        )
     own_grading = replace(grading, tests=tuple(replace(test, column=test.column.take(rows)) for test in grading.tests))
     titles = [*grade_titles(grading.standard), ""]
-    fields = [Field(tr("Test"), texts([tr("Overall"), *(test.column.heading.title for test in grading.tests)]))]
+    names = (
+        marked_if_apart(test, with_unit(test.column.heading.short_name, test.column.heading.unit))
+        for test in grading.tests
+    )
+    fields = [Field(tr("Test"), texts([tr("Overall"), *names]))]
     counted = 0
     for name, among in spans.items():
         if counted and among.sum() == counted:
@@ -98,8 +107,8 @@ def site_grades_table(survey: Survey, site: int) -> Table | None:
         cells = [titles[grades[0]]]
         for grade, mean, sign in zip(grades[1:], graded.means.iloc[0], graded.signs.iloc[0], strict=True):
             cells.append("" if grade == UNGRADED else f"{titles[grade]}  ({SIGNS[sign]}{format_number(mean)})")
-        fields.append(Field(name, texts(cells), help=GRADE_METHOD, tones=grade_tones(grading.standard, grades)))
-    return Table(tr("Grade (mean) of {site}", site=site_title(own.site_names[0])), tuple(fields), note)
+        fields.append(Field(name, texts(cells), help=GRADE_METHOD))
+    return Table(tr("Grade (average) at {site}", site=site_title(own.site_names[0])), tuple(fields), note)
 
 
 def _estimates(request: SurveyRequest, own: Bools, along: np.ndarray) -> list[Series]:
@@ -131,14 +140,14 @@ def _guides(request: SurveyRequest, own: Bools, along: np.ndarray) -> list[Serie
     for limit in request.concentration_limits:
         amount = format_amount(limit.value, unit, 9)
         covered = own & limit.covers(request.samples)
-        if limit in request.sample_limits:
+        if limit.period in (Period.SAMPLE, Period.DAY):
             guides += line(tr("Limit {amount}", amount=amount), covered, limit.value, Tone.ALARM)
         else:
-            guides += line(tr("Limit on a mean, {amount}", amount=amount), covered, limit.value, Tone.CONCERN)
+            guides += line(tr("Limit on the average, {amount}", amount=amount), covered, limit.value, Tone.CONCERN)
     if not guides and request.grading and (test := request.graded_test):
         standard = request.grading.standard
         factor, offset = test.change
-        name = tr("Bound of grade {fair}", fair=grade_titles(standard)[standard.fair])
+        name = tr("Grade {fair} boundary", fair=grade_titles(standard)[standard.fair])
         for bounds in filter(None, (test.criterion.at_least, test.criterion.at_most)):
             guides += line(name, own, (bounds[standard.fair] - offset) / factor, Tone.WATCH)
     return guides

@@ -1,6 +1,6 @@
 """Where to clean first: the sites in order of concentration, and of load."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,7 @@ from wqdesk.engine.core.progress import SILENT, Progress, Stage
 from wqdesk.engine.core.text import (
     format_amount,
     format_confidence,
+    format_day,
     format_share,
     listed,
     sentences,
@@ -22,7 +23,8 @@ from wqdesk.engine.core.text import (
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.report.charts import Chart, Section, Series, SeriesKind
 from wqdesk.engine.report.tables import Field, Table
-from wqdesk.engine.samples.columns import ABOVE, Column, Role
+from wqdesk.engine.report.views.site_fields import AVERAGE_METHOD, name_field, note_fields
+from wqdesk.engine.samples.columns import ABOVE, BELOW, EXACT, SIGNS, Column, Role
 from wqdesk.engine.samples.matching import require_settled
 from wqdesk.engine.samples.sample_filter import SampleFilter
 from wqdesk.engine.samples.sites import site_title
@@ -37,7 +39,7 @@ from wqdesk.engine.sites.ranking import (
 )
 
 TITLE = tr("Where to clean first")
-CHARTED_SITES = 6
+CHARTED_SITES = 8
 NAMED_SITES = 5
 
 
@@ -57,62 +59,75 @@ def ranking_section(
     progress: Progress = SILENT,
 ) -> Section:
     """Returns the sites ranked by concentration and, with a flow, by load."""
-    test = series.heading.label
+    test = series.heading.short_name
     samples = series.samples
     require_settled(samples, [each.name for each in (series.column, flow, samples.with_role(Role.DATE)) if each])
     strength = rank_sites(series, days, None, sample_filter, Stage(progress, 0, 0.5))
     if strength.sites.empty:
         return Section(TITLE, tr("No site has a result or an estimate for {test}.", test=test))
-    views = [_View(strength, tr("By concentration"), tr("Mean {test}", test=test), by_load=False)]
+    views = [_View(strength, tr("By concentration"), tr("Average {test}", test=test), by_load=False)]
     notices = _notices(strength)
     if flow and has_load(series.heading):
         load = rank_sites(series, days, flow, sample_filter, Stage(progress, 0.5, 1))
         notices += _load_notices(strength, load, flow)
         if not load.sites.empty:
-            views.append(_View(load, tr("By load"), tr("Mean {test} load", test=test), by_load=True))
-    leaders = (_leader(view, series.heading.lower_is_worse) for view in views)
+            views.append(_View(load, tr("By load"), tr("Average {test} load", test=test), by_load=True))
+    leaders = (_leader(view, test, series.heading.lower_is_worse) for view in views)
     return Section(
         TITLE,
-        sentences(_span(test, days, strength.sites["last_day"].max()), *leaders),
+        sentences(*leaders, _span(days, strength.sites["last_day"].max())),
         tuple(_table(view, series.confidence) for view in views),
         tuple(map(_chart, views)),
         tuple(notices),
     )
 
 
-def _span(test: str, days: float, last_day: float) -> str:
+def _span(days: float, last_day: float) -> str:
     if np.isnan(last_day) or days == np.inf:
-        return tr("{test}, over all samples.", test=test)
+        return tr("The ranking covers all samples.")
     if days == LATEST:
-        return tr("{test}, on each site's latest day.", test=test)
-    last = str(np.datetime64(int(last_day), "D"))
+        return tr("The ranking uses each site's latest sampling day.")
     return trn(
-        "{test}, over {count} day to {last}.",
-        "{test}, over the {count} days to {last}.",
+        "The ranking covers the {count} day to {last}.",
+        "The ranking covers the {count} days to {last}.",
         int(days),
-        test=test,
-        last=last,
+        last=format_day(np.datetime64(int(last_day), "D"), year=True),
     )
 
 
-def _leader(view: _View, lower_is_worse: bool) -> str:
-    first = view.ranking.sites.iloc[0]
-    amount = format_amount(first["mean"], view.ranking.unit)
-    facts = {
-        "site": site_title(first["name"]),
-        "amount": f">{amount}" if first["above_range"] else amount,
-        "basis": _basis(first["measured"], first["estimated"]),
-    }
-    if view.by_load:
-        text = tr("{site} has the highest load: {amount} ({basis}).", **facts)
-    elif lower_is_worse:
-        text = tr("{site} has the lowest concentration: {amount} ({basis}).", **facts)
+def _leader(view: _View, test: str, lower_is_worse: bool) -> str:
+    """Returns which site comes first, and on how much evidence."""
+    sites = view.ranking.sites
+    first = sites.iloc[0]
+    if (sites["sign"] == BELOW).all() and not sites["estimated"].any():
+        return "" if view.by_load else tr("{test} was not detected at any site.", test=test)
+    if first["estimated"]:
+        amount = SIGNS[max(first["sign"], EXACT)] + format_amount(first["mean"], view.ranking.unit)
     else:
-        text = tr("{site} has the highest concentration: {amount} ({basis}).", **facts)
-    if first["chance_first"] >= RANK_CONFIDENCE:
-        return text
-    chance = format_share(first["chance_first"])
-    return sentences(text, tr("Its chance of staying first once the results are in is {chance}.", chance=chance))
+        amount = SIGNS[first["sign"]] + format_amount(first["measured_mean"], view.ranking.unit)
+    measured_or_not = tr("one measured sample only") if first["measured"] else tr("one estimate only")
+    facts = {
+        "test": test,
+        "sites": listed(list(map(site_title, sites["name"][sites["rank"] == 1])), 2),
+        "amount": amount,
+        "basis": measured_or_not if _is_single(sites).iloc[0] else _basis(first["measured"], first["estimated"]),
+    }
+    if len(sites) == 1 and not first["name"]:
+        parts = [tr("{quantity} is {amount} ({basis}).", quantity=view.axis, **facts)]
+    elif view.by_load:
+        parts = [tr("The highest {test} load is at {sites}: {amount} ({basis}).", **facts)]
+    elif lower_is_worse:
+        parts = [tr("{test} is lowest at {sites}: {amount} ({basis}).", **facts)]
+    else:
+        parts = [tr("{test} is highest at {sites}: {amount} ({basis}).", **facts)]
+    if queried := first["queried"]:
+        parts.append(
+            trn("{count} result there has an open query.", "{count} results there have open queries.", queried)
+        )
+    if first["chance_first"] < RANK_CONFIDENCE:
+        chance = format_share(first["chance_first"])
+        parts.append(tr("Its chance of staying first once the pending results are in is {chance}.", chance=chance))
+    return sentences(*parts)
 
 
 def _basis(measured: int, estimated: int) -> str:
@@ -129,25 +144,41 @@ def _some(names: "pd.Series | list[str] | tuple[str, ...]") -> str:
 
 def _notices(ranking: SiteRanking) -> list[Notice]:
     notices = []
+    if single := int(_is_single(ranking.sites).sum()):
+        text = trn(
+            "{count} of {site_count} sites is ranked on a single sample. Sample again, or choose a longer period.",
+            "{count} of {site_count} sites are ranked on a single sample. Sample again, or choose a longer period.",
+            single,
+            site_count=len(ranking.sites),
+        )
+        is_near_top = _is_single(ranking.sites.head(CHARTED_SITES)).any()
+        notices.append(Notice("single_sample", text, Severity.WARNING if is_near_top else Severity.INFO))
     if ranking.absent:
-        text = tr("Not ranked, with nothing in this period: {sites}.", sites=_some(ranking.absent))
-        notices.append(Notice("not_ranked", text))
-    if len(capped := ranking.sites["name"][ranking.sites["above_range"] > 0]):
         text = tr(
-            "A result is above the range at {sites}, so the true mean and rank may be higher.", sites=_some(capped)
+            "These sites have no samples in this period and are not ranked: {sites}.", sites=_some(ranking.absent)
+        )
+        notices.append(Notice("not_ranked", text))
+    if len(capped := ranking.sites["name"][ranking.sites["sign"] == ABOVE]):
+        text = tr(
+            "A result was over range at {sites}, so the true average and rank may be higher.", sites=_some(capped)
         )
         notices.append(Notice("above_range", text, Severity.WARNING))
     return notices
 
 
+def _is_single(sites: pd.DataFrame) -> pd.Series:
+    """Returns which sites are ranked on one sample."""
+    return sites["measured"] + sites["estimated"] == 1
+
+
 def _load_notices(strength: SiteRanking, load: SiteRanking, flow: Column) -> list[Notice]:
     notices = []
     if dry := sorted(set(load.absent) - set(strength.absent)):
-        text = tr("Not ranked by load, with no {flow}: {sites}.", flow=flow.heading.label, sites=_some(dry))
+        text = tr("These sites have no flow reading and are not ranked by load: {sites}.", sites=_some(dry))
         notices.append(Notice("no_flow", text))
     if load.unit != LOAD_UNIT:
         text = tr(
-            '{flow} has no known unit of flow, so loads are not in kg/d. Set its unit under "Check how it was read".',
+            'The unit of {flow} is unknown, so loads are not in kg/d. Set it under "Check how it was read".',
             flow=flow.name,
         )
         notices.append(Notice("flow_unit", text, column=flow.name))
@@ -157,7 +188,7 @@ def _load_notices(strength: SiteRanking, load: SiteRanking, flow: Column) -> lis
 def _table(view: _View, confidence: float) -> Table:
     sites = view.ranking.sites
     unit = view.ranking.unit
-    signs = np.where(sites["above_range"] > 0, ABOVE, 0).astype(np.int8)
+    signs = np.maximum(sites["sign"], EXACT)
 
     def amount(name: str, column: str, help: str = "", *, is_capped: bool = False) -> Field:
         values = sites[column].to_numpy(float)
@@ -166,15 +197,20 @@ def _table(view: _View, confidence: float) -> Table:
 
     fields = [
         Field(tr("Rank"), sites["rank"].to_numpy()),
-        Field(tr("Site"), texts(list(map(site_title, sites["name"])))),
+        name_field(sites),
     ]
-    notes = [tr("The order holds for the days sampled. The lowest and highest days show how much a site varies.")]
+    notes = [tr("The ranking covers only the days sampled. The lowest and highest days show how much a site varies.")]
     if sites["estimated"].any():
         sites = sites.assign(with_estimates=sites["mean"].where(sites["estimated"] > 0))
         level = format_confidence(confidence)
-        interval = tr("Once every result is in, the mean should lie between these for {level} of sites.", level=level)
+        interval = tr("The {level} interval for the average, once all pending results are in.", level=level)
         fields += [
-            amount(tr("Mean with estimates"), "with_estimates", tr("Estimates stand in for results."), is_capped=True),
+            amount(
+                tr("Average with estimates"),
+                "with_estimates",
+                tr("Estimates stand in for pending results."),
+                is_capped=True,
+            ),
             amount(tr("Lower, {level}", level=level), "lower", interval),
             amount(tr("Upper, {level}", level=level), "upper", interval, is_capped=True),
             _possible_ranks(sites),
@@ -182,7 +218,7 @@ def _table(view: _View, confidence: float) -> Table:
     if (sites["estimated"] > 0).sum() > MOST_SIMULATED:
         notes.append(tr("Only the worst {count} sites with estimates are given an interval.", count=MOST_SIMULATED))
     fields += [
-        amount(tr("Measured mean"), "measured_mean", tr("Each day's results averaged first."), is_capped=True),
+        replace(amount(tr("Measured average"), "measured_mean", AVERAGE_METHOD), signs=sites["sign"].to_numpy()),
         amount(tr("Lowest day measured"), "lowest_day"),
         amount(tr("Highest day measured"), "highest_day", is_capped=True),
         Field(tr("Samples"), texts(list(map(_basis, sites["measured"], sites["estimated"])))),
@@ -191,9 +227,10 @@ def _table(view: _View, confidence: float) -> Table:
         fields.append(Field(tr("Latest"), dates_of(sites["last_day"].to_numpy())))
     if sites["unusual"].any():
         unusual = [trn("{count} unusual sample", "{count} unusual samples", n) if n else "" for n in sites["unusual"]]
-        fields.append(Field(tr("Note"), texts(unusual), tones=np.where(sites["unusual"], Tone.WATCH, Tone.PLAIN)))
+        fields.append(Field(tr("Estimates"), texts(unusual), tones=np.where(sites["unusual"], Tone.WATCH, Tone.PLAIN)))
+    fields[2:2] = note_fields(_is_single(sites), sites["queried"])
     if view.by_load:
-        notes.insert(0, tr("A load is concentration times flow."))
+        notes.insert(0, tr("Load = concentration × flow."))
     return Table(view.title, tuple(fields), sentences(*notes))
 
 
@@ -207,7 +244,7 @@ def _possible_ranks(sites: pd.DataFrame) -> Field:
     return Field(
         tr("Could rank"),
         texts(list(map(text, sites["best_rank"], sites["worst_rank"], known))),
-        help=tr("Where the site ranks in 95% of the ways in which the awaited results could come out."),
+        help=tr("The range of ranks that the site is 95% likely to end in, once all pending results are in."),
         sort_keys=sites["best_rank"].to_numpy(),
     )
 
@@ -225,5 +262,9 @@ def _chart(view: _View) -> Chart:
     )
     title = view.title
     if len(view.ranking.sites) > CHARTED_SITES:
-        title = tr("{title}, the first {count}", title=title, count=CHARTED_SITES)
-    return Chart(title, "", with_unit(view.axis, view.ranking.unit), series, tuple(map(site_title, first["name"])))
+        title = tr("{title}, top {count}", title=title, count=CHARTED_SITES)
+    names = tuple(
+        tr("{site} (1 sample)", site=site_title(name)) if single else site_title(name)
+        for name, single in zip(first["name"], _is_single(first), strict=True)
+    )
+    return Chart(title, "", with_unit(view.axis, view.ranking.unit), series, names)

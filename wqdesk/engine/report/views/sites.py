@@ -1,261 +1,197 @@
-"""The survey of a network of sites, in words and as one table."""
+"""The tables and charts of a survey of sites: every site, the grades, the worst, what changed, and the trends."""
 
 import numpy as np
 import pandas as pd
 
-from wqdesk.engine.core.arrays import Floats, Texts, texts
-from wqdesk.engine.core.notice import Notice
-from wqdesk.engine.core.text import format_amount, listed, sentences, tr, trn, with_unit
+from wqdesk.engine.core.arrays import texts
+from wqdesk.engine.core.text import sentences, tr, with_unit
 from wqdesk.engine.core.tone import Tone
+from wqdesk.engine.report.charts import Chart, Series, SeriesKind
 from wqdesk.engine.report.tables import AS_TYPED, Field, Table
+from wqdesk.engine.report.views import site_fields as fields
+from wqdesk.engine.report.views.site_fields import period_title, years_title
 from wqdesk.engine.report.views.site_grades import (
-    GRADE_METHOD,
+    STANDARD_TITLES,
     grade_field,
     grade_titles,
-    grading_notices,
-    worst_tests_field,
+    marked_if_apart,
+    overall_fields,
 )
-from wqdesk.engine.samples.columns import ABOVE, SIGNS
 from wqdesk.engine.samples.sites import site_title
-from wqdesk.engine.sites.grades import UNGRADED, Standard
+from wqdesk.engine.sites.grades import UNGRADED
 from wqdesk.engine.sites.survey import Survey
-from wqdesk.engine.sites.trends import FALSE_DISCOVERY_RATE, LEAST_YEARS, Trend
+from wqdesk.engine.sites.trends import Trend
 
-NAMED_SITES = 3
-BARS = "▁▂▃▄▅▆▇█"
-NO_BAR = "\N{FIGURE SPACE}"
-TREND_TITLES = {
-    Trend.RISING: tr("Rising"),
-    Trend.FALLING: tr("Falling"),
-    Trend.STEADY: tr("No clear trend"),
-    Trend.TOO_SHORT: tr("Record too short"),
-}
-TREND_METHOD = tr(
-    "Trends are by the seasonal Kendall test over the whole record, with false discoveries held to {rate}.",
-    rate=f"{FALSE_DISCOVERY_RATE:.0%}",
-)
-
-
-def period_text(survey: Survey) -> str:
-    """Returns what the survey is of, such as "BOD5 at 184 sites, 2016-01-04 to 2016-12-28."."""
-    request = survey.request
-    samples = request.samples
-    among = request.within(request.span) & request.sample_filter.keeps_sites(samples.sites) & request.column.has_value
-    days = samples.dates[among & ~np.isnat(samples.dates) & ~samples.is_misdated].astype("datetime64[D]")
-    count = int(survey.sites["mean"].notna().sum())
-    test = request.column.heading.label
-    if not count:
-        return tr("No site has a measured result for {test} in this period.", test=test)
-    if not len(days):
-        return trn("{test} at {count} site.", "{test} at {count} sites.", count, test=test)
-    return trn(
-        "{test} at {count} site, {first} to {last}.",
-        "{test} at {count} sites, {first} to {last}.",
-        count,
-        test=test,
-        first=str(days.min()),
-        last=str(days.max()),
-    )
-
-
-def headline(survey: Survey) -> str:
-    """Returns the worst site, and how many fall short of the fair grade or break a limit."""
-    request = survey.request
-    sites = survey.sites.dropna(subset="mean")
-    if sites.empty:
-        return ""
-    worst = sites.iloc[0]
-    amount = SIGNS[worst["sign"]] + format_amount(worst["mean"], request.column.heading.unit)
-    facts = {"site": site_title(worst["name"]), "amount": amount}
-    if len(sites) == 1 and not worst["name"]:
-        parts: list[str] = [tr("The mean is {amount}.", amount=amount)]
-    elif len(sites) == 1:
-        parts = [tr("The mean at {site} is {amount}.", **facts)]
-    elif request.column.heading.lower_is_worse:
-        parts = [tr("{site} has the lowest mean, {amount}.", **facts)]
-    elif worst["mean"] == sites["mean"].max():
-        parts = [tr("{site} has the highest mean, {amount}.", **facts)]
-    else:
-        parts = [tr("{site} has the worst grade, with a mean of {amount}.", **facts)]
-    if request.grading and worst["grade"] != UNGRADED:
-        parts.append(_grades_text(survey, request.grading.standard))
-    if request.sample_limits and (breaking := int((sites["exceedances"] > 0).sum())):
-        parts.append(trn("{count} site broke its limit.", "{count} sites broke their limit.", breaking))
-    return sentences(*parts)
-
-
-def _grades_text(survey: Survey, standard: Standard) -> str:
-    titles = grade_titles(standard)
-    test = survey.request.column.heading.label
-    grades = survey.sites["grade"][survey.sites["grade"] != UNGRADED]
-    overall = survey.sites["overall"][survey.sites["overall"] != UNGRADED]
-    if len(overall) == 1:
-        return tr(
-            "The grade is {grade} for {test}, and {overall} overall.",
-            grade=titles[grades.iloc[0]],
-            test=test,
-            overall=titles[overall.iloc[0]],
-        )
-    return tr(
-        "Sites worse than grade {fair}: {count} of {test_count} for {test}, and {worse_count} of {all_count} overall.",
-        fair=titles[standard.fair],
-        count=int((grades > standard.fair).sum()),
-        test_count=len(grades),
-        test=test,
-        worse_count=int((overall > standard.fair).sum()),
-        all_count=len(overall),
-    )
-
-
-def trends_text(survey: Survey) -> str:
-    """Returns which sites are getting worse and better, or why that cannot be told."""
-    sites = survey.sites
-    too_short = int((sites["trend"] == Trend.TOO_SHORT).sum())
-    if too_short == len(sites):
-        return tr(
-            "The record is too short to tell which sites are getting worse: that takes {count} years of results.",
-            count=LEAST_YEARS,
-        )
-    worse = steepest_first(sites[sites["trend"] == survey.worsening])
-    better = sites[sites["trend"] == -survey.worsening]
-    names = listed(list(map(site_title, worse["name"])), NAMED_SITES)
-    parts: list[str] = []
-    if not has_worse_side(survey):
-        rising = int((sites["trend"] == Trend.RISING).sum())
-        falling = int((sites["trend"] == Trend.FALLING).sum())
-        parts.append(tr("Sites rising: {count}. Falling: {falling_count}.", count=rising, falling_count=falling))
-    else:
-        if len(worse):
-            parts.append(
-                trn(
-                    "{count} site is getting worse: {names}.",
-                    "{count} sites are getting worse: {names}.",
-                    len(worse),
-                    names=names,
-                )
-            )
-        else:
-            parts.append(tr("No site is clearly getting worse."))
-        if len(better):
-            parts.append(trn("{count} is improving.", "{count} are improving.", len(better)))
-    if too_short:
-        parts.append(
-            trn("{count} has too short a record to tell.", "{count} have too short a record to tell.", too_short)
-        )
-    return sentences(*parts)
-
-
-def has_worse_side(survey: Survey) -> bool:
-    """Returns False for a test, such as pH, whose rise is neither good nor bad in itself."""
-    heading = survey.request.column.heading
-    return not heading.signed and heading.analyte not in ("ph", "flow")
-
-
-def steepest_first(sites: pd.DataFrame) -> pd.DataFrame:
-    """Returns the sites in order of the size of their slope, whether rising or falling."""
-    return sites.sort_values("slope", key=abs, ascending=False, kind="stable")
-
-
-def survey_notices(survey: Survey) -> tuple[Notice, ...]:
-    """Returns what qualifies the table: doubts about the grading, screened results, and results above the range."""
-    request = survey.request
-    notices = grading_notices(request.grading) if request.grading else []
-    if request.measured.screening:
-        notices += request.measured.screening.notices(request.samples)
-    if request.grading and request.grading.tests and not request.graded_test:
-        text = tr("This standard gives {test} no grade.", test=request.column.heading.label)
-        notices.append(Notice("not_graded", text, column=request.column.name))
-    if len(capped := survey.sites["name"][survey.sites["sign"] == ABOVE]):
-        names = listed(list(map(site_title, capped)), NAMED_SITES)
-        text = tr("A result is above the range at {sites}, so the true mean and grade may be worse.", sites=names)
-        notices.append(Notice("above_range", text))
-    return tuple(notices)
+LISTED_SITES = 5
+CHARTED_SITES = 10
 
 
 def sites_table(survey: Survey, *, with_history: bool = True) -> Table:
     """Returns a row for each site, the worst first."""
-    request = survey.request
     sites = survey.sites
-    column = request.column
-    unit = column.heading.unit
-    latest = sites["latest_row"].to_numpy()
-    has_latest = latest >= 0
-    fields = [Field(tr("Site"), texts(list(map(site_title, sites["name"])))), mean_field(survey, sites)]
-    if request.grading and request.graded_test:
-        fields.append(grade_field(tr("Grade"), request.grading.standard, sites["grade"].to_numpy(), GRADE_METHOD))
-    fields.append(trend_field(survey, sites))
-    if sites["slope"].notna().any():
-        fields.append(slope_field(survey, sites))
+    columns = _standing_fields(survey, sites)
+    if survey.comparison:
+        columns.append(fields.change_field(survey, sites))
+    if (sites["trend"] != Trend.TOO_SHORT).any():
+        columns += [fields.trend_field(survey, sites), fields.slope_field(survey, sites)]
+        columns.append(fields.significance_field(sites))
     if with_history and not np.isnan(survey.history).all():
-        help = tr("The whole record in twelve steps, each site on its own scale from zero.")
-        fields.append(Field(tr("History"), _bars(survey.history[sites.index]), help=help))
+        columns.append(fields.history_field(survey.history[sites.index]))
+    columns += _latest_fields(survey)
+    if survey.grading and sites["poor_results"].notna().any():
+        standard = survey.grading.standard
+        name = tr("Results worse than {fair}", fair=grade_titles(standard)[standard.fair])
+        columns.append(Field(name, sites["poor_results"].to_numpy(), AS_TYPED))
+    columns += fields.note_fields(sites["results"] == 1, sites["queried"], sites["spike"])
+    return Table(tr("All sites"), tuple(columns), sentences(fields.AVERAGE_METHOD, fields.TREND_METHOD))
+
+
+def _standing_fields(survey: Survey, sites: pd.DataFrame) -> list[Field]:
+    """Returns each site's name, average, grades and counts for the period."""
+    columns = [fields.name_field(sites), fields.mean_field(survey, sites)]
+    if survey.grading and survey.request.graded_test:
+        name = tr("{test} grade", test=survey.test)
+        columns.append(grade_field(name, survey.grading.standard, sites["grade"].to_numpy()))
+    columns += overall_fields(survey, sites.index.to_numpy())
+    columns.append(Field(tr("Results"), sites["results"].to_numpy(), help=tr("Measured results in the period.")))
+    if sites["exceedances"].notna().any():
+        columns.append(fields.exceedances_field(sites))
+    return columns
+
+
+def _latest_fields(survey: Survey) -> list[Field]:
+    column = survey.request.column
+    dates = survey.request.samples.dates
+    latest = survey.sites["latest_row"].to_numpy()
+    has_latest = latest >= 0
     values = np.where(has_latest, column.values[latest], np.nan)
     signs = np.where(has_latest, column.qualifiers[latest], 0).astype(np.int8)
-    fields.append(Field(with_unit(tr("Latest result"), unit), values, AS_TYPED, signs=signs))
-    if not np.isnat(request.samples.dates).all():
-        days = request.samples.dates[latest].astype("datetime64[D]").astype("datetime64[s]")
-        fields.append(Field(tr("Sampled"), np.where(has_latest, days, np.datetime64("NaT"))))
-    fields.append(Field(tr("Results"), sites["results"].to_numpy(), help=tr("Measured results in the period.")))
-    if sites["exceedances"].notna().any():
-        fields.append(exceedances_field(survey, sites))
-    if request.grading and request.grading.tests:
-        fields.append(
-            grade_field(tr("Overall grade"), request.grading.standard, sites["overall"].to_numpy(), GRADE_METHOD)
-        )
-        fields.append(worst_tests_field(survey, sites.index.to_numpy()))
-    return Table(tr("All sites"), tuple(fields), sentences(tr("From measured results only."), TREND_METHOD))
+    result = Field(with_unit(tr("Latest result"), column.heading.unit), values, AS_TYPED, signs=signs)
+    if np.isnat(dates).all():
+        return [result]
+    days = dates[latest].astype("datetime64[D]").astype("datetime64[s]")
+    return [result, Field(tr("Sampled"), np.where(has_latest, days, np.datetime64("NaT")))]
 
 
-def mean_field(survey: Survey, sites: pd.DataFrame) -> Field:
-    return Field(
-        with_unit(tr("Mean"), survey.request.column.heading.unit),
-        sites["mean"].to_numpy(),
-        help=tr("Each day's results are averaged first. A non-detect counts as half its limit."),
-        signs=sites["sign"].to_numpy(),
+def grade_counts_table(survey: Survey) -> Table | None:
+    """Returns how many sites have each grade, overall and for the test, in the period and the one before."""
+    if survey.grading is None or survey.grades is None or len(survey.sites) < 2:
+        return None
+    periods = {"": survey.period}
+    if comparison := survey.comparison:
+        periods = {"before_": comparison.before, "after_": comparison.after}
+        periods |= {} if comparison.after == survey.period else {"": survey.period}
+    lines: dict[str, pd.Series] = {
+        tr("{name}, {period}", name=name, period=period_title(period)): survey.sites[prefix + kind]
+        for kind, name in (("overall", tr("Overall")), ("grade", survey.test))
+        for prefix, period in periods.items()
+    }
+    for test in survey.grading.tests:
+        if test.is_apart and test.column.name != survey.request.column.name:
+            name = tr("{name}, {period}", name=test.column.heading.short_name, period=period_title(survey.period))
+            lines[marked_if_apart(test, name)] = survey.grades.grades[test.column.name][survey.sites.index]
+    grades = pd.DataFrame({name: own for name, own in lines.items() if (own != UNGRADED).any()})
+    if grades.empty:
+        return None
+    standard = survey.grading.standard
+    titles = grade_titles(standard)
+    columns = (
+        Field(tr("Grade"), texts(list(grades))),
+        *(Field(title, (grades == grade).sum().to_numpy(int)) for grade, title in enumerate(titles)),
+        Field(tr("Worse than {fair}", fair=titles[standard.fair]), (grades > standard.fair).sum().to_numpy(int)),
     )
+    return Table(tr("Sites in each grade, best to worst ({standard})", standard=STANDARD_TITLES[standard.key]), columns)
 
 
-def trend_field(survey: Survey, sites: pd.DataFrame) -> Field:
-    trends = sites["trend"].to_numpy()
-    tones = np.select([trends == survey.worsening, trends == -survey.worsening], [Tone.CONCERN, Tone.GOOD], Tone.PLAIN)
-    return Field(
-        tr("Trend"),
-        texts([TREND_TITLES[trend] for trend in trends.tolist()]),
-        help=TREND_METHOD,
-        tones=tones if has_worse_side(survey) else None,
-        sort_keys=np.where(trends == Trend.TOO_SHORT, np.nan, trends),
-    )
-
-
-def slope_field(survey: Survey, sites: pd.DataFrame) -> Field:
-    return Field(
-        with_unit(tr("Change a year"), survey.request.column.heading.unit),
-        sites["slope"].to_numpy(),
-        digits=2,
-        help=tr("Sen's slope. It is not given where over a fifth of the results are non-detects or above the range."),
-    )
-
-
-def exceedances_field(survey: Survey, sites: pd.DataFrame) -> Field:
-    """Returns the column that counts results beyond a limit or, with no limit, worse than the fair grade."""
-    request = survey.request
-    counts = sites["exceedances"].to_numpy()
-    if request.sample_limits or not request.grading:
-        name = tr("Results beyond the limit")
-        help = tr("Single results that broke a limit on single samples or days. Means are under Permit limits.")
-        tones = np.where(counts > 0, Tone.ALARM, Tone.PLAIN)
+def changes_table(survey: Survey) -> Table | None:
+    """Returns the sites whose average changed most for the worse since the period before."""
+    sites = survey.largest_changes.head(LISTED_SITES)
+    if survey.comparison is None or sites.empty:
+        return None
+    before, after = period_title(survey.comparison.before), period_title(survey.comparison.after)
+    columns = [
+        fields.name_field(sites),
+        fields.mean_field(survey, sites, before, "before_"),
+        fields.mean_field(survey, sites, after, "after_"),
+        Field(with_unit(tr("Change"), survey.request.column.heading.unit), sites["change"].to_numpy()),
+    ]
+    if survey.grading and survey.request.graded_test:
+        standard = survey.grading.standard
+        columns += [
+            grade_field(
+                tr("Grade, {period}", period=before), standard, sites["before_grade"].to_numpy(), colored=False
+            ),
+            grade_field(tr("Grade, {period}", period=after), standard, sites["after_grade"].to_numpy()),
+        ]
+    is_single = (sites[["before_results", "after_results"]] == 1).any(axis=1)
+    spikes = sites["after_spike"].where(sites["change"] > 0, sites["before_spike"])
+    columns += fields.note_fields(is_single, sites["before_queried"] + sites["after_queried"], spikes)
+    if len(survey.sites) == 1:
+        title = tr("Change in average {test}", test=survey.test)
+    elif not survey.has_worse_side:
+        title = tr("Largest changes in average {test}", test=survey.test)
+    elif survey.worsening is Trend.RISING:
+        title = tr("Largest increases in average {test}", test=survey.test)
     else:
-        standard = request.grading.standard
-        name = tr("Results worse than {fair}", fair=grade_titles(standard)[standard.fair])
-        help = tr("No limit is set on this test, so single results are counted against the standard.")
-        tones = None
-    return Field(name, counts, AS_TYPED, help, tones=tones)
+        title = tr("Largest decreases in average {test}", test=survey.test)
+    return Table(title, tuple(columns))
 
 
-def _bars(history: Floats) -> Texts:
-    """Returns each row as a line of bars, which reads the same in the window, in Excel and in a terminal."""
-    floor = np.fmin.reduce(history, axis=1, initial=0)[:, None]
-    top = np.fmax.reduce(history, axis=1, initial=0)[:, None]
-    levels = np.round((history - floor) / np.where(top > floor, top - floor, 1) * (len(BARS) - 1))
-    letters = np.array([*BARS, NO_BAR])[np.nan_to_num(levels, nan=len(BARS)).astype(int)]
-    return texts(["".join(line) for line in letters.tolist()])
+def worst_table(survey: Survey) -> Table | None:
+    """Returns the first sites of the table of all sites, with the period's figures only."""
+    sites = survey.sites.dropna(subset="mean").head(LISTED_SITES)
+    if sites.empty:
+        return None
+    columns = (
+        *_standing_fields(survey, sites),
+        *fields.note_fields(sites["results"] == 1, sites["queried"], sites["spike"]),
+    )
+    return Table(_worst_title(survey), columns)
+
+
+def _worst_title(survey: Survey) -> str:
+    facts = {"test": survey.test, "period": period_title(survey.period)}
+    if len(survey.sites) > 1 and (survey.has_worse_side or survey.request.graded_test):
+        return tr("Worst sites for {test}, {period}", **facts)
+    return tr("Average {test}, {period}", **facts)
+
+
+def trends_table(survey: Survey) -> Table | None:
+    """Returns the sites with the steepest significant trends, those for the worse first."""
+    sites = survey.sites[survey.sites["trend"].isin([Trend.RISING, Trend.FALLING])]
+    if sites.empty:
+        return None
+    is_worse = (sites["trend"] == survey.worsening) & survey.has_worse_side
+    sites = sites.loc[
+        sites.assign(is_worse=is_worse, size=sites["slope"].abs())
+        .sort_values(["is_worse", "size"], ascending=False)
+        .index[:LISTED_SITES]
+    ]
+    years = [years_title(int(first), int(last)) for first, last in sites[["first_year", "last_year"]].to_numpy()]
+    columns = (
+        fields.name_field(sites),
+        Field(tr("Years"), texts(years)),
+        fields.trend_field(survey, sites),
+        fields.slope_field(survey, sites),
+        fields.significance_field(sites),
+    )
+    return Table(tr("Steepest long-term trends in {test}", test=survey.test), columns)
+
+
+def worst_chart(survey: Survey) -> Chart | None:
+    """Returns the averages of the worst sites as bars, beside those of the period before."""
+    sites = survey.sites.dropna(subset="mean").head(CHARTED_SITES)
+    if len(sites) < 2:
+        return None
+    places = np.arange(len(sites), dtype=float)
+    series = [Series("", SeriesKind.BARS, places, sites["mean"].to_numpy(), Tone.GOOD)]
+    if survey.comparison and survey.comparison.after == survey.period:
+        series = [
+            Series(period_title(period), SeriesKind.BARS, places, sites[name].to_numpy(), tone)
+            for period, name, tone in (
+                (survey.comparison.before, "before_mean", Tone.MUTED),
+                (survey.period, "mean", Tone.GOOD),
+            )
+        ]
+    axis = with_unit(tr("Average"), survey.request.column.heading.unit)
+    return Chart(_worst_title(survey), "", axis, tuple(series), tuple(map(site_title, sites["name"])))

@@ -1,6 +1,5 @@
 """The table or the map of a survey's sites, above the history and the grades of the one that is chosen."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,21 +10,19 @@ from PySide6.QtWidgets import (
     QSizePolicy,
     QSplitter,
     QStackedWidget,
-    QStyle,
     QStyledItemDelegate,
     QWidget,
 )
 
 from wqdesk.engine.core.progress import Progress
-from wqdesk.engine.core.text import sentences, tr
-from wqdesk.engine.report.charts import Chart, Section, Series
+from wqdesk.engine.core.text import tr
+from wqdesk.engine.report.charts import Chart, Series
 from wqdesk.engine.report.tables import Table
-from wqdesk.engine.report.views import sites as wording
 from wqdesk.engine.report.views.site_detail import site_chart, site_grades_table
-from wqdesk.engine.report.views.site_grades import grades_table, sites_map
+from wqdesk.engine.report.views.site_fields import BARS, NO_BAR
 from wqdesk.engine.samples.exclusions import left_out_rows
 from wqdesk.engine.samples.sample_filter import SampleFilter
-from wqdesk.engine.sites.survey import Survey, SurveyRequest, survey_sites
+from wqdesk.engine.sites.survey import Survey
 from wqdesk.ui.app import theme
 from wqdesk.ui.pages.leaving_out import leave_out_scope, offer_in_chart
 from wqdesk.ui.plots.chart_view import ChartView
@@ -37,36 +34,12 @@ DETAIL_JOB = "one site"
 LEAST_HEIGHT = 330
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class SurveySection(Section):
-    survey: Survey
-    sites: Table
-    grades: Table | None
-    map: Chart | None
-
-
-def survey_section(request: SurveyRequest, progress: Progress) -> SurveySection:
-    """Returns a survey with all that the page shows of it."""
-    survey = survey_sites(request, progress)
-    return SurveySection(
-        tr("Sites"),
-        sentences(wording.period_text(survey), wording.headline(survey), wording.trends_text(survey)),
-        notices=wording.survey_notices(survey),
-        survey=survey,
-        sites=wording.sites_table(survey),
-        grades=grades_table(survey),
-        map=sites_map(survey),
-    )
-
-
 class SiteOverview(QWidget):
     def __init__(self, workspace: WindowState) -> None:
         super().__init__()
         self._workspace = workspace
-        self._section: SurveySection | None = None
+        self._survey: Survey | None = None
         self._site_name: str | None = None
-        self.summary = label()
-        self.notices = label("", "faint")
         self.table = TableView()
         self.table.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
         self.table.setItemDelegate(_HistoryDelegate(self.table))
@@ -88,30 +61,30 @@ class SiteOverview(QWidget):
         self._splitter.setMinimumHeight(LEAST_HEIGHT)
         self._splitter.addWidget(self._chooser)
         self._splitter.addWidget(self._detail)
-        layout = column(self.summary, self.notices, self._splitter)
-        layout.setStretchFactor(self._splitter, 1)
-        self.setLayout(layout)
+        self.setLayout(column(self._splitter))
         self._arrange(beside=False)
         self.table.row_picked.connect(self._show_site)
-        self.map.point_picked.connect(self._pick_on_map)
+        self.map.point_picked.connect(self.pick_on_map)
         workspace.study_changed.connect(self._show_chosen)
         add_command(self.table, tr("Leave this site out of training…"), "", self._leave_out_sites)
         offer_in_chart(workspace, self.history, lambda: () if self._site_name is None else (self._site_name,))
 
     def forget(self) -> None:
         """Drops the survey, which no longer belongs to what is open."""
-        self._section = None
+        self._survey = None
         self._workspace.jobs.cancel(DETAIL_JOB)
         self.history.show_chart(None)
         self.grades.show_table(Table("", ()))
         self.hide()
 
-    def show_section(self, section: SurveySection, shown: Table | Chart) -> None:
-        """Shows one of the section's tables, or its map, and keeps the site that was chosen."""
-        self._section = section
-        self.summary.setText(section.summary)
-        self.notices.setText(sentences(*(notice.text for notice in section.notices)))
-        self.notices.setVisible(bool(section.notices))
+    def choose(self, site_name: str) -> None:
+        """Makes a site the one whose history is shown."""
+        self._site_name = site_name
+        self._show_chosen()
+
+    def show_survey(self, survey: Survey, shown: Table | Chart) -> None:
+        """Shows a table of the survey's sites, or their map, and keeps the site that was chosen."""
+        self._survey = survey
         is_map = isinstance(shown, Chart)
         if is_map != (self._chooser.currentWidget() is self.map):
             self._arrange(beside=is_map)
@@ -133,9 +106,9 @@ class SiteOverview(QWidget):
         self._detail.setSizes([1000, 900] if beside else [1500, 1000])
 
     def _show_chosen(self) -> None:
-        if self._section is None:
+        if self._survey is None:
             return
-        names = self._section.survey.sites["name"].tolist()
+        names = self._survey.sites["name"].tolist()
         self._detail.setVisible(bool(names))
         if names:
             place = names.index(self._site_name) if self._site_name in names else 0
@@ -144,9 +117,9 @@ class SiteOverview(QWidget):
             self._show_site(place)
 
     def _show_site(self, place: int) -> None:
-        if self._section is None or self._section.survey.request.samples is not self._workspace.samples:
+        if self._survey is None or self._survey.request.samples is not self._workspace.samples:
             return
-        survey = self._section.survey
+        survey = self._survey
         site = survey.sites.index[place]
         self._site_name = survey.sites["name"].iloc[place]
         exclusions = self._workspace.exclusions
@@ -165,14 +138,15 @@ class SiteOverview(QWidget):
             self.grades.show_table(grades)
             self._grades_note.setText(grades.note)
 
-    def _pick_on_map(self, series: Series, point: int) -> None:
-        if self._section and series.samples is not None:
-            survey = self._section.survey
+    def pick_on_map(self, series: Series, point: int) -> None:
+        """Shows the site that a point of the map stands for."""
+        if self._survey and series.samples is not None:
+            survey = self._survey
             self._show_site(survey.sites.index.get_loc(survey.request.samples.site_codes[series.samples[point]]))
 
     def _leave_out_sites(self) -> None:
-        if self._section:
-            names = self._section.survey.sites["name"].iloc[self.table.selected_rows]
+        if self._survey:
+            names = self._survey.sites["name"].iloc[self.table.selected_rows]
             leave_out_scope(self._workspace, self, SampleFilter(tuple(names)))
 
 
@@ -190,12 +164,11 @@ class _HistoryDelegate(QStyledItemDelegate):
             return
         room = QRectF(option.rect).adjusted(6, 3, -6, -3)
         width = room.width() / len(text)
-        selected = option.state & QStyle.StateFlag.State_Selected
-        colour = QColor(theme.current().on_accent if selected else theme.current().accent)
+        color = QColor(theme.current().accent)
         for step, letter in enumerate(text):
-            height = room.height() * (wording.BARS.find(letter) + 1) / len(wording.BARS)
-            painter.fillRect(QRectF(room.left() + step * width, room.bottom() - height, width * 0.8, height), colour)
+            height = room.height() * (BARS.find(letter) + 1) / len(BARS)
+            painter.fillRect(QRectF(room.left() + step * width, room.bottom() - height, width * 0.8, height), color)
 
 
 def _is_history(text: str) -> bool:
-    return bool(text) and not text.strip(wording.BARS + wording.NO_BAR)
+    return bool(text) and not text.strip(BARS + NO_BAR)
