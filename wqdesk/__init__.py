@@ -1,7 +1,8 @@
 """Same-day estimates of slow water-quality tests. Start with `read`, `train` and `load`."""
 
 __version__ = "1.1.0"
-__all__ = ["Model", "Samples", "UserError", "WqdeskWarning", "load", "read", "train"]
+__all__ = ["Answer", "Model", "Samples", "Setup", "UserError", "WqdeskWarning"]
+__all__ += ["grades", "load", "load_setup", "read", "select", "setup", "sites", "today", "train"]
 
 
 def __getattr__(name: str) -> object:

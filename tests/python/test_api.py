@@ -100,11 +100,54 @@ def test_errors_name_the_cause(model, table, tmp_path):
         (wqdesk.UserError, "confidence", lambda: wqdesk.train(table, "BOD5", confidence=95)),
         (wqdesk.UserError, "COD", lambda: model.predict(table[["Date", BOD]])),
         (wqdesk.UserError, "not a number", lambda: model.predict(table, limit="high")),
+        (wqdesk.UserError, "korea-rivers", lambda: wqdesk.sites(table, "BOD5", grades="korea")),
+        (wqdesk.UserError, "pearson", lambda: wqdesk.select(table, "BOD5", method="best")),
         (wqdesk.UserError, "left as it is", lambda: model.save(book)),
         (wqdesk.UserError, "not a wqdesk model", lambda: wqdesk.load(book)),
     ):
         with pytest.raises(error, match=cause):
             call()
+
+
+def test_sites_and_selection_agree_with_the_command_line(table, tmp_path, capsys):
+    book = saved(table, tmp_path / "lab.xlsx")
+    printed = pd.DataFrame(run_verb(capsys, "sites", book, "--test", "BOD5", "--grades", "china-rivers")["sites"])
+    columns = ["mean", "results", "grade", "overall_grade"]
+    found = wqdesk.sites(table, "BOD5", grades="china-rivers")
+    pd.testing.assert_frame_equal(printed.set_index("site")[columns], found[columns], check_index_type=False)
+    assert found["mean"].to_dict() == pytest.approx(table.groupby("Site")[BOD].mean().to_dict())
+    graded = wqdesk.grades(table, "china-rivers")
+    assert graded.loc[("North", "TP (mg/L)"), "mean"] == pytest.approx(
+        table.query("Site == 'North'")["TP (mg/L)"].mean()
+    )
+
+    words = "select", book, "--target", "BOD5", "--method", "exhaustive", "--model", "linear", "--sizes", "1-2"
+    ranking = wqdesk.select(table, "BOD5", model="linear", sizes=(1, 2))
+    assert ranking.to_dict("records") == run_verb(capsys, *words)["ranking"] and len(ranking) == 6
+
+
+def test_the_days_answer_is_that_of_the_command_line(model, table, tmp_path, capsys):
+    book = saved(table, tmp_path / "lab.xlsx")
+    model.save(tmp_path / "m.wqmodel")
+    permit = tmp_path / "permit.toml"
+    permit.write_text('limits = [{ test = "BOD5", value = 60, period = "calendar_month" }, { test = "TP", value = 4 }]')
+    day = table["Date"].max()
+    printed = run_verb(
+        capsys, "today", book, "--model", tmp_path / "m.wqmodel", "--permit", permit, "--date", day.date()
+    )
+    answer = wqdesk.today(wqdesk.read(book), model, permit=permit, date=day)
+    assert (answer.level, answer.text, answer.date) == (printed["level"], printed["answer"], day.date())
+    for name in ("alerts", "periods"):
+        pd.testing.assert_frame_equal(getattr(answer, name), pd.DataFrame(printed[name]), check_dtype=False)
+    assert answer.level == "exceeded" and wqdesk.today(table, permit=permit).level != "clear"
+    assert wqdesk.today(table).periods["status"].empty
+
+
+def test_a_later_file_is_held_against_a_saved_setup(table, tmp_path):
+    wqdesk.setup(saved(table, tmp_path / "lab.xlsx")).save(tmp_path / "setup.toml")
+    assert not wqdesk.read(table, setup=tmp_path / "setup.toml").questions
+    renamed = saved(table.rename(columns={"TP (mg/L)": "Phos"}), tmp_path / "later.xlsx")
+    assert "Phos" in " ".join(wqdesk.read(renamed, setup=wqdesk.load_setup(tmp_path / "setup.toml")).questions)
 
 
 def test_importing_the_package_loads_nothing_else():
