@@ -148,6 +148,7 @@ QProgressBar {{ max-height: 6px; border: none; border-radius: 3px; background: {
 QProgressBar::chunk {{ border-radius: 3px; background: {t.accent}; }}
 
 QScrollBar {{ background: transparent; }}
+QAbstractScrollArea::corner {{ background: transparent; border: none; }}
 QScrollBar:vertical {{ width: 12px; }}
 QScrollBar:horizontal {{ height: 12px; }}
 QScrollBar::handle {{ background: {t.edge}; border-radius: 4px; margin: 2px; }}

@@ -211,7 +211,7 @@ class TableView(QTableView):
         return sum(self._widths)
 
     def _share_width(self) -> None:
-        """Shares out the spare width. Where there is too little, the widest columns wrap if they may."""
+        """Shares out the spare width. Where there is too little, the widest columns wrap, if that saves scrolling."""
         widths = np.array(self._widths, int)
         if not len(widths):
             return
@@ -219,7 +219,8 @@ class TableView(QTableView):
         is_text = np.array([field.values.dtype.kind == "O" for field in self.table.fields])
         if spare < 0 and self._wraps:
             slack = (widths - NARROWEST_PROSE).clip(0) * is_text
-            widths -= np.ceil(slack * min(1, -spare / max(slack.sum(), 1))).astype(int)
+            if slack.sum() >= -spare:
+                widths -= np.ceil(slack * -spare / slack.sum()).astype(int)
         elif spare > 0:
             prose = is_text & (widths > WIDEST_COLUMN)
             widths += prose * (spare // prose.sum()) if prose.any() else min(spare // len(widths), MOST_SPARE_WIDTH)
