@@ -83,7 +83,7 @@ def test_the_headline_names_the_best_rival_in_the_table_with_the_tables_differen
     text = headline(model)
     assert columns["Method"][1 + np.argmin(errors)] in text
     if "equally well" not in text:
-        assert ("closer" in text) == (min(errors) < own)
+        assert ("closer, with" in text) == (min(errors) < own)
         assert int(re.search(r"(\d+)%", text)[1]) == round(100 * (1 - min(own, *errors) / max(own, min(errors))))
 
 

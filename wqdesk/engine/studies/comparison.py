@@ -42,8 +42,8 @@ class MethodScore:
 
     arm: Arm
     scores: Scores
-    reported: Scores | None
-    """Of the first repeat, as training reports them."""
+    reported: Outcomes
+    """The held-out samples that training would score it on, which on a short record are more."""
     mse: float
     aic: float
     bic: float
@@ -142,7 +142,7 @@ def score_methods(arms: Sequence[Arm], results: Mapping[str, Sequence[ArmResult]
                 MethodScore(
                     arm=arm,
                     scores=Scores(**{each.name: means[each.name] for each in fields(Scores)}),
-                    reported=own[0].reported,
+                    reported=own[0].reported or own[0].outcomes,
                     mse=means["mse"],
                     aic=means["aic"],
                     bic=means["bic"],

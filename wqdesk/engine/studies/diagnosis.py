@@ -68,10 +68,9 @@ class Diagnosis:
 
     @property
     def halves(self) -> list[Floats]:
-        """The sizes of the errors in the earlier and the later half of the dated samples. Empty with too few dates."""
-        dated = np.flatnonzero(~np.isnan(self.exact.days))
-        rows = dated[np.argsort(self.exact.days[dated], kind="stable")]
-        return np.array_split(abs(self.exact.observed - self.exact.estimate)[rows], 2) if len(rows) > 1 else []
+        """The sizes of the errors in the earlier and the later half of the samples. Empty unless all have dates."""
+        errors = abs(self.exact.observed - self.exact.estimate)[np.argsort(self.exact.days, kind="stable")]
+        return [] if np.isnan(self.exact.days).any() else np.array_split(errors, 2)
 
     @property
     def is_worsening(self) -> bool:

@@ -12,7 +12,7 @@ from wqdesk.engine.core.notice import Notice, Severity, UserError
 from wqdesk.engine.core.progress import Progress, Quiet, Stage, Unnamed
 from wqdesk.engine.core.text import tr
 from wqdesk.engine.core.threads import keep_blas_serial
-from wqdesk.engine.models.card import Outcomes, Scores
+from wqdesk.engine.models.card import Outcomes
 from wqdesk.engine.models.predictors import Blend, Fitted, InOwnUnits, KernelExpansion, Network, Piecewise
 from wqdesk.engine.models.trees_kernel import FEATURE, LEAF, SLOPES
 from wqdesk.engine.samples.samples import Samples
@@ -40,8 +40,8 @@ class ArmResult:
     """Of every test sample, with NaN where there is no estimate."""
     parameters: float
     seconds: float
-    reported: Scores | None = None
-    """What training this recipe reports: its scores on all the held-out samples that it can estimate."""
+    reported: Outcomes | None = None
+    """What training this recipe reports: all the held-out samples that it can estimate."""
 
 
 @dataclass(frozen=True)
@@ -120,7 +120,7 @@ class Experiment:
         rows = self.dataset.rows[self.test] if self.by_date else holdout.test_rows
         outcomes = holdout.estimates.all_outcomes(rows)
         parameters = count_parameters(holdout.fit.model.predictor.fitted)
-        return ArmResult(outcomes, parameters, seconds, holdout.outcomes.scores())
+        return ArmResult(outcomes, parameters, seconds, holdout.outcomes)
 
 
 class _Unwatched(Unnamed):

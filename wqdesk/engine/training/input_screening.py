@@ -215,7 +215,9 @@ def _left_out_notices(samples: Samples, advice: list[InputAdvice]) -> Iterator[N
 
 
 def _nothing_to_estimate_from(target: Column, notices: list[Notice]) -> UserError:
-    cause = sentences(*(notice.text for notice in notices[:3])) or tr("It is the only column of numbers.")
+    # Missing values are the likeliest cause, and the one that the user can mend.
+    causes = sorted(notices, key=lambda notice: notice.code != "sparse")[:2]
+    cause = sentences(*(notice.text for notice in causes)) or tr("It is the only column of numbers.")
     if np.isnan(target.values).all():
         cause = tr("It has no results to learn from.")
     text = sentences(

@@ -1,7 +1,5 @@
 """Whether a model is any good: one piece of advice, its reasons, and the table that they are read from."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from wqdesk.engine.core.arrays import median, texts
@@ -47,11 +45,14 @@ def headline(model: Model) -> str:
     best = max(_rivals(model), key=lambda each: each.error_ratio)
     if not _is_unproven(model):
         return sentences(tr("Use this model."), _accuracy(model), _comparison(model, best), _narrow(model))
+    advice = tr("Use this model with care: rely on its interval, not on the estimate.")
+    if not np.ptp(card.held_out.exact[0]):
+        alike = tr("All the held-out results were the same, so they cannot show whether it would follow a change.")
+        return sentences(advice, alike, _narrow(model))
     doubt = tr(
         "It has not yet shown that it follows the ups and downs of the results (R² = {r2}).",
         r2=format_number(card.held_out.scores().r2, 2),
     )
-    advice = tr("Use this model with care: rely on its interval, not on the estimate.")
     return sentences(advice, doubt, _accuracy(model), _comparison(model, best), _narrow(model))
 
 
@@ -112,13 +113,11 @@ def _constant(model: Model) -> Baseline:
     observed, estimate = model.card.held_out.exact
     guess = median(observed)
     title = tr("Always {guess}", guess=format_amount(guess, model.schema.target.heading.unit))
-    constant = Baseline.of(CONSTANT, title, observed, np.full(len(observed), guess), estimate)
-    # Its own error is zero where all the results are alike, as when all are non-detects.
-    return constant if np.ptp(observed) else replace(constant, chance_margin=np.inf)
+    return Baseline.of(CONSTANT, title, observed, np.full(len(observed), guess), estimate)
 
 
 def _is_unproven(model: Model) -> bool:
-    return model.card.held_out.scores().r2 <= 0
+    return not model.card.held_out.scores().r2 > 0
 
 
 def _no_skill(model: Model) -> str:
@@ -161,8 +160,15 @@ def _comparison(model: Model, rival: Baseline) -> str:
     else:
         share = format_share(1 - rival.error_ratio)
         difference = tr(
-            "That error is {share} smaller than that of the best simpler method, “{method}”.",
+            "It was {share} closer than the best simpler method, “{method}”.",
             share=share,
             method=rival.title,
         )
-    return sentences(difference, tr("The difference could be chance.") if rival.within_chance else "")
+    shared = ""
+    if not np.isclose(rival.model_mae, model.card.held_out.scores().mae):
+        shared = tr(
+            "That is on the {count} samples that both could estimate, where the model's error was {error}.",
+            count=rival.scores.count,
+            error=format_amount(rival.model_mae, unit),
+        )
+    return sentences(difference, shared, tr("The difference could be chance.") if rival.within_chance else "")

@@ -9,7 +9,7 @@ from wqdesk.engine.core.text import format_amount, listed, sentences, tr, trn, w
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.learners.kernel_machines import SVR_SAMPLES
 from wqdesk.engine.models.card import WORTHWHILE_GAIN
-from wqdesk.engine.models.skill import lacks_skill
+from wqdesk.engine.models.skill import beats_constant, lacks_skill
 from wqdesk.engine.report.charts import Chart, Section
 from wqdesk.engine.report.tables import Field, Table
 from wqdesk.engine.report.views.scores import score_field, score_fields
@@ -76,16 +76,21 @@ def _finding(comparison: Comparison, best_title: str) -> tuple[str, Tone]:
     about = {"method": best_title, "mae": format_amount(best.scores.mae, unit)}
     if not comparison.finished:
         return tr("“{method}” has the lowest error so far: {mae}.", **about), Tone.PLAIN
-    errors = tr("“{method}” has the lowest MAE: {mae}.", **about)
+    errors = tr("The lowest MAE is {mae}.", mae=about["mae"])
     if own is not best:
         errors = tr(
             "“{method}” has an MAE of {mae}, and the recommended model has {own}.",
             own=format_amount(own.scores.mae, unit),
             **about,
         )
+    if best.scores.count < own.scores.count:
+        partial = tr(
+            "“{method}” could estimate only {count} of the samples.", method=best_title, count=best.scores.count
+        )
+        errors = sentences(errors, partial)
     is_worthwhile = best.scores.mae < (1 - WORTHWHILE_GAIN) * own.scores.mae
     doubt = ""
-    if all(lacks_skill(*each.outcomes.exact) for each in (best, own)):
+    if lacks_skill(*own.reported.exact) and not beats_constant(*best.reported.exact):
         finding, tone = tr("Even the best method is not clearly better than a constant guess."), Tone.WATCH
     elif own is best:
         finding, tone = tr("“{method}” is the most accurate method.", method=best_title), Tone.GOOD
@@ -114,11 +119,11 @@ def _conditions(comparison: Comparison) -> str:
             "The papers' methods are not as published: they also use log scales, site, season and recent results."
         )
     elsewhere = ""
-    if own.reported and own.reported.count != own.scores.count:
+    if len(own.reported) != len(own.outcomes):
         elsewhere = tr(
             "The Model page scores the recommended model on {count} samples, where its MAE is {mae}.",
-            count=own.reported.count,
-            mae=format_amount(own.reported.mae, comparison.experiment.dataset.target.heading.unit),
+            count=len(own.reported),
+            mae=format_amount(own.reported.scores().mae, comparison.experiment.dataset.target.heading.unit),
         )
     return sentences(tested, repeats, aids, elsewhere)
 

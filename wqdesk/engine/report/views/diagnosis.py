@@ -200,7 +200,7 @@ def _over_time(diagnosis: Diagnosis, target: Heading) -> Section:
             tr("Residuals by date") if by_date else tr("Residuals by sample"), along, _residual_label(target), misses
         ),
     )
-    if by_date:
+    if diagnosis.halves:
         early, late = (format_amount(half.mean(), target.unit) for half in diagnosis.halves)
         summary = tr(
             "The MAE is {early} in the earlier half of the period, and {late} in the later half.",
@@ -208,7 +208,7 @@ def _over_time(diagnosis: Diagnosis, target: Heading) -> Section:
             late=late,
         )
     else:
-        summary = tr("The samples have no dates, so drift cannot be seen.")
+        summary = tr("Drift cannot be checked, because not all the samples have dates.")
     scores = score_fields([diagnosis.held_out.scores()], target.unit, (*ERROR_MEASURES, "r2"))
     table = Table(tr("Scores on held-out samples"), (Field(tr("Model"), texts([diagnosis.model.name])), *scores))
     return Section(tr("Finding"), summary, (table,), charts)

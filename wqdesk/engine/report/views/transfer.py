@@ -29,7 +29,7 @@ from wqdesk.engine.studies.transfer.recalibration import Recalibration
 
 TITLE = tr("Another site")
 ADAPTATION_TITLES = {
-    UNCHANGED: tr("Unchanged"),
+    UNCHANGED: tr("Base estimate"),
     CORRECTED: tr("Corrected"),
     FINE_TUNED: tr("Fine-tuned"),
     LOCAL_RATIO: tr("Local ratio"),
@@ -49,7 +49,7 @@ def transfer_section(study: Transfer) -> StudySection[Transfer]:
     summary = sentences(finding, _scores_text(study))
     parts = [Section(tr("Finding"), summary, (_data_sets_table(study),), charts, tone=tone)]
     if study.recalibration and study.chosen:
-        parts.append(_recalibration(study.chosen.name, study.recalibration))
+        parts.append(_recalibration(study.chosen, study.recalibration))
         summary = sentences(summary, parts[-1].summary)
     return study_section(study, TITLE, summary, parts, _notices(study), tone=tone)
 
@@ -97,7 +97,7 @@ def _finding(study: Transfer) -> tuple[str, Tone]:
         if faults[0]:
             return sentences(tr("Do not use the model as it is on {name}.", name=name), faults[0]), tone
         if len(study.scored[0].unaided) < FEWEST_TO_JUDGE:
-            return tr("No problem shows on {name}, but it has too few results to be sure.", name=name), Tone.PLAIN
+            return tr("There are too few results in {name} to judge the model there.", name=name), Tone.PLAIN
         return tr("The model holds up on {name}.", name=name), tone
     if not any(faults):
         return tr("No problem shows on any of the {count} data sets.", count=len(faults)), tone
@@ -176,16 +176,26 @@ def _data_sets_table(study: Transfer) -> Table:
     return Table(tr("The model on each data set"), tuple(fields), note)
 
 
-def _recalibration(name: str, recalibration: Recalibration) -> Section:
+def _on_same_samples(whole: Outcomes, some: Outcomes) -> Outcomes:
+    """Returns the estimates in `whole` for the samples of `some`, in their order."""
+    places = {name: place for place, name in enumerate(whole.names)}
+    rows = [places[name] for name in some.names]
+    return replace(some, estimate=whole.estimate[rows], lower=whole.lower[rows], upper=whole.upper[rows])
+
+
+def _recalibration(data: OutsideScores, recalibration: Recalibration) -> Section:
     model = recalibration.model
     target = model.schema.target.heading
-    rows: dict[str, Outcomes] = {ADAPTATION_TITLES[key]: own for key, own in recalibration.outcomes.items()}
+    as_it_is = _on_same_samples(data.unaided, model.card.held_out)
+    rows: dict[str, Outcomes] = {tr("The model as it is"): as_it_is}
+    rows |= {ADAPTATION_TITLES[key]: own for key, own in recalibration.outcomes.items()}
     rows[tr("Expected from recalibrating")] = model.card.held_out
     meaning = tr(
-        "Corrected: every estimate times one local factor. Fine-tuned: its slopes, or a network's last layer, are "
+        "Base estimate: without the corrections that the model learned at its own site. "
+        "Corrected: that estimate times one local factor. Fine-tuned: its slopes, or a network's last layer, are "
         "adjusted too. Local ratio: a multiple of COD or a similar test, with no model."
     )
-    tones = good_where([key == recalibration.winner for key in (*recalibration.outcomes, None)])
+    tones = good_where([key == recalibration.winner for key in (None, *recalibration.outcomes, None)])
     fields = (
         Field(tr("Method"), texts(list(rows)), help=meaning, tones=tones),
         *score_fields([own.scores() for own in rows.values()], target.unit),
@@ -195,35 +205,24 @@ def _recalibration(name: str, recalibration: Recalibration) -> Section:
         "The last row also leaves it out when the method is chosen, so it is the fairest.",
         confidence=format_confidence(model.confidence),
     )
-    drawn: dict[str, Outcomes] = {
-        ADAPTATION_TITLES[key]: recalibration.outcomes[key] for key in (UNCHANGED, recalibration.winner)
-    }
+    drawn: dict[str, Outcomes] = {tr("The model as it is"): as_it_is, tr("Recalibrated"): model.card.held_out}
     title = tr("Recalibration")
-    summary = _recalibration_text(name, recalibration)
+    summary = _recalibration_text(data.name, recalibration, as_it_is)
     return Section(title, summary, (Table(title, fields, note),), agreement_charts(drawn, target))
 
 
-def _recalibration_text(name: str, recalibration: Recalibration) -> str:
+def _recalibration_text(name: str, recalibration: Recalibration, as_it_is: Outcomes) -> str:
+    """Says whether recalibrating helps. It goes by the last row, since the winner's own score is flattered."""
     unit = recalibration.model.schema.target.heading.unit
-    unchanged = recalibration.outcomes[UNCHANGED].scores()
-    if recalibration.winner == UNCHANGED:
-        errors = tr(
-            "On the latest {count} results of {name}, the unchanged model has the lowest MAE: {mae}.",
-            count=unchanged.count,
-            name=name,
-            mae=format_amount(unchanged.mae, unit),
-        )
-        return sentences(tr("Recalibrating does not help."), errors)
-    # The winner's own score is flattered by its having been chosen.
     expected = recalibration.model.card.held_out
     errors = tr(
-        "On the latest {count} results of {name}, expect an MAE of {mae}, against {before} with no recalibration.",
-        count=unchanged.count,
+        "On the latest {count} results of {name}, the MAE is {mae} when recalibrated and {before} as the model is.",
+        count=len(expected),
         name=name,
         mae=format_amount(expected.scores().mae, unit),
-        before=format_amount(unchanged.mae, unit),
+        before=format_amount(as_it_is.scores().mae, unit),
     )
-    method = ADAPTATION_TITLES[recalibration.winner]
-    if expected.clearly_beats(recalibration.outcomes[UNCHANGED]):
+    if expected.clearly_beats(as_it_is):
+        method = ADAPTATION_TITLES[recalibration.winner]
         return sentences(tr("Recalibrating helps, and “{method}” works best.", method=method), errors)
-    return sentences(tr("Recalibrating brings no clear gain."), errors, tr("“{method}” came out best.", method=method))
+    return sentences(tr("Recalibrating brings no clear gain."), errors)

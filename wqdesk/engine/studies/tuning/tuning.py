@@ -17,7 +17,7 @@ from wqdesk.engine.core.threads import in_parallel
 from wqdesk.engine.learners.settings import Settings
 from wqdesk.engine.learners.trees.boostforest import BOOSTFOREST, EXTRA_TREES
 from wqdesk.engine.learners.trees.forest import QUICK_FOREST
-from wqdesk.engine.models.card import Outcomes, Scores
+from wqdesk.engine.models.card import Advice, Outcomes, Scores
 from wqdesk.engine.models.model import Model
 from wqdesk.engine.models.predictors import Trees
 from wqdesk.engine.models.skill import lacks_skill
@@ -111,6 +111,8 @@ def tune(
 
     progress.step(0.9, tr("Testing the default and the tuned settings"))
     recipes = [recipe] if tuning.tuned == recipe else [recipe, tuning.tuned]
+    # A model with no skill counts as no model, so beating it or losing to it means nothing.
+    in_use = in_use if in_use and in_use.card.advice is not Advice.DO_NOT_USE else None
     held_out = hold_out(samples, [(dataset, each) for each in recipes], Stage(progress, 0.9, 1), in_use)
     return replace(tuning, test=_tested(held_out))
 
