@@ -42,13 +42,13 @@ def _robust(x: Floats, y: Floats, settings: Settings, run: Run) -> Network:
 
 LINEAR = Learner(
     key="linear",
-    title=tr("Straight line"),
-    summary=tr("Multiple linear regression, by least squares."),
+    title=tr("Linear regression"),
+    summary=tr("A straight line through all the inputs, by least squares."),
     method=_least_squares,
 )
 ROBUST_LINE = Learner(
     key="robust",
-    title=tr("Robust line"),
+    title=tr("Robust regression"),
     summary=tr("Linear regression that resists outliers."),
     method=_robust,
 )

@@ -73,13 +73,20 @@ class Diagnosis:
         return [] if np.isnan(self.exact.days).any() else np.array_split(errors, 2)
 
     @property
+    def has_larger_errors(self) -> bool:
+        """Whether the errors are much larger in the later half."""
+        halves = self.halves
+        return bool(
+            halves and len(halves[1]) >= FEWEST_IN_A_BAND and halves[1].mean() > LARGE_GROWTH * halves[0].mean()
+        )
+
+    @property
     def is_worsening(self) -> bool:
-        """Whether the errors are much larger in the later half, by more than chance."""
-        if not self.halves or len(self.halves[1]) < FEWEST_IN_A_BAND:
+        """Whether the errors are much larger in the later half, and by more than chance."""
+        if not self.has_larger_errors:
             return False
         early, late = self.halves
-        margin = math.hypot(chance_margin(early), chance_margin(late))
-        return bool(late.mean() > max(LARGE_GROWTH * early.mean(), early.mean() + margin))
+        return bool(late.mean() - early.mean() > math.hypot(chance_margin(early), chance_margin(late)))
 
 
 def diagnose(model: Model, among: Bools | None = None, progress: Progress = SILENT) -> Diagnosis:

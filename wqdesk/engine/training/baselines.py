@@ -9,12 +9,14 @@ from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.progress import SILENT
 from wqdesk.engine.core.text import tr
 from wqdesk.engine.learners.linear import LINEAR
+from wqdesk.engine.models.applicability import NO_ANCHOR, has_enough_inputs
 from wqdesk.engine.models.card import Baseline
 from wqdesk.engine.models.recent_results import RECENT_COUNT, RecentMedian
 from wqdesk.engine.models.timeline import Timeline
 from wqdesk.engine.samples.columns import Heading
 from wqdesk.engine.samples.samples import Samples
 from wqdesk.engine.samples.sites import group_sites
+from wqdesk.engine.training.dataset import build_dataset, splits_by_date
 from wqdesk.engine.training.fitting import for_ratio
 from wqdesk.engine.training.holdout import Holdout, run_holdout
 from wqdesk.engine.training.methods import MEDIAN, RATIO
@@ -72,8 +74,12 @@ def _straight_line(samples: Samples, holdout: Holdout, recipe: Recipe) -> Floats
         # With no gaps to fill, the bare fit gives the same estimates much sooner.
         line = LINEAR.fit(dataset.x[holdout.training], dataset.y[holdout.training])
         return np.maximum(line.predict(dataset.x), holdout.fit.model.schema.lowest)
+    published = recipe.as_published(LINEAR.key)
     try:
-        return run_holdout(samples, dataset, recipe.as_published(LINEAR.key), SILENT).estimates.estimate[dataset.rows]
+        # The recommended model also takes samples that have only COD, which a line would not learn from.
+        has_extra = splits_by_date(dataset, recipe) and not has_enough_inputs(np.isnan(dataset.x), NO_ANCHOR).all()
+        own = build_dataset(samples, published) if has_extra else dataset
+        return run_holdout(samples, own, published, SILENT).estimates.estimate[dataset.rows]
     except UserError:  # A line needs more samples than the recommended model does.
         return np.full(len(dataset), np.nan)
 

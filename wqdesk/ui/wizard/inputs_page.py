@@ -9,7 +9,13 @@ from PySide6.QtWidgets import QCheckBox, QHeaderView, QTreeWidget, QTreeWidgetIt
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.progress import Progress
 from wqdesk.engine.core.text import format_share, tr
-from wqdesk.engine.report.views.training_data import input_chart, input_correlation, input_status, input_text
+from wqdesk.engine.report.views.training_data import (
+    column_title,
+    input_chart,
+    input_correlation,
+    input_status,
+    input_text,
+)
 from wqdesk.engine.samples.matching import find_column
 from wqdesk.engine.training.input_screening import InputAdvice, advise, leak_notice
 from wqdesk.engine.training.recipe import DELAY
@@ -23,7 +29,10 @@ NAME, FILLED, READY, STATUS, CORRELATION = range(5)
 HEADERS = {
     NAME: (tr("Column"), ""),
     FILLED: (tr("Filled"), tr("Of the samples with a result to learn from, the share that also have this column.")),
-    READY: (tr("Days"), tr("Days from sampling to the result, or 0 for the same day. Double-click to change it.")),
+    READY: (
+        tr("Days to result"),
+        tr("Days from sampling to the result, or 0 for the same day. Double-click to change it."),
+    ),
     STATUS: (tr("Advice"), tr("Select a row to read the reason.")),
     CORRELATION: (tr("Correlation"), tr("Rank correlation with the results. Near 1 or −1 is strong, and 0 is none.")),
 }
@@ -102,7 +111,7 @@ class InputsPage(WizardPage):
         for each, correlation in found:
             strength = "" if np.isnan(correlation) else f"{correlation:.2f}"
             cells = [
-                each.column.heading.title,
+                column_title(each.column.heading),
                 format_share(each.filled),
                 f"{each.ready_days:g}",
                 input_status(each),
@@ -174,7 +183,10 @@ class InputsPage(WizardPage):
 
 
 def _column_list() -> QTreeWidget:
-    columns = QTreeWidget(rootIsDecorated=False, alternatingRowColors=True, wordWrap=True)
+    columns = QTreeWidget()
+    columns.setRootIsDecorated(False)
+    columns.setAlternatingRowColors(True)
+    columns.setWordWrap(True)
     columns.setAccessibleName(tr("Inputs"))
     columns.setEditTriggers(QTreeWidget.EditTrigger.NoEditTriggers)
     columns.setStyleSheet(f"QTreeView::item {{ padding: {TIGHT}px; }}")

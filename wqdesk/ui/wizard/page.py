@@ -60,7 +60,7 @@ class WizardPage(QWizardPage):
         top.setStretchFactor(self.heading, 1)
         explained = [label(explanation, "faint")] if explanation else []
         layout = column(top, *explained, scrolling(holder(self.body)), self.problem)
-        layout.setContentsMargins(GAP, TIGHT, GAP, GAP)
+        layout.setContentsMargins(PAD, GAP, PAD, GAP)
         self.setLayout(layout)
 
     def show_beside(self, choice: QBoxLayout, data: QBoxLayout, plot: QWidget, choice_share: int = 2) -> None:

@@ -7,7 +7,7 @@ from wqdesk.engine.core.arrays import texts
 from wqdesk.engine.core.notice import Severity
 from wqdesk.engine.core.text import tr, trn
 from wqdesk.engine.report.tables import Field, Table
-from wqdesk.engine.report.views.training_data import target_chart, target_figures, wait_text
+from wqdesk.engine.report.views.training_data import column_title, target_chart, target_figures, wait_text
 from wqdesk.engine.training.input_screening import likeliest_target
 from wqdesk.engine.training.recipe import Recipe
 from wqdesk.engine.training.train import plan_training
@@ -24,9 +24,9 @@ class TargetPage(WizardPage):
     def __init__(self, draft: Draft) -> None:
         explanation = tr("Pick the test whose result you would like to know the same day, such as BOD5.")
         super().__init__(draft, Step.TEST, tr("What do you want to estimate?"), explanation)
-        self._columns = columns = draft.samples.results
+        self._columns = columns = sorted(draft.samples.results, key=lambda each: not each.heading.ready_days)
         fields = (
-            Field(tr("Column"), texts([each.heading.title for each in columns])),
+            Field(tr("Column"), texts([column_title(each.heading) for each in columns])),
             Field(tr("Results"), np.array([each.has_value.sum() for each in columns], int)),
             Field(tr("Ready"), texts([wait_text(each.heading.ready_days) for each in columns])),
         )

@@ -67,9 +67,7 @@ class TrainingPage(WizardPage):
         self.model = None
 
     def _trained(self, model: Model) -> None:
-        self._set_state(
-            tr("{target}: {method}", target=model.schema.target.heading.short_name, method=model.card.title), model
-        )
+        self._set_state(tr("Model for {target}", target=model.schema.target.heading.short_name), model)
         self.view.show_model(model)
         self._point_to_next_step(model)
         self._compare_with_model_in_use(model)

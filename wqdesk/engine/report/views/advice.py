@@ -145,7 +145,7 @@ def _accuracy(model: Model) -> str:
 def _narrow(model: Model) -> str:
     if not misses_too_often(model.card.held_out.inside, model.confidence):
         return ""
-    return tr("More results fell outside the interval than should, so allow some extra margin.")
+    return tr("The interval missed more results than expected, so allow some extra margin.")
 
 
 def _comparison(model: Model, rival: Baseline) -> str:

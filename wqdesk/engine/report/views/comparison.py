@@ -10,19 +10,19 @@ from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.learners.kernel_machines import SVR_SAMPLES
 from wqdesk.engine.models.card import WORTHWHILE_GAIN
 from wqdesk.engine.models.skill import beats_constant, lacks_skill
-from wqdesk.engine.report.charts import Chart, Section
+from wqdesk.engine.report.charts import Chart, Section, Series, SeriesKind
 from wqdesk.engine.report.tables import Field, Table
 from wqdesk.engine.report.views.scores import score_field, score_fields
 from wqdesk.engine.report.views.study import (
     StudySection,
     agreement_charts,
-    bar_chart,
     good_where,
     no_score_notice,
     study_section,
 )
 from wqdesk.engine.studies.comparison import ONE_INPUT, Comparison
 from wqdesk.engine.studies.experiment import Arm, Experiment
+from wqdesk.engine.training.methods import RECOMMENDED
 
 TITLE = tr("Compare")
 PAPERS_METHOD_TITLES = {
@@ -76,7 +76,7 @@ def _finding(comparison: Comparison, best_title: str) -> tuple[str, Tone]:
     about = {"method": best_title, "mae": format_amount(best.scores.mae, unit)}
     if not comparison.finished:
         return tr("“{method}” has the lowest error so far: {mae}.", **about), Tone.PLAIN
-    errors = tr("The lowest MAE is {mae}.", mae=about["mae"])
+    errors: str = tr("The lowest MAE is {mae}.", mae=about["mae"])
     if own is not best:
         errors = tr(
             "“{method}” has an MAE of {mae}, and the recommended model has {own}.",
@@ -177,9 +177,16 @@ def _scores_table(comparison: Comparison, titles: list[str]) -> Table:
 def _errors_chart(comparison: Comparison, titles: list[str]) -> Chart:
     label = with_unit(tr("MAE"), comparison.experiment.dataset.target.heading.unit)
     errors = np.array([each.scores.mae for each in comparison.methods])
-    chart = bar_chart(tr("Average error of each method (shorter is better)"), label, titles, {"": errors})
-    if comparison.repeats == 1:
-        return chart
-    low, high = np.array([each.mae_range for each in comparison.methods]).T
-    bars = replace(chart.series[0], ranges=(low, high))
-    return replace(chart, title=tr("Average error of each method, with its range over the repeats"), series=(bars,))
+    ends = np.array([each.mae_range for each in comparison.methods])
+    is_own = np.array([each.arm.key == RECOMMENDED for each in comparison.methods])
+    places = np.arange(len(titles), dtype=float)
+    ranges = (ends[:, 0], ends[:, 1]) if comparison.repeats > 1 else None
+    # A second series of bars would halve their width, so the recommended model's is marked with a point.
+    series = (
+        Series("", SeriesKind.BARS, places, errors, Tone.GOOD, ranges=ranges),
+        Series(tr("Recommended"), SeriesKind.POINTS, places[is_own], errors[is_own], Tone.MEASURED),
+    )
+    title = tr("Average error of each method (shorter is better)")
+    if ranges:
+        title = tr("Average error of each method, with its range over the repeats")
+    return Chart(title, "", label, series, tuple(titles))

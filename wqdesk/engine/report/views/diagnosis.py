@@ -73,6 +73,8 @@ def _finding(diagnosis: Diagnosis, target: Heading) -> tuple[str, Tone]:
         faults.append(_bias_text(diagnosis, target))
     if diagnosis.is_worsening:
         faults.append(tr("The errors have grown over time."))
+    if not faults and diagnosis.has_larger_errors:
+        return tr("The errors were larger in the later samples, but that could be chance."), Tone.PLAIN
     sound = trn(
         "No clear bias, drift or interval problem shows in {count} held-out sample.",
         "No clear bias, drift or interval problem shows in {count} held-out samples.",

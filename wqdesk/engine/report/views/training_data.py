@@ -8,7 +8,7 @@ from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.models.skill import rank_correlation
 from wqdesk.engine.report.charts import Chart, Series, SeriesKind
 from wqdesk.engine.report.views.model import wants_log_axis
-from wqdesk.engine.samples.columns import BELOW, Column
+from wqdesk.engine.samples.columns import BELOW, Column, Heading
 from wqdesk.engine.samples.samples import Samples
 from wqdesk.engine.training.holdout import SplitPlan
 from wqdesk.engine.training.input_screening import InputAdvice
@@ -27,6 +27,13 @@ INPUT_STATUSES = {
     "unsettled": tr("Open question"),
 }
 """Under each code of InputAdvice."""
+
+
+def column_title(heading: Heading) -> str:
+    """Returns a column's header and unit, followed by its usual name where the header does not already say that."""
+    if set(heading.short_name.casefold().split()) <= set(heading.label.casefold().split()):
+        return heading.title
+    return tr("{header} – {name}", header=heading.title, name=heading.short_name)
 
 
 def wait_text(days: float) -> str:
@@ -53,7 +60,7 @@ def target_figures(samples: Samples, target: Column) -> tuple[tuple[str, str], .
 def target_chart(samples: Samples, target: Column) -> Chart:
     """Returns a column's results over time, with non-detects at their detection limit."""
     below = target.qualifiers == BELOW
-    groups = {
+    groups: dict[str, tuple[Ints, Tone]] = {
         tr("Measured") if below.any() else "": (np.flatnonzero(np.isfinite(target.values) & ~below), Tone.GOOD),
         tr("Non-detect, at its limit"): (np.flatnonzero(below), Tone.MUTED),
     }

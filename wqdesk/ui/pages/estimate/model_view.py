@@ -50,7 +50,9 @@ class ModelView(QWidget):
         comparison.setStretchFactor(self.errors, 1)
         for view in (self.agreement, self.residuals):
             self._plots.setStretchFactor(view, 3)
+        self.method = label("", "faint", wrap=False)
         self.tabs = QTabWidget()
+        self.tabs.setCornerWidget(self.method)
         self.tabs.addTab(holder(self._plots), tr("Held-out samples"))
         self.tabs.addTab(holder(comparison), tr("Simpler methods"))
         self.tabs.addTab(holder(self._learning), tr("What it learned"))
@@ -73,6 +75,7 @@ class ModelView(QWidget):
         self.warnings.show_notices(())
         self.simpler.hide()
         self.provisional.hide()
+        self.method.clear()
         self._arrange(finished=False)
         for view in (self.agreement, self.residuals, self.curve):
             view.show_chart(None)
@@ -101,6 +104,7 @@ class ModelView(QWidget):
         if card.simpler and card.recipe:
             self.simpler.setText(no_mnemonic(tr("Use “{method}”", method=_simpler_recipe(model).method.title)))
         self.figures.show_figures(advice.key_figures(model))
+        self.method.setText(tr("Method: {method}", method=card.title))
         self.scores.show_table(advice.scores_table(model))
         self.errors.show_chart(advice.errors_chart(model))
         self.show_outcomes(card.held_out, card.curve, card.curve_steps, model.schema.target.heading)

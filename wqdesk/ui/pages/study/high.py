@@ -45,7 +45,7 @@ class HighPanel(ExperimentPage):
             flow(
                 self.bar,
                 row(caption(tr("Hi&gh from"), self.threshold), self.threshold),
-                row(caption(tr("M&ethod"), self.preparation), self.preparation),
+                row(caption(tr("Pr&eparation"), self.preparation), self.preparation),
                 row(caption(tr("Te&st on"), self.split), self.split),
                 row(caption(tr("&Bootstrap"), self.refits), self.refits),
             )

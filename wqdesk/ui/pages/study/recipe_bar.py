@@ -7,7 +7,8 @@ from typing import Any
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QListWidget, QListWidgetItem, QWidget
 
-from wqdesk.engine.core.text import listed, tr, trc, trn
+from wqdesk.engine.core.text import listed, tr, trn
+from wqdesk.engine.report.views.training_data import column_title
 from wqdesk.engine.training.methods import METHODS
 from wqdesk.engine.training.recipe import Recipe
 from wqdesk.ui.pages.filtering import filtered_samples
@@ -34,19 +35,17 @@ class RecipeBar(QWidget):
         self.method = combo({key: method.title for key, method in METHODS.items()})
         self.target.activated.connect(lambda: self._change(target=self.target.currentData(), inputs=(), delay=None))
         self.method.activated.connect(lambda: self._change(model=self.method.currentData(), settings={}))
-        inputs_caption = caption(tr("Among") if own_inputs else tr("From"), self.inputs)
-        layout = row(
-            caption(trc("test to estimate", "Estimate"), self.target), self.target, inputs_caption, self.inputs
-        )
+        inputs_caption = caption(tr("Candidates") if own_inputs else tr("Inputs"), self.inputs)
+        layout = row(caption(tr("Target"), self.target), self.target, inputs_caption, self.inputs)
         if with_model:
-            layout.addWidget(caption(tr("Model"), self.method))
+            layout.addWidget(caption(tr("Method"), self.method))
             layout.addWidget(self.method)
         self.setLayout(layout)
 
     def show_recipe(self, recipe: Recipe) -> None:
         columns = filtered_samples(self._workspace).results
         self._ticked = recipe.inputs
-        fill_combo(self.target, {each.name: each.heading.title for each in columns}, recipe.target)
+        fill_combo(self.target, {each.name: column_title(each.heading) for each in columns}, recipe.target)
         self.method.setCurrentIndex(self.method.findData(recipe.model))
         labels = listed([each.heading.label for each in columns if each.name in recipe.inputs])
         if not labels:
