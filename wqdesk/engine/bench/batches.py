@@ -88,19 +88,18 @@ class FilledBatch:
         )
 
 
-_last_loaded: list[tuple[tuple[JournalEntry, ...], tuple[FilledBatch, ...]]] = []
+_loaded: dict[int, tuple[JournalEntry, FilledBatch]] = {}
+"""The last journal's batches, by the identity of their entries. Each save of the workbook asks for them all."""
 
 
 def batches_of(entries: Iterable[JournalEntry], *, with_removed: bool = False) -> tuple[FilledBatch, ...]:
     """Returns the latest version of each batch among a journal's entries, by sample date. Other kinds are skipped."""
-    own = tuple(entry for entry in entries if entry.kind == BATCH_KIND)
-    # Each save of the workbook asks several times, and a lab has thousands of batches.
-    batches = next((loaded for known, loaded in _last_loaded[:] if known == own), None)
-    if batches is None:
-        latest = {entry.content["key"]: entry.content for entry in own}
-        batches = tuple(sorted(map(FilledBatch.from_content, latest.values()), key=lambda batch: batch.day))
-        _last_loaded[:] = [(own, batches)]
-    return batches if with_removed else tuple(batch for batch in batches if not batch.is_removed)
+    global _loaded
+    latest = {entry.content["key"]: entry for entry in entries if entry.kind == BATCH_KIND}.values()
+    loaded = {id(entry): _loaded.get(id(entry)) or (entry, FilledBatch.from_content(entry.content)) for entry in latest}
+    _loaded = loaded
+    batches = (batch for _, batch in loaded.values() if with_removed or not batch.is_removed)
+    return tuple(sorted(batches, key=lambda batch: batch.day))
 
 
 def to_record(batch: FilledBatch, known: Sequence[FilledBatch], *, was_chosen: bool) -> FilledBatch | None:

@@ -24,7 +24,7 @@ FORM = FileKind("form", tr("Bench forms"), SUFFIXES)
 RESULTS_PAGE = "qc"
 WATCH_JOB = "watch forms"
 POLL_MS = 3000
-MOST_AT_ONCE = 25
+MOST_AT_ONCE = 8
 """A folder with years of forms is read in parts, so that the window stays alive."""
 FAULTS_OF_A_FORM = ("form_cell", "form_changed")
 """Other files in the folder, and forms that are not filled in yet, are none of the program's business."""
@@ -129,6 +129,8 @@ class FormFolder(QObject):
                 self._faults[path] = Notice(code, each.notice.text, Severity.WARNING)
         self._workspace.messages.post("forms", self._faults.values())
         _record(self._workspace, [each for each in found.values() if not isinstance(each, UserError)], was_chosen=False)
+        if len(found) == MOST_AT_ONCE and self._seen.keys() >= found.keys():
+            self.look()
 
     def _unreachable(self, error: BaseException) -> None:
         if not isinstance(error, OSError):
@@ -166,8 +168,7 @@ def _record(workspace: WindowState, batches: Sequence["FilledBatch"], *, was_cho
     if not added:
         return False
     for batch in added.values():
-        workspace.core.add_to_journal(BATCH_KIND, batch.to_content())
-    workspace.announce()
+        workspace.add_to_journal(BATCH_KIND, batch.to_content())
     latest = max(added.values(), key=lambda batch: batch.day)
     several = trn("Read {count} bench form.", "Read {count} bench forms.", len(added))
     text = several if len(added) > 1 else tr("Read the bench form for {day}.", day=latest.day)
