@@ -317,4 +317,4 @@ def test_a_flag_or_a_star_leaves_its_number_and_a_depleted_bottle_is_above_the_r
     cells = ["5.1 J", "60*", "7 (est)", "<2*", "depleted", "6O", "holiday", "bottle broke"]
     (column,) = reading_of([["Date", "BOD"], *([date(n), cell] for n, cell in enumerate(cells))]).samples.results
     assert written(column) == [5.1, 60, 7, "<2", ">", None, None, None]
-    assert column.is_unread.tolist() == [cell in ("6O", "bottle broke") for cell in cells]
+    assert column.unread.tolist() == [*[""] * 5, "6O", "", "bottle broke"]

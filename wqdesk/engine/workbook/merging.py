@@ -14,7 +14,7 @@ from wqdesk.engine.samples.columns import Column, Role
 from wqdesk.engine.samples.samples import Samples
 from wqdesk.engine.workbook.layout.table import combinations, earlier_uses
 
-_NOTHING = {"f": np.nan, "M": np.datetime64("NaT"), "O": "", "i": 0, "b": False}
+_NOTHING = {"f": np.nan, "M": np.datetime64("NaT"), "O": "", "i": 0}
 _ARRAYS = ("values", "qualifiers", "cell_rows", "cell_columns", "sheets", "unread")
 _IDENTITY = (Role.DATE, Role.SITE, Role.ID)
 _DECIMALS = 9
@@ -180,6 +180,8 @@ def _repeats(column: Column, rows: Ints, keys: Ints, tables: Ints) -> Bools:
         return np.zeros(0, bool)
     values = np.unique(column.values[rows].round(_DECIMALS), return_inverse=True)[1]
     cells = combinations(keys, values, column.qualifiers[rows].astype(np.int64))
+    if column.unread is not None:
+        cells = combinations(cells, np.unique(column.unread[rows], return_inverse=True)[1])
     return earlier_uses(cells, earlier_uses(cells, tables)) > 0
 
 
@@ -192,10 +194,10 @@ def _sheet_names(samples: Samples, moved: Ints, hosts: Ints) -> list[str]:
 
 def _arrays(column: Column) -> dict[str, Any]:
     """Returns copies of the arrays that have an entry for each sample."""
-    whole = replace(column, unread=column.is_unread)
-    if column.sheets is None:
-        whole = replace(whole, sheets=np.full(len(column.values), "", object))
-    return {name: getattr(whole, name).copy() for name in _ARRAYS}
+    arrays = {name: getattr(column, name) for name in _ARRAYS}
+    return {
+        name: np.full(len(column.values), "", object) if own is None else own.copy() for name, own in arrays.items()
+    }
 
 
 def _rebuilt(column: Column, arrays: dict[str, Any]) -> Column:

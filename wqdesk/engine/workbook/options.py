@@ -119,11 +119,6 @@ class ReadOptions:
         return replace(self, tests={**self.tests, name: analyte})
 
     @property
-    def moves_the_header(self) -> bool:
-        """Returns whether they bear on which sheets are read, and on where their headers are."""
-        return bool(self.sheet or self.header_row or self.samples_in or self.encoding)
-
-    @property
     def for_layout(self) -> "ReadOptions":
         """Returns these options without those that only bear on the tables once they are cut out of their sheets."""
         return replace(self, **{name: getattr(ReadOptions(), name) for name in _AFTER_LAYOUT})

@@ -1,9 +1,8 @@
 """Reading a lab's files into Samples, with an account of every row."""
 
-import hashlib
-import re
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -16,18 +15,18 @@ from wqdesk.engine.core.progress import SILENT, Progress, Stage
 from wqdesk.engine.core.text import listed, tr, trn
 from wqdesk.engine.samples.samples import Samples, Source
 from wqdesk.engine.samples.setup_names import with_short_labels
-from wqdesk.engine.samples.vocabulary import squeezed
 from wqdesk.engine.workbook.assembling import assemble
 from wqdesk.engine.workbook.fates import CellFates, count_fates
 from wqdesk.engine.workbook.files.delimited import PASTED_TEXT, text_sheet
 from wqdesk.engine.workbook.files.loading import load
-from wqdesk.engine.workbook.files.sheet import Pool, Sheet
+from wqdesk.engine.workbook.files.sheet import Sheet
 from wqdesk.engine.workbook.layout.choosing import TableGroup, choose_tables
-from wqdesk.engine.workbook.layout.layout import Layout, find_layout
+from wqdesk.engine.workbook.layout.layout import Layout
 from wqdesk.engine.workbook.layout.table import RawTable, RowKind
 from wqdesk.engine.workbook.options import ReadOptions
 from wqdesk.engine.workbook.parsing.interpreting import with_questions
 from wqdesk.engine.workbook.sheet_notices import encoding_question, is_used, sheet_notices, why_no_samples
+from wqdesk.engine.workbook.sheet_store import SheetStore
 
 _MOST_TABLES_ASKED = 3
 
@@ -64,6 +63,7 @@ class Reading:
     """Every sheet, whether or not it was used."""
     groups: tuple[TableGroup, ...] = ()
     """Every table that has results, whether or not it was used."""
+    store: SheetStore | None = None
     _count_fates: Callable[[], CellFates] = lambda: CellFates(0, 0, 0, {})
     remembered: bool = False
     """Whether `options` came from an earlier file with this layout."""
@@ -127,103 +127,62 @@ def read(
     options: ReadOptions | None = None,
     progress: Progress = SILENT,
     recall: Callable[[str], ReadOptions | None] | None = None,
+    previous: Reading | None = None,
 ) -> Reading:
-    """Returns the samples of these files. Raises UserError, which is an Unreadable where other options could help."""
+    """Returns the samples of these files. Raises UserError, which is an Unreadable where other options could help.
+
+    Without `options`, `recall` may supply those of an earlier file with the same signature.
+    Given a `previous` reading of the same files, the sheets that have not changed since are not read again.
+    """
     if not paths:
         raise UserError("no_file", tr("Choose a file to read."))
-    paths = list(dict.fromkeys(paths))
-    files = _load(paths, options or ReadOptions(), Stage(progress, 0, 0.75))
+    store = SheetStore(list(dict.fromkeys(paths)), previous.store if previous else None)
+    given = options or ReadOptions()
+    files = _load(store, given, Stage(progress, 0, 0.75))
     progress.step(0.75, tr("Finding the samples"))
-    # The signature is that of the reading with no options, since that is how the next file is first read.
-    unaided = _layouts(_as_detected(paths, files, options, progress), ReadOptions(), progress)
-    signature = _signature(unaided[0])
+    signature = store.signature(_as_detected(store, files, given, progress), progress)
     if options is None and recall and (remembered := recall(signature)):
         # Next January's file has the same layout, but not the same year.
         remembered = replace(remembered, year=None)
         try:
-            own = _load(paths, remembered, Stage(progress, 0.75, 0.8)) if remembered.encoding else files
-            layouts = _layouts(own, remembered, progress) if remembered.for_layout != ReadOptions() else unaided
-            return _as_remembered(_reading(paths, layouts, remembered, signature, progress))
+            own = _load(store, remembered, Stage(progress, 0.75, 0.8)) if remembered.encoding else files
+            return _as_remembered(_reading(store, own, remembered, signature, progress))
         except UserError:
-            if remembered.for_layout == ReadOptions():
-                raise
             # They no longer fit, as when the sheet was renamed, so the file is read afresh.
-    layouts = _layouts(files, options, progress) if options and options.for_layout != ReadOptions() else unaided
-    return _reading(paths, layouts, options or ReadOptions(), signature, progress)
+            if remembered.for_layout == ReadOptions() and not remembered.tables:
+                raise
+    return _reading(store, files, given, signature, progress)
 
 
 def read_text(text: str, options: ReadOptions | None = None) -> Reading:
     """Returns the samples in cells copied from a spreadsheet, with their header."""
-    files = [[text_sheet(text, Source(None), Pool(), SILENT, separator="\t" if "\t" in text else None)]]
-    layouts = _layouts(files, options or ReadOptions(), SILENT)
-    return _reading([], layouts, options or ReadOptions(), _signature(layouts[0]), SILENT)
+    store = SheetStore()
+    sheets = [text_sheet(text, Source(None), store.pool, SILENT, separator="\t" if "\t" in text else None)]
+    return _reading(store, [sheets], options or ReadOptions(), store.signature(sheets, SILENT), SILENT)
 
 
-def _load(paths: Sequence[Path], options: ReadOptions, progress: Progress) -> list[list[Sheet]]:
-    pool = Pool()
-    files = []
-    for index, path in enumerate(paths):
-        stage = Stage(progress, index / len(paths), (index + 1) / len(paths))
-        stage.step(0, tr("Reading {name}", name=path.name))
-        try:
-            files.append(load(path, options.encoding, pool, stage))
-        except UserError as error:
-            if error.notice.code == "encoding":
-                raise Unreadable(error.notice, paths, options, ()) from error
-            raise
-    return files
-
-
-def _as_detected(
-    paths: Sequence[Path], files: list[list[Sheet]], options: ReadOptions | None, progress: Progress
-) -> list[list[Sheet]]:
-    if options is None or not options.moves_the_header:
-        return files
+def _load(store: SheetStore, options: ReadOptions, progress: Progress) -> list[list[Sheet]]:
     try:
-        return _load(paths[:1], ReadOptions(), Stage(progress, 0.75, 0.8)) if options.encoding else files[:1]
-    except UserError:
-        return files[:1]
+        return store.load(options.encoding, progress)
+    except UserError as error:
+        if error.notice.code == "encoding":
+            raise Unreadable(error.notice, store.paths, options, ()) from error
+        raise
 
 
-def _layouts(files: list[list[Sheet]], options: ReadOptions, progress: Progress) -> list[list[Layout]]:
-    def layout(sheet: Sheet, sheets: list[Sheet]) -> Layout:
-        if sheet.codes.size and _named(sheets, options) in (None, sheet):
-            return find_layout(sheet, options, progress, [other for other in sheets if other is not sheet])
-        return Layout(sheet, np.full(len(sheet.rows), RowKind.OTHER_TABLE, np.int8), None, [])
-
-    return [[layout(sheet, sheets) for sheet in sheets] for sheets in files]
-
-
-def _named(sheets: list[Sheet], options: ReadOptions) -> Sheet | None:
-    if options.sheet is None or not sheets or not sheets[0].source.sheet:
-        return None
-    alike = [sheet for sheet in sheets if squeezed(sheet.source.sheet) == squeezed(options.sheet)]
-    if not alike:
-        names = listed([sheet.source.sheet for sheet in sheets])
-        file = replace(sheets[0].source, sheet="").label
-        raise UserError(
-            "no_such_sheet",
-            tr('{file} has no sheet "{sheet}". Its sheets are: {names}.', file=file, sheet=options.sheet, names=names),
-        )
-    return next((sheet for sheet in alike if sheet.source.sheet == options.sheet), alike[0])
-
-
-def _signature(layouts: list[Layout]) -> str:
-    """Sheets come and go with the months, so only their distinct headers count."""
-    headers = {
-        repr((int(layout.sheet.rows[layout.header.anchor]), layout.tables[0].layout))
-        for layout in layouts
-        if layout.header and layout.tables
-    }
-    for sheet in () if headers else (layout.sheet for layout in layouts if layout.sheet.codes.size):
-        first = [sheet.text(0, column) for column in range(len(sheet.columns))]
-        headers.add(repr([re.sub(r"\d+", "", text) for text in first]))
-    return hashlib.sha256(ascii(sorted(headers)).encode()).hexdigest()[:20]
+def _as_detected(store: SheetStore, files: list[list[Sheet]], options: ReadOptions, progress: Progress) -> list[Sheet]:
+    """Returns the first file's sheets as they are with no options, since that is how the next file is first read."""
+    if options.encoding:
+        with suppress(UserError):
+            return load(store.paths[0], None, store.pool, Stage(progress, 0.75, 0.8))
+    return files[0]
 
 
 def _reading(
-    paths: Sequence[Path], files: list[list[Layout]], options: ReadOptions, signature: str, progress: Progress
+    store: SheetStore, sheets: list[list[Sheet]], options: ReadOptions, signature: str, progress: Progress
 ) -> Reading:
+    paths = store.paths
+    files = store.layouts(sheets, options, progress)
     layouts = [layout for layouts in files for layout in layouts]
     groups = choose_tables(files, options)
     tables = [table for group in groups if group.use != "skip" for table in group.tables]
@@ -243,7 +202,7 @@ def _reading(
     notices = [*samples.notices, *sheet_notices(layouts, tables, main, options)]
     samples = replace(samples, columns=with_short_labels(samples.columns), notices=tuple(dict.fromkeys(notices)))
     fates = partial(count_fates, layouts, tables, record)
-    return Reading(tuple(paths), samples, options, signature, tuple(views), tuple(groups), fates)
+    return Reading(tuple(paths), samples, options, signature, tuple(views), tuple(groups), store, fates)
 
 
 def _mark_unused(layouts: Sequence[Layout], tables: Sequence[RawTable]) -> None:

@@ -1,10 +1,13 @@
 """Opening a file of any supported kind, and saying why when it cannot be opened."""
 
 import io
+import math
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator, Sequence
 from concurrent.futures import Future, wait
 from contextlib import closing, contextmanager
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 from warnings import catch_warnings
@@ -21,6 +24,7 @@ from wqdesk.engine.workbook.files.prescan_binary import prescan_xls, prescan_xls
 from wqdesk.engine.workbook.files.prescan_ods import prescan_ods
 from wqdesk.engine.workbook.files.prescan_xlsx import Prescan, prescan_sheet, sheet_parts, telling_formats
 from wqdesk.engine.workbook.files.sheet import MOST_CELLS, Pool, Sheet, SheetBuilder, too_large
+from wqdesk.engine.workbook.files.stamps import SheetStamp, sheet_stamps
 
 if TYPE_CHECKING:
     from python_calamine import CalamineWorkbook
@@ -29,14 +33,21 @@ _MOST_BYTES = 200_000_000
 _MOST_UNPACKED = 50 * MOST_CELLS
 _MOST_PACKING = 150
 """Real sheets shrink to about a tenth when zipped."""
+_FEW_CELLS = 10_000
+"""A sheet with fewer is read in milliseconds, and needs no thread of its own."""
 _ZIP = b"PK"
 _OLE = b"\xd0\xcf\x11\xe0"
 
 Result = TypeVar("Result")
 
 
-def load(path: Path, encoding: str | None, pool: Pool, progress: Progress) -> list[Sheet]:
-    """Returns a file's sheets. Its kind is told by its content, since exports often carry the wrong extension."""
+def load(
+    path: Path, encoding: str | None, pool: Pool, progress: Progress, earlier: Sequence[Sheet] = ()
+) -> list[Sheet]:
+    """Returns a file's sheets. Its kind is told by its content, since exports often carry the wrong extension.
+
+    Those of the `earlier` sheets that are unchanged in the file are returned as they are. They must use this `pool`.
+    """
     data = _contents(path)
     if not data.startswith((_ZIP + b"\x03", _ZIP + b"\x05", _OLE)):
         if data.startswith(b"%PDF"):
@@ -46,15 +57,22 @@ def load(path: Path, encoding: str | None, pool: Pool, progress: Progress) -> li
         text, encoding = decode(data, path.name, encoding)
         return [text_sheet(text, Source(path), pool, progress, encoding=encoding)]
     with _explained(path, data):
-        return _workbook_sheets(path, data, pool, progress)
+        return _workbook_sheets(path, data, pool, progress, earlier)
 
 
 def _contents(path: Path) -> bytes:
     try:
         if path.is_dir():
             raise UserError("cannot_read", tr("{path} is a folder. Choose a workbook in it.", path=str(path)))
-        if path.stat().st_size > _MOST_BYTES:
-            raise too_large(path.name)
+        if (size := path.stat().st_size) > _MOST_BYTES:
+            text = tr(
+                "{name} is {size} MB, and the largest file that can be opened is {most} MB. "
+                "Copy the columns and years that you need into a new workbook.",
+                name=path.name,
+                size=math.ceil(size / 10**6),
+                most=_MOST_BYTES // 10**6,
+            )
+            raise UserError("too_large", text)
         data = path.read_bytes()
     except FileNotFoundError as error:
         raise UserError(
@@ -103,23 +121,36 @@ def _explained(path: Path, data: bytes) -> Iterator[None]:
         ) from error
 
 
-def _workbook_sheets(path: Path, data: bytes, pool: Pool, progress: Progress) -> list[Sheet]:
+def _workbook_sheets(path: Path, data: bytes, pool: Pool, progress: Progress, earlier: Sequence[Sheet]) -> list[Sheet]:
     from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     scanning = Stage(progress, 0, 0.3)
-    prescans, data = _prescan_archive(path, data, scanning) if data.startswith(_ZIP) else prescan_xls(data, scanning)
+    stamps = {}
+    unchanged = {}
+    if data.startswith(_ZIP):
+        with ZipFile(io.BytesIO(data)) as archive:
+            _refuse_if_overpacked(path, archive, len(data))
+            stamps = sheet_stamps(archive)
+            unchanged = {sheet.source.sheet: sheet for sheet in earlier if _is_unchanged(sheet, path, stamps)}
+            prescans, data = _prescan_archive(path, archive, data, unchanged, scanning)
+    else:
+        prescans, data = prescan_xls(data, scanning)
     binary = data.startswith(_OLE) or b"xl/workbook.bin" in data
     book = _cancellable(lambda: CalamineWorkbook.from_filelike(io.BytesIO(data)), progress)
     entries = [entry for entry in book.sheets_metadata if entry.typ == SheetTypeEnum.WorkSheet]
     sheets: list[Sheet] = []
     for index, entry in enumerate(entries):
+        is_hidden = entry.visible != SheetVisibleEnum.Visible
+        if same := unchanged.get(entry.name):
+            sheets.append(same if same.hidden == is_hidden else replace(same, hidden=is_hidden))
+            continue
         stage = Stage(progress, 0.3 + 0.7 * index / len(entries), 0.3 + 0.7 * (index + 1) / len(entries))
         builder = SheetBuilder(Source(path, entry.name), pool)
         found = prescans.get(entry.name, Prescan())
         if found.sparse and not found.closed:
             _stream(data, builder, found.height, stage)
         else:
-            found.merges += _fill(book, builder, binary, stage)
+            found.merges += _fill(book, builder, binary, 0 < found.filled < _FEW_CELLS, stage)
         if found.closed:
             builder.renumber(*found.closed)
         if found.shown:
@@ -130,7 +161,8 @@ def _workbook_sheets(path: Path, data: bytes, pool: Pool, progress: Progress) ->
                 merges=tuple(found.merges),
                 hidden_rows=tuple(found.hidden_rows),
                 hidden_columns=tuple(found.hidden_columns),
-                hidden=entry.visible != SheetVisibleEnum.Visible,
+                hidden=is_hidden,
+                stamp=stamps.get(entry.name),
             )
         )
         if sum(sheet.codes.size for sheet in sheets) > 2 * MOST_CELLS:
@@ -138,31 +170,40 @@ def _workbook_sheets(path: Path, data: bytes, pool: Pool, progress: Progress) ->
     return sheets
 
 
-def _prescan_archive(path: Path, data: bytes, progress: Progress) -> tuple[dict[str, Prescan], bytes]:
-    """The prescan of each sheet of a zipped workbook, and the file that calamine can safely be given."""
+def _is_unchanged(sheet: Sheet, path: Path, stamps: dict[str, SheetStamp]) -> bool:
+    stamp = stamps.get(sheet.source.sheet)
+    return sheet.source.file == path and stamp is not None and stamp.continues(sheet.stamp)
+
+
+def _refuse_if_overpacked(path: Path, archive: ZipFile, size: int) -> None:
+    unpacked = sum(entry.file_size for entry in archive.infolist())
+    if unpacked > min(_MOST_UNPACKED, max(_MOST_PACKING * size, 50_000_000)):
+        raise too_large(path.name)
+
+
+def _prescan_archive(
+    path: Path, archive: ZipFile, data: bytes, skipped: Container[str], progress: Progress
+) -> tuple[dict[str, Prescan], bytes]:
+    """Returns the prescan of each sheet of a zipped workbook, and the file that calamine can safely be given."""
     from python_calamine import PasswordError
 
-    with ZipFile(io.BytesIO(data)) as archive:
-        unpacked = sum(entry.file_size for entry in archive.infolist())
-        if unpacked > min(_MOST_UNPACKED, max(_MOST_PACKING * len(data), 50_000_000)):
-            raise too_large(path.name)
-        names = archive.namelist()
-        if "META-INF/manifest.xml" in names and b"encryption-data" in archive.read("META-INF/manifest.xml"):
-            raise PasswordError
-        prescans: dict[str, Prescan] = {}
-        closed: dict[str, bytes] = {}
-        if "content.xml" in names:
-            prescans, closed = prescan_ods(archive, progress)
-        elif "xl/workbook.bin" in names:
-            prescans, closed = prescan_xlsb(archive, progress)
-        elif "xl/workbook.xml" in names:
-            formats = telling_formats(archive)
-            for name, part in sheet_parts(archive).items():
-                if part in names and not _too_many(prescans):
-                    prescans[name] = prescan_sheet(archive, part, formats, progress)
-        if _too_many(prescans):
-            raise too_large(path.name)
-        return prescans, _repacked(archive, closed) if closed else data
+    names = archive.namelist()
+    if "META-INF/manifest.xml" in names and b"encryption-data" in archive.read("META-INF/manifest.xml"):
+        raise PasswordError
+    prescans: dict[str, Prescan] = {}
+    closed: dict[str, bytes] = {}
+    if "content.xml" in names:
+        prescans, closed = prescan_ods(archive, progress)
+    elif "xl/workbook.bin" in names:
+        prescans, closed = prescan_xlsb(archive, progress)
+    elif "xl/workbook.xml" in names:
+        formats = telling_formats(archive)
+        for name, part in sheet_parts(archive).items():
+            if part in names and name not in skipped and not _too_many(prescans):
+                prescans[name] = prescan_sheet(archive, part, formats, progress)
+    if _too_many(prescans):
+        raise too_large(path.name)
+    return prescans, _repacked(archive, closed) if closed else data
 
 
 def _too_many(prescans: dict[str, Prescan]) -> bool:
@@ -179,10 +220,10 @@ def _repacked(archive: ZipFile, replaced: dict[str, bytes]) -> bytes:
 
 
 def _fill(
-    book: "CalamineWorkbook", builder: SheetBuilder, with_merges: bool, progress: Progress
+    book: "CalamineWorkbook", builder: SheetBuilder, with_merges: bool, is_small: bool, progress: Progress
 ) -> list[tuple[int, int, int, int]]:
-    name = builder.source.sheet
-    cells = _cancellable(lambda: book.get_sheet_by_name(name, load_merged_cells=with_merges), progress)
+    read = partial(book.get_sheet_by_name, builder.source.sheet, load_merged_cells=with_merges)
+    cells = read() if is_small else _cancellable(read, progress)
     if cells.start is None or cells.end is None:
         return []
     # These rows start at the sheet's first row, but at the first column that is used.

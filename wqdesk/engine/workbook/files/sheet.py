@@ -3,6 +3,7 @@
 import datetime as dt
 import math
 import re
+import threading
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -43,7 +44,7 @@ Area = tuple[int, int, int, int]
 def too_large(name: str) -> UserError:
     """Returns the error for a sheet with more cells than can be read."""
     text = tr(
-        "{name} is too large: the limit is {millions} million cells. "
+        "{name} has too many cells. The most that can be read is {millions} million. "
         "Copy the columns and years that you need into a new workbook.",
         name=name,
         millions=MOST_CELLS // 10**6,
@@ -52,10 +53,14 @@ def too_large(name: str) -> UserError:
 
 
 class Pool(dict[object, int]):
-    """Gives each distinct cell a code: EMPTY, NUMBER for any number stored as one, and a new code for the rest."""
+    """Gives each distinct cell a code: EMPTY, NUMBER for any number stored as one, and a new code for the rest.
+
+    It only ever grows, so a later reading may add to it on a worker while an earlier one is still in use.
+    """
 
     def __init__(self) -> None:
         super().__init__({"": EMPTY, None: EMPTY})
+        self._lock = threading.RLock()
         self.cells: list[Any] = ["", ""]
         self.units: dict[int, str] = {}
         self._kinds = array("b", (EMPTY, NUMBER))
@@ -63,6 +68,10 @@ class Pool(dict[object, int]):
         self._readings = array("d", [math.nan] * 4)
 
     def __missing__(self, value: object) -> int:
+        with self._lock:
+            return self[value] if value in self else self._code_for(value)
+
+    def _code_for(self, value: object) -> int:
         if not isinstance(value, str):
             code = self._add(value, DATE if isinstance(value, dt.date) else CLOCK)
         elif _is_code_or_link(value):
@@ -91,15 +100,18 @@ class Pool(dict[object, int]):
         return code
 
     def kinds(self, codes: Ints) -> NDArray[np.int8]:
-        return np.frombuffer(self._kinds, np.int8)[codes]
+        with self._lock:
+            return np.frombuffer(self._kinds, np.int8)[codes]
 
     def qualifiers(self, codes: Ints) -> NDArray[np.int8]:
-        return np.frombuffer(self._qualifiers, np.int8)[codes]
+        with self._lock:
+            return np.frombuffer(self._qualifiers, np.int8)[codes]
 
     def readings(self, codes: Ints) -> tuple[Floats, Floats]:
         """Returns the values of numbers written as text, with a decimal point and with a decimal comma."""
-        both = np.frombuffer(self._readings)
-        return both[0::2][codes], both[1::2][codes]
+        with self._lock:
+            both = np.frombuffer(self._readings).reshape(-1, 2)[codes]
+        return both[..., 0], both[..., 1]
 
     def text(self, code: int, number: float = math.nan) -> str:
         if code == NUMBER:
@@ -154,6 +166,8 @@ class Sheet:
     lengths: Ints | None = None
     """The count of cells on each line of a text file."""
     encoding: str | None = None
+    stamp: object = None
+    """For a sheet of an .xlsx, a value that is equal only while its stored cells and their formats are unchanged."""
 
     @cached_property
     def kinds(self) -> NDArray[np.int8]:
@@ -238,7 +252,7 @@ class SheetBuilder:
         self._parts.append((rows[filled].astype("i4"), columns[filled].astype("i4"), codes[filled], numbers[filled]))
 
     def renumber(self, rows: Sequence[int], columns: Sequence[int]) -> None:
-        """Returns the cells so far came from a sheet of only these rows and columns."""
+        """Notes that the cells so far came from a sheet of only these rows and columns."""
         down = np.array([0, *rows], np.int32)
         across = np.array([0, *columns], np.int32)
         self._parts = [(down[part[0]], across[part[1]], *part[2:]) for part in self._parts]

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +19,7 @@ from wqdesk.engine.workbook.files.sheet import DATE, Sheet
 from wqdesk.engine.workbook.layout.table import RawColumn, RawTable, RowKind
 from wqdesk.engine.workbook.parsing.dates import names_a_day, period_of
 from wqdesk.engine.workbook.parsing.purposes import purpose
-from wqdesk.engine.workbook.parsing.roles import assign_roles
+from wqdesk.engine.workbook.parsing.roles import roles_of
 
 SITE_FROM_TITLE = tr("Each sample's site is taken from its table's title.")
 _MOST_CAPTIONS = 3000
@@ -30,6 +31,7 @@ def cells_of(sheet: Sheet, row: int) -> list[str]:
     return [sheet.text(row, column) for column in np.flatnonzero(sheet.codes[row])[:20]]
 
 
+@lru_cache(maxsize=1024)
 def site_name(text: str) -> str:
     """Returns the text as the name of a site; empty if it is a period, a test or a remark."""
     words = label(text)
@@ -50,7 +52,7 @@ def stated(cells: list[str], *kinds: str) -> str:
 
 def add_column(table: RawTable, role: Role, codes: Ints, explanation: str) -> bool:
     """Gives the table a column of sites or dates, unless it has one that is filled in. Returns whether it did."""
-    roles = assign_roles(table.fields)
+    roles = roles_of(table)
     holder = roles.holder(role)
     if (holder and holder.codes.any()) or (role is Role.DATE and "day" in roles.parts):
         return False
@@ -161,7 +163,7 @@ def name_test(table: RawTable, surely: bool = False) -> None:
     name = table.sheet.source.sheet
     if not label(name).analytes or any(label(field.name).analytes for field in table.fields):
         return
-    results = assign_roles(table.fields).results
+    results = roles_of(table).results
     placed = [f for f in results if f.heading.stream or label(f.heading.label).only("value", "site")]
     for field in (placed or results) if surely or placed == results else ():
         table.fields[table.fields.index(field)] = replace(field, heading=describe([name, field.name]))

@@ -14,7 +14,7 @@ from wqdesk.engine.workbook.layout.concat import keyed_columns
 from wqdesk.engine.workbook.layout.layout import Layout
 from wqdesk.engine.workbook.layout.table import RawTable
 from wqdesk.engine.workbook.options import TABLE_USES, ReadOptions
-from wqdesk.engine.workbook.parsing.roles import assign_roles
+from wqdesk.engine.workbook.parsing.roles import roles_of
 
 _SHARED_OF_FEWER = 0.6
 """Of the narrower table's tests, the share that two tables of one record have in common."""
@@ -51,7 +51,7 @@ class TableGroup:
         text = tr(
             "The table in {table} has results for {tests}. Should they be read?",
             table=self.title,
-            tests=listed([field.name for field in assign_roles(first.fields).results], 3),
+            tests=listed([field.name for field in roles_of(first).results], 3),
         )
         answers = tuple(AnswerOption(use, words) for use, words in TABLE_USES.items())
         return Question("tables", (), notice, text, answers, subject=self.key)
@@ -61,9 +61,9 @@ class _Profile:
     """What a table holds, for comparing it with others."""
 
     def __init__(self, table: RawTable) -> None:
-        roles = assign_roles(table.fields)
+        roles = roles_of(table)
         self.table = table
-        self.keyed = keyed_columns(roles)
+        self.keyed = keyed_columns(table)
         self.results = {key for key, field in self.keyed.items() if roles.of[field] is Role.RESULT}
         self.tests = {field.heading.analyte for field in roles.results if field.counts[NUMBER]} - {None}
         self.tested = {(f.heading.analyte, f.heading.stream) for f in roles.results if f.heading.analyte}
@@ -190,7 +190,7 @@ def _adds_tests(one: _Profile, other: _Profile) -> bool:
 
 
 def _different_columns(first: RawTable, other: RawTable) -> UserError:
-    names = [listed([field.name for field in assign_roles(each.fields).results], 6) for each in (first, other)]
+    names = [listed([field.name for field in roles_of(each).results], 6) for each in (first, other)]
     text = tr(
         "These files have different columns: {first} has {first_names}, but {other} has {other_names}. "
         "Open them one at a time.",

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -18,15 +19,18 @@ from wqdesk.engine.workbook.files.sheet import MOST_CELLS, NUMBER, too_large
 from wqdesk.engine.workbook.layout.captions import SITE_FROM_TITLE, add_column, site_name
 from wqdesk.engine.workbook.layout.table import RawColumn, RawTable
 from wqdesk.engine.workbook.options import ReadOptions
-from wqdesk.engine.workbook.parsing.roles import Roles, assign_roles
+from wqdesk.engine.workbook.parsing.roles import assign_roles, roles_of
 
 _SITE_FROM_SHEET = tr("Each sample's site is taken from the name of its sheet.")
 Key = tuple[object, ...]
 """What makes columns of two tables the same column. It starts with the role."""
 
 
-def keyed_columns(roles: Roles) -> dict[Key, RawColumn]:
+def keyed_columns(table: RawTable) -> dict[Key, RawColumn]:
     """Returns a table's columns, each under the key that it would have in any table."""
+    roles = roles_of(table)
+    if known := table.memo.get(id(roles)):
+        return dict(known)
     meanings = {field: _meaning(field, role) for field, role in roles.of.items()}
     shared = Counter(meanings.values())
     seen = Counter[Key]()
@@ -36,6 +40,7 @@ def keyed_columns(roles: Roles) -> dict[Key, RawColumn]:
             key = (*key, squeezed(field.heading.label), quantity(field.heading.unit))
         seen[key] += 1
         keyed[(*key, seen[key])] = field
+    table.memo[id(roles)] = keyed
     return keyed
 
 
@@ -55,7 +60,7 @@ def concatenate(tables: list[RawTable], options: ReadOptions) -> tuple[list[RawC
     notices: list[Notice] = []
     if len(tables) == 1:
         return _with_unique_names(tables[0].fields, notices), notices
-    keyed = [keyed_columns(assign_roles(table.fields)) for table in tables]
+    keyed = [keyed_columns(table) for table in tables]
     keys = list(dict.fromkeys(key for fields in keyed for key in fields))
     if len(keys) * sum(map(len, tables)) > 2 * MOST_CELLS:
         raise too_large(tr("The joined table"))
@@ -64,10 +69,10 @@ def concatenate(tables: list[RawTable], options: ReadOptions) -> tuple[list[RawC
         present = [own[key] for own in keyed if key in own]
         heading = next((field.heading for field in present if field.heading.unit), present[0].heading)
         parts = [
-            _stating_unit(own[key]) if key in own else present[0].take(np.full(len(table), -1))
+            own[key] if key in own else present[0].take(np.full(len(table), -1))
             for own, table in zip(keyed, tables, strict=True)
         ]
-        fields.append(RawColumn.stacked(with_unit(heading, heading.unit), parts))
+        fields.append(_stacked(with_unit(heading, heading.unit), parts, [key in own for own in keyed]))
         lacking = [
             table.sheet.source.label
             for own, table in zip(keyed, tables, strict=True)
@@ -83,9 +88,12 @@ def concatenate(tables: list[RawTable], options: ReadOptions) -> tuple[list[RawC
     return _with_unique_names(fields, notices), notices
 
 
-def _stating_unit(field: RawColumn) -> RawColumn:
-    own = field.pool[field.heading.unit or ""]
-    return replace(field, unit_codes=np.where(field.unit_codes != 0, field.unit_codes, own))
+def _stacked(heading: Heading, parts: list[RawColumn], is_present: list[bool]) -> RawColumn:
+    """Returns the parts as one column, in which each cell keeps the unit of its own header."""
+    whole = RawColumn.stacked(heading, parts)
+    units = [whole.pool[part.heading.unit or ""] * present for part, present in zip(parts, is_present, strict=True)]
+    stated = np.repeat(units, [len(part.codes) for part in parts])
+    return replace(whole, unit_codes=np.where(whole.unit_codes != 0, whole.unit_codes, stated))
 
 
 def names_a_place(name: str) -> bool:
@@ -140,6 +148,7 @@ def _repeated(table: RawTable, text: str) -> Ints:
     return np.full(len(table), table.sheet.pool[text], np.int32)
 
 
+@lru_cache(maxsize=1024)
 def _without_period(name: str) -> str:
     """ "North 2025", "North 2026" and Excel's copy "North 2026 (2)" are one site."""
     words = re.sub(r" \(\d+\)$", "", name).replace("_", " ").split()

@@ -17,7 +17,7 @@ from wqdesk.engine.workbook.layout.table import RawColumn, RawTable
 from wqdesk.engine.workbook.options import ReadOptions
 from wqdesk.engine.workbook.parsing.numbers import says_below, sign_of
 from wqdesk.engine.workbook.parsing.purposes import purpose
-from wqdesk.engine.workbook.parsing.roles import assign_roles
+from wqdesk.engine.workbook.parsing.roles import roles_of
 
 _MOST_SIGNS = 40
 _LONGEST_FLAG = 4
@@ -30,7 +30,7 @@ _LEAST_BLANK_SHARE = 0.3
 
 def fill_blocks(table: RawTable, options: ReadOptions) -> None:
     """Repeats each site or date that is written once for a block of rows."""
-    roles = assign_roles(table.fields, options)
+    roles = roles_of(table, options)
     site = roles.holder(Role.SITE)
     date = roles.holder(Role.DATE)
     long = table.mapped.shape == "results"
@@ -178,6 +178,8 @@ def _answer_for_non_detect(field: RawColumn) -> str | None:
 
 def _signs(field: RawColumn, result: RawColumn | None = None) -> NDArray[np.int8] | None:
     """Returns the signs in a column that holds them. `result` is the column of results of a long export."""
+    if field.heading.analyte and field.counts[NUMBER] and not field.is_whole:
+        return None
     words = label(field.heading.label)
     if (marking := _answer_for_non_detect(field)) and (answers := _answers(field)) is not None:
         return np.where(answers == marking, BELOW, EXACT).astype(np.int8)

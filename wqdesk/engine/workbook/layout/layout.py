@@ -49,10 +49,12 @@ def find_layout(sheet: Sheet, options: ReadOptions, progress: Progress, others: 
     `others` are the file's other sheets, one of which may name the codes of an export's tests.
     """
     told = options.header_row is not None
-    if options.samples_in == "columns" or (not options.samples_in and not told and _runs_across(sheet)):
+    anchor = None if told else find_anchor(sheet)
+    if options.samples_in == "columns" or (not options.samples_in and not told and _runs_across(sheet, anchor)):
         sheet = sheet.turn()
+        anchor = None if told else find_anchor(sheet)
     row_kinds = np.full(len(sheet.rows), RowKind.TITLE, np.int8)
-    anchor = next(iter(np.flatnonzero(sheet.rows == options.header_row)), None) if told else find_anchor(sheet)
+    anchor = next(iter(np.flatnonzero(sheet.rows == options.header_row)), None) if told else anchor
     if anchor is None:
         return Layout(sheet, np.full_like(row_kinds, RowKind.NOTE), None, [])
     first = read_header(sheet, int(anchor), told=told)
@@ -111,9 +113,8 @@ def _tables(
     return tables
 
 
-def _runs_across(sheet: Sheet) -> bool:
-    """Whether the tests are named down the side, with a sample in each column."""
-    across = find_anchor(sheet)
+def _runs_across(sheet: Sheet, across: int | None) -> bool:
+    """Whether the tests are named down the side, with a sample in each column. `across` is its likeliest header."""
     if across is not None and tests_named(sheet, across) > 1:
         return False
     turned = sheet.turn()

@@ -12,7 +12,7 @@ from wqdesk.engine.samples.headings import describe
 from wqdesk.engine.samples.vocabulary import label
 from wqdesk.engine.workbook.layout.table import RawColumn, RawTable, RowKind
 from wqdesk.engine.workbook.options import ReadOptions
-from wqdesk.engine.workbook.parsing.roles import assign_roles
+from wqdesk.engine.workbook.parsing.roles import roles_of
 
 FEWEST_SITES = 2
 _NO_SITES = ("value", "derived", "summary", "replicate", "limit", "manner", "fraction", "control")
@@ -23,7 +23,7 @@ def site_columns(table: RawTable, options: ReadOptions) -> list[RawColumn]:
     is_named = bool(label(table.sheet.source.sheet).analytes)
     if options.shape != "sites" and (options.shape or not is_named):
         return []
-    roles = assign_roles(table.fields, options)
+    roles = roles_of(table, options)
     if options.shape:
         return roles.results
     if roles.holder(Role.SITE) or len(roles.results) < FEWEST_SITES:

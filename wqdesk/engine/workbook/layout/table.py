@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -208,6 +209,8 @@ class RawTable:
     """The indices of the sheet's columns that it covers."""
     mapped: Mapped = field(default_factory=lambda: Mapped([]))
     questions: list[Question] = field(default_factory=list)
+    memo: dict[object, Any] = field(default_factory=dict)
+    """What was worked out from its columns, under keys that include them. Its copies share it."""
     is_supplement: bool = False
     """Whether it adds results to the main record, with only some of that record's columns."""
     is_site_named: bool = False

@@ -78,11 +78,13 @@ def _position(samples: Samples, column: Column) -> int:
 def _joined(first: Column, later: Column, change: tuple[float, float]) -> Column:
     factor, offset = change
     is_later = later.cell_rows > 0
+    texts = ["" if column.unread is None else column.unread for column in (later, first)]
+    unread = np.where(is_later, *texts).astype(object)
     return replace(
         first,
         values=np.where(is_later, later.values * factor + offset, first.values),
         qualifiers=np.where(is_later, later.qualifiers, first.qualifiers),
         cell_rows=np.where(is_later, later.cell_rows, first.cell_rows),
         cell_columns=np.where(is_later, later.cell_columns, first.cell_columns),
-        unread=first.is_unread | later.is_unread,
+        unread=unread if unread.astype(bool).any() else None,
     )

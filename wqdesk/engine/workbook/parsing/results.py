@@ -32,7 +32,7 @@ def report_words(fields: list[RawColumn], cell_notices: CellNotices) -> None:
     for field in worded:
         is_mark = np.isin(field.codes, list(marks))
         cell_notices.add("not_a_number", field, (field.kinds == TEXT) & ~is_mark, slip)
-        for code in sorted(unreported.intersection(field.codes[is_mark].tolist())):
+        for code in [code for code in dict.fromkeys(field.codes[is_mark].tolist()) if code in unreported]:
             unreported.remove(code)
             text = trn(
                 "That is not a number. The {count} cell that holds it is read as not measured.",
@@ -67,7 +67,14 @@ def result_column(field: RawColumn, values: Floats, cell_notices: CellNotices, t
         is_negative = (values < 0) & (qualifiers == EXACT)
         cell_notices.add("negative_result", field, is_negative, tr("That is below zero. Check it."), most=2)
     cells = field.cell_rows, field.cell_columns
-    return Column(heading, Role.RESULT, values, qualifiers, *cells, unread=unread if unread.any() else None)
+    return Column(
+        heading,
+        Role.RESULT,
+        values,
+        qualifiers,
+        *cells,
+        unread=np.where(unread, field.texts(), "") if unread.any() else None,
+    )
 
 
 def _unreadable(field: RawColumn) -> Bools:
@@ -105,11 +112,11 @@ def _in_one_unit(
     pool = field.pool
     with_unit_inside = np.isin(field.codes, list(pool.units)) if pool.units else np.zeros(len(values), bool)
     stating = np.where(with_unit_inside, field.codes, field.unit_codes)
-    codes, counts = np.unique(stating[(stating != 0) & ~np.isnan(values)], return_counts=True)
-    units = {code: pool.units.get(code) or stated_unit(pool.text(code)) for code in codes.tolist()}
+    counts = Counter(stating[(stating != 0) & ~np.isnan(values)].tolist())
+    units = {code: pool.units.get(code) or stated_unit(pool.text(code)) for code in counts}
     usual = Counter[str | None]()
-    for unit, count in zip(units.values(), counts, strict=True):
-        usual[unit] += count
+    for code, unit in units.items():
+        usual[unit] += counts[code]
     written = field.heading.unit or next((unit for unit, _ in usual.most_common()), None)
     test = field.heading.test
     if not field.heading.unit and test and test.unit and usual.total() < np.isfinite(values).sum() / 2:

@@ -11,7 +11,7 @@ from wqdesk.engine.samples.places import stream_of
 from wqdesk.engine.samples.units import quantity
 from wqdesk.engine.samples.vocabulary import label
 from wqdesk.engine.workbook.files.sheet import CLOCK, DATE, FAULT, NUMBER, TEXT
-from wqdesk.engine.workbook.layout.table import RawColumn, count_combinations
+from wqdesk.engine.workbook.layout.table import RawColumn, RawTable, count_combinations
 from wqdesk.engine.workbook.options import ReadOptions
 from wqdesk.engine.workbook.parsing.dates import from_number, holds_numbered_months, month_of, names_a_day, season_of
 from wqdesk.engine.workbook.parsing.purposes import purpose
@@ -57,6 +57,15 @@ class Roles:
     @property
     def results(self) -> list[RawColumn]:
         return [field for field, role in self.of.items() if role is Role.RESULT]
+
+
+def roles_of(table: RawTable, options: ReadOptions = _UNTOLD) -> Roles:
+    """Returns the roles of a table's columns as they are now. Each of many sheets is asked for these many times."""
+    key = (*table.fields, *options.roles.items(), *options.splits.items(), options.no_site)
+    if key not in table.memo:
+        table.memo[key] = assign_roles(table.fields, options)
+    roles: Roles = table.memo[key]
+    return roles
 
 
 def assign_roles(fields: Sequence[RawColumn], options: ReadOptions = _UNTOLD, one_row_each: bool = False) -> Roles:
@@ -144,6 +153,9 @@ def _may_be_site(field: RawColumn) -> bool:
 
 def _within(field: RawColumn, part: str) -> bool:
     low, high = _PART_RANGES[part]
+    if field.counts[NUMBER] and (field.codes <= NUMBER).all():
+        numbers = field.numbers[field.codes == NUMBER]
+        return bool(((numbers >= low) & (numbers <= high) & (numbers % 1 == 0)).mean() > _DATE_PART_SHARE)
     if part == "month":
         return field.share(month_of) > _DATE_PART_SHARE
     numbered = re.compile(r"(?:[WwSsQqT]|KW ?)?(\d{1,4})[年년日일周週주Q]?")

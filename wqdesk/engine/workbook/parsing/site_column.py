@@ -126,5 +126,5 @@ def _in_usual_spelling(site: RawColumn) -> Texts:
     _, firsts, inverse, counts = np.unique(site.groups, return_index=True, return_inverse=True, return_counts=True)
     texts = [site.text(first) for first in firsts]
     keys = [unicodedata.normalize("NFKC", text).rstrip(".。,;") for text in texts]
-    usual = {keys[index]: texts[index] for index in np.argsort(counts, kind="stable")}
+    usual = {keys[index]: texts[index] for index in np.lexsort((-firsts, counts))}
     return np.array([usual[key] for key in keys], object)[inverse]
