@@ -99,3 +99,42 @@ def test_another_sheet_is_chosen_and_a_cell_shown(preview):
     choose(dialog.sheet, "Meter")
     assert meanings(dialog.reading)["ph"] == [7.1]
     assert dialog.tabs.tabText(dialog.tabs.currentIndex()) == "Meter"
+
+
+def test_an_export_with_unknown_headers_is_mapped_by_hand(preview, qtbot):
+    cells = [
+        (n, test, n * level, "<" * (n == 1), "zz" if n == 3 else "ok")
+        for n in (1, 2, 3)
+        for test, level in (("T1", 3.5), ("T2", 9))
+    ]
+    dialog = preview([["When", "Aa", "Bb", "Cc", "Dd", "Ee"], *([day(n), "x7", *rest] for n, *rest in cells)])
+    mapping = dialog.mapping
+    choose(mapping.shape, "A row for each result")
+    assert [mapping.parts[part].currentText() for part in ("test", "result", "qualifier")] == ["Bb", "Cc", "Dd"]
+    choose(mapping.roles[Role.SITE], "Aa")
+    choose(mapping.status, "Ee")
+    assert [mapping.values.item(row).text() for row in range(2)] == ["ok (4 rows)", "zz (2 rows)"]
+    mapping.values.item(1).setCheckState(Qt.CheckState.Unchecked)
+    qtbot.waitUntil(lambda: len(dialog.reading.samples) == 2)
+    assert meanings(dialog.reading) == {
+        "date": ["2026-01-01", "2026-01-02"],
+        "site": ["x7"] * 2,
+        "T1": ["<3.5", 7],
+        "T2": ["<9", 18],
+    }
+    choose(mapping.parts["qualifier"], "(none)")
+    choose(mapping.roles[Role.SITE], "(none)")
+    assert meanings(dialog.reading) == {"date": ["2026-01-01", "2026-01-02"], "T1": [3.5, 7], "T2": [9, 18]}
+
+
+def test_columns_are_declared_sites_and_a_second_table_is_read(preview):
+    sheets = {
+        "Lab": [["Date", "Mill", "Ford"], *([day(n), 2.5, 3] for n in (1, 2, 3))],
+        "Meter": [["Date", "pH"], [day(1), 7.1]],
+    }
+    dialog = preview(sheets)
+    choose(dialog.mapping.tables["pH"], "Read as separate columns")
+    assert meanings(dialog.reading)["ph"] == [7.1, None, None] and not dialog.reading.samples.questions
+    choose(dialog.mapping.tables["pH"], "Leave out")
+    choose(dialog.mapping.shape, "A column for each site")
+    assert meanings(dialog.reading)["site"] == ["Mill", "Ford"] * 3

@@ -15,7 +15,7 @@ from wqdesk.engine.workbook.layout.choosing import TableGroup
 from wqdesk.engine.workbook.layout.concat import names_a_place
 from wqdesk.engine.workbook.layout.table import RawTable
 from wqdesk.engine.workbook.merging import Comparison, compare, merge, named_apart, only_rows, stack_apart
-from wqdesk.engine.workbook.options import ReadOptions
+from wqdesk.engine.workbook.options import SHEET_MEANINGS, ReadOptions
 from wqdesk.engine.workbook.parsing.interpreting import interpret, with_questions
 
 FEWEST_CONFLICTS = 3
@@ -128,7 +128,7 @@ def _with_twin(samples: Samples, column: Column, conflicts: Ints, table_of: Ints
 
 def _sheets_question(finding: str, cell: str | None = None, source: str | None = None) -> Question:
     notice = Notice("sheets_overlap", finding, Severity.WARNING, cell, source=source, options="--sheets-are")
-    answers = (AnswerOption("same", tr("The same site")), AnswerOption("sites", tr("Different sites")))
+    answers = tuple(AnswerOption(value, words) for value, words in SHEET_MEANINGS.items())
     text = sentences(finding, tr("Are they for the same site, or for different sites?"))
     return Question("sheets_are", (), notice, text, answers)
 

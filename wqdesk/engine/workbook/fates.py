@@ -42,8 +42,8 @@ class CellFates:
         )
 
     @property
-    def _counts(self) -> dict[str, int]:
-        return {"filled": self.filled, "results": self.results, "labels": self.labels}
+    def _counts(self) -> dict[str, str]:
+        return {name: f"{getattr(self, name):,}" for name in ("filled", "results", "labels")}
 
 
 def count_fates(layouts: Sequence[Layout], tables: Sequence[RawTable], record: Record) -> CellFates:

@@ -12,7 +12,7 @@ from wqdesk.engine.samples.questions import AUDIT, Question
 DATE_ORDERS = ("dmy", "mdy", "ymd")
 DECIMAL_MARKS = ("point", "comma")
 ORIENTATIONS = ("rows", "columns")
-SHEET_MEANINGS = ("same", "sites")
+SHEET_MEANINGS = {"same": tr("The same site"), "sites": tr("Different sites")}
 SHAPES = {
     "samples": tr("A row for each sample"),
     "results": tr("A row for each result"),

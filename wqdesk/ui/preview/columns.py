@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QComboBox, QFormLayout, QGroupBox, QTreeWidget, QTreeWidgetItem, QVBoxLayout
+from PySide6.QtWidgets import QComboBox, QFormLayout, QTreeWidget, QTreeWidgetItem, QVBoxLayout, QWidget
 
 from wqdesk.engine.core.text import tr
 from wqdesk.engine.report.views.samples import in_own_language
@@ -18,7 +18,7 @@ _ROLES = {
     Role.RESULT: tr("Result"),
     Role.NOTE: tr("Note"),
 }
-_UNKNOWN_TEST = tr("another test")
+_UNKNOWN_TEST = tr("other test")
 _AS_ION_OR_ELEMENT = ("mg/L as N", "mg/L as NH4", "mg/L as NO3", "mg/L as P", "mg/L as PO4")
 
 
@@ -27,24 +27,21 @@ def known_tests() -> dict[str, str]:
     return {"": _UNKNOWN_TEST} | {key: analyte.title for key, analyte in analytes().items()}
 
 
-class ColumnBox(QGroupBox):
+class ColumnBox(QWidget):
     role_chosen = Signal(str, str)
     test_chosen = Signal(str, str)
     unit_chosen = Signal(str, str)
     picked = Signal(object)
 
     def __init__(self) -> None:
-        super().__init__(tr("Columns"))
+        super().__init__()
         self._columns: Sequence[Column] = ()
         self._unit_shown = ""
         self.list = QTreeWidget()
         self.list.setHeaderLabels([tr("Column"), tr("Read as"), tr("Unit")])
         self.list.setRootIsDecorated(False)
-        # Long headers differ at the end, where the stream is.
-        self.list.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.list.setTextElideMode(Qt.TextElideMode.ElideNone)
         self.list.setUniformRowHeights(True)
-        for index, width in enumerate((170, 150, 50)):
-            self.list.setColumnWidth(index, width)
         self.role = QComboBox()
         for role, text in _ROLES.items():
             self.role.addItem(text, role.value)
@@ -58,9 +55,10 @@ class ColumnBox(QGroupBox):
 
         form = QFormLayout()
         form.addRow(tr("This column &is:"), self.role)
-        form.addRow(tr("Its &test is:"), self.test)
-        form.addRow(tr("Its &unit is:"), self.unit)
+        form.addRow(tr("&Test:"), self.test)
+        form.addRow(tr("&Unit:"), self.unit)
         layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
         layout.addWidget(self.list)
         layout.addLayout(form)
 
@@ -80,6 +78,8 @@ class ColumnBox(QGroupBox):
         self.list.addTopLevelItems(
             [QTreeWidgetItem([in_own_language(c.name), _meaning(c), c.heading.unit or ""]) for c in columns]
         )
+        for index in range(self.list.columnCount()):
+            self.list.resizeColumnToContents(index)
         self._columns = columns
         if item := self.list.topLevelItem(names.index(current.name) if current and current.name in names else 0):
             self.list.setCurrentItem(item)

@@ -6,32 +6,34 @@ from typing import Any
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import (
-    QComboBox,
     QDialog,
     QDialogButtonBox,
-    QHBoxLayout,
+    QFormLayout,
     QHeaderView,
-    QLabel,
     QListWidget,
     QSpinBox,
     QSplitter,
     QTabBar,
     QTableView,
+    QTabWidget,
     QVBoxLayout,
     QWidget,
 )
 
 from wqdesk.engine.core.notice import Notice, Severity
 from wqdesk.engine.core.text import listed, sentences, tr
+from wqdesk.engine.report.views.samples import samples_summary
 from wqdesk.engine.samples.columns import Column, cell_place
 from wqdesk.engine.samples.questions import Question
 from wqdesk.engine.workbook.layout.table import RowKind
 from wqdesk.engine.workbook.options import ENCODINGS, ReadOptions
 from wqdesk.engine.workbook.reading import Reading, SheetView, Unreadable
+from wqdesk.ui.app.theme import GAP
 from wqdesk.ui.preview.columns import ColumnBox
+from wqdesk.ui.preview.mapping import MappingBox
 from wqdesk.ui.preview.questions import QuestionBox
 from wqdesk.ui.preview.sheet_model import SheetModel, kind_of_row
-from wqdesk.ui.widgets.basic import label, no_mnemonic
+from wqdesk.ui.widgets.basic import caption, column, combo, holder, label, no_mnemonic, scrolling
 
 _AUTOMATIC = tr("Automatic")
 _LAST_ROW = 1_048_576
@@ -49,7 +51,7 @@ class PreviewDialog(QDialog):
         self._views: tuple[SheetView, ...] = ()
         self._notices: list[Notice] = []
         files = listed([path.name for path in reading.paths], 3)
-        self.setWindowTitle(tr("Check the reading – {files}", files=files) if files else tr("Check the reading"))
+        self.setWindowTitle(tr("How {files} was read", files=files) if files else tr("How the cells were read"))
         self.resize(1180, 660)
         self._build()
         self._connect()
@@ -59,39 +61,36 @@ class PreviewDialog(QDialog):
             self.show_error(reading)
 
     def _build(self) -> None:
+        self.finding = label("", "lead")
         self.questions = QuestionBox()
+        self.mapping = MappingBox()
         self.columns = ColumnBox()
-        self.status = label()
-        self.sheet = QComboBox()
-        self.samples_in = QComboBox()
-        self.encoding = QComboBox()
+        self.status = label("", "faint")
+        self.sheet = combo()
+        self.samples_in = combo({None: _AUTOMATIC, "rows": tr("Rows"), "columns": tr("Columns")})
+        self.encoding = combo({None: _AUTOMATIC, **ENCODINGS})
         self.header_row = QSpinBox()
-        text: str
-        for box, entries in (
-            (self.samples_in, {"rows": tr("Rows"), "columns": tr("Columns")}),
-            (self.encoding, ENCODINGS),
-        ):
-            box.addItem(_AUTOMATIC, None)
-            for value, text in entries.items():
-                box.addItem(text, value)
-        self.sheet.setMinimumWidth(160)
         self.header_row.setRange(0, _LAST_ROW)
         self.header_row.setSpecialValueText(_AUTOMATIC)
         self.header_row.setKeyboardTracking(False)
-        controls = QHBoxLayout()
         named: dict[str, QWidget] = {
             tr("&Sheet:"): self.sheet,
             tr("&Header row:"): self.header_row,
             tr("Samples &are in:"): self.samples_in,
             tr("&Encoding:"): self.encoding,
         }
+        controls = QFormLayout()
         for text, control in named.items():
-            caption = QLabel(text)
-            caption.setBuddy(control)
-            controls.addWidget(caption)
-            controls.addWidget(control)
-            controls.addSpacing(12)
-        controls.addStretch()
+            controls.addRow(caption(text, control), control)
+        self.settings = QTabWidget()
+        for title, page in (
+            (tr("&Mapping"), scrolling(self.mapping)),
+            (tr("Tests and u&nits"), self.columns),
+            (tr("&File"), holder(controls)),
+        ):
+            margins = column(page)
+            margins.setContentsMargins(GAP, GAP, GAP, GAP)
+            self.settings.addTab(holder(margins), title)
 
         self.model = SheetModel(self)
         self.grid = QTableView()
@@ -106,7 +105,7 @@ class PreviewDialog(QDialog):
         self.notices.setWordWrap(True)
         self.notices.setTextElideMode(Qt.TextElideMode.ElideNone)
         self.notices.setResizeMode(QListWidget.ResizeMode.Adjust)
-        self.notices.setMaximumHeight(6 * self.fontMetrics().height())
+        self.notices.setMaximumHeight(4 * self.fontMetrics().height())
         sheet = QWidget()
         stack = QVBoxLayout(sheet)
         stack.setContentsMargins(0, 0, 0, 0)
@@ -114,7 +113,7 @@ class PreviewDialog(QDialog):
             stack.addWidget(widget, stretch=widget is self.grid)
         splitter = QSplitter()
         splitter.addWidget(sheet)
-        splitter.addWidget(self.columns)
+        splitter.addWidget(self.settings)
         splitter.setSizes([730, 430])
 
         kinds = QDialogButtonBox.StandardButton
@@ -124,8 +123,8 @@ class PreviewDialog(QDialog):
         self.use.setText(tr("Use these samples"))
         self.undo.setText(tr("Undo my corrections"))
         layout = QVBoxLayout(self)
+        layout.addWidget(self.finding)
         layout.addWidget(self.questions)
-        layout.addLayout(controls)
         layout.addWidget(splitter, stretch=1)
         layout.addWidget(self.status)
         layout.addWidget(self.buttons)
@@ -139,6 +138,7 @@ class PreviewDialog(QDialog):
         self.encoding.activated.connect(self._choose_encoding)
         self.header_row.valueChanged.connect(self._choose_header_row)
         self.questions.answered.connect(self._answer)
+        self.mapping.options_chosen.connect(self._change)
         self.columns.role_chosen.connect(self._choose_role)
         self.columns.test_chosen.connect(self._choose_test)
         self.columns.unit_chosen.connect(self._choose_unit)
@@ -153,11 +153,16 @@ class PreviewDialog(QDialog):
         asked = [question.notice for question in samples.questions]
         self._notices = [notice for notice in samples.notices if notice not in asked]
         self.questions.ask(samples.questions, reading.options)
+        self.finding.setText(samples_summary(samples))
+        self.mapping.show_reading(reading)
+        self.mapping.setEnabled(True)
         self.columns.show_columns(samples.columns)
         self._show_views(reading.views)
         is_corrected = reading.remembered and reading.options != ReadOptions()
-        remembered = tr("Your corrections for this layout were applied.") if is_corrected else ""
-        self._set_status(sentences(tr("{accounting}.", accounting=reading.accounting), remembered), usable=True)
+        remembered = tr("Your earlier corrections to this layout were applied.") if is_corrected else ""
+        self._set_status(
+            sentences(tr("{accounting}.", accounting=reading.accounting), reading.fates.text, remembered), usable=True
+        )
 
     def show_error(self, error: Notice | Unreadable) -> None:
         """Given the Unreadable itself, the grid shows the failed attempt; given a notice, it stays as it was."""
@@ -167,11 +172,15 @@ class PreviewDialog(QDialog):
             self._show_views(error.views or self._views)
         self.questions.ask((), self._options)
         self.columns.show_columns(())
+        self.finding.setText(tr("No samples could be read. Check the settings on the right."))
+        self.mapping.setEnabled(self.reading is not None)
+        if self.reading is None:
+            self.settings.setCurrentIndex(self.settings.count() - 1)
         self._set_status((error.notice if isinstance(error, Unreadable) else error).text, usable=False)
 
     def ask(self, question: Question) -> None:
         """Adds a question that a model or a limit has about the columns."""
-        self.questions.ask([*(self.reading.samples.questions if self.reading else ()), question], self._options)
+        self.questions.ask([question, *(self.reading.samples.questions if self.reading else ())], self._options)
 
     def go_to(self, source_label: str | None, cell: str | None) -> None:
         labels = [view.sheet.source.label for view in self._views]
@@ -181,8 +190,8 @@ class PreviewDialog(QDialog):
         if source_label in labels:
             self.tabs.setCurrentIndex(labels.index(source_label))
         if cell:
-            row, column = cell_place(cell)
-            index = self.model.index(row - 1, column - 1)
+            down, across = cell_place(cell)
+            index = self.model.index(down - 1, across - 1)
             self.grid.setCurrentIndex(index)
             self.grid.scrollTo(index, QTableView.ScrollHint.PositionAtCenter)
 
@@ -244,7 +253,8 @@ class PreviewDialog(QDialog):
         scrolled = [(bar, bar.value()) for bar in (self.grid.horizontalScrollBar(), self.grid.verticalScrollBar())]
         self.model.show(view, flagged)
         # Qt measures only a few of the row headers, which may not include the longest.
-        widest = max(map(kind_of_row, RowKind), key=self.fontMetrics().horizontalAdvance)
+        kinds = map(RowKind, set(view.row_kinds.tolist())) if view else ()
+        widest = max(map(kind_of_row, kinds), default="", key=self.fontMetrics().horizontalAdvance)
         longest = "1000" if view and view.turned else f"{self.model.rowCount()}  {widest}"
         self.grid.verticalHeader().setFixedWidth(self.fontMetrics().horizontalAdvance(longest) + 14)
         for bar, value in scrolled:

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from wqdesk.engine.core.arrays import Ints, texts
-from wqdesk.engine.core.text import tr, trc
+from wqdesk.engine.core.text import format_day, tr, trc, trn
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.report.tables import AS_TYPED, Field, Table
 from wqdesk.engine.samples.columns import Column, Role
 from wqdesk.engine.samples.exclusions import Exclusion
 from wqdesk.engine.samples.samples import Samples
+from wqdesk.engine.samples.sites import site_key
 
 
 def in_own_language(header: str) -> str:
@@ -56,3 +57,21 @@ def samples_table(samples: Samples, exclusions: Sequence[Exclusion] = ()) -> Tab
     if tones.any():
         fields.append(Field(tr("Left out of training"), reasons, tones=tones))
     return Table(trc("which samples", "Samples"), (*fields, *map(column_field, shown_columns(samples))))
+
+
+def samples_summary(samples: Samples) -> str:
+    """Returns where the samples come from, how many there are, and the dates that they span."""
+    if len(samples.sources) == 1:
+        origin = samples.sources[0].label or tr("Pasted cells")
+    else:
+        origin = trn("{count} sheet", "{count} sheets", len(samples.sources))
+    # A row with only a date typed ahead is not a sample yet.
+    taken = samples.was_sampled if samples.was_sampled.any() else np.ones(len(samples), bool)
+    counted = trn("{count} sample", "{count} samples", int(taken.sum()))
+    if site_count := len({site_key(name) for name in set(samples.sites[taken])} - {""}):
+        counted = trn("{samples} from {count} site", "{samples} from {count} sites", site_count, samples=counted)
+    days = samples.dates[taken & ~np.isnat(samples.dates)]
+    if not len(days):
+        return tr("{origin}: {samples}, with no dates", origin=origin, samples=counted)
+    first, last = (format_day(day, year=True) for day in (days.min(), days.max()))
+    return tr("{origin}: {samples}, {first} to {last}", origin=origin, samples=counted, first=first, last=last)

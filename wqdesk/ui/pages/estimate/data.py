@@ -4,11 +4,10 @@ import numpy as np
 
 from wqdesk.engine.core.arrays import Ints
 from wqdesk.engine.core.notice import Notice
-from wqdesk.engine.core.text import format_date, tr, trn
-from wqdesk.engine.report.views.samples import samples_table, shown_columns
+from wqdesk.engine.core.text import tr
+from wqdesk.engine.report.views.samples import samples_summary, samples_table, shown_columns
 from wqdesk.engine.samples.columns import cell_place
 from wqdesk.engine.samples.samples import Samples
-from wqdesk.engine.samples.sites import site_key
 from wqdesk.ui.pages.filtering import filtered_samples
 from wqdesk.ui.pages.leaving_out import leave_out_samples, leave_out_scope, offer_in_table
 from wqdesk.ui.pages.panel import EmptyState, Panel
@@ -53,7 +52,7 @@ class DataPanel(Panel):
         exclusions = self.workspace.exclusions
         samples = filtered_samples(self.workspace)
         self._shown = np.flatnonzero(self.sample_filter.keeps(reading.samples))
-        self.summary.setText(_summary(samples))
+        self.summary.setText(samples_summary(samples))
         self._accounting.setText(
             tr("{accounting}. {advice}", accounting=reading.accounting, advice=_lacking_units(samples))
         )
@@ -90,22 +89,4 @@ def _lacking_units(samples: Samples) -> str:
     tests = [column.heading for column in samples.results if column.heading.analyte]
     if not tests or any(heading.unit for heading in tests):
         return ""
-    return tr('The tests have no units. To have them on charts and reports, set them under "Check how it was read".')
-
-
-def _summary(samples: Samples) -> str:
-    if len(samples.sources) == 1:
-        origin = samples.sources[0].label or tr("Pasted cells")
-    else:
-        origin = trn("{count} sheet", "{count} sheets", len(samples.sources))
-    # A row with only a date typed ahead is not a sample yet.
-    taken = samples.was_sampled if samples.was_sampled.any() else np.ones(len(samples), bool)
-    counted = trn("{count} sample", "{count} samples", int(taken.sum()))
-    if site_count := len({site_key(name) for name in set(samples.sites[taken])} - {""}):
-        counted = trn("{samples} from {count} site", "{samples} from {count} sites", site_count, samples=counted)
-    days = samples.dates[taken & ~samples.is_misdated & ~np.isnat(samples.dates)].astype("datetime64[D]")
-    if not len(days):
-        return tr("{origin}: {samples}, with no dates", origin=origin, samples=counted)
-    first = format_date(days.min())
-    last = format_date(days.max())
-    return tr("{origin}: {samples}, {first} to {last}", origin=origin, samples=counted, first=first, last=last)
+    return tr('The headers give no units. To show units on charts and reports, set them under "Check how it was read".')
