@@ -123,7 +123,7 @@ def test_with_most_inputs_missing_there_is_no_estimate_and_the_reason(model):
 
 
 def test_a_missing_column_is_named_and_can_be_done_without(model):
-    with pytest.raises(UserError, match=r"needs TP \(mg/L\), which this sheet lacks"):
+    with pytest.raises(UserError, match=r"needs TP \(mg/L\), which this sheet does not have"):
         numbers(model, TODAY.drop(columns=TP))
     assert numbers(model, TODAY.drop(columns=TP), without=["tp"]) == pytest.approx(
         numbers(model, TODAY.assign(**{TP: np.nan}))
@@ -138,8 +138,8 @@ def test_a_missing_column_is_named_and_can_be_done_without(model):
             for method in ("auto", "rf")
             for values, note in (
                 ({COD: 9000}, "COD is outside"),
-                ({COD: ">300"}, "above its method's range"),
-                ({COD: 650, "NH4-N (mg/L)": 11, TP: 1.5}, "together"),
+                ({COD: ">300"}, "above the method's range"),
+                ({COD: 650, "NH4-N (mg/L)": 11, TP: 1.5}, "combination of inputs"),
             )
         ),
         ("rf", {TP: 0.9}, "TP is outside"),

@@ -12,7 +12,8 @@ from wqdesk.engine.compliance.verdicts import Verdict
 from wqdesk.engine.core.folders import resource
 from wqdesk.engine.core.notice import Severity, UserError
 from wqdesk.engine.prediction.model_inputs import model_inputs
-from wqdesk.engine.prediction.not_results import screen_column
+from wqdesk.engine.quality.screening import screen
+from wqdesk.engine.quality.unit_changes import UnitChange
 from wqdesk.engine.training.recipe import Recipe
 from wqdesk.engine.training.train import train
 from wqdesk.engine.workbook.reading import read
@@ -139,7 +140,8 @@ def test_no_slips_give_a_silent_all_clear(names, start, seed, weekdays):
 @pytest.mark.parametrize("seed", range(4))
 def test_a_clean_sheet_draws_no_warning_and_its_safe_samples_are_cleared(seed, weekdays):
     table = lab(seed, weekdays, spill=False)
-    table.loc[DAYS - 7 :, INPUTS] = lab(seed, spill=False).query("50 < `COD (mg/L)` < 80")[INPUTS][:7].to_numpy()
+    ordinary = lab(seed, spill=False).query("50 < `COD (mg/L)` < 80")[:7].set_axis(table.index[-7:])
+    table.loc[DAYS - 7 :, [*INPUTS, BOD]] = ordinary.assign(**{BOD: ordinary[BOD].where(table[BOD].notna())})
     assessment = assessed(table)
     assert not warnings(assessment.estimates)
     assert (assessment.verdicts[table[COD].between(45, 85)] == Verdict.LIKELY_BELOW).mean() > 0.93
@@ -161,13 +163,15 @@ def test_another_unit_is_kept_out_and_its_first_cell_is_named(slip, code, column
 
 
 @pytest.mark.parametrize("value", [0, -1, 0.1, 99, 15])
-def test_a_filler_is_no_result_for_the_model_or_for_a_mean(value):
+def test_a_filler_stays_in_the_record_and_out_of_the_model(value):
     clean = lab(weekdays=(0, 3))
     clean.loc[clean[BOD] == value, BOD] += 0.1
     estimates = assessed(clean.fillna(value)).estimates
     assert "filler" in warnings(estimates)
     assert estimates.estimate == pytest.approx(assessed(clean).estimates.estimate)
-    assert (estimates.unmeasured == clean[BOD].isna()).all()
+    assert (estimates.measured.values == clean[BOD].fillna(value)).all()
+    assert (estimates.maybe_not_run == clean[BOD].isna()).all()
+    assert (estimates.used.has_value == clean[BOD].notna()).all()
 
 
 def test_a_detection_limit_typed_as_a_number_and_a_real_upset_stay_results():
@@ -246,4 +250,4 @@ def test_a_training_sample_counts_once_after_its_site_or_date_is_changed(change)
 
 def test_the_end_of_a_long_tail_is_no_other_unit():
     samples = read([resource("example.xlsx")]).samples
-    assert not [column.name for column in samples.results if screen_column(samples, column).rejected.any()]
+    assert not [column.name for column in samples.results if UnitChange.code in {q.code for q in screen(samples, column).queries}]

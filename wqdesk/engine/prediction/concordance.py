@@ -5,12 +5,10 @@ water to be cleaner. Each column is regressed on the others, and a run of residu
 """
 
 from dataclasses import dataclass, replace
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from wqdesk.engine.core.arrays import Bools, Codes, Floats
-from wqdesk.engine.models.filter_bank import FilterBank
 from wqdesk.engine.models.model import Model
 from wqdesk.engine.models.timeline import Timeline
 from wqdesk.engine.quality.rolling import trailing_medians
@@ -37,26 +35,20 @@ class Concordance:
     slopes: Floats
     """Of the target on each input."""
     residual_weights: Floats
-    """Turns centred inputs into what each has that the others do not explain."""
+    """Turns centered inputs into what each has that the others do not explain."""
     target_sd: float
 
-    def centred(self, timeline: Timeline) -> Floats:
-        """Returns the target and the inputs, less their sites' means."""
-        sites = np.minimum(timeline.sites, len(self.site_means) - 1)
-        return np.asarray(np.column_stack([timeline.y, timeline.x]) - self.site_means[sites])
-
-
-_known: WeakKeyDictionary[Model, Concordance] = WeakKeyDictionary()
+    def at_sites(self, levels: Floats, timeline: Timeline) -> Floats:
+        """Returns each place's entry of `levels`, which has one for each line of `site_means`."""
+        return levels[np.minimum(timeline.sites, len(self.site_means) - 1)]
 
 
 def concordance_of(model: Model) -> Concordance:
     """Returns the fits to a model's training samples."""
-    if model not in _known:
-        fit = _fit(model.schema.timeline)
-        bank = model.predictor.correction
-        # Least squares on many inputs and few samples gives slopes that the model itself would never believe.
-        _known[model] = replace(fit, slopes=bank.sensitivity.slopes) if isinstance(bank, FilterBank) else fit
-    return _known[model]
+    fit = _fit(model.schema.timeline)
+    bank = model.predictor.bank
+    # Least squares on many inputs and few samples gives slopes that the model itself would never believe.
+    return replace(fit, slopes=bank.sensitivity.slopes) if bank else fit
 
 
 def _fit(timeline: Timeline) -> Concordance:
@@ -65,8 +57,8 @@ def _fit(timeline: Timeline) -> Concordance:
     sums = np.column_stack([np.bincount(timeline.sites, column) for column in table.T])
     # Drawn towards the overall mean by one sample, so that a site with one sample keeps some variation.
     means = (sums + table.mean(0)) / (counts[:, None] + 1)
-    centred = table - means[timeline.sites]
-    covariance = centred.T @ centred / len(table)
+    centered = table - means[timeline.sites]
+    covariance = centered.T @ centered / len(table)
     ridge = np.diag(covariance)[1:] * RIDGE_SAMPLES * timeline.x.shape[1] / len(table) + 1e-12
     precision = np.linalg.inv(covariance[1:, 1:] + np.diag(ridge))
     return Concordance(
@@ -87,22 +79,22 @@ class Steps:
     """More than one sample shows it."""
 
 
-def input_steps(model: Model, timeline: Timeline, index: int, known: Bools, trained: Bools) -> Steps:
+def input_steps(fit: Concordance, timeline: Timeline, index: int, known: Bools, trained: Bools) -> Steps:
     """Returns where one input has stepped enough to move the estimate. Only the `known` places have a value."""
-    fit = concordance_of(model)
-    residuals = fit.centred(timeline)[:, 1:] @ fit.residual_weights[:, index]
+    weights = fit.residual_weights[:, index]
+    residuals = timeline.x @ weights - fit.at_sites(fit.site_means[:, 1:] @ weights, timeline)
     least = LEAST_EFFECT * fit.target_sd / max(abs(fit.slopes[index]), 1e-12)
     # The fit has seen the training samples, so their residuals are smaller than those of new ones.
-    residuals = residuals * np.where(trained, 1 + OVERFIT * timeline.x.shape[1] / len(model.schema.history), 1)
+    residuals = residuals * np.where(trained, 1 + OVERFIT * timeline.x.shape[1] / trained.sum(), 1)
     return _steps(residuals, timeline.sites, known & (timeline.sites < len(fit.site_means) - 1), trained, least)
 
 
-def target_steps(model: Model, timeline: Timeline, trained: Bools, least: float) -> Steps:
+def target_steps(fit: Concordance, timeline: Timeline, trained: Bools, least: float) -> Steps:
     """Returns where the results have stepped against the inputs by at least `least`."""
-    fit = concordance_of(model)
-    centred = fit.centred(timeline)
+    levels = fit.site_means[:, 0] - fit.site_means[:, 1:] @ fit.slopes
+    residuals = timeline.y - timeline.x @ fit.slopes - fit.at_sites(levels, timeline)
     known = ~np.isnan(timeline.y) & (timeline.sites < len(fit.site_means) - 1)
-    return _steps(centred[:, 0] - centred[:, 1:] @ fit.slopes, timeline.sites, known, trained, least)
+    return _steps(residuals, timeline.sites, known, trained, least)
 
 
 def _steps(residuals: Floats, sites: Codes, known: Bools, trained: Bools, least: float) -> Steps:

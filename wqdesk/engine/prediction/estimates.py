@@ -5,13 +5,15 @@ from functools import cached_property
 
 import numpy as np
 
-from wqdesk.engine.core.arrays import Bools, Floats, Ints, Texts, days_of, texts
+from wqdesk.engine.core.arrays import Bools, Codes, Floats, Ints, Texts, days_of, texts
 from wqdesk.engine.core.notice import Notice
 from wqdesk.engine.models.card import Outcomes
 from wqdesk.engine.models.conformal import ConformalIntervals
 from wqdesk.engine.models.model import Model
-from wqdesk.engine.prediction.shocks import Shock
+from wqdesk.engine.prediction.shocks import Earlier, Shock
 from wqdesk.engine.prediction.site_codes import site_codes
+from wqdesk.engine.quality.queries import Change
+from wqdesk.engine.quality.screening import Screening
 from wqdesk.engine.samples.columns import Column
 from wqdesk.engine.samples.samples import Samples
 from wqdesk.engine.samples.schedule import Schedule
@@ -27,10 +29,8 @@ class Estimates:
     samples: Samples
     inputs: tuple[Column, ...]
     """As the sheet has them, in the model's order and units."""
-    written: Column | None
-    """The sheet's own column for the target, in the model's unit."""
-    measured: Column | None
-    """The same without fillers, and without numbers that seem too low by a unit."""
+    results: Screening | None
+    """The sheet's column for the target, in the model's unit, with its open queries. None if the sheet has none."""
     location: Floats
     scale: Floats
     """On the target's scale, a result is its location plus its scale times an error from its intervals."""
@@ -45,6 +45,10 @@ class Estimates:
     """On the target's scale, how much further than its errors the result may lie, because an input is in doubt."""
     unusual: Bools
     """The model cannot vouch for it, so it is never called safe."""
+    far_off: Bools
+    """Its result, as typed, lies far outside its interval."""
+    distrusted: Bools
+    """It has no result, and its site's latest results disagree with their estimates. Such a sample is `unusual` too."""
     notes: Texts
     shocks: tuple[Shock, ...] = ()
     """The newest first."""
@@ -54,6 +58,36 @@ class Estimates:
 
     def __len__(self) -> int:
         return len(self.location)
+
+    @property
+    def measured(self) -> Column | None:
+        """Returns the target's results as typed."""
+        return self.results.column if self.results else None
+
+    written = measured
+
+    @property
+    def used(self) -> Column | None:
+        """Returns the results that the model used: without those that are queried or failed QC."""
+        return self.results.for_models if self.results else None
+
+    @property
+    def queried(self) -> Bools:
+        """Returns which samples' results have an open query."""
+        return self.results.queried if self.results else np.zeros(len(self), bool)
+
+    @cached_property
+    def maybe_not_run(self) -> Bools:
+        """Returns which samples' results are queried as being no result at all, such as a 0 for "not run"."""
+        rows = np.zeros(len(self), bool)
+        for query in self.results.queries if self.results else ():
+            rows[query.rows] |= query.proposal.change is Change.NOT_A_RESULT
+        return rows
+
+    @property
+    def is_evidence(self) -> Bools:
+        """Returns which estimates may support an all-clear."""
+        return (self.predictor_of >= 0) & ~self.unusual
 
     @cached_property
     def estimate(self) -> Floats:
@@ -69,9 +103,13 @@ class Estimates:
         return self._bound(1)
 
     def _bound(self, side: int) -> Floats:
-        errors = np.array([*(intervals.bounds(self.model.confidence)[side] for intervals in self.intervals), np.nan])
         margins = self.margins_above if side else -self.margins_below
-        return self.model.schema.in_units(self.location + self.scale * errors[self.predictor_of] + margins)
+        return self.model.schema.in_units(self.location + self.reach(side) + margins)
+
+    def reach(self, side: int) -> Floats:
+        """Returns the signed distance to each interval's lower (0) or upper (1) end, on the target's scale."""
+        errors = np.array([*(intervals.bounds(self.model.confidence)[side] for intervals in self.intervals), np.nan])
+        return np.asarray(self.scale * errors[self.predictor_of])
 
     @cached_property
     def shocked(self) -> Bools:
@@ -86,10 +124,20 @@ class Estimates:
     @cached_property
     def schedule(self) -> Schedule:
         """Returns when the target is set. It is slow to learn for many sites, so every page shares this one."""
-        return Schedule(self.samples, self.model.schema.target.heading, self.measured, self._earlier_results())
+        sites, rows = self._earlier
+        days = np.floor(self.model.schema.history.days[rows]).astype(np.int64)
+        return Schedule(self.samples, self.model.schema.target.heading, self.measured, (sites, days))
 
-    def _earlier_results(self) -> tuple[Ints, Ints]:
-        """Returns the sheet's site and the day of each training sample from before the sheet."""
+    @property
+    def earlier_inputs(self) -> dict[str, Earlier]:
+        """Returns, by the name of each input's column, its training samples from before the sheet."""
+        sites, rows = self._earlier
+        past = self.model.schema.history.inputs[rows].T
+        return {column.name: Earlier(column, values, sites) for column, values in zip(self.inputs, past, strict=True)}
+
+    @cached_property
+    def _earlier(self) -> tuple[Codes, Ints]:
+        """Returns the sheet's site, and the place in the history, of each training sample from before the sheet."""
         history = self.model.schema.history
         codes = site_codes(history, texts(self.samples.site_names))
         is_known = codes < len(history.site_names)
@@ -97,7 +145,7 @@ class Estimates:
         in_sheet[codes[is_known]] = np.flatnonzero(is_known)
         sites = in_sheet[history.sites]
         earlier = history.dated & (sites >= 0) & (history.days < np.fmin.reduce(self.samples.days, initial=np.inf))
-        return sites[earlier], np.floor(history.days[earlier]).astype(np.int64)
+        return sites[earlier], np.flatnonzero(earlier)
 
     @property
     def states(self) -> Ints:
@@ -106,8 +154,13 @@ class Estimates:
 
     @cached_property
     def observed(self) -> Floats:
-        """The results as numbers, with non-detects by the model's rule."""
+        """Returns the results as typed, as numbers, with non-detects by the model's rule."""
         return np.full(len(self), np.nan) if self.measured is None else self.model.schema.target.numbers(self.measured)
+
+    @cached_property
+    def usable(self) -> Floats:
+        """Returns `observed` with NaN for each result that no model may learn from or be scored on."""
+        return np.where(self.used.has_value, self.observed, np.nan) if self.used else self.observed
 
     def chance_above(self, limits: Floats) -> Floats:
         """Returns each sample's chance of a result above its limit."""
@@ -136,8 +189,8 @@ class Estimates:
         return self.quantiles(rows, (np.arange(MEAN_POINTS) + 0.5) / MEAN_POINTS).mean(1)
 
     def outcomes(self, rows: Ints) -> Outcomes:
-        """Those of `rows` that have both an estimate and a result."""
-        return self.all_outcomes(rows[~np.isnan(self.location + self.observed)[rows]])
+        """Those of `rows` that have both an estimate and a usable result."""
+        return self.all_outcomes(rows[~np.isnan(self.location + self.usable)[rows]])
 
     def all_outcomes(self, rows: Ints) -> Outcomes:
         """Returns the estimates of these samples beside their results, with NaN where either is missing."""

@@ -14,6 +14,8 @@ from wqdesk.engine.samples.samples import Samples
 # A sample with no date is taken to come this long after the last result, so recent results count for little.
 UNDATED_LAG = 120.0
 FEWEST_FOR_RENAME = 3
+# A site's number times this, plus a day, sorts by site and then by day.
+_SITE_STEP = 2.0**24
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,13 +32,28 @@ class Merged:
     def trained_on(self) -> Bools:
         return self.past[self.places] >= 0
 
+    def latest_known(self, values: Floats) -> Floats:
+        """Returns, for each sample, the value of its site's last result that was known on its day, or NaN.
+
+        `values` has an entry for each place in the timeline, with NaN where there is none.
+        """
+        timeline = self.timeline
+        keys = timeline.sites * _SITE_STEP + timeline.days
+        given = np.flatnonzero(~np.isnan(values))
+        if not len(given):
+            return np.full(len(self.places), np.nan)
+        given = given[np.argsort(keys[given], kind="stable")]
+        count = np.searchsorted(keys[given], keys[self.places] - max(timeline.delay - 1e-4, 1e-4))
+        latest = given[np.maximum(count - 1, 0)]
+        return np.where((count > 0) & (timeline.sites[latest] == timeline.sites[self.places]), values[latest], np.nan)
+
 
 def merge(model: Model, samples: Samples, raw: Floats, results: Floats, above_range: Bools) -> Merged:
     """Returns one timeline of the model's training samples and the sheet's, whose inputs are `raw`."""
     schema = model.schema
     history = schema.history
     known = schema.timeline
-    days = days_of(samples.dates) if history.dated.any() else np.full(len(samples), np.nan)
+    days = days_of(samples.likely_dates) if history.dated.any() else np.full(len(samples), np.nan)
     dated = ~np.isnan(days)
     sites = _following_renames(history, site_codes(history, samples.sites), days, raw)
     prints = _fingerprints(days, sites, raw)

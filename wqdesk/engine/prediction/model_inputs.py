@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -10,8 +11,10 @@ from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.text import listed, sentences, tr
 from wqdesk.engine.models.kalman import NoCorrection
 from wqdesk.engine.models.model import Model, ModelSchema
+from wqdesk.engine.prediction.against_history import screen_against
+from wqdesk.engine.prediction.concordance import Concordance, concordance_of
 from wqdesk.engine.prediction.history_join import Merged, merge
-from wqdesk.engine.prediction.not_results import Screening, screen_against, screen_column
+from wqdesk.engine.quality.screening import Screening, screen
 from wqdesk.engine.samples.columns import ABOVE, BELOW, Column, Heading, Role
 from wqdesk.engine.samples.matching import explain_missing, match_column, require_settled
 from wqdesk.engine.samples.samples import Samples
@@ -27,10 +30,10 @@ class MissingColumns(UserError):
         self.question = next(filter(None, questions), None)
         """About a column that may be the missing one, if there is such."""
         text = sentences(
-            tr("The model needs {names}, which this sheet lacks.", names=listed(names)),
+            tr("The model needs {names}, which this sheet does not have.", names=listed(names)),
             self.question.notice.text if self.question else "",
             tr("Its result columns are: {names}.", names=listed([column.name for column in samples.results]) or "–"),
-            tr("Add or rename the column. If it was not measured, the model can do without it."),
+            tr("Add or rename the column. If the test was not run, you can estimate without it."),
         )
         super().__init__("missing_column", text, column=names[0], options="--without")
         self.names = names
@@ -38,16 +41,27 @@ class MissingColumns(UserError):
 
 @dataclass(frozen=True, eq=False)
 class ModelInputs:
+    model: Model
     target: Screening | None
     """None where the sheet has no column for it."""
     screenings: tuple[Screening, ...]
     """One for each input."""
     numbers: Floats
-    """A line for each sample, in the model's units, with NaN for a gap or a rejected number."""
+    """A line for each sample, in the model's units, with NaN for a gap or a queried number."""
     results: Floats
     ranges: Bools
     """Shaped like `numbers`: a non-detect whose limit is so high that it stands for a range of ordinary values."""
     merged: Merged
+
+    @cached_property
+    def concordance(self) -> Concordance:
+        return concordance_of(self.model)
+
+    @property
+    def inputs_that_count(self) -> Bools:
+        """Returns, for each input, whether a fault in it could mislead the model."""
+        bank = self.model.predictor.bank
+        return bank.inputs_that_count if bank else np.ones(len(self.screenings), bool)
 
 
 def model_inputs(
@@ -58,7 +72,7 @@ def model_inputs(
     columns, measured = _find_columns(model, samples, without)
     target_column = measured or _blank(schema.target.heading, len(samples))
     if is_training_sheet:
-        target, *screenings = (screen_column(samples, column) for column in (target_column, *columns))
+        target, *screenings = (screen(samples, column) for column in (target_column, *columns))
     else:
         target, *screenings = screen_against(schema.history, samples, [target_column, *columns])
     results = schema.target.numbers(target.for_models)
@@ -67,6 +81,7 @@ def model_inputs(
     ranges = _ranges(schema, columns, numbers) & ~merged.trained_on[:, None]
     _place_within_ranges(schema, columns, numbers, ranges, merged)
     return ModelInputs(
+        model=model,
         target=target if measured else None,
         screenings=tuple(screenings),
         numbers=numbers,

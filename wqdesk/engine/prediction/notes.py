@@ -1,75 +1,60 @@
-"""Gathers a note for each estimate, and the notices that sum those notes up."""
+"""A reason to doubt some estimates, and how such reasons become notes and notices."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from wqdesk.engine.core.arrays import Bools, Ints
+from wqdesk.engine.core.arrays import Bools, Floats, Ints, Texts
 from wqdesk.engine.core.notice import Notice, Severity
 from wqdesk.engine.core.text import sentences, trn
 from wqdesk.engine.samples.columns import Column
 from wqdesk.engine.samples.samples import Samples
 
 
-@dataclass
-class _Summary:
-    text: str
-    severity: Severity
-    rows: list[Ints] = field(default_factory=list)
+@dataclass(frozen=True, eq=False)
+class Doubt:
+    rows: Ints
+    note: str = ""
+    """The sentence that each of these samples keeps."""
+    code: str = ""
+    """With a code, the samples that will be acted on are summed up in one notice for each code and column."""
+    column: Column | None = None
+    summary: str = ""
+    """What the notice says after the note."""
+    severity: Severity = Severity.WARNING
+    stands_alone: bool = False
+    """The summary is the whole notice, with no sample named before it."""
+    forbids_all_clear: bool = False
+    shifts: Floats | None = None
+    """For every sample: its interval is stretched to hold what it would if the estimate were moved this far."""
 
 
-class EstimateNotes:
-    """Every sample keeps its note, but only the `current` ones, which will be acted on, are worth a notice."""
+def notes_of(doubts: Iterable[Doubt], count: int) -> Texts:
+    """Returns each sample's note."""
+    notes = np.full(count, "", object)
+    for doubt in (doubt for doubt in doubts if doubt.note):
+        joined = {note: sentences(note, doubt.note) for note in set(notes[doubt.rows])}
+        for row in doubt.rows.tolist():
+            notes[row] = joined[notes[row]]
+    return notes
 
-    def __init__(self, samples: Samples, current: Bools, first_input: Column) -> None:
-        self.current = current
-        self.notes = np.full(len(samples), "", object)
-        self._samples = samples
-        self._first_input = first_input
-        self._summaries: dict[tuple[str, Column | None], _Summary] = {}
-        self._whole: list[Notice] = []
 
-    def add(
-        self,
-        code: str,
-        among: Bools,
-        column: Column | None,
-        text: str,
-        advice: str = "",
-        severity: Severity = Severity.WARNING,
-    ) -> None:
-        """Notes `text` on these samples, and sums it up with the advice in a notice."""
-        rows = np.flatnonzero(among)
-        self.note(rows, text)
-        self.sum_up(code, rows, column, sentences(text, advice), severity)
-
-    def note(self, rows: Ints, text: str) -> None:
-        """Adds a sentence to these samples' notes."""
-        joined = {note: sentences(note, text) for note in set(self.notes[rows])}
-        for row in rows.tolist():
-            self.notes[row] = joined[self.notes[row]]
-
-    def sum_up(self, code: str, rows: Ints, column: Column | None, text: str, severity: Severity) -> None:
-        """Counts the current ones of these samples in the notice for this code and column."""
-        rows = rows[self.current[rows]]
-        if len(rows):
-            self._summaries.setdefault((code, column), _Summary(text, severity)).rows.append(rows)
-
-    def add_notice(self, notice: Notice) -> None:
-        """Adds a notice that is complete as it is. These come first."""
-        self._whole.append(notice)
-
-    def notices(self) -> tuple[Notice, ...]:
-        """Returns all that was gathered."""
-        notices = list(self._whole)
-        for (code, column), summary in self._summaries.items():
-            rows = np.unique(np.concatenate(summary.rows))
-            cell, _, source = place_of(self._samples, column or self._first_input, int(rows[-1]))
-            text = about_samples(self._samples, rows, summary.text)
-            name = column.name if column else None
-            notices.append(Notice(code, text, summary.severity, cell=cell, column=name, source=source))
-        return tuple(notices)
+def notices_of(doubts: Iterable[Doubt], samples: Samples, current: Bools, first_input: Column) -> list[Notice]:
+    """Returns a notice for each code and column that touches a `current` sample."""
+    groups: dict[tuple[str, Column | None], list[Doubt]] = {}
+    for doubt in doubts:
+        if doubt.code and current[doubt.rows].any():
+            groups.setdefault((doubt.code, doubt.column), []).append(doubt)
+    notices = []
+    for (code, column), (first, *others) in groups.items():
+        rows = np.unique(np.concatenate([each.rows[current[each.rows]] for each in (first, *others)]))
+        cell, _, source = place_of(samples, column or first_input, int(rows[-1]))
+        text = (
+            first.summary if first.stands_alone else about_samples(samples, rows, sentences(first.note, first.summary))
+        )
+        notices.append(Notice(code, text, first.severity, cell, column.name if column else None, source))
+    return notices
 
 
 def place_of(samples: Samples, column: Column | None, row: int) -> tuple[str | None, str | None, str]:

@@ -11,7 +11,6 @@ from wqdesk.engine.core.progress import SILENT, Progress
 from wqdesk.engine.core.text import tr
 from wqdesk.engine.core.threads import blocks, in_parallel
 from wqdesk.engine.models.applicability import gap_patterns, has_enough_inputs
-from wqdesk.engine.models.filter_bank import FilterBank
 from wqdesk.engine.models.model import CalibratedPredictor, Model
 from wqdesk.engine.models.predictors import BLOCK_ROWS
 from wqdesk.engine.prediction.estimates import Estimates
@@ -98,8 +97,7 @@ def _unchecked(
         model=model,
         samples=samples,
         inputs=tuple(each.column for each in inputs.screenings),
-        written=inputs.target.column if inputs.target else None,
-        measured=inputs.target.for_limits if inputs.target else None,
+        results=inputs.target,
         location=location,
         scale=scale,
         correction=correction,
@@ -109,6 +107,8 @@ def _unchecked(
         margins_below=np.zeros(len(samples)),
         margins_above=np.zeros(len(samples)),
         unusual=np.zeros(len(samples), bool),
+        far_off=np.zeros(len(samples), bool),
+        distrusted=np.zeros(len(samples), bool),
         notes=np.full(len(samples), "", object),
     )
     return unchecked, merged.timeline.y - followed[0].location
@@ -119,7 +119,7 @@ def _groups(model: Model, inputs: ModelInputs, wanted: Bools) -> list[_Group]:
     gaps = np.isnan(inputs.numbers)
     wanted = wanted & has_enough_inputs(gaps, model.predictor.anchor)
     none_missing = np.zeros(gaps.shape[1], bool)
-    if isinstance(model.predictor.correction, FilterBank):
+    if model.predictor.bank:
         return [_Group(none_missing, np.flatnonzero(wanted))]
     groups = [_Group(none_missing, np.flatnonzero(~gaps.any(1) & wanted))]
     patterns = [_Group(missing, rows) for missing, rows in gap_patterns(gaps & wanted[:, None])]

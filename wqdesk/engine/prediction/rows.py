@@ -25,7 +25,7 @@ class Rows:
     @classmethod
     def of(cls, estimates: Estimates, rows: Ints) -> "Rows":
         """Returns these rows of the estimated sheet."""
-        columns = [estimates.written, *estimates.inputs]
+        columns = [estimates.measured, *estimates.inputs]
         values = [column.values[rows] if column else np.full(len(rows), np.nan) for column in columns]
         signs = [column.qualifiers[rows] if column else np.zeros(len(rows), np.int8) for column in columns]
         samples = estimates.samples

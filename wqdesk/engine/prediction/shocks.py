@@ -1,14 +1,17 @@
-"""A sudden load: a quick test far above that site's last few samples, even if the year has seen such levels."""
+"""A sudden load: a same-day test far above that site's last few samples, even if the year has seen such levels."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from wqdesk.engine.core.arrays import Codes, Floats, median
 from wqdesk.engine.core.text import format_amount, tr
 from wqdesk.engine.quality.rolling import previous_in_group, robust_sd, trailing_medians
-from wqdesk.engine.samples.columns import Column, Heading
+from wqdesk.engine.quality.screening import screen
+from wqdesk.engine.samples.columns import BELOW, Column, Heading
 from wqdesk.engine.samples.samples import Samples
 
 ORGANIC_TESTS = ("cod", "codmn", "toc", "doc")
@@ -37,11 +40,35 @@ class Shock:
         """Returns the sentence that describes it."""
         unit = self.column.heading.unit
         return tr(
-            "{name} jumped to {value}, from about {usual} in the samples before.",
-            name=self.column.heading.label,
+            "{name} jumped to {value}, from about {usual} in recent samples.",
+            name=self.column.heading.short_name,
             value=format_amount(self.value, unit, 6),
             usual=format_amount(self.usual, unit),
         )
+
+
+class Earlier(NamedTuple):
+    """A column's values from before the sheet, in date order, and the column in their unit."""
+
+    column: Column
+    values: Floats
+    sites: Codes
+
+
+def find_shocks(samples: Samples, earlier: Mapping[str, Earlier] | None = None) -> tuple[Shock, ...]:
+    """Returns the sudden loads in any of the sheet's same-day tests, the newest first. It needs no model."""
+    order = np.argsort(samples.likely_dates, kind="stable")
+    found = []
+    for own in samples.results:
+        if own.heading.ready_days or not can_shock(own.heading):
+            continue
+        column, past, past_sites = (earlier or {}).get(own.name, Earlier(own, np.empty(0), np.empty(0, np.int64)))
+        values = np.where(column.qualifiers == BELOW, np.nan, screen(samples, column).for_estimates().values)[order]
+        sites = np.append(past_sites, samples.site_codes[order])
+        usual = levels_before_shocks(column.heading, np.append(past, values), sites)[len(past) :]
+        for place in np.flatnonzero(~np.isnan(usual)).tolist():
+            found.append((-place, Shock(int(order[place]), column, float(values[place]), float(usual[place]))))
+    return tuple(shock for _, shock in sorted(found, key=lambda pair: pair[0]))
 
 
 def can_shock(heading: Heading) -> bool:

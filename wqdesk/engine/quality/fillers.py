@@ -89,9 +89,9 @@ class Filler:
         test = series.heading.test
         resolution = float(np.diff(np.unique(others), prepend=0).min())
         is_clear = lowest > max(self.clear_of_zero * median(others), self.steps_from_zero * resolution)
-        # No oxygen at all is a result too, and the worst one. So is an acid spill.
-        is_acid = series.heading.analyte == "ph" and value > 0
-        if series.heading.lower_is_worse or is_acid or (test and test.can_vanish and not is_clear):
+        # No oxygen or chlorine at all is a result too, and may be the worst one. So is an acid spill.
+        may_be_worst = test and (test.lower_is_worse or test.needs_direction) and not (value == 0 and test.never_zero)
+        if may_be_worst or (test and test.can_vanish and not is_clear):
             return self._keeps_to_weekdays(own, series.days)
         if value < lowest / self.low_gap and is_clear:
             return True

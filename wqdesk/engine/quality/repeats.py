@@ -30,7 +30,7 @@ class CopiedDown:
             return
         order = order_by_group(series.sites)
         repeats = _repeats(series, order, series.sites) & (np.diff(series.days[order]) > 0)
-        if not repeats.any() or repeats.sum() < self.least_share * len(series):
+        if not repeats.any() or repeats.sum() < self.least_share * np.count_nonzero(~series.trusted):
             return
         starts, lengths = _runs(repeats)
         counts = np.unique(series.values[order[starts[lengths > 1]]], return_counts=True)[1]

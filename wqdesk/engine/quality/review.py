@@ -14,7 +14,7 @@ from wqdesk.engine.quality.rows import MisspelledSite, RepeatedRow, UndatedRow, 
 from wqdesk.engine.quality.series import Series
 from wqdesk.engine.quality.typing_errors import TypingError
 from wqdesk.engine.quality.unit_changes import UnitChange
-from wqdesk.engine.samples.columns import Column
+from wqdesk.engine.samples.columns import Column, Heading
 from wqdesk.engine.samples.samples import Samples
 
 # In this order. Each is shown only the numbers that those before it left alone, so no number has two queries.
@@ -44,8 +44,13 @@ class Review:
 
 def review(samples: Samples) -> Review:
     """Returns the open queries on the samples. The checks run once for each Samples object."""
-    numbers = (query for column in samples.results for query in number_queries(samples, column))
+    numbers = (query for column in samples.results if is_lab_test(column.heading) for query in number_queries(samples, column))
     return Review(samples, (*numbers, *table_queries(samples)))
+
+
+def is_lab_test(heading: Heading) -> bool:
+    """Returns whether a column is worth a person's time. Power, weather and sludge hauled jump about for good reason."""
+    return bool(heading.analyte) or heading.is_slow or (heading.unit or "").endswith(("/L", "mL"))
 
 
 def table_queries(samples: Samples) -> tuple[Query, ...]:

@@ -12,9 +12,13 @@ from wqdesk.engine.models.applicability import NO_ANCHOR, has_enough_inputs
 from wqdesk.engine.models.conformal import FEWEST_TO_VOUCH, errors_needed, results_to_vouch
 from wqdesk.engine.models.model import TrainingData
 from wqdesk.engine.models.transforms import Variable
-from wqdesk.engine.prediction.not_results import screen_column, without_not_results
 from wqdesk.engine.prediction.notes import notice_at
-from wqdesk.engine.prediction.stuck_analyser import find_stuck
+from wqdesk.engine.quality.cells import UnreadableCell
+from wqdesk.engine.quality.repeats import StuckValue
+from wqdesk.engine.quality.review import table_queries
+from wqdesk.engine.quality.rows import WrongDate
+from wqdesk.engine.quality.screening import for_models, screen
+from wqdesk.engine.quality.typing_errors import TypingError
 from wqdesk.engine.samples.columns import ABOVE, BELOW, Column, Role
 from wqdesk.engine.samples.matching import find_column, require_settled
 from wqdesk.engine.samples.samples import Samples
@@ -25,9 +29,7 @@ from wqdesk.engine.training.recipe import NONDETECT_SHARES, NONDETECTS, Recipe
 FEWEST_SAMPLES = 8
 """For the recommended model. The others have no priors, and need results enough to vouch for their intervals."""
 FEWEST_VALUES = 5
-# Runs of one value in the past: a short one is chance, and only a long one does the model harm.
-SHORTEST_RUN = 5
-LONG_RUN = 8
+MOST_DATE_NOTICES = 5
 # Made-up days for samples with no date: in order, and so close that nothing fades between them.
 UNDATED_STEP = 1e-6
 
@@ -72,7 +74,7 @@ def result_column(samples: Samples, name: str) -> Column:
             "not_numbers",
             tr(
                 "{name} is not a column of numbers: {cell} holds “{text}”. "
-                "Choose a column of results, or mend its cells.",
+                "Choose a column of results, or correct its cells.",
                 name=column.name,
                 cell=column.address(example) or "",
                 text=str(column.values[example]),
@@ -93,9 +95,9 @@ def build_dataset(samples: Samples, recipe: Recipe) -> Dataset:
         )
     date = samples.with_role(Role.DATE)
     require_settled(samples, [column.name for column in (target, *inputs, date) if column])
-    warnings = tuple(_doubtful_numbers(samples, [target, *inputs]))
-    target = without_not_results(samples, target)
-    inputs = [without_not_results(samples, column) for column in inputs]
+    warnings = tuple(_query_notices(samples, [target, *inputs]))
+    target = for_models(samples, target)
+    inputs = [for_models(samples, column) for column in inputs]
     variables = [Variable.of(column, NONDETECT_SHARES[recipe.nondetects]) for column in (target, *inputs)]
     table = np.column_stack([v.numbers(column) for v, column in zip(variables, (target, *inputs), strict=True)])
     y = table[:, 0]
@@ -117,7 +119,7 @@ def build_dataset(samples: Samples, recipe: Recipe) -> Dataset:
     usable = measured & has_enough_inputs(np.isnan(x), anchor)
     causes = [each.text for each in warnings if each.severity is Severity.WARNING]
     _require_enough(int(usable.sum()), len(samples), target, recipe, causes)
-    rows, days, dated = _in_order(np.flatnonzero(usable), days_of(samples.dates), recipe.seed)
+    rows, days, dated = _in_order(np.flatnonzero(usable), days_of(samples.likely_dates), recipe.seed)
     notices = _notices(samples, recipe, [target, *inputs], measured, usable, np.isnan(x.sum(1)), dated)
     at_least = target.qualifiers[rows] == ABOVE
     return Dataset(
@@ -134,22 +136,25 @@ def build_dataset(samples: Samples, recipe: Recipe) -> Dataset:
     )
 
 
-def _doubtful_numbers(samples: Samples, columns: list[Column]) -> Iterator[Notice]:
-    """Yields the warnings on numbers that are kept out, and on each column's longest run of one value."""
+def _query_notices(samples: Samples, columns: list[Column]) -> Iterator[Notice]:
+    """Yields the notices on the numbers and dates that the model keeps away from. The target is the first column."""
     for column in columns:
         is_minor = column is not columns[0] and ROLES.get(column.heading.analyte or "") is InputRole.FIELD
-        for notice in screen_column(samples, column).notices(samples):
-            yield replace(notice, severity=Severity.INFO) if is_minor else notice
-    for column in columns:
-        own = without_not_results(samples, column)
-        rows = np.flatnonzero(own.has_value)
-        runs = find_stuck(
-            own.heading, samples.dates[rows], samples.sites[rows], own.values[rows], own.qualifiers[rows], SHORTEST_RUN
+        for notice in screen(samples, column).notices(samples):
+            # A few numbers in the past do the model no harm once they are left out.
+            is_note = is_minor or notice.code in (TypingError.code, StuckValue.code, UnreadableCell.code)
+            text = sentences(notice.text, tr("The model did not use it."))
+            yield replace(notice, text=text, severity=Severity.INFO if is_note else Severity.WARNING)
+    slips = [query for query in table_queries(samples) if query.code == WrongDate.code]
+    yield from (query.notice(samples) for query in slips[:MOST_DATE_NOTICES])
+    if (failed := columns[0].failed_qc) is not None and failed.any():
+        text = trn(
+            "{count} {name} result failed QC, so the model did not use it.",
+            "{count} {name} results failed QC, so the model did not use them.",
+            failed.sum(),
+            name=columns[0].heading.short_name,
         )
-        if longest := max(runs, key=lambda run: len(run.rows), default=None):
-            text = sentences(longest.words, tr("Check that the analyser was working, or leave those samples out."))
-            severity = Severity.WARNING if column is columns[0] and len(longest.rows) >= LONG_RUN else Severity.INFO
-            yield notice_at(samples, own, int(rows[longest.rows[0]]), "repeated_value", text, severity)
+        yield notice_at(samples, columns[0], int(failed.argmax()), "failed_qc", text, Severity.INFO)
 
 
 def _in_order(rows: Ints, days: Floats, seed: int) -> tuple[Ints, Floats, Bools]:

@@ -14,31 +14,7 @@ from wqdesk.engine.samples.samples import Samples
 from wqdesk.engine.training.dataset import Dataset, result_column
 from wqdesk.engine.training.holdout import Holdout
 
-WORTHWHILE_GAIN = 0.03
 WILD_MEDIANS = 12
-# A model that is still learning is not warned of for good on fewer samples than this.
-FEWEST_TO_JUDGE = 30
-
-
-def skill_notices(holdout: Holdout, held_out: Outcomes, baselines: Sequence[Baseline]) -> Iterator[Notice]:
-    """Yields a notice if a constant would do as well as the model, and one for each baseline that would."""
-    training_results = holdout.dataset.y[holdout.training]
-    usual = median(training_results)
-    constant_mae = float(abs(held_out.observed[held_out.qualifiers != ABOVE] - usual).mean())
-    # The constant has seen the replayed results, which flatters it by about one part in their number.
-    constant_mae *= 1 + (holdout.scored & holdout.training).sum() / holdout.scored.sum() / len(training_results)
-    if held_out.scores().mae > (1 - WORTHWHILE_GAIN) * constant_mae:
-        text = tr(
-            "On the held-out samples this model is no better than always guessing {guess}. "
-            "These inputs say little about the target: rely on the interval.",
-            guess=format_amount(usual, holdout.dataset.target.heading.unit),
-        )
-        first_impression = len(held_out) < FEWEST_TO_JUDGE and (holdout.scored & holdout.training).any()
-        yield Notice(NO_SKILL, text, Severity.INFO if first_impression else Severity.WARNING)
-    for baseline in baselines:
-        if baseline.wins:
-            text = tr("On the held-out samples a simpler method did as well: {method}.", method=baseline.title)
-            yield Notice("no_better", text, Severity.INFO if baseline.within_chance else Severity.WARNING)
 
 
 def provisional_notice(model: Model) -> Notice:
