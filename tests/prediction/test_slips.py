@@ -250,4 +250,8 @@ def test_a_training_sample_counts_once_after_its_site_or_date_is_changed(change)
 
 def test_the_end_of_a_long_tail_is_no_other_unit():
     samples = read([resource("example.xlsx")]).samples
-    assert not [column.name for column in samples.results if UnitChange.code in {q.code for q in screen(samples, column).queries}]
+    assert not [
+        column.name
+        for column in samples.results
+        if UnitChange.code in {q.code for q in screen(samples, column).queries}
+    ]

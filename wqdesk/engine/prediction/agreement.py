@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 class Agreement:
     """A reach is the distance from an estimate to the end of its interval, on the model's scale."""
 
-    far: tuple[tuple[float, float], ...] = ((2.0, 1.5), (1.2, 2.0))
+    far: tuple[tuple[float, float], ...] = ((1.75, 1.5), (1.1, 2.0))
     """A result is far outside if it is this many reaches away and this many times its estimate, for either pair."""
     results_to_recover: int = 2
     """After a result that was far worse than its estimate. After one that was far better, one is enough."""

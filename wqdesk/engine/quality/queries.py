@@ -132,7 +132,7 @@ def with_change(samples: Samples, name: str, rows: Ints, proposal: Proposal) -> 
             qualifiers[rows] = proposal.qualifier or EXACT
         unread = None if column.unread is None else column.unread.copy()
         if unread is not None:
-            unread[rows] = np.zeros(1, unread.dtype) if unread.dtype == bool else ""
+            unread[rows] = ""
         return replace(column, values=values, qualifiers=qualifiers, unread=unread)
 
     def is_affected(column: Column) -> bool:

@@ -44,7 +44,9 @@ class Review:
 
 def review(samples: Samples) -> Review:
     """Returns the open queries on the samples. The checks run once for each Samples object."""
-    numbers = (query for column in samples.results if is_lab_test(column.heading) for query in number_queries(samples, column))
+    numbers = (
+        query for column in samples.results if is_lab_test(column.heading) for query in number_queries(samples, column)
+    )
     return Review(samples, (*numbers, *table_queries(samples)))
 
 

@@ -58,7 +58,9 @@ class TypingError:
         starts = np.searchsorted(sites[order], np.arange(sites.max() + 2))
         # A first sieve, since most columns and sites have nothing so far out.
         away = logs - group_medians(logs, sites, len(starts) - 1)[sites]
-        is_far = (abs(away) >= max(least - math.log(self.least_gap) / 2, self.shared_sd * scatter_of(away))) & series.is_open
+        is_far = (
+            abs(away) >= max(least - math.log(self.least_gap) / 2, self.shared_sd * scatter_of(away))
+        ) & series.is_open
         for site in np.unique(sites[is_far]).tolist():
             own = order[starts[site] : starts[site + 1]]
             if len(own) >= self.fewest_results:
@@ -91,13 +93,17 @@ class TypingError:
         is_apart = (logs <= ranked[slips] - gap) | (logs >= ranked[-1 - slips] + gap)
         return np.asarray(is_apart & (abs(logs - median(ranked)) >= self.least_sd * scatter_of(ranked)))
 
-    def _is_borne_out(self, series: Series, others: dict[Column, Floats], place: int, around: Ints, move: float) -> bool:
+    def _is_borne_out(
+        self, series: Series, others: dict[Column, Floats], place: int, around: Ints, move: float
+    ) -> bool:
         """Returns whether another test of the same water has moved from the samples `around` too."""
         if abs(move) >= math.log(self.certain_ratio):
             return False
         for column, logs in others.items():
             # Dirty water lowers oxygen and raises the rest.
-            sign = math.copysign(1, move) * (1 if column.heading.lower_is_worse == series.heading.lower_is_worse else -1)
+            sign = math.copysign(1, move) * (
+                1 if column.heading.lower_is_worse == series.heading.lower_is_worse else -1
+            )
             shared = sign * (logs[place] - median(logs[around][~np.isnan(logs[around])]))
             if shared > self.shared_move * abs(move) and shared > self.shared_sd * scatter_of(logs[~np.isnan(logs)]):
                 return True

@@ -14,6 +14,7 @@ YEAR_DAYS = 365.25
 MONTH_DAYS = 30.44
 # A date in the last few days is borne out by the calendar, as on the first day after a pause.
 RECENT_DAYS = 7
+MOST_FUTURE_DAYS = 10
 
 
 @dataclass(frozen=True)
@@ -140,8 +141,9 @@ def likely_dates(dates: Dates, judged: Bools, runs: Codes, today: np.datetime64)
     rows = np.flatnonzero(judged & ~np.isnat(dates))
     if not len(rows):
         return likely
-    # If most of the record lies in the future, it is the computer's clock that is wrong.
-    if 2 * np.count_nonzero(dates[rows] >= today + 1) > len(rows):
+    # With so many days in the future, it is the computer's clock that is wrong.
+    days = np.unique(dates[rows].astype("M8[D]"))
+    if np.count_nonzero(days > today) > min(MOST_FUTURE_DAYS, len(days) / 2):
         today = np.datetime64("9999-01-01")
     rows = rows[order_by_group(runs[rows])]
     own_runs = runs[rows]

@@ -1,18 +1,15 @@
 """What the result of training gives cause to doubt."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from wqdesk.engine.core.arrays import median
 from wqdesk.engine.core.notice import Notice, Severity
-from wqdesk.engine.core.text import format_amount, format_confidence, sentences, tr, trn
-from wqdesk.engine.models.card import NO_SKILL, Baseline, Outcomes
+from wqdesk.engine.core.text import format_confidence, sentences, tr, trn
 from wqdesk.engine.models.conformal import results_to_vouch
 from wqdesk.engine.models.model import Model
 from wqdesk.engine.prediction.notes import notice_at
-from wqdesk.engine.samples.columns import ABOVE
 from wqdesk.engine.samples.samples import Samples
 from wqdesk.engine.training.dataset import Dataset, result_column
-from wqdesk.engine.training.holdout import Holdout
 
 WILD_MEDIANS = 12
 
