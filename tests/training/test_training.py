@@ -100,11 +100,13 @@ def test_a_model_that_is_no_better_says_so_and_names_the_simpler_one():
     assert train(samples_of(table), RECIPE.as_published(model.card.simpler.learner)).card.advice == "use"
 
 
-@pytest.mark.parametrize(("days", "gaps"), [(40, False), (300, False), (300, True)])
-def test_a_simpler_method_once_trained_shows_the_error_that_the_table_promised(days, gaps):
+@pytest.mark.parametrize(("days", "flaw"), [(40, ""), (300, ""), (300, "gaps"), (300, "over range")])
+def test_a_simpler_method_once_trained_shows_the_error_that_the_table_promised(days, flaw):
     table = records(days=days, sites=("A",))
-    if gaps:
+    if flaw == "gaps":
         table.loc[::7, "TP (mg/L)"] = np.nan
+    if flaw == "over range":
+        table[BOD] = table[BOD].astype(object).mask(table[BOD] > 130, ">130")
     for baseline in train(samples_of(table), RECIPE).card.baselines:
         simpler = train(samples_of(table), RECIPE.as_published(baseline.learner))
         assert simpler.card.held_out.scores().mae == pytest.approx(baseline.scores.mae)

@@ -72,3 +72,14 @@ def test_the_simpler_method_is_one_click_away_in_the_wizard_and_on_the_model_pag
     assert f'"model": "{simpler}"' in wizard.training.model.card.recipe
     assert wizard.button(FINISH).text() == "&Use this model" and not wizard.training.view.simpler.isVisible()
     wizard.reject()
+
+
+def test_a_test_that_is_usually_sent_out_can_be_declared_same_day(app, tmp_path):
+    table = records(days=40)
+    app.open(saved(table.assign(**{"Copper (mg/L)": table["TP (mg/L)"][::-1].array}), tmp_path / "lab.csv"))
+    page = app.wizard_to("inputs").inputs
+    item = page.list.topLevelItem(3)
+    assert (item.text(2), item.text(3)) == ("", "Not same-day")
+    item.setText(2, "0")
+    app.settle()
+    assert "Copper (mg/L)" in page.ticked

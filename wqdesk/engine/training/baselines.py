@@ -33,11 +33,13 @@ def baselines_for(samples: Samples, holdout: Holdout, recipe: Recipe) -> tuple[B
     scored = holdout.scored & ~dataset.at_least & ~np.isnan(own)
     rivals = _spreadsheet_rules(holdout, recipe)
     if (holdout.scored == holdout.test).all() and recipe.as_published(LINEAR.key) != recipe:
-        rivals[LINEAR.key] = LINEAR.title, _straight_line(samples, holdout, recipe)
+        rivals[LINEAR.key] = LINEAR.title, _straight_line(holdout)
     baselines = []
-    for key, (title, estimates) in rivals.items():
-        rows = scored & ~np.isnan(estimates)
-        if key != recipe.model and rows.any():
+    for key, (title, quick) in rivals.items():
+        if key == recipe.model:
+            continue
+        estimates = _as_trained(samples, holdout, recipe.as_published(key), quick)
+        if (rows := scored & ~np.isnan(estimates)).any():
             baselines.append(Baseline.of(key, title, dataset.y[rows], estimates[rows], own[rows]))
     return tuple(baselines)
 
@@ -67,21 +69,29 @@ def _spreadsheet_rules(holdout: Holdout, recipe: Recipe) -> dict[str, tuple[str,
     return rules
 
 
-def _straight_line(samples: Samples, holdout: Holdout, recipe: Recipe) -> Floats:
-    """Returns the estimates that the user would get by training a straight line instead."""
+def _straight_line(holdout: Holdout) -> Floats:
     dataset = holdout.dataset
-    if not np.isnan(dataset.x).any():
-        # With no gaps to fill, the bare fit gives the same estimates much sooner.
-        line = LINEAR.fit(dataset.x[holdout.training], dataset.y[holdout.training])
-        return np.maximum(line.predict(dataset.x), holdout.fit.model.schema.lowest)
-    published = recipe.as_published(LINEAR.key)
+    x = np.where(np.isnan(dataset.x), np.nanmean(dataset.x[holdout.training], axis=0), dataset.x)
+    line = LINEAR.fit(x[holdout.training], dataset.y[holdout.training])
+    return np.maximum(line.predict(x), holdout.fit.model.schema.lowest)
+
+
+def _as_trained(samples: Samples, holdout: Holdout, simpler: Recipe, quick: Floats) -> Floats:
+    """Returns the estimates that the user would get by training a simpler method.
+
+    Those are the `quick` ones, unless there are over-range results to allow for, or gaps for a line to fill.
+    """
+    dataset = holdout.dataset
+    gaps = np.isnan(dataset.x)
+    if not dataset.at_least.any() and (simpler.method.picks_own_input or not gaps.any()):
+        return quick
     try:
-        # The recommended model also takes samples that have only COD, which a line would not learn from.
-        has_extra = splits_by_date(dataset, recipe) and not has_enough_inputs(np.isnan(dataset.x), NO_ANCHOR).all()
-        own = build_dataset(samples, published) if has_extra else dataset
-        return run_holdout(samples, own, published, SILENT).estimates.estimate[dataset.rows]
-    except UserError:  # A line needs more samples than the recommended model does.
-        return np.full(len(dataset), np.nan)
+        # The recommended model also takes samples that have only COD, which no other method learns from.
+        has_extra = splits_by_date(dataset, simpler) and not has_enough_inputs(gaps, NO_ANCHOR).all()
+        own = build_dataset(samples, simpler) if has_extra else dataset
+        return run_holdout(samples, own, simpler, SILENT).estimates.estimate[dataset.rows]
+    except UserError:  # The record is too short to train it on.
+        return quick
 
 
 def _test_name(heading: Heading) -> str:

@@ -113,7 +113,7 @@ class InputsPage(WizardPage):
             cells = [
                 column_title(each.column.heading),
                 format_share(each.filled),
-                f"{each.ready_days:g}",
+                _days_text(each),
                 input_status(each),
                 strength,
             ]
@@ -151,14 +151,16 @@ class InputsPage(WizardPage):
             self._take_stock()
             return
         advice = next(each for own, each in self._items if own is item)
+        if item.text(READY) == _days_text(advice):
+            return
         try:
             days = float(DELAY.parse(item.text(READY).replace(",", ".")))
         except UserError as error:
-            item.setText(READY, f"{advice.ready_days:g}")
+            item.setText(READY, _days_text(advice))
             self.complain(error)
             return
         self.complain(None)
-        if days != advice.ready_days:
+        if f"{days:g}" != _days_text(advice):
             self.draft.set(ready_days={**self.draft.recipe.ready_days, advice.column.name: days})
             QTimer.singleShot(0, self, self.initializePage)
 
@@ -180,6 +182,11 @@ class InputsPage(WizardPage):
             "Too few samples have both this test and another one, for the same site and date. "
             "Open a sheet with more of them, or go back and pick another test."
         )
+
+
+def _days_text(advice: InputAdvice) -> str:
+    """Returns the days to a result. It is blank for a test that is usually sent out, until the user gives them."""
+    return "" if advice.code == "slow" and not advice.ready_days else f"{advice.ready_days:g}"
 
 
 def _column_list() -> QTreeWidget:

@@ -28,7 +28,7 @@ class TargetPage(WizardPage):
         fields = (
             Field(tr("Column"), texts([column_title(each.heading) for each in columns])),
             Field(tr("Results"), np.array([each.has_value.sum() for each in columns], int)),
-            Field(tr("Ready"), texts([wait_text(each.heading.ready_days) for each in columns])),
+            Field(tr("Ready"), texts([wait_text(each.heading) for each in columns])),
         )
         self.table = TableView(wordy=True)
         self.table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)

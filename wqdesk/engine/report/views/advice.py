@@ -1,5 +1,7 @@
 """Whether a model is any good: one piece of advice, its reasons, and the table that they are read from."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from wqdesk.engine.core.arrays import median, texts
@@ -78,7 +80,8 @@ def scores_table(model: Model) -> Table:
     """Returns the scores of the model and of every simpler method that its headline may mention."""
     card = model.card
     unit = model.schema.target.heading.unit
-    own = card.held_out.scores()
+    # An over-range result has no error, and so is not among the samples here.
+    own = replace(card.held_out.scores(), count=len(card.held_out.exact[0]))
     rivals = _rivals(model)
     scores = [own, *(each.scores for each in rivals)]
     fields = [
@@ -136,7 +139,7 @@ def _accuracy(model: Model) -> str:
     return trn(
         "On {count} held-out sample, its estimate of {target} was off by {error}.",
         "On {count} held-out samples, its estimates of {target} were off by {error} on average.",
-        scores.count,
+        len(model.card.held_out.exact[0]),
         target=target.short_name,
         error=format_amount(scores.mae, target.unit),
     )

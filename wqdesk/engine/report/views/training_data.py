@@ -36,10 +36,11 @@ def column_title(heading: Heading) -> str:
     return tr("{header} – {name}", header=heading.title, name=heading.short_name)
 
 
-def wait_text(days: float) -> str:
+def wait_text(heading: Heading) -> str:
     """Returns a test's time to a result, in words."""
+    days = heading.ready_days
     if not days:
-        return tr("same day")
+        return tr("usually later") if heading.is_slow else tr("same day")
     return trn("in {days} day", "in {days} days", 1 if days == 1 else 2, days=f"{days:g}")
 
 

@@ -13,7 +13,7 @@ from wqdesk.ui.widgets.basic import no_mnemonic
 from wqdesk.ui.widgets.section_view import SectionView
 
 MOST_CHARTS_ON_A_SCREEN = 4
-LOWEST_CHART = 150
+LOWEST_CHART = 220
 LOWEST_CHART_IN_A_GRID = 250
 """Many charts scroll, instead of shrinking until nothing can be read."""
 NARROWEST_CHART_BESIDE = 340
