@@ -29,6 +29,10 @@ from wqdesk.engine.studies.selection.selection import FeatureSelection
 TITLE = tr("Choose inputs")
 TOP = 10
 MOST_BARS = 8
+# As shares of the best subset's RMSE.
+NOTABLE_GAP = 0.1
+SLIGHT_GAP = 0.02
+LEAST_R2_FOR_PERCENTAGES = 0.1
 METHOD_TITLES: dict[str, str] = {
     PEARSON: tr("Pearson correlation"),
     PCA: tr("PCA influence"),
@@ -123,7 +127,7 @@ def _summary(selection: FeatureSelection) -> str:
     best = selection.best
     unit = selection.target.unit
     facts = {"target": selection.target.short_name, "inputs": listed(selection.labels(best.inputs))}
-    if best.test.r2 <= 0:
+    if best.scores.r2 <= 0 or best.test.r2 <= 0:
         winner = tr("Even the best inputs, {inputs}, estimate {target} poorly.", **facts)
     else:
         winner = trn(
@@ -141,12 +145,17 @@ def _summary(selection: FeatureSelection) -> str:
     if not np.isfinite(best.test.rmse):
         return sentences(winner, basis)
     tested = trn(
-        "On {count} test sample, its RMSE is {rmse} and its R² is {r2}.",
-        "On {count} test samples, its RMSE is {rmse} and its R² is {r2}.",
+        "On {count} test sample, its RMSE is {rmse}.",
+        "On {count} test samples, its RMSE is {rmse}.",
         best.test.count,
         rmse=format_amount(best.test.rmse, unit, CLOSE_SCORE_DIGITS),
-        r2=f"{best.test.r2:.2f}",
     )
+    if best.test.r2 <= 0:
+        tested = trn(
+            "On {count} test sample, it does no better than the plain average.",
+            "On {count} test samples, it does no better than their plain average.",
+            best.test.count,
+        )
     in_use = against_model_in_use(best.test, selection.in_use.scores(), unit) if selection.in_use else ""
     return sentences(winner, basis, tested, in_use, *_rivals(selection))
 
@@ -156,17 +165,17 @@ def _rivals(selection: FeatureSelection) -> list[str]:
     best = selection.best
     rivals: list[str] = []
     on_test = min(selection.picks, key=lambda pick: pick.test.rmse)
+    facts = {
+        "method": METHOD_TITLES[on_test.method],
+        "rmse": format_amount(on_test.test.rmse, selection.target.unit, CLOSE_SCORE_DIGITS),
+    }
     if on_test.outcomes and best.outcomes and on_test.outcomes.clearly_beats(best.outcomes, squared=True):
-        text = tr(
-            "The inputs chosen by “{method}” did better on the test samples (RMSE {rmse}), "
-            "so the choice is not clear-cut.",
-            method=METHOD_TITLES[on_test.method],
-            rmse=format_amount(on_test.test.rmse, selection.target.unit, CLOSE_SCORE_DIGITS),
-        )
-        rivals.append(text)
-    as_good = [each.inputs for each in selection.additions if each.scores.rmse <= best.scores.rmse]
+        rivals.append(tr("The choice of “{method}” did better on the test samples, with an RMSE of {rmse}.", **facts))
+    elif on_test.test.rmse < (1 - NOTABLE_GAP) * best.test.rmse:
+        rivals.append(tr("The choice of “{method}” had a lower test RMSE, {rmse}, but that may be chance.", **facts))
+    as_good = [each.inputs for each in selection.additions if each.scores.rmse <= (1 + SLIGHT_GAP) * best.scores.rmse]
     if (fewest := min(as_good, key=len, default=best.inputs)) and len(fewest) < len(best.inputs):
-        rivals.append(tr("Using only {inputs} cross-validates just as well.", inputs=listed(selection.labels(fewest))))
+        rivals.append(tr("Using only {inputs} cross-validates about as well.", inputs=listed(selection.labels(fewest))))
     return rivals
 
 
@@ -240,12 +249,14 @@ def _rankings(selection: FeatureSelection) -> Section:
             )
     votes = np.sum(leaders, axis=0)
     summary = trn(
-        "{input} ranks first by {first_count} of {count} method.",
-        "{input} ranks first by {first_count} of {count} methods.",
+        "The top input by {first_count} of {count} method is {input}.",
+        "The top input by {first_count} of {count} methods is {input}.",
         len(leaders),
         input=names[votes.argmax()],
         first_count=int(votes.max()),
     )
+    if votes.max() == 1 < len(leaders):
+        summary = tr("The methods disagree on which input ranks first.")
     rows = np.array(list(dict.fromkeys((*selection.rankings[0].order, *range(len(names))))))
     ordered = (replace(field, values=field.values[rows]) for field in fields)
     table = Table(tr("Input rankings"), (Field(tr("Input"), names[rows]), *ordered))
@@ -280,7 +291,12 @@ def _additions(selection: FeatureSelection) -> Section:
     fields = (
         Field(tr("Inputs"), texts(names)),
         r2_field,
-        Field(tr("Improvement in R² (%)"), _percent_of_first(r2 - r2[0], r2[0]), digits=2, help=against),
+        Field(
+            tr("Improvement in R² (%)"),
+            _percent_of_first(r2 - r2[0], r2[0] * (r2[0] >= LEAST_R2_FOR_PERCENTAGES)),
+            digits=2,
+            help=against,
+        ),
         rmse_field,
         Field(tr("Reduction in RMSE (%)"), _percent_of_first(rmse[0] - rmse, rmse[0]), digits=2, help=against),
         mae_field,
@@ -288,7 +304,11 @@ def _additions(selection: FeatureSelection) -> Section:
     table = SubsetTable(tr("What each input adds"), fields, against, subsets=subsets)
     best = int(rmse.argmin())
     facts = {"baseline": names[0], "alone": format_number(r2[0], 3)}
-    if best:
+    if r2[best] <= 0:
+        summary = tr(
+            "None of these inputs estimates {target} better than its plain average.", target=selection.target.short_name
+        )
+    elif best:
         added = listed(selection.labels(subsets[best][1:]))
         summary = tr(
             "Adding {inputs} to {baseline} raises R² from {alone} to {r2}.",
