@@ -15,7 +15,6 @@ from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.report.tables import Field, Table
 from wqdesk.engine.report.views import compliance
 from wqdesk.engine.report.views.limits import bound_symbol, limit_title, limited_text
-from wqdesk.engine.report.views.preset_words import source_text
 
 MOST_LINES_WITH_ROWS = 300
 MOST_RUNS_OF_ROWS = 31
@@ -45,23 +44,30 @@ def periods_table(title: str, periods: Sequence[PeriodStatus]) -> Table:
     measured = figures(
         tr("Measured"),
         np.array([each.measured for each in periods]),
-        tr("Of measured results only."),
+        tr("From measured results only, as typed."),
         daily=all(compliance.is_daily(each.limit) or each.limit.allows_failures for each in periods),
     )
     qualifiers = np.array([each.qualifier for each in periods], np.int8)
-    interval = tr("The period should end between these, once every result is in.")
+    interval = tr("The period is expected to end between Lower and Upper once every result is in.")
     fields = [
-        Field(tr("Test"), by_limit(lambda each: limit_title(each.limit, each.series))),
+        Field(tr("Limit on"), by_limit(lambda each: limit_title(each.limit, each.series))),
         Field(tr("Site"), texts(periods[0].series.samples.site_names)[[each.site_code for each in periods]]),
         Field(tr("Period"), _worded(periods, [(each.start, each.end) for each in periods], compliance.period_dates)),
         Field(
             tr("Status"),
             texts([compliance.status_text(each) for each in periods]),
-            help=tr("Met and Exceeded rest on measurements alone. At risk: the outlook's interval reaches the limit."),
+            help=tr(
+                "Met and Exceeded rest on measurements alone. At risk means that the projected range reaches the limit."
+            ),
             tones=np.array([compliance.status_tone(each) for each in periods]),
         ),
         Field(tr("Limit"), by_limit(_limit_cell)),
         replace(measured, signs=np.where(np.isnan(measured.values), 0, qualifiers).astype(np.int8)),
+        figures(
+            tr("If corrected"),
+            np.array([each.corrected.measured if each.corrected else math.nan for each in periods]),
+            tr("The figure if the proposals of the open queries are right."),
+        ),
         Field(tr("Results"), np.array([each.results for each in periods])),
         Field(
             tr("Still to come"),
@@ -70,24 +76,23 @@ def periods_table(title: str, periods: Sequence[PeriodStatus]) -> Table:
                 [(id(each.series), each.incubating, each.planned) for each in periods],
                 compliance.still_to_come,
             ),
-            help=tr("By the days on which the test is set. They can be corrected under Sampling days."),
+            help=tr("From the test's usual sampling days, which you can correct under Sampling days."),
         ),
-        figures(tr("Outlook"), outlooks[:, 0], tr("An estimate, with the incubating and the planned samples.")),
+        figures(tr("Projected"), outlooks[:, 0], tr("An estimate that includes the pending and planned samples.")),
         figures(tr("Lower"), outlooks[:, 1], interval),
         figures(tr("Upper"), outlooks[:, 2], interval),
         figures(
-            tr("The rest may average"),
+            tr("Remaining may average"),
             allowances,
-            tr("The period ends on its limit if the samples to come average this. For a minimum, it is the least."),
+            tr("If the remaining samples average this, the period ends exactly on its limit."),
         ),
-        Field(tr("Note"), texts([compliance.DOUBT_TEXTS[each.reason] for each in periods])),
         Field(tr("Reported in"), texts([each.month or "–" for each in periods])),
+        Field(tr("Note"), texts([compliance.DOUBT_TEXTS[each.reason] for each in periods])),
     ]
     if len(periods) <= MOST_LINES_WITH_ROWS:
         rows = texts([_sheet_rows(each) for each in periods])
-        fields.append(Field(tr("Sheet rows"), rows, help=tr("The samples behind this line.")))
-    fields.append(Field(tr("Limit's source"), texts([source_text(each.limit.source) for each in periods])))
-    note = tr("Each day's results are averaged first. The outlook includes estimates, and is not a result to report.")
+        fields.append(Field(tr("Workbook rows"), rows, help=tr("The samples behind this line.")))
+    note = tr("Each day's results are averaged first. A projection includes estimates, so it must not be reported.")
     return Table(title, _filled(fields), note)
 
 
@@ -133,7 +138,7 @@ def singles_table(tallies: Sequence[SiteResults]) -> Table:
     rows = np.array([each.row for each in worst])
     fields = [
         Field(
-            tr("Test"),
+            tr("Limit on"),
             _worded(worst, [id(each.limit) for each in worst], lambda each: limited_text(each.limit, each.series)),
         ),
         Field(tr("Site"), samples.sites[rows]),
@@ -144,9 +149,9 @@ def singles_table(tallies: Sequence[SiteResults]) -> Table:
         Field(tr("Results"), np.array([each.count for each in tallies])),
         Field(tr("Beyond the limit"), beyond, tones=np.where(beyond, tones, Tone.PLAIN)),
         Field(
-            tr("Cannot tell"),
+            tr("Cannot assess"),
             unclear if unclear.any() else np.full(len(tallies), np.nan),
-            help=tr("A result such as >20 or <50 does not say on which side of a limit of 30 it lies."),
+            help=tr("A result such as >20 or <50 could be on either side of a limit of 30."),
             tones=np.where(unclear, Tone.WATCH, Tone.PLAIN),
         ),
         Field(
@@ -157,7 +162,6 @@ def singles_table(tallies: Sequence[SiteResults]) -> Table:
         ),
         Field(tr("Date"), samples.dates[rows]),
         Field(tr("Row"), samples.rows[rows]),
-        Field(tr("Limit's source"), texts([source_text(each.limit.source) for each in worst])),
     ]
     note = tr("Measured results only. Estimates are judged on the Predict page.")
     return Table(tr("Single results"), _filled(fields), note)

@@ -2,21 +2,22 @@
 
 import datetime as dt
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QWidget
 
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.progress import SILENT
-from wqdesk.engine.core.text import format_date, sentences, tr
+from wqdesk.engine.core.text import sentences, tr
 from wqdesk.ui.pages.filtering import is_filtered
 from wqdesk.ui.state.saving import export_report
-from wqdesk.ui.state.window_state import ESTIMATE_JOB, WindowState
+from wqdesk.ui.state.window_state import WindowState
 
 if TYPE_CHECKING:
+    from wqdesk.engine.briefing.lab import Lab
     from wqdesk.engine.logbook.database import Database
     from wqdesk.engine.report.document import ReportSheet
-    from wqdesk.engine.report.today.lab import Lab
     from wqdesk.engine.samples.samples import Samples
 
 LISTED_DAYS = 400
@@ -33,70 +34,69 @@ def report_days(samples: "Samples | None") -> list[dt.date]:
 def report_months(db: "Database", samples: "Samples | None") -> list[dt.date]:
     """Returns the first day of each month with samples: the open workbook's, and then the logbook's others."""
     from wqdesk.engine.logbook.entries import sample_months
-    from wqdesk.engine.report.views.permit_month import months_of
+    from wqdesk.engine.report.month_end.report import sampled_months
 
-    own = [dt.date.fromisoformat(f"{month}-01") for month in months_of(samples)] if samples else []
+    own = [dt.date.fromisoformat(f"{month}-01") for month in sampled_months(samples)] if samples else []
     return list(dict.fromkeys([*own, *sample_months(db)]))
 
 
 def export_daily(workspace: WindowState, parent: QWidget, day: dt.date | None = None) -> None:
-    """Asks for a file, and writes the report for a day: by default that of the latest sample."""
+    """Asks for a file, and writes the report for a day: by default today."""
+    from wqdesk.engine.briefing.briefing import daily_briefing
+    from wqdesk.engine.report.today.daily_report import daily_report
 
-    def build(lab: "Lab", notes: Sequence[str]) -> Sequence["ReportSheet"]:
-        from wqdesk.engine.report.today.briefing import daily_briefing
-        from wqdesk.engine.report.today.daily_report import daily_report
-
-        return daily_report(daily_briefing(lab), notes)
-
-    name = tr("Daily report {day}", day=str(day) if day else _latest_day(workspace))
-    workspace.logbook_sync.after_writing(lambda: _export(workspace, parent, name, build, day))
+    notes = [tr("This report covers every site, whatever the filter.")] if is_filtered(workspace) else []
+    name = tr("Daily report {day}", day=str(day or dt.date.today()))
+    _export(workspace, parent, name, lambda lab: daily_report(daily_briefing(lab), notes), day)
 
 
-def export_monthly(workspace: WindowState, parent: QWidget, month: dt.date | None = None) -> None:
-    """Asks for a file, and writes the report for the month of a day: by default that of the latest sample."""
+def export_monthly(workspace: WindowState, parent: QWidget, day: dt.date | None = None) -> None:
+    """Asks for a file, and writes the report for the month of a day: by default the last month that is over."""
     import numpy as np
 
-    from wqdesk.engine.report.today.monthly_report import logged_month_report, monthly_report
+    from wqdesk.engine.briefing.sign_off import signatures
+    from wqdesk.engine.report.month_end import report
 
-    def build(lab: "Lab", notes: Sequence[str]) -> Sequence["ReportSheet"]:
-        return monthly_report(lab, np.datetime64(month, "M") if month else None, notes)
-
-    name = tr("Monthly report {month}", month=f"{month:%Y-%m}" if month else _latest_day(workspace)[: len("2000-01")])
-    if month and workspace.samples is None:
-        logbook = workspace.core.logbook
-        export_report(
-            workspace, parent, name, lambda: logged_month_report(logbook, np.datetime64(month, "M")), dated=True
-        )
-    else:
-        workspace.logbook_sync.after_writing(lambda: _export(workspace, parent, name, build))
-
-
-def _latest_day(workspace: WindowState) -> str:
-    return format_date(workspace.samples.latest_sampled) if workspace.samples else ""
+    month = np.datetime64(day, "M") if day else None
+    if month is None and (samples := workspace.samples) and report.sampled_months(samples):
+        month = report.month_to_report(samples, None if workspace.practising else dt.date.today())
+    name = tr("Monthly report {month}", month="" if month is None else str(month))
+    if month is None or workspace.samples is not None:
+        _export(workspace, parent, name, lambda lab: report.monthly_report(lab, month))
+        return
+    logbook = workspace.logbook
+    signings = signatures(workspace.plant.journal, month)
+    build = (
+        partial(report.signed_report, signings, None, logbook)
+        if signings
+        else partial(report.logged_month_report, logbook, month)
+    )
+    export_report(workspace, parent, name, build, dated=True)
 
 
 def _export(
     workspace: WindowState,
     parent: QWidget,
     name: str,
-    build: Callable[["Lab", Sequence[str]], Sequence["ReportSheet"]],
+    build: Callable[["Lab"], Sequence["ReportSheet"]],
     day: dt.date | None = None,
 ) -> None:
     from wqdesk.engine.workspace.lab_day import lab_on
-    from wqdesk.ui.pages.routine.bench_habits import bench_of
 
-    if workspace.jobs.get("read") or workspace.jobs.get(ESTIMATE_JOB):
-        workspace.messages.report(UserError("not_ready", tr("The estimates are still being made. Try again shortly.")))
-    elif workspace.samples is None:
-        workspace.messages.report(UserError("nothing_to_export", tr("Open the lab's workbook first, or drop it here.")))
-    elif question := workspace.core.question:
-        text = sentences(
-            tr("A report to sign needs the plant's own limits, so say whose records these are."), question.text
-        )
-        workspace.messages.report(UserError(question.code, text))
-    else:
-        make_lab = lab_on(workspace.core, day, bench_of(workspace))
-        notes = [tr("This report covers every site, whatever the filter.")] if is_filtered(workspace) else []
-        export_report(
-            workspace, parent, name.strip(), lambda: build(make_lab(SILENT), notes), pdf_first=True, dated=True
-        )
+    def ask() -> None:
+        if workspace.jobs.get("read"):
+            workspace.messages.report(
+                UserError("not_ready", tr("The workbook is still being read. Try again shortly."))
+            )
+        elif workspace.samples is None:
+            workspace.messages.report(
+                UserError("nothing_to_export", tr("Open the lab's workbook first, or drop it here."))
+            )
+        elif question := workspace.question:
+            text = sentences(tr("Choose the plant first, since a report needs its limits."), question.text)
+            workspace.messages.report(UserError(question.code, text))
+        else:
+            make_lab = lab_on(workspace, day)
+            export_report(workspace, parent, name.strip(), lambda: build(make_lab(SILENT)), pdf_first=True, dated=True)
+
+    workspace.logbook_sync.after_writing(ask)

@@ -1,0 +1,292 @@
+"""The Month end page: the report as it would be filed, what to check before signing, and the sign-off."""
+
+import datetime as dt
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from PySide6.QtWidgets import QFormLayout, QLineEdit, QWidget
+
+from wqdesk.engine.briefing.sign_off import SIGN_OFF, ChangedMonth, change_since, signatures
+from wqdesk.engine.core.notice import UserError
+from wqdesk.engine.core.progress import Progress
+from wqdesk.engine.core.text import format_month, sentences, tr, trn
+from wqdesk.engine.core.tone import Tone
+from wqdesk.engine.logbook.journal import JournalEntry
+from wqdesk.engine.report.month_end import codes, report
+from wqdesk.engine.report.month_end.form import Check, CheckKind, MonthForm
+from wqdesk.engine.report.month_end.pages import CHECK_TITLES, NOTHING_OPEN, signed_text
+from wqdesk.engine.report.month_end.report import MonthEnd
+from wqdesk.engine.report.month_end.tables import figures_table, text_table
+from wqdesk.engine.report.wording import window_text
+from wqdesk.engine.workspace.lab_day import lab_on
+from wqdesk.ui.pages.panel import EmptyState, Panel
+from wqdesk.ui.state.saving import export_report
+from wqdesk.ui.state.window_state import WindowState
+from wqdesk.ui.widgets.basic import FormDialog, button, caption, clear, column, combo, fill_combo, label
+from wqdesk.ui.widgets.cards import Choice, Details, Finding, QuestionCard
+from wqdesk.ui.widgets.table_view import TableView
+
+JOB = "month end"
+MOST_CARDS = 8
+# Where each kind of point is settled.
+_PAGES = {
+    CheckKind.QUERY: (tr("Answer in Queries"), "queries"),
+    CheckKind.UNCHECKED: (tr("Open the permit"), "limits"),
+    CheckKind.QUESTION: (tr("Answer on Today"), "today"),
+    CheckKind.QC: (tr("See the batch"), "qc"),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class _Month:
+    months: list[np.datetime64]
+    month: np.datetime64
+    present: MonthEnd | None
+    """None for a signed month that the open workbook does not hold."""
+    signings: list[JournalEntry]
+    change: ChangedMonth | None
+
+    @property
+    def signed(self) -> MonthForm | None:
+        return report.signed_form(self.signings[-1]) if self.signings else None
+
+    @property
+    def is_outdated(self) -> bool:
+        """Returns whether a report made now would differ from the one that was signed."""
+        signed = self.signed
+        if not (signed and self.present):
+            return False
+        now = self.present.form
+        return self.change is not None or _substance(signed) != _substance(now)
+
+
+def _substance(form: MonthForm) -> object:
+    """Returns what a revision would be about, in terms that do not depend on the language."""
+    figures = [
+        (line.key, [(each.measured, each.is_exceeded) for each in line.figures], line.no_data[-3:])
+        for line in form.lines
+    ]
+    return figures, form.is_draft, form.permit_number, form.outfall
+
+
+class MonthEndPanel(Panel):
+    exports = True
+
+    def __init__(self, workspace: WindowState) -> None:
+        signals = (
+            workspace.samples_changed,
+            workspace.limits_changed,
+            workspace.models_changed,
+            workspace.plants_changed,
+        )
+        super().__init__(workspace, tr("Month end"), *signals)
+        self.shown: _Month | None = None
+        self.form: MonthForm | None = None
+        """The one on show."""
+        self.cards: list[QuestionCard] = []
+        self.dialog: SignDialog | None = None
+        self._chosen_month = ""
+        self._is_revising = False
+        self.month = combo()
+        self.export_button = button(tr("&Save as PDF or Excel…"), self.export)
+        self.sign_button = button(tr("Si&gn off…"), self._ask_to_sign, primary=True)
+        for tool in (caption(tr("M&onth"), self.month), self.month, self.export_button, self.sign_button):
+            self.tools.addWidget(tool)
+        self.answer = Finding()
+        self._cards = column()
+        self.table = TableView(compact=True)
+        self.changes = TableView(compact=True)
+        self._trail = Details(tr("Results left out or changed"), self.changes)
+        self.body.addWidget(self.answer)
+        self.body.addLayout(self._cards)
+        self.body.addWidget(self.table, 1)
+        self.body.addWidget(self._trail)
+        self.month.currentIndexChanged.connect(self._choose_month)
+        for signal in (workspace.journal_changed, workspace.settings_changed):
+            signal.connect(lambda _: self.invalidate())
+
+    def need(self) -> EmptyState | None:
+        return self.need_samples()
+
+    def refresh(self) -> None:
+        make_lab = lab_on(self.workspace)
+        chosen = self._chosen_month
+        self._show_nothing(tr("Preparing the report…"), "", Tone.MUTED)
+
+        def work(progress: Progress) -> _Month | UserError:
+            try:
+                lab = make_lab(progress)
+                held = report.reportable_months(lab.samples)
+                signed = [np.datetime64(entry.content["month"]) for entry in lab.entries(SIGN_OFF)]
+                months = sorted({*held, *signed}, reverse=True)
+                month = next((each for each in months if str(each) == chosen), None)
+                month = report.month_to_report(lab.samples) if month is None else month
+                signings = signatures(lab.journal, month)
+                present = report.month_end(lab, month, progress) if month in held else None
+                return _Month(
+                    months, month, present, signings, change_since(signings[-1], lab.samples) if signings else None
+                )
+            except UserError as error:
+                return error
+
+        self.workspace.jobs.start(JOB, tr("Month end"), work, self._show)
+
+    def export(self) -> None:
+        shown, form, workspace = self.shown, self.form, self.workspace
+        if not (shown and form):
+            workspace.messages.report(UserError("nothing_to_export", tr("This page has nothing to export yet.")))
+            return
+        logbook = shown.present.judged.lab.logbook if shown.present else None
+        if self._shows_signed:
+            build = partial(report.signed_report, shown.signings, workspace.samples, logbook)
+        else:
+            build = partial(report.unsigned_report, form, logbook)
+        name = tr("Monthly report {month}", month=form.month)
+        workspace.logbook_sync.after_writing(
+            lambda: export_report(workspace, self, name, build, pdf_first=True, dated=True)
+        )
+
+    @property
+    def _shows_signed(self) -> bool:
+        return bool(self.shown and self.shown.signings and not (self._is_revising and self.shown.is_outdated))
+
+    def _choose_month(self) -> None:
+        self._chosen_month = self.month.currentData()
+        self._is_revising = False
+        self.invalidate()
+
+    def _show_nothing(self, headline: str, detail: str, tone: Tone) -> None:
+        """A form must not stand, or be signed, over a record that it was not made from."""
+        self.shown = self.form = None
+        if self.dialog:
+            self.dialog.reject()
+        self.answer.show_finding(headline, detail, tone)
+        self._show_cards([])
+        for widget in (self.export_button, self.sign_button, self.table):
+            widget.setEnabled(False)
+        self._trail.hide()
+
+    def _show(self, shown: _Month | UserError) -> None:
+        if isinstance(shown, UserError):
+            self._show_nothing(tr("The report cannot be made yet."), window_text(shown.notice), Tone.WATCH)
+            return
+        self.shown = shown
+        fill_combo(self.month, {str(each): format_month(each.item()) for each in shown.months}, str(shown.month))
+        form = self.form = shown.present.form if shown.present and not self._shows_signed else shown.signed
+        assert form
+        is_unfinished = any(check.kind is CheckKind.UNFINISHED for check in form.checks)
+        if self._shows_signed:
+            state = sentences(signed_text(shown.signings[-1]), tr("It was signed as a draft.") if form.is_draft else "")
+        elif form.is_draft:
+            state = tr("This is a draft, because the points below could still change its figures.")
+        else:
+            state = (
+                tr("The figures are final. Review the points below, then sign off.")
+                if form.checks
+                else sentences(NOTHING_OPEN, tr("It is ready to sign."))
+            )
+        headline = tr("{month}: {text}", month=format_month(shown.month.item()), text=form.headline)
+        self.answer.show_finding(headline, state, form.tone)
+        self._show_cards([*self._revision_cards(shown), *self._check_cards(form)])
+        self.table.show_table(figures_table(form.lines, in_window=True))
+        self.changes.show_table(text_table("", form.changes))
+        self._trail.setVisible(bool(form.changes))
+        self.table.setEnabled(True)
+        self.export_button.setEnabled(True)
+        self.sign_button.setEnabled(not (self._shows_signed or is_unfinished or self.workspace.question))
+
+    def _revision_cards(self, shown: _Month) -> list[QuestionCard]:
+        if not shown.is_outdated:
+            return []
+        text = shown.change.text if shown.change else tr("A report made now would differ from the one that was signed.")
+        name = tr("Show the signed report") if self._is_revising else tr("Prepare a revised report")
+        return [QuestionCard(text, [(name, self._switch_version)])]
+
+    def _switch_version(self) -> None:
+        self._is_revising = not self._is_revising
+        if self.shown:
+            self._show(self.shown)
+
+    def _check_cards(self, form: MonthForm) -> list[QuestionCard]:
+        cards = [QuestionCard(text, tone=Tone.ALARM) for text in form.exceedances[: MOST_CARDS // 2]]
+        checks = form.checks[:MOST_CARDS]
+        for check in checks:
+            tone = Tone.WATCH if check.kind is not CheckKind.UNFINISHED else Tone.MUTED
+            choices = [] if self._shows_signed else self._choices(check)
+            cards.append(QuestionCard(CHECK_TITLES[check.kind], choices, detail=check.text, tone=tone))
+        if rest := len(form.exceedances) + len(form.checks) - len(cards):
+            text = trn(
+                "{count} more point is in the saved report.", "{count} more points are in the saved report.", rest
+            )
+            cards.append(QuestionCard(text, tone=Tone.MUTED))
+        reasons = codes.stated_reasons(self.workspace.plant.journal, np.datetime64(form.month))
+        for line in () if self._shows_signed else form.lines:
+            if line.no_data and reasons.get(line.key):
+                text = tr("{name}: {text}", name=line.parameter, text=line.no_data)
+                cards.append(
+                    QuestionCard(
+                        text, [(tr("Change the reason"), partial(self._give_reason, line.key, ""))], tone=Tone.MUTED
+                    )
+                )
+        return cards
+
+    def _choices(self, check: Check) -> list[Choice]:
+        if check.kind is CheckKind.NO_DATA:
+            return [
+                (text, partial(self._give_reason, check.line, code)) for code, text in codes.NO_DATA_REASONS.items()
+            ]
+        if check.kind in _PAGES:
+            name, page = _PAGES[check.kind]
+            return [(name, partial(self.workspace.page_wanted.emit, page))]
+        return []
+
+    def _show_cards(self, cards: list[QuestionCard]) -> None:
+        clear(self._cards)
+        self.cards = cards
+        for card in cards:
+            self._cards.addWidget(card)
+
+    def _give_reason(self, line: str, code: str) -> None:
+        if self.form:
+            content = {"month": self.form.month, "line": line, "code": code}
+            self.workspace.add_to_journal(codes.NO_DATA, content, self.workspace.initials)
+
+    def _ask_to_sign(self) -> None:
+        if not (self.shown and (present := self.shown.present)):
+            return
+        earlier = self.workspace.journal(SIGN_OFF)
+        dialog = self.dialog = SignDialog(self, present.form, earlier[-1] if earlier else None)
+        dialog.finished.connect(self._forget_dialog)
+        dialog.accepted.connect(lambda: self._sign(present, dialog.name.text().strip(), dialog.position.text().strip()))
+        dialog.open()
+
+    def _forget_dialog(self) -> None:
+        self.dialog = None
+
+    def _sign(self, present: MonthEnd, name: str, position: str) -> None:
+        self.dialog = None
+        self._is_revising = False
+        self._chosen_month = present.form.month
+        self.workspace.add_to_journal(SIGN_OFF, present.signing(name, position))
+
+
+class SignDialog(FormDialog):
+    def __init__(self, parent: QWidget, form: MonthForm, earlier: JournalEntry | None) -> None:
+        self.name = QLineEdit(earlier.content["name"] if earlier else "")
+        self.position = QLineEdit(earlier.content["title"] if earlier else "")
+        fields = QFormLayout()
+        fields.addRow(caption(tr("&Name"), self.name), self.name)
+        fields.addRow(caption(tr("Job &title"), self.position), self.position)
+        text = sentences(
+            tr("This is still a draft, and will be kept marked as one.") if form.is_draft else "",
+            tr("The logbook keeps the report exactly as it is now, and any later change to its results is reported."),
+        )
+        title = tr("Sign off {month}", month=format_month(dt.date.fromisoformat(f"{form.month}-01")))
+        action = tr("Sign as a draft") if form.is_draft else tr("Sign off")
+        super().__init__(parent, title, action, label(form.headline, "heading"), label(text), fields)
+        self.name.textChanged.connect(self._enable)
+        self._enable()
+
+    def _enable(self) -> None:
+        self.accept_button.setEnabled(bool(self.name.text().strip()))
