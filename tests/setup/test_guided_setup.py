@@ -93,7 +93,7 @@ def test_a_river_network_has_no_permit_step_and_starts_on_its_sites(app, tmp_pat
 def test_columns_are_corrected_in_the_table_and_stay_so(launch, tmp_path):
     table = works(60).rename(columns={TSS: "Filter 2"}).assign(Crew=["North", "South"] * 30)
     app = launch(saved(table, tmp_path / "lab.csv"))
-    choose(app, "Filter 2", Cell.TEST, "suspended solids")
+    choose(app, "Filter 2", Cell.TEST, "Suspended solids")
     choose(app, "Filter 2", Cell.POINT, "Effluent")
     choose(app, "Filter 2", Cell.UNIT, "mg/L")
     choose(app, COD, Cell.POINT, "Clarifier")

@@ -6,16 +6,19 @@ import sys
 from collections.abc import Sequence
 
 from wqdesk.engine.core.progress import Progress, Quiet
+from wqdesk.ui.app.rail import page_entry
 
 # In the order that the user comes to need them. An import cannot be cancelled, so none is left for a job to do.
-AFTER_OPENING = ("wqdesk.ui.pages.estimate.data", "wqdesk.ui.pages.today.today")
-FIRST = ("wqdesk.engine.workbook.reading", *AFTER_OPENING, "wqdesk.ui.wizard.wizard")
+FIRST_PAGES = ("setup", "today", "data")
 LATER = ("wqdesk.engine.report.excel.workbook", "sklearn.tree")
 
 
 def warm_up(progress: Progress) -> None:
     """Loads all that the window may come to need."""
-    _load(FIRST, progress)
+    _load(["wqdesk.engine.workbook.reading"], progress)
+    for key in FIRST_PAGES:
+        load_page(key, progress)
+    _load(["wqdesk.ui.wizard.wizard"], progress)
 
     from wqdesk.engine.training.precompile import precompile
 
@@ -23,9 +26,9 @@ def warm_up(progress: Progress) -> None:
     _load(LATER, progress)
 
 
-def load_first_pages(progress: Progress) -> None:
-    """Loads the pages that a workbook opens on. On the window's own thread, that would freeze it for half a second."""
-    _load(AFTER_OPENING, progress)
+def load_page(key: str, progress: Progress) -> None:
+    """Imports a page's code. On the window's own thread, that would freeze it for up to half a second."""
+    _load([f"wqdesk.ui.pages.{page_entry(key).module}"], progress)
 
 
 def _load(modules: Sequence[str], progress: Progress) -> None:

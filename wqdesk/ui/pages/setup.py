@@ -16,7 +16,8 @@ from wqdesk.ui.setup.permit_step import PermitStep
 from wqdesk.ui.setup.plants import PlantMenu
 from wqdesk.ui.state.saving import save
 from wqdesk.ui.state.window_state import WindowState
-from wqdesk.ui.widgets.basic import STRETCH, button, label, row
+from wqdesk.ui.widgets.basic import STRETCH, button, row
+from wqdesk.ui.widgets.cards import Finding
 from wqdesk.ui.widgets.file_dialogs import FileKind, agrees, ask_to_open, ask_to_save
 
 SETUP_FILE = FileKind("setup", tr("wqdesk setups"), (".toml",))
@@ -27,17 +28,18 @@ class SetupPanel(Panel):
         signals = workspace.samples_changed, workspace.setup_changed, workspace.plants_changed
         super().__init__(workspace, tr("Setup"), *signals, workspace.models_changed, workspace.limits_changed)
         self._shown_for: object = None
-        self.headline = label("", "finding")
+        self.headline = Finding()
         self.columns = ColumnsStep(workspace)
         self.permit = PermitStep(workspace)
         self.models = ModelsStep(workspace)
         self.steps = QTabWidget()
-        for step, title in ((self.columns, tr("Columns")), (self.permit, tr("Permit")), (self.models, tr("Models"))):
-            step.setContentsMargins(PAD, PAD, PAD, PAD)
+        self._titles = {self.columns: tr("Columns"), self.permit: tr("Permit"), self.models: tr("Models")}
+        for step, title in self._titles.items():
+            step.setContentsMargins(0, PAD, 0, 0)
             self.steps.addTab(step, title)
         self.back = button(tr("&Back"), lambda: self._go(-1))
         self.next = button("", self._go_on, primary=True)
-        self.preview = button(tr("See the &cells…"), workspace.commands["preview"])
+        self.preview = button(tr("&Check how it was read…"), workspace.commands["preview"])
         self.open_button = button(tr("Use a setup fi&le…"), self._open)
         self.save_button = button(tr("Sa&ve as a file…"), self._save)
         self.plants = PlantMenu(workspace)
@@ -77,8 +79,8 @@ class SetupPanel(Panel):
         self._describe_step()
 
     @property
-    def _visible_steps(self) -> list[QWidget | None]:
-        return [self.steps.widget(place) for place in range(self.steps.count()) if self.steps.isTabVisible(place)]
+    def _visible_steps(self) -> list[QWidget]:
+        return [step for place, step in enumerate(self._titles) if self.steps.isTabVisible(place)]
 
     @property
     def _is_blocked(self) -> bool:
@@ -98,7 +100,9 @@ class SetupPanel(Panel):
             text = tr("Later files are checked against these columns.")
         else:
             text = tr("Check that each column is understood correctly.")
-        self.headline.setText(text)
+        self.headline.show_finding(text)
+        for number, each in enumerate(self._visible_steps, 1):
+            self.steps.setTabText(self.steps.indexOf(each), f"{number}  {self._titles[each]}")
         finish = tr("Train and fi&nish") if self.models.chosen else tr("Fi&nish")
         self.next.setText(finish if step is self.models else tr("&Next"))
         self.back.setVisible(step is not self.columns)
@@ -116,9 +120,7 @@ class SetupPanel(Panel):
 
     def _go(self, steps: int) -> None:
         visible = self._visible_steps
-        step = visible[visible.index(self.steps.currentWidget()) + steps]
-        assert step
-        self.steps.setCurrentWidget(step)
+        self.steps.setCurrentWidget(visible[visible.index(self.steps.currentWidget()) + steps])
 
     def _go_on(self) -> None:
         if self.steps.currentWidget() is not self.models:

@@ -86,6 +86,8 @@ class ColumnTable(QTableWidget):
         self.verticalHeader().hide()
         self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self.setSelectionMode(QTableWidget.SelectionMode.SingleSelection)
+        self.setShowGrid(False)
+        self.setAlternatingRowColors(True)
         self.setTabKeyNavigation(False)
         self.setItemDelegate(_Lists(self))
         self.setMinimumHeight(LOWEST_TABLE)
@@ -132,7 +134,7 @@ class ColumnTable(QTableWidget):
             return {"": tr("None")} | {point.name: point.title for point in points}
         if cell is Cell.TEST:
             titles = sorted(analytes().items(), key=lambda each: each[1].title.casefold())
-            return {"": tr("Another test")} | {key: analyte.title for key, analyte in titles}
+            return {"": tr("Another test")} | {key: _capitalized(analyte.title) for key, analyte in titles}
         return {unit: unit for unit in ("", *UNITS, *ION_UNITS)} if cell is Cell.UNIT else {}
 
     def value(self, place: int, cell: Cell) -> str:
@@ -164,9 +166,17 @@ class ColumnTable(QTableWidget):
         if declared is None or declared.role is not Role.RESULT:
             return [in_own_language(line.header), ROLES[line.role], "", "", "", "", values]
         point = self._setup.point(declared.point)
-        test = analytes()[declared.test].title if declared.test else tr("Another test")
-        place = point.title if point else "–"
-        return [line.header, ROLES[line.role], place, test, declared.unit or "–", short_name(declared), values]
+        test = _capitalized(analytes()[declared.test].title) if declared.test else tr("Another test")
+        place = point.title if point else tr("None")
+        return [
+            line.header,
+            ROLES[line.role],
+            place,
+            test,
+            declared.unit or tr("Not stated"),
+            short_name(declared),
+            values,
+        ]
 
     def _open_list(self, index: QModelIndex) -> None:
         if self.choices(index.row(), Cell(index.column())) and self.state() != QTableWidget.State.EditingState:
@@ -209,6 +219,11 @@ class _Lists(QStyledItemDelegate):
     def _finish(self) -> None:
         self.commitData.emit(self.sender())
         self.closeEditor.emit(self.sender())
+
+
+def _capitalized(title: str) -> str:
+    """Returns a test's name with a capital, unless its case has a meaning, as in pH."""
+    return title[0].upper() + title[1:] if title.split()[0].islower() else title
 
 
 def _latest_values(column: Column) -> str:

@@ -13,6 +13,7 @@ from wqdesk.engine.setup.declaration import Point, Setup
 from wqdesk.engine.setup.doubts import doubts
 from wqdesk.engine.setup.kind import Kind
 from wqdesk.engine.setup.proposal import propose
+from wqdesk.ui.app.theme import WIDE
 from wqdesk.ui.setup.column_table import ColumnTable
 from wqdesk.ui.setup.plants import PlantName
 from wqdesk.ui.state.window_state import WindowState
@@ -45,9 +46,9 @@ class ColumnsStep(QWidget):
         self.sites = label("", "faint")
         self.table = ColumnTable()
         self._questions = column()
-        self._points = flow()
+        self._points = flow(spacing=2 * WIDE)
         self._shown_points: tuple[Point, ...] | None = None
-        about = flow(row(caption(tr("Na&me"), self.name), self.name), holder(flow(*self.kinds.values())), spacing=20)
+        about = flow(row(caption(tr("Na&me"), self.name), self.name), holder(flow(*self.kinds.values())), spacing=WIDE)
         layout = column(self._questions, self.notices, about, self._points, self.sites, self.table)
         layout.setStretchFactor(self.table, 1)
         self.setLayout(layout)
@@ -102,9 +103,7 @@ class ColumnsStep(QWidget):
         self._shown_points = points
         self.points = {}
         clear(self._points)
-        if points:
-            self._points.addWidget(label(tr("Sampling points"), wrap=False))
-        for point in points:
+        for number, point in enumerate(points, 1):
             name = QLineEdit(point.title, maxLength=LONGEST_NAME)
             name.setAccessibleName(tr("Name of the sampling point {point}", point=point.title))
             name.setCursorPosition(0)
@@ -115,7 +114,9 @@ class ColumnsStep(QWidget):
             stream.setEnabled(point.name not in USUAL_POINTS.values())
             stream.activated.connect(partial(self._set_stream, point))
             self.points[point.name] = name, stream
-            self._points.addWidget(holder(row(name, stream)))
+            self._points.addWidget(
+                holder(row(label(tr("Sampling point {number}", number=number), wrap=False), name, stream))
+            )
 
     def _set_kind(self, kind: Kind, _checked: bool = True) -> None:
         self._workspace.set_setup(replace(self.setup, kind=kind))

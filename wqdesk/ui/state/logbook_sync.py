@@ -30,6 +30,9 @@ if TYPE_CHECKING:
     from wqdesk.engine.workbook.reading import Reading
 
 FILE_NAME = "logbook.sqlite"
+ANSWER_JOB = "the day's answer"
+ANSWER_FIRST_MS = 500
+"""How long the entries wait for the Today page's job, which the user is waiting for and which they would slow."""
 FAR_CODES = ("pollution_event", "far_result")
 
 
@@ -51,6 +54,7 @@ class LogbookSync(QObject):
     ) -> None:
         super().__init__()
         self._workspace = workspace
+        self._jobs = jobs
         self._queue = SerialQueue(jobs)
         self._messages = messages
         self._preferences = preferences
@@ -210,9 +214,13 @@ class LogbookSync(QObject):
         if (enter := workspace.logging(replace_results=replace_results)) is None:
             return
 
+        answering = self._jobs.get(ANSWER_JOB)
+
         def work(progress: Progress) -> tuple["Recorded", list[Notice]]:
             from wqdesk.engine.report.views.track_record import news
 
+            if answering:
+                answering.wait(ANSWER_FIRST_MS)
             logbook, recorded = enter(progress)
             return recorded, news(logbook, recorded.number, progress)
 

@@ -16,7 +16,7 @@ from wqdesk.engine.core.progress import Progress
 from wqdesk.engine.core.text import sentences, tr
 from wqdesk.engine.setup import DIFFERENCE
 from wqdesk.ui.app.error_handler import notice_for
-from wqdesk.ui.app.warm_up import load_first_pages
+from wqdesk.ui.app.warm_up import load_page
 from wqdesk.ui.state.file_watcher import FileWatcher, Stamps, stamps_of
 from wqdesk.ui.state.messages import MessageAction
 from wqdesk.ui.state.window_state import WindowState
@@ -112,8 +112,7 @@ class Opener(QObject):
             if options is None:
                 reading = self._conformed(reading, partial(read, paths, progress=progress))
             self._stamps[reading] = before
-            self._workspace.examine(reading)
-            load_first_pages(progress)
+            load_page(self._first_page(reading), progress)
             return reading
 
         return reader
@@ -124,6 +123,15 @@ class Opener(QObject):
 
         owner, _ = self._workspace.examine(reading)
         return conformed(self._workspace.state.plant(owner.plant or "").setup, reading, read_again)
+
+    def _first_page(self, reading: "Reading") -> str:
+        """Returns the key of the page that a reading is likely to open on. Called on a worker."""
+        from wqdesk.engine.setup.proposal import proposed_kind
+
+        plant = self._workspace.state.plant(self._workspace.examine(reading)[0].plant or "")
+        if not (plant.setup or plant.models or plant.limits):
+            return "setup"
+        return "sites" if (plant.setup.kind if plant.setup else proposed_kind(reading.samples)).is_network else "today"
 
     def _follow_setup(self) -> None:
         """Reads the open file again if the setup now gives a column another role."""
