@@ -11,6 +11,7 @@ from simulated import saved
 from wqdesk.engine.samples.columns import Role
 from wqdesk.engine.samples.headings import describe
 from wqdesk.engine.samples.matching import match_column, match_limit
+from wqdesk.engine.setup.declaration import Point
 from wqdesk.engine.setup.differences import answered
 from wqdesk.engine.setup.kind import Kind
 from wqdesk.engine.setup.proposal import propose, proposed_kind
@@ -143,6 +144,23 @@ def test_the_declaration_prevails_over_the_header(lab):
     assert list(limited(lab.again(), "Effluent COD")) == list(works(60)[IN_COD])
     lab.setup = swapped.with_column(replace(swapped.column(BOD), test="cbod5"))
     assert limited(lab.again(), "Effluent COD") is None and limited(lab.again(), "Effluent BOD5") is None
+
+
+@pytest.mark.parametrize("name", ["Final", "Plant", "Secondary effluent", "Basin 2"])
+def test_a_points_declared_stream_decides_whether_a_limit_is_on_it(lab, name):
+    moved = lab.setup
+    for column in [each for each in moved.results if each.point == "Effluent"]:
+        moved = moved.with_column_at(column, name)
+    for stream in (None, "effluent"):
+        lab.setup = moved.with_point(Point(name, stream))
+        assert (limited(lab.again(), "Effluent SS") is not None) == (stream == "effluent")
+
+
+@pytest.mark.parametrize("test", ["codmn", "do_sat", "mlss", "ecoli"])
+def test_a_column_of_any_name_serves_a_limit_on_its_declared_test(lab, test):
+    lab.setup = lab.setup.with_column(replace(lab.setup.column(COD), test=test, unit=""))
+    names = {"codmn": "CODMn", "do_sat": "DO %", "mlss": "MLSS", "ecoli": "E coli"}
+    assert list(limited(lab.again(), f"Effluent {names[test]}", unit="")) == list(works(60)[COD])
 
 
 def test_a_limit_follows_its_point_when_that_is_renamed(lab):

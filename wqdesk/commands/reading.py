@@ -61,7 +61,7 @@ def read_files(arguments: argparse.Namespace, progress: Progress) -> "Reading":
     options = _with_columns(arguments, reading)
     for question, value in _answers(arguments, reading):
         options = options.settling(question, value)
-    return reading if options == reading.options else read(paths, options, progress)
+    return reading if options == reading.options else read(paths, options, progress, previous=reading)
 
 
 def _read_under_setup(

@@ -48,6 +48,8 @@ class Heading:
     """Days from sampling to the result: 5 for BOD5 and for anything named after it, 0 for a same-day test."""
     short_label: str = ""
     """Its point and test, with "Influent" and "Effluent" in English. Empty where the label will do."""
+    point: str = ""
+    """The name of its sampling point, where a setup declares one. `stream` is then that point's."""
 
     @property
     def title(self) -> str:

@@ -90,6 +90,8 @@ def is_bare_cod(heading: Heading) -> bool:
 
 
 def _by_place(wanted: Heading, column: Heading, sheet: Sequence[Heading], for_limit: bool) -> HeadingMatch:
+    if column.point and wanted.stream and column.stream != wanted.stream:
+        return HeadingMatch.OTHER_PLACE
     wanted_spot = spot_of(wanted, sheet)
     own_spot = spot_of(column, sheet)
     streams = {wanted_spot.stream, own_spot.stream}

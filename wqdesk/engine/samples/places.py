@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from wqdesk.engine.core.text import in_english
 from wqdesk.engine.samples.columns import Heading
 from wqdesk.engine.samples.naming import STREAM_WORDS, without_explanations
 from wqdesk.engine.samples.vocabulary import label
@@ -63,6 +64,12 @@ def place_of(heading: Heading, sheet: Sequence[Heading]) -> Place:
     Beside an S (salida, sortie) an E is the inlet, and beside an I it is the effluent. Alone, S may mean soluble.
     """
     detail = detail_of(heading.label)
+    if heading.test and heading.short_label == heading.label:
+        # A setup may give a test its usual name, such as "COD by permanganate", no word of which is a place.
+        detail = tuple(word for word in detail if word not in detail_of(in_english(heading.test.title)))
+    if heading.point:
+        # A point within the process is a place of its own, even if it has a name such as "Plant" or "Final".
+        return Place(heading.stream, detail if detail or heading.stream else (heading.point.casefold(),))
     if detail not in (("e",), ("s",), ("i",)):
         return Place(heading.stream, detail)
     letters = {detail_of(each.label) for each in sheet if each.analyte}
@@ -85,7 +92,9 @@ def manner_words(heading: Heading) -> frozenset[str]:
 def spot_of(heading: Heading, sheet: Sequence[Heading]) -> Spot:
     """Returns a column's sampling point. For an unknown test, the words include the test's own."""
     stream, detail = place_of(heading, sheet)
-    return Spot(stream, frozenset(detail) - manner_words(heading), label(heading.label).has("partly_treated"))
+    is_declared_final = bool(heading.point) and stream == "effluent"
+    partly_treated = label(heading.label).has("partly_treated") and not is_declared_final
+    return Spot(stream, frozenset(detail) - manner_words(heading), partly_treated)
 
 
 def main_spot(stream: str, sheet: Sequence[Heading]) -> Spot | None:

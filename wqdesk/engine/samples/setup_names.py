@@ -29,7 +29,7 @@ class ProposedName(NamedTuple):
 
 
 def proposed_names(sheet: Sequence[Heading]) -> list[ProposedName]:
-    """Returns each result column's point and test. Columns that would share a name keep their own labels."""
+    """Returns each result column's point and test. Columns that share a name, or would, keep their own labels."""
     main_spots = {stream: main_spot(stream, sheet) for stream in STREAMS}
     points: dict[Spot, str] = {spot: USUAL_POINTS[stream] for stream, spot in main_spots.items() if spot}
     names = []
@@ -43,8 +43,11 @@ def proposed_names(sheet: Sequence[Heading]) -> list[ProposedName]:
         else:
             names.append(_unknown_test(heading, spot, main_spots.get(spot.stream or "")))
     uses = Counter(name.label.casefold() for name in names)
+    own_uses = Counter(heading.label.casefold() for heading in sheet)
     return [
-        name if uses[name.label.casefold()] == 1 else ProposedName("", heading.stream, heading.label)
+        name
+        if uses[name.label.casefold()] == own_uses[heading.label.casefold()] == 1
+        else ProposedName("", heading.stream, heading.label)
         for heading, name in zip(sheet, names, strict=True)
     ]
 

@@ -99,6 +99,7 @@ def _as_declared(column: Column, declared: DeclaredColumn, setup: Setup, *, is_u
         name=declared.header,
         label=declared.label,
         short_label=declared.label,
+        point=declared.point,
         unit=declared.unit or None,
         stream=point.stream if point else stream_of(declared.label),
     )

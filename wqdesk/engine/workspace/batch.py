@@ -96,7 +96,7 @@ def _open_in_logbook(
     owner, _ = workspace.examine(reading)
     known = store.saved.named(name) if name else store.saved.plant(owner.plant or "")
     if known and follows_plant and reading.paths:
-        reading = conformed(known.setup, reading, partial(read, reading.paths, progress=progress))
+        reading = conformed(known.setup, reading, partial(read, reading.paths, progress=progress, previous=reading))
     workspace.open(reading, may_add_plant=False)
     if workspace.practising:
         return

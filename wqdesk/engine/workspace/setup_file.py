@@ -108,7 +108,7 @@ def read_under_setup(
     options = options or ReadOptions()
     reading = read(paths, overlaid(file.setup.reading, options), progress)
     setup = corrected(file.setup, ReadOptions(), reading)
-    reading = conformed(setup, reading, partial(read, paths, progress=progress))
+    reading = conformed(setup, reading, partial(read, paths, progress=progress, previous=reading))
     return under_setup(reading, replace(file, setup=setup))
 
 

@@ -10,6 +10,7 @@ from weakref import WeakKeyDictionary
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtWidgets import QApplication, QWidget
 
+from wqdesk.engine.bench.form_finding import is_bench_form
 from wqdesk.engine.core.folders import resource
 from wqdesk.engine.core.notice import Notice, Severity, UserError
 from wqdesk.engine.core.progress import Progress
@@ -68,7 +69,12 @@ class Opener(QObject):
     def open(self, paths: Sequence[Path], *, quietly: bool = False) -> None:
         """Opens workbooks and model files. Several workbooks join into one table. Quietly, the page on show stays."""
         models = [path for path in paths if path.suffix.lower() in MODEL.suffixes]
-        workbooks = [path.absolute() for path in paths if path not in models]
+        forms = [path for path in paths if is_bench_form(path)]
+        workbooks = [path.absolute() for path in paths if path not in (*models, *forms)]
+        if forms:
+            from wqdesk.ui.pages.bench.forms import open_forms
+
+            open_forms(self._workspace, forms)
         if workbooks:
             self._read(self._file_reader(workbooks, None), quietly)
             self._waiting_models = models
@@ -106,11 +112,11 @@ class Opener(QObject):
             from wqdesk.engine.workbook.reading import read
 
             before = stamps_of(paths)
-            reading = read(paths, options, progress, self.recall)
+            reading = read(paths, options, progress, self.recall, previous=self._workspace.reading)
             if year and not options and any(question.option == "year" for question in reading.samples.questions):
-                reading = read(paths, reading.options.answering("year", str(year)), progress)
+                reading = read(paths, reading.options.answering("year", str(year)), progress, previous=reading)
             if options is None:
-                reading = self._conformed(reading, partial(read, paths, progress=progress))
+                reading = self._conformed(reading, partial(read, paths, progress=progress, previous=reading))
             self._stamps[reading] = before
             load_page(self._first_page(reading), progress)
             return reading
