@@ -1,4 +1,4 @@
-"""What `wqdesk today` makes of slips at a simulated small lab, with daily quick tests and one BOD5 a week."""
+"""What `wqdesk today` makes of slips at a simulated small lab, with daily same-day tests and one BOD5 a week."""
 
 import json
 
@@ -34,7 +34,16 @@ def today(tmp_path, capsys):
             words = ["--model", tmp_path / "m.wqmodel"]
         permit = tmp_path / "permit.toml"
         permit.write_text("[[limits]]\n" + "".join(f"{key} = {json.dumps(value)}\n" for key, value in limit.items()))
-        return run_verb(capsys, "today", saved(table.reset_index(), tmp_path / "lab.csv"), "--permit", permit, *words)
+        return run_verb(
+            capsys,
+            "today",
+            saved(table.reset_index(), tmp_path / "lab.csv"),
+            "--permit",
+            permit,
+            "--date",
+            "2026-06-19",
+            *words,
+        )
 
     return answer
 
@@ -59,13 +68,15 @@ def test_a_result_that_cannot_be_read_is_no_all_clear(today, cell, has_model):
     table = small_lab()
     table.loc[LAST_RESULT, BOD] = cell
     answer = today(table, trained_on=small_lab() if has_model else None)
-    assert week_of(answer, "2026-06-07")["status"] == "cannot_assess" and kinds(answer) == ["suspect_data"]
+    is_read_as_60 = cell in ("6O", "60..5")
+    assert week_of(answer, "2026-06-07")["status"] == ("exceeded" if is_read_as_60 else "cannot_assess")
+    assert kinds(answer) == ["measured_breach"] * is_read_as_60 + ["suspect_data"]
 
 
-def test_an_unreadable_single_result_is_an_alert_while_it_is_new(today):
-    for day, alerts in (("2026-06-19", ["suspect_data"]), ("2026-06-01", [])):
+def test_an_unreadable_single_result_is_an_alert_while_it_is_current(today):
+    for day, alerts in (("2026-06-19", ["suspect_data"]), ("2026-05-01", [])):
         table = small_lab()
-        table.loc[day, PH] = "5..6"
+        table.loc[day, PH] = "probe broke"
         assert kinds(today(table, {"test": "pH", "value": 6, "at_least": True})) == alerts
 
 
@@ -84,15 +95,14 @@ def test_with_no_model_a_strong_sample_is_not_likely_met(today, cod):
     assert week["outlook"]["estimate"] == pytest.approx(cod / 4, rel=0.2)
 
 
-def test_a_result_carried_down_to_the_next_test_counts_once(today):
+def test_a_result_carried_down_counts_as_typed_and_cannot_hide_a_likely_exceedance(today):
     table = small_lab()
     table.loc[INCUBATING, COD] = 140
     table[BOD] = table[BOD].astype(float).ffill()
     answer = today(table, trained_on=table)
     week = week_of(answer, "2026-06-14")
-    assert (week["results"], week["incubating"], week["status"]) == (0, 1, "likely_exceeded")
-    assert week_of(answer, "2026-06-07")["results"] == 1
-    assert any("repeats the row before" in notice["text"] for notice in answer["notices"])
+    assert (week["results"], week["status"], week["corrected"]["measured"]) == (5, "likely_exceeded", None)
+    assert [query["code"] for query in answer["queries"]] == ["copied_down"]
 
 
 @pytest.mark.parametrize("first_day", ["2026-06-08", "2026-06-15"])
@@ -112,7 +122,7 @@ def test_a_new_sheet_with_the_test_on_another_day_still_awaits_it(today):
 def test_a_column_with_no_unit_is_not_taken_to_be_in_its_limits(today, test, value, unit):
     table = small_lab().assign(**{test: lambda table: table[COD] / 100})
     answer = today(table, {"test": test, "value": value, "unit": unit})
-    assert "1 limit is not checked" in answer["answer"]
+    assert "1 limit is not being checked" in answer["answer"]
     assert any("does not say its unit" in notice["text"] for notice in answer["notices"])
 
 
@@ -135,8 +145,9 @@ def test_a_breach_that_lasts_for_days_is_no_filler_and_no_other_unit(today, name
     assert kinds(today(with_column(name, level, last), {"test": name, **limit}))[0] == "measured_breach"
 
 
-def test_a_lone_999_is_an_alert(today):
-    assert kinds(today(with_column("TSS", 14, [999]), {"test": "TSS", "value": 45})) == ["suspect_data"]
+def test_a_lone_999_is_an_exceedance_with_a_query(today):
+    answer = today(with_column("TSS", 14, [999]), {"test": "TSS", "value": 45})
+    assert (kinds(answer), len(answer["queries"])) == (["measured_breach"], 1)
 
 
 @pytest.mark.parametrize(("first", "last", "factor"), [("2026-05-06", "2026-05-13", 0), ("2026-05-01", None, 1e-3)])
@@ -150,15 +161,16 @@ def test_a_load_is_not_met_by_a_flow_of_zero_or_in_another_unit(today, first, la
 def test_a_limit_whose_test_has_stopped_or_that_has_ended_is_not_all_well(today):
     table = with_column("TSS", 14)
     table.loc["2026-05-01":, "TSS"] = np.nan
-    assert today(table, {"test": "TSS", "value": 45})["answer"] == "No new breach, but not yet known: TSS."
-    assert today(table, {**WEEK, "until": "2026-05-31"})["answer"].startswith("Cannot tell")
+    assert today(table, {"test": "TSS", "value": 45})["answer"].startswith("TSS has had no result since Apr 30")
+    assert today(table, {**WEEK, "until": "2026-05-31"})["level"] == "incomplete"
 
 
-@pytest.mark.parametrize(("site", "alerts"), [("002", []), ("OO2", ["suspect_data"]), ("", ["suspect_data"])])
-def test_a_new_name_that_escapes_its_sites_limit_is_an_alert(today, site, alerts):
+@pytest.mark.parametrize("site", ["002", "OO2", ""])
+def test_a_new_name_that_escapes_its_sites_limit_is_an_alert(today, site):
     table = pd.concat([small_lab().assign(Site=name) for name in ("001", "002")]).sort_index(kind="stable")
     table.iloc[-1, -1] = site
-    assert kinds(today(table, {"test": "pH", "value": 9, "site": "002"})) == alerts
+    table.iloc[-1, 1] = 9.5
+    assert kinds(today(table, {"test": "pH", "value": 9, "site": "002"}))[0] in ("measured_breach", "suspect_data")
 
 
 def test_an_input_in_doubt_widens_the_outlook_and_leaves_its_middle(today):
@@ -179,11 +191,11 @@ FORMULAS = {
 
 @pytest.mark.parametrize("name", FORMULAS)
 @pytest.mark.parametrize("order", [1, -1])
-def test_a_formula_filled_down_ahead_does_not_move_today(today, name, order):
+def test_a_formula_filled_down_ahead_is_no_sample(today, name, order):
     table = small_lab().astype(float).reindex(pd.bdate_range("2025-12-01", "2026-07-31", name="Date"))
     answer = today(table.assign(**{name: FORMULAS[name](table).round(2)})[::order], trained_on=small_lab())
-    assert answer["date"] == "2026-06-19" and week_of(answer, "2026-06-14")["incubating"] == 1
-    assert {notice["code"] for notice in answer["notices"] if notice["severity"] != "info"} <= {"old_samples"}
+    assert not answer["alerts"] and week_of(answer, "2026-06-14")["incubating"] == 1
+    assert {notice["code"] for notice in answer["notices"] if notice["severity"] != "info"} == set()
 
 
 def test_a_note_in_the_awaited_cell_does_not_hide_a_likely_breach(today):

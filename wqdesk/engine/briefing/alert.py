@@ -106,6 +106,8 @@ class Alert:
 
     def retells(self, notice: Notice) -> bool:
         """Returns whether it says all that a message in the window does."""
+        if self.kind is AlertKind.SHOCK and notice.code in _RETOLD_CODES[self.kind]:
+            return True
         return self.first.fact == notice or (
             notice.code in _RETOLD_CODES.get(self.kind, ()) and notice.column == self.column
         )

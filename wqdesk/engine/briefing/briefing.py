@@ -134,14 +134,19 @@ def _each_once(findings: Sequence[Finding]) -> list[Finding]:
     exceeded = {(each.column, each.site, each.date) for each in findings if each.kind is AlertKind.MEASURED_BREACH}
     stopped = {(each.column, each.site) for each in findings if _is_gap(each, GapKind.STOPPED)}
     proposed_rows = {
-        each.fact.row for each in findings if isinstance(each.fact, SingleResult) and each.fact.is_proposed
+        (each.column, each.fact.row)
+        for each in findings
+        if isinstance(each.fact, SingleResult) and each.fact.is_proposed
     }
+    unread = {(each.column, each.fact.rows[0]) for each in findings if _is_gap(each, GapKind.UNREAD)}
 
     def is_a_repeat(finding: Finding) -> bool:
         if isinstance(finding.fact, estimated.FarResult | estimated.SuddenLoad):
             return (finding.column, finding.site, finding.date) in exceeded
-        if _is_gap(finding, GapKind.OTHER_SITE):
-            return finding.fact.rows[0] in proposed_rows
+        if isinstance(finding.fact, Query):
+            return all((finding.column, row) in unread for row in finding.fact.rows.tolist())
+        if _is_gap(finding, GapKind.OTHER_SITE) or _is_gap(finding, GapKind.UNREAD):
+            return (finding.column, finding.fact.rows[0]) in proposed_rows
         return _is_gap(finding, GapKind.OVERDUE) and (finding.column, finding.site) in stopped
 
     # Several limits may rest on one query.

@@ -1,4 +1,4 @@
-"""Where each limit stands today: one entry for its present period, and for any earlier one that is not settled."""
+"""Where each limit stands today: its present period, or those periods that stand in the way of an all-clear."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -13,6 +13,8 @@ from wqdesk.engine.compliance.periods import ROLLING_DAYS, judged_period
 from wqdesk.engine.compliance.permit_status import PermitStatus
 from wqdesk.engine.compliance.series import AnalyteSeries
 from wqdesk.engine.compliance.single_results import SiteResults
+
+_UNKNOWN = Status.CANNOT_ASSESS.rank
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -54,17 +56,26 @@ def standings(lab: Lab, status: PermitStatus, alerts: Sequence[Alert]) -> list[S
 
 
 def _periods(status: PermitStatus, unsettled: set[int]) -> list[PeriodStatus]:
-    """Of days and rolling windows, of which there are many, each limit and site shows only its worst."""
-    latest: dict[tuple[object, ...], PeriodStatus] = {}
-    for period in sorted(status.periods, key=lambda each: each.start):
-        latest[period.limit, period.series, period.site_code] = period
-    chosen: dict[tuple[object, ...], PeriodStatus] = {}
+    """Returns each limit's periods that are not met and not settled, or if there are none its latest with samples.
+
+    Of days and rolling windows, of which there are many, only the worst is kept.
+    """
+    by_limit: dict[tuple[object, ...], list[PeriodStatus]] = {}
     for period in status.periods:
-        key = period.limit, period.series, period.site_code
-        is_one_of_many = judged_period(period.limit) in (Period.DAY, *ROLLING_DAYS)
-        if period is latest[key] or period.incubating or id(period) in unsettled:
-            chosen.setdefault((key, None if is_one_of_many else period.start), period)
-    return list(chosen.values())
+        by_limit.setdefault((period.limit, period.series, period.site_code), []).append(period)
+    chosen = []
+    for periods in by_limit.values():
+        present = max(periods, key=lambda each: each.start)
+        not_met = [
+            each
+            for each in periods
+            if not each.status.is_met and (id(each) in unsettled or (each is present and each.status.rank < _UNKNOWN))
+        ]
+        if judged_period(present.limit) in (Period.DAY, *ROLLING_DAYS):
+            not_met = not_met[:1]
+        sampled = [each for each in periods if each is present or each.incubating]
+        chosen += not_met or [max(sampled, key=lambda each: (each.results + each.incubating > 0, each.start))]
+    return chosen
 
 
 def _no_better_than(standing: Standing, findings: Sequence[Finding]) -> Standing:

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from wqdesk.engine.compliance.averages import daily_flows, on_days
 from wqdesk.engine.compliance.forecast import Forecast
 from wqdesk.engine.compliance.limits import Limit, NondetectRule, Quantity, inlet_sites
 from wqdesk.engine.compliance.placement import LimitTerm, is_geometric
@@ -155,15 +156,12 @@ class DailyValues:
         )
 
     def _flows_on(self, sites: Ints, days: Ints) -> Floats:
-        return self._daily_flows.reindex(pd.MultiIndex.from_arrays([self._flow_sites[sites], days])).to_numpy(float)
+        return on_days(self._daily_flows, self._flow_sites[sites], days)
 
     @cached_property
     def _daily_flows(self) -> "pd.Series[float]":
         assert self.term.flow
-        samples = self.term.flow.samples
-        table = pd.DataFrame({"site": samples.site_codes, "day": samples.days, "flow": self.term.flow.results}).dropna()
-        # A zero beside a sample is a reading that was not taken, and would make that day's load nothing.
-        return table[table["flow"] > 0].astype({"day": np.int64}).groupby(["site", "day"])["flow"].mean()
+        return daily_flows(self.term.flow.samples, self.term.flow.results)
 
     @cached_property
     def _flow_sites(self) -> Ints:

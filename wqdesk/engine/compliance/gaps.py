@@ -117,10 +117,14 @@ def _sample_gaps(limit: Limit, term: LimitTerm, window: Window) -> Iterator[Gap]
     at_site = limit.covers_sites(samples.site_names)[samples.site_codes]
     if term.site is not None:
         at_site = samples.site_codes == term.site
+    may_be_pending = samples.was_sampled & (days >= series.schedule.oldest_pending) & series.heading.is_slow
     found = {
         GapKind.UNREAD: series.unread & at_site,
         GapKind.OVERDUE: series.schedule.is_overdue & ~series.unread & at_site,
-        GapKind.UNDATED: series.measured & ~is_dated & at_site & (judged_period(limit) is not Period.SAMPLE),
+        GapKind.UNDATED: (series.measured | may_be_pending)
+        & ~is_dated
+        & at_site
+        & (judged_period(limit) is not Period.SAMPLE),
         GapKind.OTHER_SITE: _strays(limit, term) if limit.site and term.site is None else False,
     }
     for kind, rows in found.items():

@@ -152,6 +152,11 @@ class PeriodStatus:
         return self.outlook is None and not self.incubating and day_number(self.end) <= self.series.schedule.today
 
     @property
+    def takes_trial_values(self) -> bool:
+        """Returns whether it is an average with samples to come, for which the user can try values."""
+        return self.incubating + self.planned > 0 and self.failures_allowed is None and self.has_limit
+
+    @property
     def is_beyond_so_far(self) -> bool:
         """Returns whether the average of the results in hand is on the wrong side of the limit."""
         return self.failures_allowed is None and self.limit.sign * (self.measured - self.limit.value) > 0

@@ -6,14 +6,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from wqdesk.engine.compliance.averages import LOAD_UNITS
 from wqdesk.engine.compliance.limit_columns import Obstacle, Unplaced, column_of
 from wqdesk.engine.compliance.limits import Limit, Mean, Period, Quantity, inlet_sites
 from wqdesk.engine.compliance.series import AnalyteSeries
 from wqdesk.engine.samples.matching import Match, match_limit
 from wqdesk.engine.samples.units import conversion
 
-# The factor that US permits prescribe, from MGD and mg/L to lb/d. The exact one is 8.345.
-POUNDS_FACTOR = 8.34
 BACTERIA = ("ecoli", "faecal_coliforms", "coliforms", "enterococci")  # Temporary
 
 
@@ -129,7 +128,8 @@ def _as_load(limit: Limit, term: LimitTerm, all_series: Sequence[AnalyteSeries],
     is_influent = term.series.heading.stream == "influent"
     if is_influent:
         names.reverse()
-    flow_unit, load_unit, factor = ("MGD", "lb/d", POUNDS_FACTOR) if unit == "lb/d" else ("m³/d", "kg/d", 1e-3)
+    load_unit = unit if unit in LOAD_UNITS else "kg/d"
+    flow_unit, factor = LOAD_UNITS[load_unit]
     to_unit = conversion(load_unit, unit)
     columns = [each.candidate for each in all_series]
     matches = [match_limit(name, flow_unit, columns) for name in ([limit.flow] if limit.flow else names)]

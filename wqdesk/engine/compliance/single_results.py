@@ -16,6 +16,7 @@ from wqdesk.engine.compliance.series import AnalyteSeries
 from wqdesk.engine.core.arrays import Bools, Floats, Ints
 from wqdesk.engine.quality.queries import Query
 from wqdesk.engine.samples.columns import Heading
+from wqdesk.engine.samples.schedule_routines import MAYBE
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -138,7 +139,9 @@ def _pending_risks(placement: Placement, among: Bools, forecast_of: ForecastOf) 
         return np.zeros(len(chances), int), chances
     forecast = forecast_of(series)
     rows = forecast.pending["row"].to_numpy()
-    places = np.flatnonzero((rows >= 0) & waiting[rows])
+    # With too few results to project, the routine is unknown too, and a blank is most likely no sample.
+    is_likely = (forecast.pending["chance"].to_numpy() > MAYBE) | ~np.isnan(forecast.draws[:, 0])
+    places = np.flatnonzero((rows >= 0) & waiting[rows] & is_likely)
     draws = forecast.draws[places] * term.factor + term.offset
     shares = np.where(
         np.isnan(draws[:, 0]), np.nan, (placement.limit.sign * (draws - placement.limit.value) > 0).mean(1)

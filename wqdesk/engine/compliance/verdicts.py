@@ -165,9 +165,11 @@ def _judge(estimates: Estimates, results: AnalyteSeries | None, limit: Limit) ->
     settled = np.zeros(len(estimates), bool)
     if results:
         beyond, within = limit.judge(results.stated, results.qualifiers)
+        # While a result is queried, the worse reading decides, and that may be its estimate.
+        within = within & ~estimates.queried
         settled = beyond | within
         # Nor is one whose result, such as ">20" or "<50" against 30, leaves its side open.
-        unknown = (unknown | (results.measured & (sides == SAFE_SIDE))) & ~settled
+        unknown = (unknown | (results.measured & ~estimates.maybe_not_run & (sides == SAFE_SIDE))) & ~settled
         sides = np.select([beyond, within], [WRONG_SIDE, SAFE_SIDE], sides)
         chances = np.where(settled, beyond, chances)
     return _Judged(

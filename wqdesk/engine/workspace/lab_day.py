@@ -23,7 +23,7 @@ def lab_on(workspace: Workspace, day: dt.date | None = None, bench: Bench | None
     """
     assert workspace.samples is not None
     models = workspace.models
-    without = workspace._without
+    without = workspace.without
     logbook = workspace.logbook
     whole = Lab(
         samples=workspace.samples,

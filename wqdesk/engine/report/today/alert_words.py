@@ -116,7 +116,10 @@ def _(period: PeriodStatus, alert: Alert, lab: Lab) -> AlertWords:
         )
     if alert.first.level is Level.INCOMPLETE:
         return AlertWords(finding, more if others else "")
-    return AlertWords(finding, sentences(period_cause(period), more if others else ""), _period_action(period))
+    chance = ""
+    if period.status is not Status.EXCEEDED and period.chance > 0 and (period.chance > 0.5 or period.is_beyond_so_far):
+        chance = tr("The chance of an exceedance is {chance}.", chance=chance_text(period.chance))
+    return AlertWords(finding, sentences(chance, period_cause(period), more if others else ""), _period_action(period))
 
 
 def _period_action(period: PeriodStatus) -> str:

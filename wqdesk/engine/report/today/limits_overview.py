@@ -56,6 +56,7 @@ def limit_lines(
     kept = {name for name, keep in zip(names, sites.keeps_sites(names), strict=True) if keep}
     standings = [each for each in briefing.standings if each.site in kept]
     lines = [_line(each, briefing.lab.day) for each in standings[:most]]
+    lines.sort(key=lambda line: line.tone not in (Tone.WATCH, Tone.CONCERN, Tone.ALARM))
     unplaced = [each.limit for each in briefing.status.unplaced]
     lines += [LimitLine(limit_title(limit), bound_symbol(limit), tr("Not checked"), Tone.MUTED) for limit in unplaced]
     return lines[:most], len(standings) + len(unplaced)
@@ -119,7 +120,7 @@ def _with_period(line: LimitLine, period: PeriodStatus, status: Status, today: d
         allowed = period.failures_allowed
         bound = trn("{bound}, {count} failure allowed", "{bound}, {count} failures allowed", allowed, bound=line.bound)
         line = replace(line, bound=bound, limit_value=allowed, is_maximum=True)
-    elif period.outlook:
+    if period.takes_trial_values:
         line = replace(line, open_period=period)
     if period.outlook:
         line = replace(
@@ -129,8 +130,8 @@ def _with_period(line: LimitLine, period: PeriodStatus, status: Status, today: d
         return line
     if period.reason is Reason.NO_RESULTS:
         return replace(line, status=tr("No result") if period.is_finished else tr("No result yet"))
-    if period.is_beyond_so_far:
-        return line
+    if period.is_beyond_so_far and status is Status.AT_RISK:
+        return replace(line, status=tr("Over so far") if period.limit.is_maximum else tr("Under so far"))
     return replace(_with_chance(line, status, period.chance), tone=compliance.status_tone(period))
 
 

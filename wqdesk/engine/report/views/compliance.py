@@ -193,13 +193,7 @@ def period_finding(period: PeriodStatus) -> str:
         return tr("{period} was {figure}, {side}.", period=name, figure=figure, side=side)
     projected = period.outlook and with_unit(mean_text(period.outlook.estimate, period.limit.value), period.unit)
     if projected and period.status is Status.LIKELY_EXCEEDED and period.chance > 0.5:
-        return tr(
-            "{period} is projected at {figure}, {side} ({chance} chance).",
-            period=name,
-            figure=projected,
-            side=side,
-            chance=chance_text(period.chance),
-        )
+        return tr("{period} is projected at {figure}, {side}.", period=name, figure=projected, side=side)
     if period.is_beyond_so_far or not projected:
         return tr("{period} is {figure} so far, {side}.", period=name, figure=figure, side=side)
     return tr(
@@ -366,7 +360,7 @@ def gap_text(gap: Gap) -> str:
         case GapKind.UNREAD:
             return tr("{test} for {day} cannot be read as a number, so it was not checked.", test=test, day=day)
         case GapKind.UNDATED:
-            return tr("The {test} result in {row} has no date, so it is in no average.", test=test, row=day)
+            return tr("The sample in {row} has no date, so its {test} is in no average.", test=test, row=day)
         case GapKind.OTHER_SITE:
             return tr(
                 "{test} for {day} was not checked, because its site is “{site}” and the limit is for “{limited}”.",

@@ -10,7 +10,7 @@ from wqdesk.engine.briefing.acknowledgments import ACKNOWLEDGMENT, acknowledgmen
 from wqdesk.engine.briefing.alert import Alert, Level
 from wqdesk.engine.briefing.briefing import Briefing
 from wqdesk.engine.briefing.tasks import Task, TaskKind
-from wqdesk.engine.core.text import sentences, tr, trn
+from wqdesk.engine.core.text import listed, sentences, tr, trn
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.quality.queries import Query
 from wqdesk.engine.report.today.alert_words import LEVEL_TONES, AlertWords, alert_words
@@ -20,10 +20,10 @@ from wqdesk.engine.report.today.task_words import task_words
 from wqdesk.engine.samples.questions import Question
 from wqdesk.ui.app.theme import PAD, TIGHT
 from wqdesk.ui.pages.today.acknowledging import AcknowledgeDialog
+from wqdesk.ui.pages.today.missing_models import train_missing_models, untrained_tests
 from wqdesk.ui.state.window_state import WindowState
-from wqdesk.ui.widgets.basic import STRETCH, clear, column, label, row, with_units_whole
+from wqdesk.ui.widgets.basic import STRETCH, clear, column, label, row, tip, with_units_whole
 from wqdesk.ui.widgets.cards import Card, Choice, Details, QuestionCard, StatusIcon, link_button
-from wqdesk.ui.widgets.flow import flow
 
 MOST_QUERIES = 3
 MOST_ALERTS = 4
@@ -59,11 +59,17 @@ class AgendaItem(QWidget):
         words = column(label(with_units_whole(text), "heading"))
         if detail:
             words.addWidget(label(with_units_whole(detail)))
-        words.addLayout(flow(*self.buttons.values(), spacing=PAD))
         words.setSpacing(TIGHT // 2)
         mark = StatusIcon(tone, shape)
-        layout = row(mark, words)
+        links = column(*self.buttons.values())
+        links.setSpacing(0)
+        layout = row(mark, words, links)
+        layout.setStretchFactor(words, 1)
         layout.setAlignment(mark, Qt.AlignmentFlag.AlignTop)
+        for each in (words, links):
+            layout.setAlignment(each, Qt.AlignmentFlag.AlignTop)
+        for link in self.buttons.values():
+            links.setAlignment(link, Qt.AlignmentFlag.AlignRight)
         self.setLayout(layout)
         self.setAccessibleName(self.text)
 
@@ -79,6 +85,8 @@ class Agenda(QWidget):
         self.query_cards: list[QWidget] = []
         self.alert_items: list[AgendaItem] = []
         self.tasks = Card(tr("To do"))
+        self.train_button = link_button(tr("Train the missing models"), partial(train_missing_models, workspace))
+        self.tasks.tools.addWidget(self.train_button)
         self.alerts = Card(tr("Other alerts"))
         self.more = Details("")
         self.more.toggled.connect(self._fill_folded)
@@ -146,6 +154,9 @@ class Agenda(QWidget):
             body.addWidget(link_button(text, partial(self._follow, Link("queries"))))
         if not body.count():
             body.addWidget(label(tr("Nothing is due today."), "faint"))
+        untrained = [each.heading.short_name for each in untrained_tests(self._workspace) if each.heading.is_bod]
+        self.train_button.setVisible(bool(untrained))
+        self.train_button.setToolTip(tip(tr("These have no model yet: {tests}.", tests=listed(untrained))))
 
     def _task_item(self, task: Task, briefing: Briefing) -> AgendaItem:
         words = task_words(task, briefing.lab)

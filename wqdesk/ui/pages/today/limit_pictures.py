@@ -6,14 +6,16 @@ from functools import partial
 
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QPolygonF
-from PySide6.QtWidgets import QGridLayout, QSizePolicy, QWidget
+from PySide6.QtWidgets import QGridLayout, QMenu, QSizePolicy, QWidget
 
+from wqdesk.engine.compliance.period_status import PeriodStatus
 from wqdesk.engine.core.text import tr, trn
 from wqdesk.engine.report.today.limits_overview import LimitLine
 from wqdesk.engine.report.today.links import TO_PERMIT
+from wqdesk.engine.report.views.compliance import period_name
 from wqdesk.ui.app import theme
 from wqdesk.ui.app.theme import GAP, PAD
-from wqdesk.ui.widgets.basic import clear, column, holder, label, tip, with_units_whole
+from wqdesk.ui.widgets.basic import clear, column, holder, label, no_mnemonic, tip, with_units_whole
 from wqdesk.ui.widgets.cards import Card, StatusChip, link_button
 
 # Where the limit is drawn, as a share of the width, so that the limits line up down the card.
@@ -29,7 +31,7 @@ class LimitGauge(QWidget):
         super().__init__()
         self.line = line
         self.setFixedHeight(22)
-        self.setMinimumWidth(110)
+        self.setMinimumWidth(150)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
 
     def _x(self, value: float) -> float:
@@ -88,14 +90,16 @@ class LimitsCard(Card):
         self.lines: Sequence[LimitLine] = ()
         self.what_if_buttons: list[QWidget] = []
         self.more = link_button("", partial(self.followed.emit, TO_PERMIT))
+        self.what_if_menu = QMenu(self)
+        self._what_if = link_button(tr("What if…"), self._offer_periods)
+        self.tools.addWidget(self._what_if)
         self.tools.addWidget(self.more)
         self._rows = column()
         self._legend = label(tr("● measured   ◇ projected, with its interval   | limit"), "faint")
-        self.body.addLayout(self._rows)
-        self.body.addStretch(1)
         self.body.addWidget(self._legend)
+        self.body.addLayout(self._rows)
 
-    def show_lines(self, lines: Sequence[LimitLine], total: int) -> None:
+    def show_lines(self, lines: Sequence[LimitLine], total: int, open_periods: Sequence[PeriodStatus]) -> None:
         """Shows a picture for each line. `total` counts those that there was no room for too."""
         self.lines = lines
         self.what_if_buttons = []
@@ -103,6 +107,10 @@ class LimitsCard(Card):
         more = trn("{count} more", "{count} more", hidden) if hidden else tr("Open the permit")
         self.more.setText(more if lines else tr("Enter your permit"))
         self._legend.setVisible(bool(lines))
+        self._what_if.setVisible(bool(open_periods))
+        self.what_if_menu.clear()
+        for period in open_periods:
+            self.what_if_menu.addAction(no_mnemonic(period_name(period)), partial(self.what_if_wanted.emit, period))
         clear(self._rows)
         grid = QGridLayout()
         grid.setContentsMargins(0, 0, 0, 0)
@@ -114,6 +122,9 @@ class LimitsCard(Card):
             self._add_line(grid, 3 * place, line)
         self._rows.addWidget(holder(grid) if lines else label(tr("There are no limits to show."), "faint"))
 
+    def _offer_periods(self) -> None:
+        self.what_if_menu.popup(self._what_if.mapToGlobal(self._what_if.rect().bottomLeft()))
+
     def _add_line(self, grid: QGridLayout, top: int, line: LimitLine) -> None:
         figures = listed_figures(line)
         gauge = LimitGauge(line)
@@ -123,7 +134,7 @@ class LimitsCard(Card):
         grid.addWidget(gauge, top, 1)
         grid.addWidget(StatusChip(line.status, line.tone), top, 2, Qt.AlignmentFlag.AlignLeft)
         grid.addWidget(label(figures, "faint"), top + 1, 0, 1, 2, Qt.AlignmentFlag.AlignTop)
-        if line.open_period:
+        if line.open_period and not line.open_period.status.is_met:
             link = link_button(tr("What if…"), partial(self.what_if_wanted.emit, line.open_period))
             link.setAccessibleName(tr("Try values for {limit}", limit=line.name))
             self.what_if_buttons.append(link)

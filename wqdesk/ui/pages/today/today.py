@@ -27,10 +27,10 @@ from wqdesk.ui.app.theme import PAD
 from wqdesk.ui.pages.panel import EmptyState, Panel
 from wqdesk.ui.pages.today.agenda import Agenda
 from wqdesk.ui.pages.today.limit_pictures import LimitsCard
-from wqdesk.ui.pages.today.slow_tests import train_slow_tests, untrained_tests
+from wqdesk.ui.pages.today.missing_models import train_missing_models, untrained_tests
 from wqdesk.ui.state.saving import export_report
 from wqdesk.ui.state.window_state import WindowState
-from wqdesk.ui.widgets.basic import STRETCH, button, caption, clear, column, holder, no_mnemonic, row, tip
+from wqdesk.ui.widgets.basic import STRETCH, button, caption, clear, column, holder, no_mnemonic, row
 from wqdesk.ui.widgets.cards import Choice, Details, Finding, link_button
 
 if TYPE_CHECKING:
@@ -61,14 +61,12 @@ class TodayPanel(Panel):
         self.day.dateChanged.connect(self._pick_day)
         self._weekday = caption("", self.day)
         self.back_button = link_button(tr("Back to today"), partial(self.show_day, None))
-        self.train_button = button(tr("&Train the missing models"), partial(train_slow_tests, workspace))
         self.monthly_button = button(tr("Monthl&y report…"), workspace.commands["monthly report"])
-        self.daily_button = button(tr("&Daily report…"), self.export)
+        self.daily_button = button(tr("&Daily report…"), self.export, primary=True)
         for tool in (
             self.back_button,
             self._weekday,
             self.day,
-            self.train_button,
             self.monthly_button,
             self.daily_button,
         ):
@@ -96,9 +94,9 @@ class TodayPanel(Panel):
         for signal in (workspace.settings_changed, workspace.journal_changed, workspace.samples_changed):
             signal.connect(self._follow_facts)
         workspace.logbook_changed.connect(self._follow_logbook)
-        self._clock = QTimer(self, interval=CLOCK_CHECK_MS)
-        self._clock.timeout.connect(self._follow_facts)
-        self._clock.start()
+        self.clock = QTimer(self, interval=CLOCK_CHECK_MS)
+        self.clock.timeout.connect(self._follow_facts)
+        self.clock.start()
 
     def need(self) -> EmptyState | None:
         workspace = self.workspace
@@ -110,7 +108,7 @@ class TodayPanel(Panel):
         text: str = tr("Enter your permit to see where each limit stands.")
         if names := [column.heading.short_name for column in untrained_tests(workspace)]:
             text = sentences(text, tr("Train models to get same-day estimates of {tests}.", tests=listed(names, 6)))
-            remedies.append((tr("Train the models"), partial(train_slow_tests, workspace)))
+            remedies.append((tr("Train the models"), partial(train_missing_models, workspace)))
         return EmptyState(text, tuple(remedies))
 
     def show_day(self, day: dt.date | None) -> None:
@@ -190,7 +188,7 @@ class TodayPanel(Panel):
             workspace.samples,
             workspace.models,
             workspace.limits,
-            workspace._without,
+            workspace.without,
             workspace.plant.journal,
             settings,
             names,
@@ -228,13 +226,11 @@ class TodayPanel(Panel):
         self._content.show()
         self._content.setEnabled(True)
         self._show_day(briefing.lab.day)
-        untrained = [column.heading.short_name for column in untrained_tests(workspace)]
-        self.train_button.setVisible(bool(untrained))
-        self.train_button.setToolTip(tip(tr("These have no model yet: {tests}.", tests=listed(untrained))))
         answer = answer_of(briefing)
         self._show_answer(answer, self._answer_choices(briefing, answer))
         self.agenda.show_briefing(briefing, answer.alert)
-        self.limits.show_lines(*limit_lines(briefing, self.sample_filter, MOST_LIMITS))
+        open_periods = [each for each in briefing.status.periods if each.takes_trial_values][:MOST_LIMITS]
+        self.limits.show_lines(*limit_lines(briefing, self.sample_filter, MOST_LIMITS), open_periods)
         self.details.setVisible(bool(briefing.lab.assessed))
         self._show_recent()
         self._spare_messages()
