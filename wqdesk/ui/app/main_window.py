@@ -17,6 +17,7 @@ from wqdesk.ui.app.plant_chooser import PlantChooser
 from wqdesk.ui.app.rail import RAIL, START, STUDIES, rail_entry
 from wqdesk.ui.app.theme import PAD, WIDE, apply_theme
 from wqdesk.ui.app.warm_up import warm_up
+from wqdesk.ui.pages.bench.forms import FormFolder
 from wqdesk.ui.pages.panel import Panel
 from wqdesk.ui.state.opening import Opener
 from wqdesk.ui.state.window_state import WindowState
@@ -40,6 +41,7 @@ class MainWindow(QMainWindow):
         super().__init__()
         self.workspace = workspace = WindowState(self)
         self.opener = Opener(workspace, self)
+        self.form_folder = FormFolder(workspace, self)
         self.wizard: TrainingWizard | None = None
         self._files: Sequence[Path] = ()
         self.set_theme(workspace.preferences.get("theme", "system"))

@@ -12,6 +12,7 @@ from wqdesk.ui.app.manual import show_about, show_manual
 from wqdesk.ui.app.page_stack import PageStack
 from wqdesk.ui.app.rail import ADDED_SETTING, OPTIONAL, RAIL, RailEntry, is_added, page_entry
 from wqdesk.ui.app.theme import THEME_TITLES
+from wqdesk.ui.pages.bench.forms import ask_for_forms
 from wqdesk.ui.pages.routine.lab_reports import export_daily, export_monthly
 from wqdesk.ui.state.opening import Opener
 from wqdesk.ui.state.saving import save_current_model
@@ -51,6 +52,12 @@ class Menus:
         recent = menu.addMenu(tr("Open &recent"))
         recent.aboutToShow.connect(lambda: self._list_recent(recent))
         add("example", tr("Open the e&xample"), "", opener.open_example)
+        add(
+            "open form",
+            tr("Open a filled &bench form…"),
+            "Ctrl+B",
+            partial(ask_for_forms, self._workspace, self._window),
+        )
         add("paste", tr("&Paste samples from Excel"), "Ctrl+V", opener.paste)
         add("preview", tr("&Check how it was read…"), "Ctrl+R", opener.show_preview)
         menu.addSeparator()
@@ -65,7 +72,7 @@ class Menus:
     def _fill_model(self, menu: QMenu, train: Act) -> None:
         add = partial(self._add, menu)
         add("train", tr("&Train a model…"), "Ctrl+T", train)
-        add("train all", tr("Train &all missing models"), "", self._train_slow_tests)
+        add("train all", tr("Train &all missing models"), "", self._train_missing_models)
         add("left out", tr("Samples &left out of training…"), "", self._show_left_out)
         add("open model", tr("&Open a model…"), "Ctrl+Shift+O", self._opener.ask_for_model)
         add("save model", tr("&Save the model…"), "Ctrl+S", partial(save_current_model, self._workspace, self._window))
@@ -132,10 +139,10 @@ class Menus:
             self._pages.show_page("predict")
         self._pages.current.export()
 
-    def _train_slow_tests(self) -> None:
-        from wqdesk.ui.pages.today.slow_tests import train_slow_tests
+    def _train_missing_models(self) -> None:
+        from wqdesk.ui.pages.today.missing_models import train_missing_models
 
-        train_slow_tests(self._workspace)
+        train_missing_models(self._workspace)
 
     def _show_left_out(self) -> None:
         from wqdesk.ui.pages.leaving_out import LeftOutDialog

@@ -54,7 +54,11 @@ BOTTLES = RailEntry(
     tr("Bottles and QC"),
     "bottles",
     tr("The BOD bottles to set and read, and their quality control."),
-    (PageEntry("routine.bottles", "BottlesPanel", tr("Bottles"), "each-morning", "bench.md"),),
+    (
+        PageEntry("bench.bottles", "BottlesPanel", tr("Bottles"), "each-morning", "bench.md"),
+        PageEntry("bench.qc", "ResultsPanel", tr("Results"), "each-morning", "bench.md"),
+        PageEntry("bench.control_charts", "ControlChartsPanel", tr("Control charts"), "each-morning", "bench.md"),
+    ),
 )
 PREDICT = RailEntry(
     tr("Predict"),
