@@ -148,3 +148,57 @@ def test_other_columns_never_crowd_out_a_notice_about_bod():
     header = ["Date", *(f"Metal {n} (µg/L)" for n in range(20)), "BOD"]
     rows = [[date(n), *(f"{column}..{n}" if n == 1 else 4 for column in range(21))] for n in range(9)]
     assert "BOD" in [notice.column for notice in Table(header, rows).reading.samples.notices]
+
+
+def test_a_header_that_names_cod_among_unknown_words():
+    table = Table(["Date", "COD xyz", "pH"], [[date(n), 40 + n % 3, 7.1] for n in range(5)])
+    assert table.asked == ["unsure_test"] and "cod" in table.answered("yes") and "cod" not in table.answered("no")
+
+
+def test_unknown_headers_may_be_sites():
+    table = Table(["Date", "Mill", "Ford", "Weir"], [[date(n), 4.5, 3.5, 2.5] for n in range(2)])
+    assert table.answered("sites")["site"] == ["Mill", "Ford", "Weir"] * 2
+
+
+def test_a_survey_with_no_site_column():
+    table = Table(["Aa", "COD"], [[name, 40.5] for name in ("Mill", "Ford", "Weir")])
+    assert table.asked == ["no_site"] and table.answered("column Aa")["site"] == ["Mill", "Ford", "Weir"]
+    assert "site" not in table.answered("none")
+
+
+def test_coordinates_that_vary_with_no_site_column():
+    table = Table(["Date", "Latitude", "Longitude", "COD"], [[date(n), 51.5 + n % 2, 4.25, 40] for n in range(4)])
+    assert table.asked == ["no_site"] and len(set(table.answered("coordinates")["site"])) == 2
+
+
+def test_a_unit_on_each_row_suggests_an_export():
+    rows = [
+        [date(n), test, level + n, unit]
+        for n in range(3)
+        for test, level, unit in (("Xa", 4.5, "mg/L"), ("Xb", 70, "NTU"))
+    ]
+    table = Table(["Date", "Aa", "Bb", "Cc"], rows)
+    assert table.asked == ["unseen_export"] and table.answered("results")["Xb"] == [70, 71, 72]
+
+
+def test_a_year_alone_is_asked_about_and_with_a_day_of_the_year_is_a_date():
+    assert Table(["Year", "COD"], [[2020 + n, 40.5] for n in range(4)]).asked == ["other_date"]
+    table = Table(["Year", "DayofYear", "COD"], [[2024, 60, 40], [2025, 60, 41]])
+    assert meanings(table.reading) == {"date": ["2024-02-29", "2025-03-01"], "cod": [40, 41]} and not table.asked
+
+
+def test_two_columns_that_could_hold_an_exports_results():
+    rows = [
+        [date(n), test, level + n / 3, level + n / 7] for n in range(4) for test, level in (("BOD", 4), ("COD", 90))
+    ]
+    table = Table(["Date", "Parameter", "Aa", "Bb"], rows)
+    assert table.asked == ["several_results"] and table.answered("column Aa")["cod"][3] == 91
+
+
+def test_an_undated_export_is_not_taken_for_tests_down_the_side():
+    rows = [[site, test, "<=3", 2.5 + len(site)] for site in ("Mill", "Weir 2", "Old Ford") for test in ("BOD", "COD")]
+    assert meanings(Table(["Location", "Parameter", "Limit", "Observed value"], rows).reading)["bod5"] == [
+        6.5,
+        8.5,
+        10.5,
+    ]

@@ -8,11 +8,13 @@ from wqdesk.engine.core.arrays import Floats, Ints
 from wqdesk.engine.core.text import listed, tr
 from wqdesk.engine.samples.columns import Column, Role
 from wqdesk.engine.samples.questions import AnswerOption, Question, audit_question
+from wqdesk.engine.samples.units import known_unit
 from wqdesk.engine.samples.vocabulary import label
-from wqdesk.engine.workbook.files.sheet import CLOCK, DATE, NUMBER, TEXT
+from wqdesk.engine.workbook.audit_cells import doubtful_tests, garbled_cells
+from wqdesk.engine.workbook.files.sheet import CLOCK, DATE, TEXT
 from wqdesk.engine.workbook.layout.left_out import is_many
 from wqdesk.engine.workbook.layout.table import RawColumn, combinations, count_combinations
-from wqdesk.engine.workbook.options import ReadOptions
+from wqdesk.engine.workbook.options import SHAPES, ReadOptions
 from wqdesk.engine.workbook.parsing.purposes import purpose
 from wqdesk.engine.workbook.parsing.roles import Roles
 
@@ -27,9 +29,7 @@ LEAST_CONTRAST = 5
 """Times by which one code's results exceed another's, with no overlap between most of them."""
 LEAST_MORE_DAYS = 3
 """Times as many different days as the column that was taken for the date."""
-MOST_UNREAD = 0.1
-"""The share of a column's cells that may be garbled with no question."""
-_FEWEST_UNKNOWN = 3
+_WHEN = ("date", "year", "month", "day")
 _MOST_OFFERED = 60
 
 
@@ -45,11 +45,13 @@ def audit(roles: Roles, columns: Sequence[Column], options: ReadOptions) -> list
     unused = [field for field in unused if field not in roles.parts.values()]
     judged = [column.values for column in results if column.heading.test and column.heading.test.unit == "mg/L"]
     about_samples = (
-        _other_date(roles, dates, site_of, unused, options)
+        _unseen_export(unused, results, options)
+        or _other_date(roles, dates, site_of, unused, options)
+        or _no_site(roles, dates, unused, options)
         or _unidentified(roles, dates, site_of, unused, options)
         or splitting_codes(unused, judged, site_of, options)
     )
-    return [*about_samples, *_garbled(roles, dates, options), *_no_known_test(results, options)]
+    return [*about_samples, *garbled_cells(roles, dates, options), *doubtful_tests(results, options)]
 
 
 def _may_tell_apart(field: RawColumn) -> bool:
@@ -77,6 +79,35 @@ def _are_repeats_of_one_place(field: RawColumn) -> bool:
         label(field.heading.label).has("replicate", "depth")
         or field.share(lambda text: label(text).only("manner")) == 1
     )
+
+
+def _unseen_export(unused: list[RawColumn], results: list[Column], options: ReadOptions) -> list[Question]:
+    """A column that gives each row a unit of its own belongs to an export, with a row for each result."""
+    units = next((f for f in unused if f.is_text and f.distinct > 1 and f.share(known_unit) > 0.5), None)
+    if units is None or units.is_aside or options.shape or any(column.heading.test for column in results):
+        return []
+    finding = tr("{column} gives each row its own unit ({values}).", column=units.name, values=_some_values(units))
+    answers = [AnswerOption(shape, SHAPES[shape], {"shape": shape}) for shape in ("results", "samples")]
+    return [
+        audit_question("layout", "unseen_export", finding, tr("What does the table have?"), answers, column=units.name)
+    ]
+
+
+def _no_site(roles: Roles, dates: Column | None, unused: list[RawColumn], options: ReadOptions) -> list[Question]:
+    """No column is the site, though the coordinates vary, or though nothing else tells undated rows apart."""
+    if roles.holder(Role.SITE) or options.no_site or "no_site" in options.findings:
+        return []
+    coordinates = [field for field in unused if purpose(field.heading) == "coordinate" and field.distinct > 1]
+    names = [field for field in unused if field.is_text and field.distinct >= FEWEST_REPEATS and _may_tell_apart(field)]
+    if not coordinates and (dates is not None or not names):
+        return []
+    answers = [AnswerOption(f"column {f.name}", f.name, {"roles": {f.name: "site"}}) for f in names[:_MOST_OFFERED]]
+    if coordinates:
+        splits = dict.fromkeys((field.name for field in coordinates), "site")
+        answers.insert(0, AnswerOption("coordinates", tr("The coordinates"), {"splits": splits}))
+    answers.insert(1, AnswerOption("none", tr("All are from one place"), {"no_site": True}))
+    finding = tr("No column was recognized as the site.")
+    return [audit_question("site", "no_site", finding, tr("What says where each sample was taken?"), answers)]
 
 
 def _unidentified(
@@ -213,7 +244,8 @@ def _other_date(
     if "other_date" in options.findings or (holder and (holder.role or holder.name in options.roles)):
         return []
     if dates is None:
-        field = next((f for f in unused if f.distinct and purpose(f.heading) in ("date", "year", "month", "day")), None)
+        dating = (f for f in unused if f.distinct and (purpose(f.heading) in _WHEN or _has_digits_for_a_date(f)))
+        field = next(iter([*roles.parts.values(), *dating]), None)
         if field is None:
             return []
         finding = tr(
@@ -236,60 +268,12 @@ def _other_date(
     return [audit_question("date", "other_date", finding, tr("Which is the sample date?"), answers, column=dates.name)]
 
 
+def _has_digits_for_a_date(field: RawColumn) -> bool:
+    return label(field.name).ends_with("date") and field.share(lambda text: text[0].isdigit()) > 0.5
+
+
 def _count_days(field: RawColumn) -> int:
     return len({text.replace("T", " ").partition(" ")[0] if ":" in text else text for text in set(field.texts())})
-
-
-def _garbled(roles: Roles, dates: Column | None, options: ReadOptions) -> list[Question]:
-    """Many dates, or many of a test's cells, hold digits that could not be read."""
-    questions = []
-    answers = [AnswerOption("skip", tr("Go on without them"))]
-    asking = tr("Correct them in the workbook, or go on without them.")
-    date = roles.holder(Role.DATE)
-    for field in roles.results if "garbled_numbers" not in options.findings else ():
-        if field.heading.analyte and field.counts[TEXT] + field.counts[DATE] >= FEWEST_REPEATS:
-            is_garbled = np.isin(field.kinds, (TEXT, DATE)) & field.where(lambda text: any(map(str.isdigit, text)))
-            if is_garbled.sum() >= max(FEWEST_REPEATS, MOST_UNREAD * (field.counts[NUMBER] + is_garbled.sum())):
-                finding, cell = _unreadable(field, is_garbled)
-                questions.append(audit_question("test", "garbled_numbers", finding, asking, answers, cell, field.name))
-                break
-    if date and dates and "garbled_dates" not in options.findings:
-        is_garbled = np.isnat(dates.values) & (date.kinds == TEXT)
-        if is_garbled.sum() >= max(FEWEST_REPEATS, MOST_UNREAD * len(is_garbled)):
-            finding, cell = _unreadable(date, is_garbled)
-            questions.append(audit_question("date", "garbled_dates", finding, asking, answers, cell, date.name))
-    return questions
-
-
-def _unreadable(field: RawColumn, cells: np.ndarray) -> tuple[str, str | None]:
-    row = int(cells.argmax())
-    finding = tr(
-        '{count} cells of {column} could not be read, such as "{text}" in {cell}.',
-        count=int(cells.sum()),
-        column=field.name,
-        text=field.text(row)[:_MOST_OFFERED],
-        cell=field.address(row) or field.name,
-    )
-    return finding, field.address(row)
-
-
-def _no_known_test(results: list[Column], options: ReadOptions) -> list[Question]:
-    """Most of the headers name no known test, and none is a test of organic matter."""
-    tests = [column.heading.test for column in results if column.heading.test]
-    unknown = [column.name for column in results if not column.heading.test and column.has_value.any()]
-    is_answered = "unknown_tests" in options.findings or bool(options.tests)
-    if (
-        is_answered
-        or any(test.is_bod or test.organic for test in tests)
-        or len(unknown) < max(_FEWEST_UNKNOWN, len(tests))
-    ):
-        return []
-    finding = tr("These columns are not tests that wqdesk knows by name: {names}.", names=listed(unknown, 4))
-    answers = [
-        AnswerOption("none", tr("None of them")),
-        *(AnswerOption(f"bod5 {name}", name, {"tests": {name: "bod5"}}) for name in unknown[:_MOST_OFFERED]),
-    ]
-    return [audit_question("test", "unknown_tests", finding, tr("Is one of them BOD5?"), answers)]
 
 
 def _some_values(field: RawColumn) -> str:

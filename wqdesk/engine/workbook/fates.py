@@ -49,7 +49,7 @@ class CellFates:
 def count_fates(layouts: Sequence[Layout], tables: Sequence[RawTable], record: Record) -> CellFates:
     """Counts the cells of every sheet by their fate. `tables` are those that were read."""
     filled = results = labels = 0
-    left_out = Counter({REPEATED: record.repeats})
+    left_out = Counter[str]({REPEATED: record.repeats})
     for layout in layouts:
         sheet = layout.sheet
         is_open = sheet.codes != EMPTY
@@ -64,7 +64,7 @@ def count_fates(layouts: Sequence[Layout], tables: Sequence[RawTable], record: R
         is_open[layout.row_kinds != RowKind.SAMPLE] = False
         in_table = np.zeros_like(is_open)
         for table in own:
-            in_table[np.ix_(table.lines, table.columns)] = True
+            in_table[np.ix_(table.lines, np.array(table.columns))] = True
         is_result, has_value = _result_cells(layout, record)
         lost = sheet.kinds[is_open & is_result & ~has_value]
         results += int((is_open & has_value).sum())

@@ -96,7 +96,8 @@ def parse_format(data: bytes, name: str) -> Format:
     except (ValueError, RecursionError) as error:
         text = tr("The format description {name} can't be used. Check this: {cause}", name=name, cause=str(error))
         raise UserError("bad_format", text) from error
-    return Format(**stored | {"codes": tuple(Codes(**codes) for codes in stored.get("codes", ()))})
+    stored["codes"] = tuple(Codes(**codes) for codes in stored.get("codes", ()))
+    return Format(**stored)
 
 
 def _check_table(table: Any, types: Mapping[str, type], path: str, needed: tuple[str, ...]) -> None:

@@ -201,7 +201,9 @@ def _arrays(column: Column) -> dict[str, Any]:
 
 
 def _rebuilt(column: Column, arrays: dict[str, Any]) -> Column:
-    optional = {name: arrays[name] if arrays[name].astype(bool).any() else None for name in ("sheets", "unread")}
+    optional: dict[str, Any] = {
+        name: arrays[name] if arrays[name].astype(bool).any() else None for name in ("sheets", "unread")
+    }
     return replace(column, **arrays | optional)
 
 

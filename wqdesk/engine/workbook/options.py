@@ -87,7 +87,8 @@ class ReadOptions:
         if question.option.startswith(AUDIT):
             return self._settling_finding(question, value)
         if question.option in _ANSWER_EACH:
-            return replace(self, **{question.option: {**getattr(self, question.option), question.subject: value}})
+            change: dict[str, Any] = {question.option: {**getattr(self, question.option), question.subject: value}}
+            return replace(self, **change)
         if question.option != "matches":
             return self.answering(question.option, value)
         names = [answer.value for answer in question.answers if answer.value]

@@ -54,7 +54,7 @@ def find_layout(sheet: Sheet, options: ReadOptions, progress: Progress, others: 
         sheet = sheet.turn()
         anchor = None if told else find_anchor(sheet)
     row_kinds = np.full(len(sheet.rows), RowKind.TITLE, np.int8)
-    anchor = next(iter(np.flatnonzero(sheet.rows == options.header_row)), None) if told else anchor
+    anchor = next(iter(np.flatnonzero(sheet.rows == options.header_row).tolist()), None) if told else anchor
     if anchor is None:
         return Layout(sheet, np.full_like(row_kinds, RowKind.NOTE), None, [])
     first = read_header(sheet, int(anchor), told=told)
@@ -125,7 +125,7 @@ def _runs_across(sheet: Sheet, across: int | None) -> bool:
     in_a_column = (sheet.kinds == DATE).sum(0).max()
     if in_a_row > 1 and in_a_row > in_a_column and _numbers_under_dates(sheet):
         return True
-    if across is not None and any(label(text).only("value") for text in texts_in(sheet, across).values()):
+    if across is not None and any(label(text).has("value") for text in texts_in(sheet, across).values()):
         return False
     # A long export names its tests down a column too, but has dates on the same rows.
     dated = sum((sheet.kinds[row] == DATE).any() for row in names) >= len(names) / 3

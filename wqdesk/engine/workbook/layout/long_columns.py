@@ -6,7 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from wqdesk.engine.core.arrays import Ints
+from wqdesk.engine.core.text import listed, tr
 from wqdesk.engine.samples.columns import Role
+from wqdesk.engine.samples.questions import AnswerOption, Question, audit_question
 from wqdesk.engine.samples.units import known_unit
 from wqdesk.engine.samples.vocabulary import label
 from wqdesk.engine.workbook.files.sheet import NUMBER, TEXT, Sheet
@@ -22,6 +24,8 @@ _MOST_KINDS = 30
 _LEAST_VALUES_A_TEST = 1.5
 """Different values for each test, on average, in a column of results."""
 _MOST_CELLS_OF_A_CODE_LIST = 100_000
+_LEAST_VARIETY = 0.25
+"""Of the different values in the likeliest column of results, the share that a second one must have."""
 _STATISTIC_SHARE = 0.6
 """Of the cells of a column that names statistics."""
 
@@ -55,7 +59,18 @@ def propose_export(table: RawTable, options: ReadOptions) -> None:
     parts |= {"test": tests.name, "result": values[0].name}
     # An export may have one column of results for the influent and one for the effluent.
     parts |= {f"result {number}": field.name for number, field in enumerate(values[1:], 2)}
+    if values[1:] and "several_results" not in options.findings and not any(field.heading.stream for field in values):
+        table.questions.append(_which_results(values))
     table.mapped = replace(table.mapped, shape="results", parts={part: name for part, name in parts.items() if name})
+
+
+def _which_results(values: list[RawColumn]) -> Question:
+    finding = tr("More than one column could hold the results: {names}.", names=listed([f.name for f in values], 4))
+    answers = [
+        AnswerOption("all", tr("All of them")),
+        *(AnswerOption(f"column {field.name}", field.name, {"export": {"result": field.name}}) for field in values),
+    ]
+    return audit_question("layout", "several_results", finding, tr("Which one does?"), answers)
 
 
 def name_test_codes(table: RawTable, others: Sequence[Sheet], options: ReadOptions) -> None:
@@ -107,13 +122,17 @@ def _value_columns(table: RawTable, tests: RawColumn) -> list[RawColumn]:
     by_test = [field for field in varying if _spread_between(field, tests.groups) > _LEAST_SPREAD_BETWEEN_TESTS]
     if not by_test and (date := roles.holder(Role.DATE)):
         by_test = [field for field in varying if field.distinct > count_combinations(date.groups)]
-    return by_test or varying or numeric
+    likely = by_test or varying or numeric
+    return [field for field in likely if field.distinct > _LEAST_VARIETY * max(other.distinct for other in likely)]
 
 
 def _tests(table: RawTable) -> RawColumn | None:
     """Returns the column that names each row's test."""
     if sum(bool(field.heading.analyte and field.counts[NUMBER]) for field in table.fields) > 1 or table.sheet.turned:
         return None
+    has_results = any(
+        _says_value(field) or (field.is_text and label(field.name).only("unit")) for field in table.fields
+    )
     scores = {}
     for field in table.fields:
         words = label(field.heading.label)
@@ -123,11 +142,7 @@ def _tests(table: RawTable) -> RawColumn | None:
             and not words.has("unit", "method", "remark")
         ):
             tests = field.share(lambda text: label(text).analytes)
-            called = (
-                words.has("parameter")
-                and purpose(field.heading) in (None, "code")
-                and any(map(_says_value, table.fields))
-            )
+            called = words.has("parameter") and purpose(field.heading) in (None, "code") and has_results
             scores[field] = tests + called if called or (tests > 0.5 and field.distinct > 1) else 0
             # A test's code serves only where no column has its name.
             scores[field] /= 4 if purpose(field.heading) else 1

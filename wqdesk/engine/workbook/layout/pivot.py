@@ -187,6 +187,8 @@ def _sample_keys(others: list[RawColumn], options: ReadOptions, declared: list[R
     if declared:
         return keys + declared
     keys += roles.parts.values()
+    if not roles.holder(Role.SITE):
+        keys += [field for field in others if purpose(field.heading) == "coordinate"]
     ids = roles.holder(Role.ID)
     if ids and ids.distinct < np.count_nonzero(ids.codes):
         keys.append(ids)

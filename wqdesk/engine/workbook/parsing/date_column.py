@@ -61,6 +61,7 @@ class DateReader:
         self.options = options
         self.part_fields = list(parts.values())
         self.is_weekly = field is parts.get("week")
+        self.counts_days = field is parts.get("day_of_year")
         self.questions: list[Question] = []
         count = len(field.codes)
         self.parts = np.zeros((count, 4), np.int64)
@@ -107,6 +108,8 @@ class DateReader:
         """Returns each sample's date. `periods` has the year and month that its sheet's name or title gives."""
         if self.is_weekly:
             return self._mondays(periods)
+        if self.counts_days:
+            return self._days_of_the_year(periods)
         days = np.zeros_like(self.parts)
         asked = np.zeros(len(days), bool)
         for file in self.cell_notices.by_file():
@@ -232,6 +235,12 @@ class DateReader:
         years = np.where(self.parts[:, YEAR] > 0, self.parts[:, YEAR], periods[:, YEAR])
         weeks = zip(years.tolist(), _part(self.field, "week").tolist(), strict=True)
         return to_dates(np.array([monday_of(year, week) or _NO_DAY for year, week in weeks]))
+
+    def _days_of_the_year(self, periods: Ints) -> Dates:
+        years = np.where(self.parts[:, YEAR] > 0, self.parts[:, YEAR], periods[:, YEAR])
+        counts = _part(self.field, "day_of_year")
+        dates = (years - 1970).astype("datetime64[Y]").astype("datetime64[s]") + (counts - 1).astype("timedelta64[D]")
+        return np.where((years > 0) & (counts > 0), dates, _NOT_A_TIME)
 
     def _cell(self, sample: int) -> str:
         return self.field.address(sample) or self.name

@@ -51,7 +51,10 @@ def interpret(tables: list[RawTable], options: ReadOptions, progress: Progress) 
             columns.append(_text_column(field, role, roles, options))
     questions = marks.questions() + _add_dates(columns, roles, tables, table_of, cell_notices, options, progress)
     columns, inferences = with_evidence(columns, told=set(options.tests))
-    questions += _table_questions(tables) + audit(roles, columns, options)
+    questions += _table_questions(tables)
+    # An answer about the layout may change everything that the audit would find.
+    if all(question.topic != "layout" for question in questions):
+        questions += audit(roles, columns, options)
     # Twins that are now the influent and the effluent are no longer a slip.
     placed = {column.name for column in columns if column.heading.stream}
     if any(notice.code == "streams_from_values" for notice in inferences):
@@ -166,6 +169,8 @@ def _finest_part(parts: dict[str, RawColumn], periods: Ints) -> RawColumn | None
     """Returns the day, week, month or quarter that gives dates, with the other parts and the sheets' titles."""
     has_year = "year" in parts or periods[:, 0].any()
     has_month = "month" in parts or periods[:, 1].any()
+    if "day_of_year" in parts and has_year:
+        return parts["day_of_year"]
     if "day" in parts and has_month:
         return parts["day"]
     # Beside a month, weeks that never pass 5 count within it.

@@ -5,7 +5,7 @@ from functools import lru_cache
 from wqdesk.engine.samples.columns import Heading
 from wqdesk.engine.samples.vocabulary import label
 
-DATE_PARTS = ("year", "quarter", "month", "week", "day")
+DATE_PARTS = ("day_of_year", "year", "quarter", "month", "week", "day")
 _COORDINATES = ("coordinate", "eastward", "northward")
 _BESIDE = ("sampling", "sample", "code", "id", "site", "place", "later", "date")
 

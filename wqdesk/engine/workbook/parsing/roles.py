@@ -18,7 +18,14 @@ from wqdesk.engine.workbook.parsing.purposes import purpose
 from wqdesk.engine.workbook.parsing.site_column import holds_streams, site_by_values
 
 _UNTOLD = ReadOptions()
-_PART_RANGES = {"year": (1930, 2199), "quarter": (1, 4), "month": (1, 12), "week": (1, 53), "day": (1, 31)}
+_PART_RANGES = {
+    "year": (1930, 2199),
+    "quarter": (1, 4),
+    "month": (1, 12),
+    "week": (1, 53),
+    "day": (1, 31),
+    "day_of_year": (1, 366),
+}
 _RECENT_YEARS = (1970, 2070)
 _HEADED_AS_SITE = 3
 """From this fitness up, the header is trusted over the values."""
