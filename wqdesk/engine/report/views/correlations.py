@@ -118,7 +118,7 @@ def scatter_chart(exploration: Exploration, across: int, down: int) -> Chart:
     title = tr(
         "{y} vs. {x}: {correlation}", y=y.short_name, x=x.short_name, correlation=pair_text(exploration, across, down)
     )
-    return Chart(title, x.title, y.title, series)
+    return Chart(title, with_unit(x.short_name, x.unit), with_unit(y.short_name, y.unit), series)
 
 
 def components_section(exploration: Exploration) -> Section:

@@ -58,8 +58,9 @@ def site_chart(survey: Survey, site: int, left_out: Bools) -> Chart:
     ]
     shown = values[own & column.has_value]
     is_wide = len(shown) > 0 and shown.min() > 0 and shown.max() > LOG_SCALE_FROM * np.median(shown)
+    title = tr("{site}: {test}", site=site_title(samples.site_names[site]), test=survey.test)
     return Chart(
-        tr("{site}: {test}", site=site_title(samples.site_names[site]), test=survey.test),
+        survey.test if samples.site_names == ("",) else title,
         tr("Date") if is_dated else tr("Row"),
         column.heading.unit or survey.test,
         tuple(each for each in series if len(each.y)),

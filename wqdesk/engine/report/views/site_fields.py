@@ -13,6 +13,7 @@ from wqdesk.engine.sites.trends import SIGNIFICANCE_LEVEL, Trend
 
 BARS = "▁▂▃▄▅▆▇█"
 NO_BAR = "\N{FIGURE SPACE}"
+LISTED_SITES = 5
 SMALLEST_P_SHOWN = 0.001
 TREND_TITLES = {
     Trend.RISING: trc("a concentration's trend", "Increasing"),

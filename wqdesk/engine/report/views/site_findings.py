@@ -5,7 +5,7 @@ import pandas as pd
 
 from wqdesk.engine.core.notice import Notice, Severity
 from wqdesk.engine.core.text import format_amount, format_days, listed, sentences, tr, trn
-from wqdesk.engine.report.views.site_fields import period_title, years_title
+from wqdesk.engine.report.views.site_fields import LISTED_SITES, period_title, years_title
 from wqdesk.engine.report.views.site_grades import grade_titles, grading_notices
 from wqdesk.engine.samples.columns import ABOVE, BELOW, SIGNS
 from wqdesk.engine.samples.sites import site_title
@@ -280,7 +280,9 @@ def _query_notices(survey: Survey) -> list[Notice]:
         "{count} samples behind these figures have open queries. They count as typed until the queries are answered.",
         count,
     )
-    severity = Severity.WARNING if survey.sites["queried"].any() else Severity.INFO
+    # In a large network some site always has a query, so only one at a site that leads a list is a warning.
+    leading = pd.concat([survey.sites.head(LISTED_SITES), survey.largest_changes.head(LISTED_SITES)])
+    severity = Severity.WARNING if leading["queried"].any() else Severity.INFO
     return [Notice("open_queries", text, severity, column=survey.request.column.name)] if count else []
 
 

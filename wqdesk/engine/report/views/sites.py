@@ -9,7 +9,7 @@ from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.report.charts import Chart, Series, SeriesKind
 from wqdesk.engine.report.tables import AS_TYPED, Field, Table
 from wqdesk.engine.report.views import site_fields as fields
-from wqdesk.engine.report.views.site_fields import period_title, years_title
+from wqdesk.engine.report.views.site_fields import LISTED_SITES, period_title, years_title
 from wqdesk.engine.report.views.site_grades import (
     STANDARD_TITLES,
     grade_field,
@@ -22,7 +22,6 @@ from wqdesk.engine.sites.grades import UNGRADED
 from wqdesk.engine.sites.survey import Survey
 from wqdesk.engine.sites.trends import Trend
 
-LISTED_SITES = 5
 CHARTED_SITES = 10
 
 
@@ -139,7 +138,8 @@ def changes_table(survey: Survey) -> Table | None:
 
 def worst_table(survey: Survey) -> Table | None:
     """Returns the first sites of the table of all sites, with the period's figures only."""
-    sites = survey.sites.dropna(subset="mean").head(LISTED_SITES)
+    # With no table of changes above it, there is room for more.
+    sites = survey.sites.dropna(subset="mean").head(LISTED_SITES if survey.comparison else CHARTED_SITES)
     if sites.empty:
         return None
     columns = (

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QAbstractItemView, QWidget
+from PySide6.QtWidgets import QAbstractItemView, QBoxLayout, QWidget
 
 from wqdesk.engine.report.charts import Chart
 from wqdesk.engine.report.tables import Table
@@ -37,13 +37,14 @@ class SiteSummary(QWidget):
         tables = column(*self._parts, STRETCH)
         charts = column(self.chart, STRETCH)
         charts.setStretchFactor(self.chart, 100)
-        layout = row(tables, charts)
-        layout.setStretchFactor(tables, 3)
+        layout = self._layout = row(tables, charts)
         layout.setStretchFactor(charts, 2)
         self.setLayout(layout)
 
-    def show_summary(self, tables: Sequence[Table], chart: Chart | None) -> None:
-        """Shows the first few of the tables."""
+    def show_summary(self, tables: Sequence[Table], chart: Chart | None, *, stacked: bool) -> None:
+        """Shows the first few of the tables, with the chart beside them, or under them if `stacked`."""
+        self._layout.setDirection(QBoxLayout.Direction.TopToBottom if stacked else QBoxLayout.Direction.LeftToRight)
+        self._layout.setStretch(0, 0 if stacked else 3)
         for place, part in enumerate(self._parts):
             part.setVisible(place < len(tables))
         for title, view, table in zip(self._titles, self.tables, tables, strict=False):

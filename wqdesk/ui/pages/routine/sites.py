@@ -194,7 +194,8 @@ class SitesPanel(SectionPanel):
             return
         self.overview.forget()
         if view is View.SUMMARY:
-            self.summary.show_summary(section.tables, next(iter(section.charts), None))
+            chart = next(iter(section.charts), None)
+            self.summary.show_summary(section.tables, chart, stacked=len(section.survey.sites) == 1)
         elif view is View.GRADES:
             self.view.show_text(
                 tr('To see grades, choose a standard under "Grade by" that covers this sheet\'s tests.')

@@ -30,8 +30,7 @@ class ChoosePanel(SearchPage):
         """For each target, the columns that the user has ticked. They never follow a model's own inputs."""
         self.options = SelectionControls()
         self.chosen = ChosenInputs(self.view)
-        self.controls.addLayout(flow(bar, *self.switches.values()))
-        self.controls.addWidget(self.options)
+        self.controls.addLayout(flow(bar, self.options, *self.switches.values()))
         self.body.addWidget(self.chosen.label)
         self.options.sizes.returnPressed.connect(self.run)
         bar.inputs_chosen.connect(self._set_candidates)
