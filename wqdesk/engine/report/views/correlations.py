@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from wqdesk.engine.core.arrays import Ints, texts
-from wqdesk.engine.core.text import format_share, listed, sentences, tr, trc, trn
+from wqdesk.engine.core.text import format_share, listed, sentences, tr, trc, trn, with_unit
 from wqdesk.engine.explore.correlation import ENOUGH_PAIRS
 from wqdesk.engine.explore.exploration import Exploration
 from wqdesk.engine.report.charts import Chart, Section
