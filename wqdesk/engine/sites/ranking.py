@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from wqdesk.engine.compliance.averages import LOAD_UNITS, daily_flows, daily_means, on_days, sample_days, site_means
 from wqdesk.engine.compliance.outlook import DRAWS, outlook_of
 from wqdesk.engine.compliance.series import AnalyteSeries, results_of
 from wqdesk.engine.core.arrays import Floats, Ints
@@ -16,8 +17,8 @@ from wqdesk.engine.samples.places import detail_of
 from wqdesk.engine.samples.sample_filter import SampleFilter
 from wqdesk.engine.samples.samples import Samples
 from wqdesk.engine.samples.units import conversion, quantity
-from wqdesk.engine.sites.means import daily_means, latest_day, site_means
 from wqdesk.engine.sites.queried import queried_results
+from wqdesk.engine.sites.spans import latest_day
 
 LATEST = 0
 """In place of a number of days: each site's own latest day."""
@@ -50,15 +51,15 @@ def has_load(heading: Heading) -> bool:
     return quantity(unit_of(heading)) == "concentration" and not heading.lower_is_worse
 
 
-def load_factors(heading: Heading, flow: Column) -> tuple[Floats, str]:
+def load_factors(samples: Samples, heading: Heading, flow: Column) -> tuple[Floats, str]:
     """Returns what turns each concentration into a load, and the load's unit. A flow's unit is never guessed."""
     unit = (unit_of(heading) or "").partition(" as ")[0]
     to_milligrams = conversion(unit, "mg/L")
-    to_cubic_metres = conversion(flow.heading.unit or "", "m³/d")
-    flows = results_of(flow)
-    flows = np.where(flows >= 0, flows, np.nan)
-    if to_milligrams and to_cubic_metres:
-        return flows * to_milligrams[0] * to_cubic_metres[0] / 1000, LOAD_UNIT
+    flow_unit, factor = LOAD_UNITS[LOAD_UNIT]
+    to_flow_unit = conversion(flow.heading.unit or "", flow_unit)
+    flows = on_days(daily_flows(samples, results_of(flow)), samples.site_codes, sample_days(samples))
+    if to_milligrams and to_flow_unit:
+        return flows * to_milligrams[0] * to_flow_unit[0] * factor, LOAD_UNIT
     return flows, f"{unit} × {flow.heading.unit or flow.heading.label}"
 
 
@@ -77,7 +78,9 @@ def rank_sites(
     """
     samples = series.samples
     sample_filter = sample_filter or SampleFilter()
-    factors, unit = load_factors(series.heading, flow) if flow else (np.ones(len(samples)), series.heading.unit)
+    factors, unit = (
+        load_factors(samples, series.heading, flow) if flow else (np.ones(len(samples)), series.heading.unit)
+    )
     rows = _recent_rows(series, days, sample_filter)
     rows = rows[~np.isnan(factors[rows])]
     sites = _totals(series, rows, factors)

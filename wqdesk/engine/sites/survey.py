@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from wqdesk.engine.compliance.averages import site_means
 from wqdesk.engine.compliance.exceedances import Exceedance, exceedances
 from wqdesk.engine.compliance.limits import Limit
 from wqdesk.engine.compliance.series import AnalyteSeries, results_of
@@ -31,8 +32,8 @@ from wqdesk.engine.sites.grades import (
     grading_for,
     standard_named,
 )
-from wqdesk.engine.sites.means import Span, latest_span, site_means
 from wqdesk.engine.sites.queried import queried_results
+from wqdesk.engine.sites.spans import Span, latest_span
 from wqdesk.engine.sites.trends import Trend, site_trends
 
 HISTORY_STEPS = 12

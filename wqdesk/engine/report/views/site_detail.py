@@ -16,7 +16,7 @@ from wqdesk.engine.samples.columns import BELOW, SIGNS
 from wqdesk.engine.samples.sites import site_title
 from wqdesk.engine.samples.units import conversion
 from wqdesk.engine.sites.grades import UNGRADED, grade_sites
-from wqdesk.engine.sites.means import Span, latest_span
+from wqdesk.engine.sites.spans import Span, latest_span
 from wqdesk.engine.sites.survey import Survey, SurveyRequest
 
 GRADED_YEARS = (1, 5, 10)

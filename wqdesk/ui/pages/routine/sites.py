@@ -24,9 +24,9 @@ from wqdesk.engine.report.views.site_ranking import ranking_section
 from wqdesk.engine.samples.coordinates import positions
 from wqdesk.engine.samples.sites import site_title
 from wqdesk.engine.sites.grades import Grading, grading_for, likely_standard, standards
-from wqdesk.engine.sites.means import Span, latest_span
 from wqdesk.engine.sites.outline import Outline, read_outline
 from wqdesk.engine.sites.ranking import LATEST, flow_columns, has_load
+from wqdesk.engine.sites.spans import Span, latest_span
 from wqdesk.engine.sites.survey import Survey, SurveyRequest, survey_sites
 from wqdesk.ui.pages.panel import EmptyState
 from wqdesk.ui.pages.routine.site_overview import SiteOverview
