@@ -6,7 +6,6 @@ import sqlite3
 import zlib
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +19,6 @@ from wqdesk.engine.logbook.repository import Version
 from wqdesk.engine.logbook.sheet_import import Extent, Origin, SheetImport
 from wqdesk.engine.logbook.site_renames import find_renames
 from wqdesk.engine.models.model import Model
-from wqdesk.engine.prediction.model_inputs import model_inputs
 from wqdesk.engine.samples.columns import EXACT, Column, Heading, Role
 from wqdesk.engine.samples.matching import match_column, require_settled
 from wqdesk.engine.samples.samples import Samples
@@ -58,7 +56,7 @@ class Lookup:
         self._target = versions[0].target
         self._renamed = {old: site_key(new) for old, new in renamed_sites(sheet.db).items()}
         self._as_written = match_column(samples, target)
-        self.measured = self._as_written and _without_non_results(samples, self._as_written, models)
+        self.measured = self._as_written
         require_settled(samples, [each.name for each in (self.measured, samples.with_role(Role.DATE)) if each])
         self.tests = {version.id: [_test(heading) for heading in version.inputs] for version in versions}
         self._columns = _input_columns(samples, (heading for version in versions for heading in version.inputs))
@@ -216,23 +214,6 @@ def inputs_at(columns: dict[str, Column], indexes: Ints) -> list[dict[str, Value
     """Returns these rows' inputs by their tests, with no blanks."""
     values = {test: _values(column, indexes) for test, column in columns.items()}
     return [{test: value for test, own in values.items() if (value := own[place])} for place in range(len(indexes))]
-
-
-def _without_non_results(samples: Samples, column: Column, models: Sequence[Model]) -> Column:
-    """Blanks the cells that no model takes for results, such as fillers and numbers in another unit."""
-    rejections = []
-    for model in models:
-        headings = [variable.heading for variable in model.schema.inputs]
-        found = _input_columns(samples, headings)
-        with suppress(UserError):
-            inputs = model_inputs(model, samples, without=[each.name for each in headings if _test(each) not in found])
-            if inputs.target:
-                rejections.append(inputs.target.rejected)
-    if not rejections:
-        return column
-    rejected = np.logical_and.reduce(rejections)
-    qualifiers = np.where(rejected, EXACT, column.qualifiers).astype(np.int8)
-    return replace(column, values=np.where(rejected, np.nan, column.values), qualifiers=qualifiers)
 
 
 def _input_columns(samples: Samples, headings: Iterable[Heading]) -> dict[str, Column]:

@@ -9,10 +9,10 @@ from typing import Any, Protocol
 import numpy as np
 
 from wqdesk.engine.core.arrays import Ints, texts
-from wqdesk.engine.core.text import from_stored, to_stored
+from wqdesk.engine.core.text import from_stored, to_stored, tr
 from wqdesk.engine.quality.queries import Change, Likeness, Proposal, Query, column_named, entry, with_change
 from wqdesk.engine.quality.review import number_queries
-from wqdesk.engine.quality.series import NUMBER
+from wqdesk.engine.quality.wording import sample_name
 from wqdesk.engine.samples.columns import Column, Role
 from wqdesk.engine.samples.exclusions import SampleIdentity, find_samples, identities_of
 from wqdesk.engine.samples.samples import Mark, MarkKind, Samples
@@ -110,15 +110,18 @@ def answer_content(
     }
 
 
-def unqueried(samples: Samples, column: Column, row: int, text: str) -> Query:
+def unqueried(samples: Samples, column: Column, row: int) -> Query:
     """Returns a stand-in query, with which a person can leave out any result."""
-    proposal = Proposal(Change.NOT_A_RESULT, "")
-    return Query.about(samples, column, np.array([row]), UNQUERIED, text, proposal, topic=NUMBER)
+    value = f"{entry(column, row)} {column.heading.unit or ''}".rstrip()
+    text = tr(
+        "{name} is {value} ({sample}).", name=column.heading.short_name, value=value, sample=sample_name(samples, row)
+    )
+    return Query.about(samples, column, np.array([row]), UNQUERIED, text, Proposal(Change.NOT_A_RESULT, ""))
 
 
-def withdrawal_content(answer: Answer) -> dict[str, Any]:
+def withdrawal_content(answer_id: str) -> dict[str, Any]:
     """Returns the content of the journal entry that withdraws an answer."""
-    return {"withdraws": answer.id}
+    return {"withdraws": answer_id}
 
 
 def answers_in(entries: Iterable[Entry]) -> tuple[Answer, ...]:
@@ -134,19 +137,17 @@ def answers_in(entries: Iterable[Entry]) -> tuple[Answer, ...]:
 
 def apply_answers(samples: Samples, entries: Iterable[Entry]) -> Samples:
     """Returns the record as typed, with only the changes that people have made. With none, it is `samples` itself."""
-    return replay(samples, answers_in(entries))[0]
-
-
-def replay(samples: Samples, answers: Iterable[Answer]) -> tuple[Samples, dict[str, int]]:
-    """Applies the answers in order. Returns the record, and how many cells each answer holds for, by its ID."""
-    counts = {}
-    for answer in answers:
+    for answer in answers_in(entries):
         column = None if answer.withdrawn else column_named(samples, answer.column)
-        proposed = _cells_of(answer, samples, column) if column else {}
-        counts[answer.id] = len(proposed)
-        if column and proposed:
-            samples = _applied(answer, samples, column, proposed)
-    return samples, counts
+        if column and (proposed := _cells_of(answer, samples, column)):
+            mark = Mark(MarkKind.ANSWERED, answer.id, column.name, np.array(list(proposed)))
+            samples = _applied(answer, samples, column, proposed).with_marks(mark)
+    return samples
+
+
+def answered_rows(samples: Samples) -> dict[str, Ints]:
+    """Returns, by each answer's ID, the rows that it holds for. One whose cells have all been corrected is absent."""
+    return {mark.code: mark.rows for mark in samples.marks if mark.kind is MarkKind.ANSWERED and len(mark.rows)}
 
 
 def _cells_of(answer: Answer, samples: Samples, column: Column) -> dict[int, Any]:

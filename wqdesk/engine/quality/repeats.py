@@ -72,14 +72,14 @@ class StuckValue:
                 if len(places) and not series.confirmed[run].any():
                     claimed[run] = True
                     text = tr(
-                        "{name} is {value} in {count} samples in a row (first: {sample}). "
-                        "Check whether the analyzer is stuck or the result was copied.",
+                        "{name} is {value} in {count} samples in a row (first: {sample}).",
                         name=series.heading.short_name,
                         value=series.amount(series.values[run[0]]),
                         count=len(run),
                         sample=series.sample(run[0]),
                     )
-                    yield series.query(self.code, places, text, _count_once())
+                    advice = tr("Check whether the analyzer is stuck or the result was copied.")
+                    yield series.query(self.code, places, sentences(text, advice), _count_once())
 
     def _unlikely_runs(self, series: Series, groups: Codes) -> Iterator[Ints]:
         order = order_by_group(groups)

@@ -51,7 +51,7 @@ def review(samples: Samples) -> Review:
 
 
 def is_lab_test(heading: Heading) -> bool:
-    """Returns whether a column is worth a person's time. Power, weather and sludge hauled jump about for good reason."""
+    """Returns whether a column is worth a person's time. Power, weather and the like jump for good reason."""
     return bool(heading.analyte) or heading.is_slow or (heading.unit or "").endswith(("/L", "mL"))
 
 

@@ -9,7 +9,7 @@ from typing import ClassVar
 import numpy as np
 
 from wqdesk.engine.core.arrays import Dates, Ints, row_hashes, texts
-from wqdesk.engine.core.text import format_day, tr, trn
+from wqdesk.engine.core.text import format_day, sentences, tr, trn
 from wqdesk.engine.quality.queries import Change, Likeness, Proposal, Query
 from wqdesk.engine.quality.wording import sample_name
 from wqdesk.engine.samples.columns import Column, Role
@@ -39,10 +39,12 @@ class WrongDate:
             typed = samples.dates[rows[0]]
             said = {"row": int(samples.rows[rows[0]]), "day": format_day(typed, year=True)}
             if typed >= samples.calendar_day + 1:
-                text = tr("Row {row} has results dated {day}, which is in the future. Check the date.", **said)
+                text = tr("Row {row} has results dated {day}, which is in the future.", **said)
             else:
-                text = tr("Row {row} is dated {day}, which does not fit the rows around it. Check the date.", **said)
-            yield _date_query(samples, column, rows, self.code, text, samples.likely_dates[rows])
+                text = tr("Row {row} is dated {day}, which does not fit the rows around it.", **said)
+            yield _date_query(
+                samples, column, rows, self.code, sentences(text, tr("Check the date.")), samples.likely_dates[rows]
+            )
 
 
 @dataclass(frozen=True)
@@ -64,12 +66,19 @@ class UndatedRow:
         dates = dates_from_neighbors(samples.likely_dates, samples.was_sampled, found, samples.calendar_day)
         for own in np.split(np.arange(len(found)), np.flatnonzero(np.diff(found) > 1) + 1):
             text = trn(
-                "Row {row} has results but no date. Type its date in the workbook.",
-                "{count} rows, from row {row}, have results but no date. Type their dates in the workbook.",
+                "Row {row} has results but no date.",
+                "{count} rows, from row {row}, have results but no date.",
                 len(own),
                 row=int(samples.rows[found[own[0]]]),
             )
-            yield _date_query(samples, column, found[own], self.code, text, dates[own])
+            yield _date_query(
+                samples,
+                column,
+                found[own],
+                self.code,
+                sentences(text, tr("Type the date in the workbook.")),
+                dates[own],
+            )
 
 
 @dataclass(frozen=True)
@@ -148,16 +157,17 @@ class RepeatedRow:
         found = np.flatnonzero((firsts != rows) & ~samples.confirmed(column.name, self.code)[rows])
         for own in np.split(found, np.flatnonzero(np.diff(rows[found]) > 1) + 1) if len(found) else ():
             text = trn(
-                "Row {row} repeats row {first_row} ({sample}). Check whether it was entered twice.",
-                "{count} rows repeat earlier ones: row {row} is the same as row {first_row} ({sample}). "
-                "Check whether they were entered twice.",
+                "Row {row} repeats row {first_row} ({sample}).",
+                "{count} rows repeat earlier ones: row {row} is the same as row {first_row} ({sample}).",
                 len(own),
                 row=int(samples.rows[rows[own[0]]]),
                 first_row=int(samples.rows[firsts[own[0]]]),
                 sample=sample_name(samples, int(rows[own[0]])),
             )
             proposal = Proposal(Change.NOT_A_SAMPLE, tr("Count it once"))
-            yield Query.about(samples, column, rows[own], self.code, text, proposal)
+            yield Query.about(
+                samples, column, rows[own], self.code, sentences(text, tr("Check for a double entry.")), proposal
+            )
 
 
 def _date_query(samples: Samples, column: Column, rows: Ints, code: str, text: str, dates: Dates) -> Query:

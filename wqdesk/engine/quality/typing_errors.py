@@ -8,7 +8,7 @@ from typing import ClassVar
 import numpy as np
 
 from wqdesk.engine.core.arrays import Bools, Floats, Ints, median, order_by_group
-from wqdesk.engine.core.text import tr
+from wqdesk.engine.core.text import sentences, tr
 from wqdesk.engine.quality.queries import Change, Proposal, Query
 from wqdesk.engine.quality.rolling import group_medians, scatter_of
 from wqdesk.engine.quality.series import Series
@@ -114,7 +114,7 @@ class TypingError:
         factor = 10.0 ** round(move / math.log(10))
         meant = float(f"{value / factor:.12g}")
         text = tr(
-            "{name} is {value} ({sample}), where about {usual} is usual. Check for a typing error.",
+            "{name} is {value} ({sample}), where about {usual} is usual.",
             name=series.heading.short_name,
             value=series.amount(value),
             sample=series.sample(place),
@@ -122,7 +122,7 @@ class TypingError:
         )
         action = tr("Use {value}", value=series.amount(meant))
         proposal = Proposal(Change.VALUE, action, np.array([meant]), factor=factor)
-        return series.query(self.code, np.array([place]), text, proposal)
+        return series.query(self.code, np.array([place]), sentences(text, tr("Check for a typing error.")), proposal)
 
 
 def _same_water(series: Series) -> Iterator[Column]:

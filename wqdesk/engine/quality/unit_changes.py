@@ -12,7 +12,7 @@ from typing import ClassVar
 import numpy as np
 
 from wqdesk.engine.core.arrays import Bools, Codes, Floats, Ints, group_starts, median, order_by_group
-from wqdesk.engine.core.text import format_number, tr, trn
+from wqdesk.engine.core.text import format_number, sentences, tr, trn
 from wqdesk.engine.quality.queries import Change, Likeness, Proposal, Query
 from wqdesk.engine.quality.rolling import group_medians, scatter_of, trailing_medians
 from wqdesk.engine.quality.series import Series
@@ -69,23 +69,23 @@ class UnitChange:
         times = format_number(max(factor, 1 / factor), 9)
         said = {"name": series.heading.short_name, "times": times, "sample": series.sample(places[0])}
         if factor < 1:
+            text: str
             action = tr("Multiply by {times}", times=times)
             text = trn(
-                "{name} is about {times} times lower than usual ({sample}). Check whether its unit has changed.",
-                "{name} is about {times} times lower than usual in {count} samples (first: {sample}). "
-                "Check whether its unit has changed.",
+                "{name} is about {times} times lower than usual ({sample}).",
+                "{name} is about {times} times lower than usual in {count} samples (first: {sample}).",
                 len(places),
                 **said,
             )
         else:
             action = tr("Divide by {times}", times=times)
             text = trn(
-                "{name} is about {times} times higher than usual ({sample}). Check whether its unit has changed.",
-                "{name} is about {times} times higher than usual in {count} samples (first: {sample}). "
-                "Check whether its unit has changed.",
+                "{name} is about {times} times higher than usual ({sample}).",
+                "{name} is about {times} times higher than usual in {count} samples (first: {sample}).",
                 len(places),
                 **said,
             )
+        text = sentences(text, tr("Check whether its unit has changed."))
         proposal = Proposal(Change.UNIT, action, series.values[places] / factor, factor=factor)
         return series.query(self.code, places, text, proposal, Likeness.SAME_QUERY)
 

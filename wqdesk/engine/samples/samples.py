@@ -38,6 +38,8 @@ class Source:
 class MarkKind(Enum):
     CONFIRMED = auto()
     """A person has said that the cells are right as they now stand."""
+    ANSWERED = auto()
+    """An answer holds for these cells. The mark's code is the answer's ID."""
     QUERIED = auto()
     """Evidence from outside the workbook, such as a bench form, gives another result."""
 

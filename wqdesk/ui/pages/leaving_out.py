@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
-from PySide6.QtWidgets import QAbstractItemView, QComboBox, QDialog, QWidget
+from PySide6.QtWidgets import QAbstractItemView, QDialog, QWidget
 
 from wqdesk.engine.core.arrays import Ints, texts
 from wqdesk.engine.core.notice import UserError
@@ -11,20 +11,13 @@ from wqdesk.engine.core.text import sentences, tr, trn
 from wqdesk.engine.report.tables import Field, Table
 from wqdesk.engine.samples.exclusions import Exclusion, left_out_rows, put_back
 from wqdesk.engine.samples.sample_filter import SampleFilter
+from wqdesk.ui.pages.queries.answering import LeaveOutResultDialog, reason_box
 from wqdesk.ui.plots.chart_view import ChartView
 from wqdesk.ui.state.messages import MessageAction
 from wqdesk.ui.state.window_state import WindowState
 from wqdesk.ui.widgets.basic import STRETCH, FormDialog, add_command, button, caption, column, label, row
 from wqdesk.ui.widgets.scope_form import ScopeForm
 from wqdesk.ui.widgets.table_view import TableView
-
-USUAL_REASONS = (
-    tr("Typing error"),
-    tr("Failed quality control"),
-    tr("Sampling fault"),
-    tr("Analyser fault"),
-    tr("Not normal operation"),
-)
 
 
 class LeaveOutDialog(FormDialog):
@@ -36,12 +29,10 @@ class LeaveOutDialog(FormDialog):
         assert workspace.samples is not None
         samples = workspace.samples
         form = None if len(rows) else ScopeForm(samples, scope or SampleFilter())
-        reason = QComboBox(editable=True)
-        reason.addItems(USUAL_REASONS)
-        reason.setCurrentIndex(-1)
+        reason = reason_box()
         subject = label(Exclusion.of_samples(samples, rows, "").subject, "heading") if form is None else form
         problem = label("", "heading")
-        effect = label(tr("They stay in the workbook, and still count against limits. The model card names them."))
+        effect = label(tr("They stay in the workbook, and still count against limits. The model's report lists them."))
         reason_row = row(caption(tr("&Reason"), reason), reason)
         reason_row.setStretchFactor(reason, 1)
         super().__init__(parent, tr("Leave out of training"), tr("Leave out"), subject, effect, reason_row, problem)
@@ -56,7 +47,7 @@ class LeaveOutDialog(FormDialog):
     def accept(self) -> None:
         reason = self.reason.currentText().strip()
         if self.form and not self.form.scope:
-            self.problem.setText(tr("Tick a site or choose the dates. Otherwise nothing would be left to train on."))
+            self.problem.setText(tr("Select a site or choose the dates. Otherwise nothing would be left to train on."))
         elif not reason:
             self.problem.setText(tr("Choose or type a reason."))
         else:
@@ -140,6 +131,13 @@ def offer_in_table(workspace: WindowState, table: TableView, selected: Callable[
     """Adds leaving out to a table's menu. `selected` gives the chosen rows' places among the open samples."""
     add_command(table, tr("Leave out of training…"), "", lambda: leave_out_samples(workspace, table, selected()))
     add_command(table, tr("Put back into training"), "", lambda: put_back_samples(workspace, table, selected()))
+
+    def leave_out_result() -> None:
+        if workspace.samples is not None and len(rows := selected()):
+            header = table.table.fields[table.currentIndex().column()].name
+            LeaveOutResultDialog(workspace, table, int(rows[0]), header).open()
+
+    add_command(table, tr("Leave a result out of the record…"), "", leave_out_result)
 
 
 def offer_in_chart(workspace: WindowState, chart: ChartView, sites: Callable[[], tuple[str, ...]] = tuple) -> None:
