@@ -21,7 +21,7 @@ VERBS = {
     "predict": "estimate the samples in a file",
     "review": "compare past estimates with the results that came back",
     "select": "rank inputs, or sets of inputs",
-    "today": "say whether the permit is at risk, and what to do",
+    "today": "show where each limit stands, and what to do",
     "sites": "give each site's mean, grade and trend",
     "selftest": "train, predict, draw and export on the example",
 }

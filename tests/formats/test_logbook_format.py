@@ -6,6 +6,7 @@ two Mondays. The second also has a plant called South, with a named model, a set
 import that was undone.
 """
 
+import json
 import shutil
 import sqlite3
 from contextlib import closing
@@ -13,7 +14,7 @@ from pathlib import Path
 
 import pytest
 from logbook.bench import BOD, COD, Lab, awaiting, counts, upto
-from simulated import run_verb
+from simulated import run_verb, saved
 
 from wqdesk.engine.compliance.limits import Limit
 from wqdesk.engine.logbook.database import Logbook
@@ -22,6 +23,7 @@ from wqdesk.engine.logbook.imports import list_imports, undo_import
 from wqdesk.engine.logbook.repository import recall_layout, targets, version_id
 from wqdesk.engine.logbook.saved_state import load_saved_state
 from wqdesk.engine.monitoring.audit import recompute, rows_left_out
+from wqdesk.engine.samples.matching import match_limit
 
 FOLDER = Path(__file__).parent
 
@@ -110,3 +112,41 @@ def test_format_2_keeps_a_second_plant(tmp_path):
     assert (len(standing), len(entries)) == (12, 15) and set(standing.sites) == {"Inlet 001", "North", "South"}
     assert "without TP" in standing.notes[-1]
     assert all(recompute(logbook, int(number)).agrees for number in entries.numbers)
+
+
+def test_format_2_is_converted_whole_at_the_first_write(tmp_path):
+    def dump(path):
+        with closing(sqlite3.connect(path)) as db:
+            return {line for line in db.iterdump() if line.startswith("INSERT")}
+
+    logbook = copy_of(2, tmp_path)
+    before = dump(logbook.path)
+    with logbook.writing():
+        pass
+    assert before <= dump(logbook.path)
+    assert [plant.awaits_setup for plant in load_saved_state(logbook)[0].plants] == [True, True]
+
+
+def test_a_plant_gets_its_setup_from_its_workbook_and_keeps_its_model_and_limit(logbook, launch, home, tmp_path):
+    lab = saved(week()[-1], tmp_path / "lab.csv")
+    with closing(sqlite3.connect(logbook.path)) as db, db:
+        if db.execute("PRAGMA user_version").fetchone() == (1,):
+            db.execute("UPDATE settings SET value = ? WHERE name = 'workbook'", [json.dumps([[str(lab)], None])])
+        else:
+            db.execute("UPDATE plants SET workbook = ? WHERE id = '1'", [json.dumps([[str(lab)], None])])
+    home.mkdir()
+    shutil.copy(logbook.path, home / "logbook.sqlite")
+    app = launch(saved(week()[-1][["Date", "Site", BOD]], tmp_path / "results.csv"))
+    assert app.workspace.plant.setup is None
+    app.open(lab)
+    assert "setup_adopted" in app.codes() and not app.workspace.samples.questions
+    app.window.close()
+
+    app = launch()
+    workspace = app.workspace
+    assert workspace.plant.setup.column(COD).test == "cod" and "setup_adopted" not in app.codes()
+    assert (
+        len(workspace.assessed) == 1 and match_limit(workspace.limits[0].target, "", workspace.samples.results).heading
+    )
+    app.open(saved(week()[-1].rename(columns={COD: "Reading 4"}), lab))
+    assert "setup_differs" in app.codes()

@@ -12,9 +12,11 @@ import pytest
 from wqdesk.engine.models.model_file import load_model, model_to_bytes
 from wqdesk.engine.prediction.predict import estimate
 from wqdesk.engine.report.views.model import model_page
+from wqdesk.engine.setup.proposal import propose
 from wqdesk.engine.training.recipe import Recipe
 from wqdesk.engine.training.train import train
 from wqdesk.engine.workbook.reading import read
+from wqdesk.engine.workspace.setup_file import SetupFile, under_setup
 
 HERE = Path(__file__).parent
 # Estimate, lower and upper, for a complete sample and for one that lacks an input.
@@ -37,6 +39,16 @@ def test_it_gives_the_same_numbers_and_card_and_can_be_trained_again(name):
     assert numbers == pytest.approx(np.array(KEPT[name]), rel=1e-5)
     assert ("65 samples" if name == "trees-2.wqmodel" else "60 samples") in str(model_page(model))
     assert train(samples, Recipe.from_json(model.card.recipe)).card.title == model.card.title
+
+
+@pytest.mark.parametrize("name", KEPT)
+def test_it_gives_the_same_numbers_under_a_setup_with_its_columns_placed(name):
+    reading = read([HERE / "samples.csv"])
+    setup = propose(reading)
+    for column in setup.results:
+        setup = setup.with_column_at(column, "Effluent")
+    estimates = estimate(load_model(HERE / name), under_setup(reading, SetupFile(setup)).samples)
+    assert estimates.upper[[69, 71]] == pytest.approx(np.array(KEPT[name])[:, 2], rel=1e-5)
 
 
 @pytest.mark.parametrize("name", KEPT)

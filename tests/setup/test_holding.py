@@ -163,6 +163,26 @@ def test_a_column_of_any_name_serves_a_limit_on_its_declared_test(lab, test):
     assert list(limited(lab.again(), f"Effluent {names[test]}", unit="")) == list(works(60)[COD])
 
 
+@pytest.mark.parametrize(
+    "headers",
+    [
+        ["RAW INFLUENT BOD5", "FINAL EFFLUENT 001 BOD5", "FINAL EFFLUENT 001 Color", "Primary effluent TSS"],
+        ["DBO-E", "DBO-P", "PH-P", "DBO-S", "SS-S"],
+        ["BOD, MO AVG (mg/L)", "BOD, MO AVG (lb/d)", "pH min", "pH max"],
+        ["Outfall 001 TSS", "Outfall 002 TSS", "DO (mg/L)", "DO (%)", "CODMn"],
+        ["进水COD", "出水COD", "好氧池末端DO", "出水氨氮"],
+    ],
+)
+def test_confirming_the_proposal_moves_no_limit_to_another_column(tmp_path, headers):
+    table = pd.DataFrame({header: np.arange(9) + 3.5 + place for place, header in enumerate(headers)})
+    lab = Lab(tmp_path, table.assign(Date=works(9)["Date"]))
+    after, before = lab.again().results, lab.reading.as_read.samples.results
+    presets = ("Effluent BOD5", "Effluent SS", "Effluent pH", "Effluent NH3-N", "Effluent DO", "DO", "CODMn")
+    for test in (*presets, *(column.heading.label for column in before)):
+        found = [getattr(match_limit(test, "", columns).heading, "name", None) for columns in (before, after)]
+        assert found[0] == found[1], test
+
+
 def test_a_limit_follows_its_point_when_that_is_renamed(lab):
     lab.setup = lab.setup.with_point_renamed("Effluent", "Outfall A").with_point_renamed("Outfall A", "Outfall B")
     samples = lab.again()

@@ -37,8 +37,8 @@ def test_open_train_predict_and_export(app, book, tmp_path, method):
     before = book.read_bytes()
     app.will_choose(book)
     app.click(app.window.panel("start").open)
-    assert "180 samples from 3 sites" in app.window.panel("data").summary.text()
-    app.click(app.window.panel("data").train)
+    assert "180 samples from 3 sites" in app.page("data").summary.text()
+    app.click(app.page("data").train)
     wizard = app.wizard_to("training", method)
     view = wizard.training.view
     assert view.headline.text().startswith("Use ") and "were off by" in view.headline.text()
@@ -76,7 +76,7 @@ def test_a_long_table_of_estimates_arrives_from_a_worker_and_never_late(app, boo
 
 def test_the_example_leads_to_estimates_by_next_alone(app):
     app.click(app.window.panel("start").example)
-    assert "Simulated" in app.window.panel("data").summary.text()
+    assert "Simulated" in app.page("data").summary.text()
     assert app.train().card.held_out.scores().r2 > 0.95
     assert "16 samples awaiting BOD5" in app.window.panel("predict").summary.text()
 
@@ -210,7 +210,7 @@ def test_a_message_leads_to_its_cell(app, tmp_path):
     table = records(days=40).astype({"TP (mg/L)": object})
     table.loc[100, "TP (mg/L)"] = "4..2"
     app.open(saved(table, tmp_path / "lab.xlsx"))
-    view = app.window.panel("data").table
+    view = app.page("data").table
     view.sortByColumn(3, Qt.SortOrder.DescendingOrder)
     assert app.window.message_bar.go.text() == "Go to E102"
     app.click(app.window.message_bar.go)
@@ -234,7 +234,7 @@ def test_files_open_by_dropping_and_from_the_recent_list(launch, book):
             if each.text() == "lab.xlsx" and each.isVisible()
         )
     )
-    assert (len(app.workspace.samples), app.window.page) == (180, "data")
+    assert (len(app.workspace.samples), app.window.page) == (180, "setup")
 
 
 def test_a_saved_model_gives_the_same_numbers_in_the_next_run(launch, book, tmp_path, monkeypatch):
@@ -279,7 +279,7 @@ def test_a_missing_column_is_named_and_can_be_done_without(app, book, tmp_path):
 def test_cells_paste_in_from_excel_and_copy_out_as_text(app):
     QApplication.clipboard().setText("Site\tCOD\tBOD5\n=1+1\t20\t<2\nNorth\t30.5\t9\n")
     app.command("paste")
-    view = app.window.panel("data").table
+    view = app.page("data").table
     view.copy(whole=True)
     assert QApplication.clipboard().text() == "Row\tSite\tCOD\tBOD5\n2\t'=1+1\t20\t<2\n3\tNorth\t30.5\t9\n"
     view.go_to(1, 2)

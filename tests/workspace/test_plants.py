@@ -78,12 +78,12 @@ ORDINARY = {
     "an old copy": lambda: upto(90),
 }
 UNRELATED = {
-    "the same days": (twin, "other numbers"),
-    "one day with the same IDs": (lambda: twin()[-3:], "other numbers"),
-    "only its results": (lambda: twin()[["Date", "Site", BOD]], "other numbers"),
+    "the same days": (twin, "different results"),
+    "one day with the same IDs": (lambda: twin()[-3:], "different results"),
+    "only its results": (lambda: twin()[["Date", "Site", BOD]], "different results"),
     "other sites": (lambda: later().assign(Site=later()["Site"] + " Weir"), "none of the sites"),
     "other tests": (lambda: later().rename(columns={NH4: "Zinc", TP: "Colour", BOD: "pH"}), "columns are new"),
-    "other levels": (lambda: later().assign(**{test: later()[test] / 9 for test in TESTS}), "lie far"),
+    "other levels": (lambda: later().assign(**{test: later()[test] / 9 for test in TESTS}), "far from"),
 }
 
 
@@ -190,7 +190,7 @@ def test_the_command_line_leaves_other_records_unlogged_until_their_plant_is_nam
     assert run.predict(awaiting(twin()), "south.csv", "--plant", "South") == []
     assert run.predict(twin(), "south.csv") == []
     assert [run.review("--plant", name)["matched"] for name in ("north", "south")] == [0, 12]
-    assert "records of North" in run.predict(upto(END), "north.csv", "--plant", "Nroth")
+    assert "belongs to North" in run.predict(upto(END), "north.csv", "--plant", "Nroth")
     assert "North and South" in run.review("--plant", "East")
 
 

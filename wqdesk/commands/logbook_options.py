@@ -10,8 +10,8 @@ from wqdesk.engine.core.text import tr
 def add_logbook_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("the logbook")
     group.add_argument("--logbook", type=Path, metavar="FILE", help="keep the estimates and match results in this file")
-    group.add_argument("--plant", metavar="NAME", help="whose records these are, if that is not plain; may be new")
-    group.add_argument("--replace-results", action="store_true", help="let this file overrule the logged results")
+    group.add_argument("--plant", metavar="NAME", help="the plant that the files belong to; it may be new")
+    group.add_argument("--replace-results", action="store_true", help="let these files replace logged results")
 
 
 def check_logbook_path(options: argparse.Namespace) -> None:

@@ -118,7 +118,7 @@ class Logbook:
             self.path.rename(self.path.with_name(f"{self.path.name}.moved-{stamp}"))
         except OSError as error:
             text = tr(
-                "The logbook was copied to {path}, but not moved: {cause}. Open the copy to use it.",
+                "The logbook was copied to {path}, but could not be moved: {cause}. Open the copy to use it.",
                 path=str(path),
                 cause=str(error.strerror),
             )
@@ -138,7 +138,8 @@ class Logbook:
                     raise self._foreign()
                 if _pragma(db, "user_version") not in range(1, FORMAT + 1):
                     text = tr(
-                        "{path} was written by a newer wqdesk, and is left as it is. Update the program.", path=path
+                        "{path} was saved by a newer version of wqdesk and was not changed. Update the program.",
+                        path=path,
                     )
                     raise UserError("logbook_newer", text)
                 yield db
@@ -189,14 +190,12 @@ class Logbook:
                 raise self._damaged() from error
             path = str(self.path)
             if kind == sqlite3.SQLITE_BUSY:
-                text = tr(
-                    "Another program is holding the logbook {path}. Close that program, and try again.", path=path
-                )
+                text = tr("Another program is using the logbook {path}. Close that program and try again.", path=path)
                 raise UserError("logbook_busy", text) from error
             if kind in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
                 text = tr(
-                    "The disk that holds {path} is full or failing. What the logbook held is safe. "
-                    "Free some space, and try again.",
+                    "The disk that holds {path} is full or failing. Earlier entries are safe. "
+                    "Free some space and try again.",
                     path=path,
                 )
                 raise UserError("logbook_full", text) from error
@@ -205,19 +204,19 @@ class Logbook:
             raise
 
     def _foreign(self) -> UserError:
-        text = tr("{path} is not a wqdesk logbook, and is left as it is.", path=str(self.path))
+        text = tr("{path} is not a wqdesk logbook. It was not changed.", path=str(self.path))
         return UserError("logbook_foreign", text)
 
     def _damaged(self) -> UserError:
         text = tr(
-            "The logbook {path} is damaged, and is left as it is. Open a backup, or start a new logbook.",
+            "The logbook {path} is damaged and was not changed. Open a backup or start a new logbook.",
             path=str(self.path),
         )
         return UserError("logbook_damaged", text)
 
     def _unwritable(self, cause: str) -> UserError:
         text = tr(
-            "The logbook {path} cannot be written to ({cause}). Keep it in a folder that you may write to.",
+            "The logbook {path} cannot be written to ({cause}). Move it to a folder where you can save files.",
             path=str(self.path),
             cause=cause,
         )

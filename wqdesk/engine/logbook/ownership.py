@@ -82,7 +82,7 @@ def find_owner(samples: Samples, plants: Sequence[Plant], current: str) -> Owner
     if best >= PlantMatch.SAME_FILE and fits[current].fit is best:
         return Ownership(current, best)
     names = listed([plant.title for plant in fitting])
-    return Ownership(None, best, tr("It fits {plants} equally well.", plants=names))
+    return Ownership(None, best, tr("It matches {plants} equally well.", plants=names))
 
 
 def belongs_to(samples: Samples, plant: Plant) -> bool:
@@ -94,7 +94,7 @@ def fit_of(sheet: SheetIndex, plant: Plant) -> PlantFit:
     """Compares a sheet with a plant's earlier files, and with the samples that its models were trained on."""
     files = set(files_of(sheet.samples)) - {""}
     if files & plant.disowned_files:
-        return PlantFit(PlantMatch.NONE, tr("It was taken out of the records of {plant} before.", plant=plant.title))
+        return PlantFit(PlantMatch.NONE, tr("It was removed from the records of {plant} earlier.", plant=plant.title))
     of_files = [(profile.extract, profile.file in files) for profile in reversed(plant.profiles)]
     of_models = [(training_extract(model), False) for model in plant.models]
     # The plant's own files come first, since a model may have been brought from elsewhere.
@@ -126,14 +126,14 @@ def why_foreign(model: Model, samples: Samples) -> str:
     trained_on = Plant(name=listed(model.card.sources, NAMED_AT_MOST) or model.name, models=(model,))
     found = fit_of(SheetIndex(samples), trained_on)
     return (
-        sentences(tr("The model seems to be made for other records than this sheet's."), found.reason)
+        sentences(tr("This model appears to have been trained on another plant's data."), found.reason)
         if found.reason
         else ""
     )
 
 
 def _by_samples(sheet: SheetIndex, plant: Plant, extracts: list[tuple[Extract, bool]]) -> PlantFit | None:
-    """What the samples that both hold show, if anything. Each extract comes with whether it is of the same file."""
+    """Returns whether shared samples agree, or None if there are too few. The flag marks an extract of this file."""
     disputed: list[int] = []
     for extract, same_file in extracts:
         overlap = find_overlap(sheet, extract)
@@ -144,8 +144,8 @@ def _by_samples(sheet: SheetIndex, plant: Plant, extracts: list[tuple[Extract, b
     if not disputed:
         return None
     reason = trn(
-        "It has other numbers than {plant} has for the same sample: {sample}.",
-        "It has other numbers than {plant} has for the same days, such as for {sample}.",
+        "It has different results from those of {plant} for the same sample ({sample}).",
+        "It has different results from those of {plant} on the same days ({sample}, for example).",
         len(disputed),
         plant=plant.title,
         sample=sheet.samples.describe(max(disputed)),
@@ -154,6 +154,7 @@ def _by_samples(sheet: SheetIndex, plant: Plant, extracts: list[tuple[Extract, b
 
 
 def _other_sites(sheet: SheetIndex, plant: Plant, extracts: list[Extract]) -> str:
+    """Returns a reason if the sheet names sites, and none of them is the plant's."""
     known = frozenset[str]().union(*(extract.all_sites for extract in extracts))
     # A plant that never named its site may begin to, but does not turn into a network.
     is_network = bool(extracts) and len(sheet.site_keys) >= FEWEST_NETWORK_SITES
@@ -164,7 +165,7 @@ def _other_sites(sheet: SheetIndex, plant: Plant, extracts: list[Extract]) -> st
 
 
 def _other_tests(sheet: SheetIndex, plant: Plant, extracts: list[Extract]) -> str:
-    """A file may hold only some of the plant's tests, or add to them, but not mostly both."""
+    """Returns a reason if the sheet lacks most of the plant's tests, and most of its own are new to the plant."""
     names = set()
     widest = max((len(extract.headings) for extract in extracts), default=0)
     for extract in extracts:
@@ -172,7 +173,7 @@ def _other_tests(sheet: SheetIndex, plant: Plant, extracts: list[Extract]) -> st
         if 2 * len(found) > len(extract.headings) >= widest / 2:
             return ""
         names |= found
-    others = [column.heading.label for column in sheet.samples.results if column.name not in names]
+    others = [column.heading.short_name for column in sheet.samples.results if column.name not in names]
     if not extracts or len(others) <= len(names):
         return ""
     tests = listed(others, NAMED_AT_MOST)
@@ -180,7 +181,7 @@ def _other_tests(sheet: SheetIndex, plant: Plant, extracts: list[Extract]) -> st
 
 
 def _other_levels(sheet: SheetIndex, plant: Plant, extracts: list[Extract]) -> str:
-    """Most tests lie outside the plant's usual range, most of the time."""
+    """Returns a reason if the medians of most tests are outside the plant's usual range."""
     known: dict[Heading, list[np.ndarray]] = {}
     for extract in extracts:
         for heading, values in zip(extract.headings, extract.values.T, strict=True):
@@ -204,9 +205,9 @@ def _other_levels(sheet: SheetIndex, plant: Plant, extracts: list[Extract]) -> s
         return ""
     heading, level, usual_level = far[0]
     return tr(
-        "Most of its tests lie far from those of {plant}: {test} is around {level}, against the usual {usual}.",
+        "Most of its results are far from those of {plant}: {test} is about {level}, compared with {usual}.",
         plant=plant.title,
-        test=heading.label,
+        test=heading.short_name,
         level=format_amount(level, heading.unit),
         usual=format_amount(usual_level, heading.unit),
     )

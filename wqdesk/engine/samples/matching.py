@@ -224,7 +224,7 @@ def _asking(question: Question) -> Match:
 def _refusal(wanted: Heading, own: Heading, fit: HeadingMatch) -> Notice:
     text: str
     if fit is HeadingMatch.OTHER_PLACE:
-        text = tr("{name} is from another place than {needed}.", name=own.name, needed=wanted.name)
+        text = tr("{name} is from a different sampling point than {needed}.", name=own.name, needed=wanted.name)
         return Notice("other_place", text, Severity.WARNING, column=own.name)
     if fit is HeadingMatch.OTHER_FORM or not (own.test and wanted.test):
         text = tr("{name} is not the same test as {needed}.", name=own.name, needed=wanted.name)

@@ -29,7 +29,7 @@ def unit_change(own: Heading, wanted: Heading, for_limit: bool) -> tuple[float, 
 
 
 def basis_question(own: Heading, wanted: Heading, confirmed: bool) -> Question | None:
-    """Returns the question to ask where just one of the two says whether it is weighed as the ion or the element."""
+    """Returns the question to ask where just one of the two says whether it is reported as the ion or the element."""
     if own.analyte not in _ION_AND_ELEMENT or own.analyte != wanted.analyte:
         return None
     own_ion = ion_of(own)
@@ -38,7 +38,7 @@ def basis_question(own: Heading, wanted: Heading, confirmed: bool) -> Question |
     if own_ion is None and wanted_ion is not None:
         unit = _bare(unit_of(own))
         text = tr(
-            "{name} does not say whether it is weighed as {element} or as {ion}, and they differ severalfold.",
+            "{name} does not say whether it is reported as {element} or as {ion}, which differ several-fold.",
             name=own.name,
             element=element,
             ion=ion,
@@ -49,13 +49,13 @@ def basis_question(own: Heading, wanted: Heading, confirmed: bool) -> Question |
             option="units",
             columns=(own.name,),
             notice=Notice("ion_or_element", text, Severity.WARNING, column=own.name, options=options),
-            text=tr("What is {name} weighed as?", name=own.name),
+            text=tr("How is {name} reported?", name=own.name),
             answers=tuple(AnswerOption(each, each) for each in units),
             subject=own.name,
         )
     if wanted_ion is None and own_ion is not None and not confirmed and own.name != wanted.name:
         reason = tr(
-            "{name} does not say whether it is weighed as {element} or as {ion}, and they differ severalfold.",
+            "{name} does not say whether it is reported as {element} or as {ion}, which differ several-fold.",
             name=wanted.name,
             element=element,
             ion=ion,
@@ -68,7 +68,7 @@ def unit_question(own: Heading, wanted: Heading) -> Question | None:
     """Returns the question to ask where a limit states a unit, and its column may well be in another."""
     if unit_of(own) or not (units := next((each for each in _RIVAL_UNITS if wanted.unit in each[1:]), None)):
         return None
-    text = tr("{name} does not say its unit, and its limit is in {unit}.", name=own.name, unit=wanted.unit or "")
+    text = tr("{name} has no unit, but its limit is in {unit}.", name=own.name, unit=wanted.unit or "")
     options = f'--unit "{own.name}=UNIT"'
     return Question(
         option="units",

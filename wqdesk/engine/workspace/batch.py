@@ -44,7 +44,9 @@ def open_workspace(
         reading = reading.as_read
     if logbook is None:
         if plant:
-            raise UserError("bad_setting", tr("A plant is kept in a logbook. Name one."), options="--logbook")
+            raise UserError(
+                "bad_setting", tr("Plants are stored in a logbook, so give a logbook too."), options="--logbook"
+            )
         workspace.open_alone(reading)
     else:
         store = _load(logbook, reading, models or (), progress)
@@ -74,7 +76,7 @@ def undo_in_logbook(path: Path, number: int, progress: Progress = SILENT) -> Non
 
 
 def _load(path: Path, reading: Reading, models: Sequence[Model], progress: Progress) -> OpenLogbook:
-    """A new logbook is made only once there is something to enter."""
+    """Returns the logbook at a path. A new one is not written until there is something to enter."""
     if models and not (path.exists() and path.stat().st_size):
         simulated = is_example(reading.samples) or any(model.card.simulated for model in models)
         return OpenLogbook(Logbook(path), SavedState(simulated=simulated), [])
@@ -106,10 +108,10 @@ def _open_in_logbook(
         workspace.assign(_plant_called(workspace, name, owner))
     elif workspace.question and not store.saved.simulated:
         plants = listed([plant.title for plant in store.saved.plants])
-        advice = tr("Name its plant, which may be a new one. The logbook has {plants}.", plants=plants)
+        advice = tr("Give the name of its plant, or a new name. The logbook has {plants}.", plants=plants)
         workspace.set_aside(sentences(owner.reason, advice))
     elif reason := _foreign_model(workspace, store, models):
-        workspace.set_aside(sentences(reason, tr("To enter it all the same, name its plant.")))
+        workspace.set_aside(sentences(reason, tr("To enter it anyway, give the name of its plant.")))
     # The window comes back to the plant that it showed last, whatever a scheduled run has done.
     store.saved = replace(store.saved, current=workspace.state.current)
 
@@ -121,14 +123,14 @@ def _plant_called(workspace: Workspace, name: str, owner: Ownership) -> str:
         return workspace.add_plant(name)
     # A slip in the name must not split a plant's records in two.
     if known := workspace.state.plant(owner.plant).name:
-        text = tr("The logbook has no plant {name}, and these are the records of {plant}.", name=name, plant=known)
+        text = tr("The logbook has no plant named {name}. This file belongs to {plant}.", name=name, plant=known)
         raise UserError("other_records", text, options="--plant")
     workspace.state = workspace.state.with_name(owner.plant, name)
     return owner.plant
 
 
 def _foreign_model(workspace: Workspace, store: OpenLogbook, models: Sequence[Model]) -> str:
-    """Why a model that the plant has never had seems to be made for other records. Empty if none does."""
+    """Returns why a model that is new to the plant seems to be another plant's, or "" if none does."""
     assert workspace.samples is not None
     known = {}
     if workspace.plant.has_history:

@@ -126,7 +126,7 @@ class LogbookSync(QObject):
 
     def back_up(self, path: Path) -> None:
         def done(_: object) -> None:
-            self._messages.confirm(tr("The logbook is backed up as {path}", path=str(path)))
+            self._messages.confirm(tr("The logbook was backed up to {path}", path=str(path)))
 
         if own := self.own:
             self._queue.add(QueuedTask(partial(own.copy_to, path), done, self._messages.report, tr("Backing up")))
@@ -140,7 +140,7 @@ class LogbookSync(QObject):
 
         def done(_: object) -> None:
             self._note_place(store.logbook)
-            self._messages.confirm(tr("The logbook is now {path}", path=str(path)))
+            self._messages.confirm(tr("The logbook was moved to {path}", path=str(path)))
 
         # It has no title, and so no Cancel, which might come just after the file had moved.
         self._queue.add(QueuedTask(work, done, self._messages.report))
@@ -155,7 +155,7 @@ class LogbookSync(QObject):
                 self._messages.post(topic, [])
             self.workspace_changed.emit()
             self.changed.emit()
-            self._messages.confirm(tr("Import {number} is undone, and stays on record as such.", number=number))
+            self._messages.confirm(tr("Import {number} was undone. The logbook keeps a record of it.", number=number))
 
         if logbook := self.logbook:
             self._queue.add(QueuedTask(partial(undo_import, logbook, number), done, self._messages.report))
@@ -298,7 +298,7 @@ class LogbookSync(QObject):
 
     def _failed(self, error: BaseException) -> None:
         notice = notice_for(error)
-        effect = tr("You can go on working, but new estimates, models and limits are not being kept.")
+        effect = tr("You can keep working, but your changes are not being saved.")
         self.problem = Notice(notice.code, sentences(notice.text, effect), Severity.WARNING)
         if self._workspace.store and notice.code != "logbook_damaged":
             offer = MessageAction(tr("Try again"), self.retry)

@@ -98,12 +98,13 @@ class Opener(QObject):
         def failed(error: BaseException) -> None:
             if self.watcher.failures >= REFRESH_TRIES:
                 text = sentences(
-                    tr("The workbook has changed, but this is still the earlier save."), notice_for(error).text
+                    tr("The workbook has changed but cannot be read, so you are seeing the earlier version."),
+                    notice_for(error).text,
                 )
                 workspace.messages.post("refresh", [Notice("not_refreshed", text, Severity.WARNING)])
             self.watcher.failed()
 
-        workspace.jobs.start("read", tr("Reading the new save"), partial(reader, None), read, failed=failed)
+        workspace.jobs.start("read", tr("Reading the changes"), partial(reader, None), read, failed=failed)
 
     def _file_reader(self, paths: Sequence[Path], year: int | None) -> "Reader":
         """`year` is the answer that was given for these very files, if their dates have none."""
@@ -292,8 +293,8 @@ class Opener(QObject):
         def loaded(outcome: tuple[list["Model"], list[str]]) -> None:
             models, doubts = outcome
             if doubts:
-                error = UserError("other_records", sentences(doubts[0], tr("It was not put in use.")))
-                workspace.messages.report(error, MessageAction(tr("Use it all the same"), partial(use, models)))
+                error = UserError("other_records", sentences(doubts[0], tr("It is not being used.")))
+                workspace.messages.report(error, MessageAction(tr("Use it anyway"), partial(use, models)))
             else:
                 use(models)
 

@@ -86,7 +86,7 @@ def save(workspace: WindowState, path: Path, write: Callable[[Path, Progress], N
     def confirm(_: None) -> None:
         if file_type is FileType.MODEL:
             text = tr(
-                "Saved {path}. The file holds the training samples too, so share it only with those who may see them.",
+                "Saved {path}. It includes the training samples, so share it only as you would your data.",
                 path=str(path),
             )
             workspace.messages.confirm(text, None)

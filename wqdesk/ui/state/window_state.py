@@ -110,6 +110,7 @@ class WindowState(QObject, Workspace):
         """Opens records. `again` is for a later save of the same workbook, to which the user's choices still apply."""
         before = self.samples
         was_asked = again and self.question is not None
+        awaiting = {plant.key for plant in self.state.plants if plant.awaits_setup}
         practice = self.plant if self.practising else None
         self.open(reading, again=again)
         if not (again and before and _headings(before) == _headings(reading.samples)):
@@ -119,6 +120,10 @@ class WindowState(QObject, Workspace):
             self.messages.post(topic, [])
         if practice and not self.practising:
             self._tell_of_practice(practice)
+        elif self.plant.key in awaiting and self.plant.setup:
+            text = tr("wqdesk now keeps a setup of your columns, which it has filled in from this workbook.")
+            check = MessageAction(tr("Check the setup"), partial(self.page_wanted.emit, "setup"))
+            self.messages.post("plant", [Notice("setup_adopted", text)], check)
         elif self.plant.key != self._announced.plant.key and not self.practising:
             text = tr(
                 "This file belongs to {plant}, so its setup, models and limits are now in use.", plant=self.plant.title
@@ -247,11 +252,11 @@ class WindowState(QObject, Workspace):
 
     def _post_errors(self, errors: "dict[Model, UserError]") -> None:
         def named(model: "Model", notice: Notice) -> Notice:
-            unfit = tr("“{model}” has no estimates for this sheet.", model=self.model_name(model))
+            unfit = tr("“{model}” has no estimates for this workbook.", model=self.model_name(model))
             return replace(notice, text=sentences(unfit, notice.text)) if len(self.models) > 1 else notice
 
         missing = frozenset(name for error in errors.values() for name in getattr(error, "names", ()))
-        offer = MessageAction(tr("Estimate without"), partial(self.do_without, missing)) if missing else None
+        offer = MessageAction(tr("Estimate without it"), partial(self.do_without, missing)) if missing else None
         questions = (getattr(error, "question", None) for error in errors.values())
         if question := next(filter(None, questions), None):
             offer = MessageAction(tr("Choose the column…"), partial(self.question_wanted.emit, question))
