@@ -103,7 +103,7 @@ def spoil(path, how):
 def test_a_file_that_is_no_sound_logbook_is_left_as_it_is(lab, capsys, how):
     spoil(lab.logbook.path, how)
     before = lab.logbook.path.read_bytes()
-    assert "left as it is" in run_verb(capsys, *lab.words)
+    assert "was not changed" in run_verb(capsys, *lab.words)
     assert lab.logbook.path.read_bytes() == before
 
 

@@ -51,7 +51,7 @@ def test_an_answer_given_in_the_window_holds_in_a_scheduled_run(tmp_path, capsys
     samples = workspace.samples
     workspace.add_to_journal("note", {})
     assert workspace.samples is samples
-    query = unqueried(samples, samples.results[-1], 58, "")
+    query = unqueried(samples, samples.results[-1], 58)
     workspace.add_to_journal(ANSWER, answer_content(samples, query, Decision.LEAVE_OUT, "Filter tore"), "AB")
     workspace.saving()(SILENT)
     assert not workspace.samples.results[-1].has_value[58] and exceedances() == []
