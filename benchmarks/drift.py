@@ -24,7 +24,6 @@ from wqdesk.engine.logbook.recording import record
 from wqdesk.engine.models.model import Model
 from wqdesk.engine.monitoring.track_record import Track
 from wqdesk.engine.prediction.predict import estimate
-from wqdesk.engine.prediction.stuck_analyser import find_stuck
 from wqdesk.engine.samples.matching import find_column
 from wqdesk.engine.samples.samples import Samples
 from wqdesk.engine.training.recipe import Recipe
@@ -103,18 +102,11 @@ def on_real(data: Path) -> Iterator[str]:
         samples, is_later = task.samples, task.samples.dates >= np.datetime64(entry["test_from"])
         later, model = np.flatnonzero(is_later), train(samples.take(np.flatnonzero(~is_later)), task.recipe)
         track = replay(model, samples, later)
-        chart, columns = track.watches[0].chart, [find_column(samples, each) for each in task.recipe.inputs]
+        chart = track.watches[0].chart
         points = chart.sums.shape[1]
-        stuck = sum(len(find_stuck(c.heading, samples.dates, samples.sites, c.values, c.qualifiers)) for c in columns)
         starts = [round(share * points) for share in REAL_STARTS]
         delays = [days_to_see(model, samples, later, start, 1.5) for start in starts]
-        cells = (
-            name,
-            f"{len(chart.alarms)} in {points}",
-            seen(delays),
-            f"{(track.far != 0).sum()} in {len(later):,}",
-        )
-        yield f"| {' | '.join(cells)} | {stuck} in {len(samples) * len(columns):,} |"
+        yield f"| {name} | {len(chart.alarms)} in {points} | {seen(delays)} |"
 
 
 def main() -> None:
@@ -126,7 +118,7 @@ def main() -> None:
     for sites in (1, 5):
         print(on_simulated(sites, options.labs), flush=True)
     if options.data:
-        print("| Task | Alarms in sampling days | ×1.5 | Far results | Stuck runs in input values |")
+        print("| Task | Alarms in sampling days | ×1.5 |")
         for line in on_real(options.data):
             print(line, flush=True)
 

@@ -16,6 +16,9 @@ from wqdesk.engine.bench.comparison import form_results, mark_failed_qc, paste_r
 from wqdesk.engine.bench.dilutions import Bench
 from wqdesk.engine.bench.form_layout import Kind
 from wqdesk.engine.bench.form_reading import read_form
+from wqdesk.engine.logbook.journal import JournalEntry
+from wqdesk.engine.quality.answers import ANSWER, Decision, answer_content, apply_answers
+from wqdesk.engine.quality.review import review
 from wqdesk.engine.workbook.reading import read
 
 DAY = dt.date(2025, 3, 10)
@@ -87,3 +90,21 @@ def test_a_sample_is_found_by_its_site_and_never_guessed(tmp_path):
 def test_a_sample_on_a_returned_form_needs_no_reading(tmp_path):
     samples = plant(tmp_path, None).as_of(DAY + dt.timedelta(days=5))
     assert [sample.name for _, sample in bottles_to_read(samples, [batch({EFFLUENT: 9.0})])] == [INFLUENT]
+
+
+@pytest.mark.parametrize(
+    ("typed", "code", "words"),
+    [
+        (13.4, "form_difference", "is 13.4 in the workbook, but 31.4 mg/L on the bench form"),
+        (None, "form_not_entered", "is 31.4 mg/L on the bench form, but is not in the workbook yet"),
+    ],
+)
+@pytest.mark.parametrize("decision", Decision)
+def test_a_cell_that_the_form_contradicts_is_queried_until_a_person_answers(tmp_path, typed, code, words, decision):
+    samples, batches = plant(tmp_path, typed), [batch({EFFLUENT: 31.4})]
+    found = review(mark_failed_qc(samples, batches))
+    (query,) = found.queries
+    assert (query.code, query.cells, words in query.text) == (code, ("C11",), True)
+    assert found.proposed.results[1].values[-1] == 31.4
+    answer = JournalEntry(ANSWER, answer_content(found.typed, query, decision, "Checked"))
+    assert review(mark_failed_qc(apply_answers(samples, [answer]), batches)).queries == ()

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import openpyxl
 import pytest
@@ -12,7 +14,7 @@ from wqdesk.engine.models.model_file import save_model
 from wqdesk.engine.monitoring.retraining import update_model
 from wqdesk.engine.prediction.predict import estimate
 from wqdesk.engine.report.views.replacement import replacement_section
-from wqdesk.engine.report.views.track_record import track_notices, track_text
+from wqdesk.engine.report.views.track_record import track_text
 
 
 @pytest.fixture
@@ -103,12 +105,11 @@ def test_a_scheduled_run_fails_on_a_lost_input_but_not_on_results_alone(tmp_path
     assert run_verb(capsys, "review", logbook)["matched"] == 3
 
 
-def test_one_wild_result_is_an_event_and_no_drift(review):
+def test_one_wild_result_is_no_drift(review):
     full = upto(TRAINED + 60)
     full.loc[TRAINED + 50, BOD] *= 8
     _, found = review(full)
-    assert not found["drift"] and [notice["code"] for notice in found["notices"]] == ["pollution_event"]
-    assert "S0350" in found["notices"][0]["text"] and "G352" in found["notices"][0]["text"]
+    assert (found["matched"], found["drift"], found["notices"]) == (60, False, [])
 
 
 def test_results_beyond_the_range_keep_their_meaning(tmp_path):
@@ -117,12 +118,12 @@ def test_results_beyond_the_range_keep_their_meaning(tmp_path):
     full.loc[TRAINED : TRAINED + 3, BOD] = [">900", ">5", "TNTC", "<2"]
     lab.open(full)
     track = lab.track()
-    assert track.matched.sum() == 6 and list(track.far) == [1, 0, 1, -1, 0, 0] and track.inside[1]
+    assert track.matched.sum() == 6 and track.inside[:4].tolist() == [False, True, False, False]
     errors = abs(track.entries.estimate[3:] - [1, *full[BOD][TRAINED + 4 :]])
     assert track.scores.mae == pytest.approx(errors.mean())
 
 
-@pytest.mark.parametrize(("misses", "reading"), [(3, "no cause for concern"), (8, "too few to put down to chance")])
+@pytest.mark.parametrize(("misses", "reading"), [(3, "That is normal"), (8, "outside their intervals too often")])
 def test_the_count_inside_the_interval_comes_with_its_reading(tmp_path, misses, reading):
     lab, full = Lab(tmp_path), upto(TRAINED + 20)
     lab.open(awaiting(full))
@@ -130,7 +131,7 @@ def test_the_count_inside_the_interval_comes_with_its_reading(tmp_path, misses, 
     full.loc[TRAINED:, BOD] = np.where(np.arange(20) < misses, entries.upper + 1, entries.estimate).round(1)
     lab.open(full)
     text = track_text(lab.track())
-    assert f"{20 - misses} of 20 fell inside the 90% interval" in text and reading in text
+    assert f"{20 - misses} of 20 results fell inside the 90% interval" in text and reading in text
     assert ("3 or more misses happen 32% of the time" in text) == (misses == 3)
 
 
@@ -152,15 +153,6 @@ def test_non_detects_and_a_weekly_test_are_no_fault():
     assert "stuck_analyser" not in [n.code for n in estimate(trained(), samples_of(sheet)).notices]
 
 
-def test_a_stuck_analyser_is_seen_across_daily_files(tmp_path):
-    lab, full = Lab(tmp_path), awaiting(upto(TRAINED + 60))[TRAINED::3].copy()
-    full.loc[TRAINED + 45 :, TP] = 3.33
-    lab.open(full[:15])
-    for day in range(15, 20):
-        lab.open(full[day : day + 1], f"{day}.csv")
-    assert [notice.code for notice in track_notices(lab.track())] == ["stuck_analyser"]
-
-
 @pytest.mark.parametrize("start", [0, TRAINED])
 def test_an_update_is_compared_on_dates_that_neither_model_saw(start):
     full = upto(TRAINED + 300)
@@ -178,9 +170,17 @@ def test_an_update_is_compared_on_dates_that_neither_model_saw(start):
     assert "held out from both" in replacement_section(update).summary
 
 
+def test_an_update_does_not_learn_from_a_result_that_failed_qc():
+    samples = samples_of(upto(TRAINED + 30))
+    failed = np.arange(len(samples)) >= TRAINED + 24
+    columns = tuple(replace(each, failed_qc=failed) if each.name == BOD else each for each in samples.columns)
+    update = update_model(trained(), replace(samples, columns=columns), np.arange(len(samples)))
+    assert (update.new_results, len(update.new.schema.history)) == (24, TRAINED + 24)
+
+
 def test_an_update_needs_new_results():
     samples = samples_of(upto(TRAINED + 6))
-    with pytest.raises(UserError, match="has 6 results later"):
+    with pytest.raises(UserError, match="has 6 new results"):
         update_model(trained(), samples, np.arange(len(samples)))
 
 

@@ -1,3 +1,4 @@
+import re
 import zipfile
 
 import numpy as np
@@ -17,6 +18,7 @@ from wqdesk.engine.report.tables import Field, Table
 from wqdesk.engine.report.wording import window_text
 from wqdesk.engine.training.recipe import Recipe
 from wqdesk.engine.training.train import train
+from wqdesk.ui.printing.report_file import write_report
 
 HOSTILE = ("=SUM(A1:A9)", "<r>x</r>", "http://x.example/&A")
 
@@ -142,3 +144,16 @@ def test_one_long_number_among_thousands_widens_its_column(tmp_path, usual, odd,
 @pytest.mark.parametrize(("text", "lines"), [("Fecal coliform (per 100 mL)", 4), ("", 1), ("a" * 10, 1), ("a" * 21, 3)])
 def test_a_row_is_high_enough_for_words_that_wrap_whole(text, lines):
     assert line_count(text, 10) == lines
+
+
+def test_a_long_report_prints_on_a_few_pages_and_excel_keeps_every_row(qapp, tmp_path):
+    samples = samples_of(records(days=1000))
+    model = train(samples.take(np.arange(90)), Recipe("BOD5", model="linear"))
+    assessment = assess(estimate(model, samples), [Limit(100)])
+    sheets = estimates_report([AssessedRows(assessment, assessment.order)])
+    write_report(tmp_path / "long.pdf", sheets)
+    assert 3 <= len(re.findall(rb"/Type /Page\b", (tmp_path / "long.pdf").read_bytes())) <= 12
+    write_report(tmp_path / "long.xlsx", sheets)
+    book = openpyxl.load_workbook(tmp_path / "long.xlsx", read_only=True)
+    assert book["Estimates"].max_row == 3001
+    assert any("the first 200 of 3,000 samples" in str(row) for row in book["Estimates, to print"].values)

@@ -13,7 +13,7 @@ def test_what_moved_the_estimate_is_labelled_for_each_sample_even_with_an_input_
     page = app.page("predict")
     shown = set()
     for row in range(3):
-        page.table.go_to(row)
+        page.intervals.go_to(row)
         app.settle()
         app.window.grab()
         (view,) = (each for each in page.findChildren(ChartView) if each.chart and "COD" in each.chart.categories)

@@ -1,16 +1,24 @@
-"""The Predict page and its report say what is awaited and what is wrong, and never give a false all-clear."""
+"""The Predict page and its report say what is pending and what is wrong, and never give a false all-clear."""
+
+import datetime as dt
+from dataclasses import replace
 
 import openpyxl
 import pytest
 from driving import column_texts
 from plants import BOD, COD, FRIDAY, IN_COD, as_kept_on, outfall
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtTest import QTest
 from simulated import samples_of, saved
 
-from wqdesk.engine.compliance.limits import Limit
+from wqdesk.engine.compliance.limits import Limit, Period
+from wqdesk.engine.core.text import format_day
+from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.training.recipe import Recipe
 from wqdesk.engine.training.train import train
+from wqdesk.ui.app import theme
 
-ALL_CLEAR = "No estimate calls for a confirming sample."
+ALL_CLEAR = "No Effluent BOD5 interval reaches the limit."
 
 
 @pytest.fixture(scope="module")
@@ -36,15 +44,13 @@ def exported(app, panel, path):
     return [[cell for cell in row if cell is not None] for row in book["Summary"].values], book
 
 
-def test_it_opens_on_the_newest_samples_and_only_incubating_ones_are_awaited(app, predict):
+def test_it_opens_on_the_newest_samples_and_only_incubating_ones_are_pending(app, predict):
     panel = predict(outfall(), 30)
     table = panel.table.table
     assert column_texts(table, "Date") == [f"2025-08-{day:02}" for day in range(15, 8, -1)]
-    assert column_texts(table, "Result") == ["No test", *["Awaited"] * 4, "No test", "No test"]
+    assert column_texts(table, "Result") == ["Not tested", *["Pending"] * 4, "Not tested", "Not tested"]
     assert all(column_texts(table, "Estimated"))
-    assert panel.summary.text() == (
-        f"4 samples awaiting Effluent BOD5. 3 samples had no Effluent BOD5 test. {ALL_CLEAR}"
-    )
+    assert panel.summary.text() == f"{ALL_CLEAR} 4 results are pending."
     panel.view.setCurrentIndex(panel.view.findData("all"))
     assert len(panel.table.table) == len(outfall()[:FRIDAY]), "a row with only a date is no sample"
 
@@ -52,7 +58,7 @@ def test_it_opens_on_the_newest_samples_and_only_incubating_ones_are_awaited(app
 def test_a_measured_breach_leads_the_page_and_the_report(app, predict, tmp_path):
     (table := outfall()).loc["2025-08-07", BOD] = 38
     panel = predict(table, 30)
-    lead = "Effluent BOD5 was measured beyond its limit of 30 mg/L: 38 mg/L (2025-08-07"
+    lead = "Effluent BOD5 was 38 mg/L (Aug 7, 2025), over the limit of 30 mg/L."
     assert panel.summary.text().startswith(lead)
     assert column_texts(panel.table.table, "Verdict")[0] == "Measured above"
     summary, _ = exported(app, panel, tmp_path / "r.xlsx")
@@ -76,7 +82,7 @@ def test_the_reports_summary_counts_the_rows_of_its_table_under_the_stricter_lim
     ("days", "column", "value", "said"),
     [
         (slice(FRIDAY, FRIDAY), IN_COD, 1300, "Influent COD jumped to 1300"),
-        (slice("2025-08-01", FRIDAY), COD, 44.4, "7 cannot be assessed"),
+        (slice("2025-08-01", FRIDAY), COD, 44.4, "7 Effluent BOD5 estimates are not reliable"),
     ],
 )
 def test_a_shock_or_a_stuck_analyser_is_never_an_all_clear(predict, days, column, value, said):
@@ -104,7 +110,48 @@ def test_the_summary_names_the_worst_site_and_follows_the_filter(trained):
     table = panel.table.table
     rows = zip(*(column_texts(table, name) for name in ("Estimated", "Site", "Date", "Verdict")), strict=True)
     _, site, day, _ = max((row for row in rows if not row[3].startswith("Measured")), key=lambda row: float(row[0]))
-    assert f"The worst is {site}, {day}" in panel.summary.text()
+    assert f"The worst is {site}, {format_day(dt.date.fromisoformat(day))}" in panel.summary.text()
     trained.filter(sites=["North"])
     assert set(column_texts(panel.table.table, "Site")) == {"North"}
-    assert "5 samples awaiting BOD5." in panel.summary.text()
+    assert "5 results are pending." in panel.summary.text()
+
+
+def test_each_interval_is_drawn_on_its_side_of_the_limits_line(app, predict):
+    (table := outfall()).loc["2025-08-14", COD] = 70
+    panel = predict(table, 14.5)
+    view = panel.intervals
+    picture = view.viewport().grab().toImage()
+
+    def inked(row):
+        """Whether the row's bar has color to the left of the limit's line, and to its right."""
+        cell = QRectF(view.visualRect(view.model().index(row, view.intervals.bar_column)))
+        line, y = round(view.x_of(14.5, cell)), round(cell.center().y())
+        assert picture.pixelColor(line, y).name().upper() == theme.current().ink(Tone.ALARM)
+        sides = range(round(cell.left()), line - 2), range(line + 2, round(cell.right()))
+        return tuple(
+            any(picture.pixelColor(x, y) != picture.pixelColor(x, round(cell.top()) + 2) for x in side)
+            for side in sides
+        )
+
+    verdicts = column_texts(view.table, "Verdict")
+    assert (verdicts[0], inked(0)) == ("Borderline above", (True, True))
+    assert {inked(row) for row, verdict in enumerate(verdicts) if verdict == "Likely below"} == {(True, False)}
+
+    assert panel.sample.card.title.text() == "Estimated Effluent BOD5, Aug 14, 2025"
+    view.setFocus()
+    QTest.keyClick(view, Qt.Key.Key_Down)
+    assert panel.sample.estimate.text().startswith(column_texts(view.table, "Estimate")[1])
+    assert panel.sample.verdict.text() == verdicts[1]
+
+
+def test_a_limit_on_an_average_is_shown_but_gives_no_verdict(app, predict):
+    (table := outfall()).loc["2025-08-14", COD] = 70
+    panel = predict(table)
+    assert panel.summary.text().startswith("The latest Effluent BOD5 estimate is")
+    app.workspace.set_limits([replace(Limit(16), period=Period.CALENDAR_MONTH)])
+    app.settle()
+    assert panel.summary.text().startswith(
+        "1 Effluent BOD5 interval reaches 16 mg/L, the limit on the monthly average."
+    )
+    assert panel.intervals.intervals.lines == ((16, "monthly average limit 16", False),)
+    assert "Verdict" not in [field.name for field in panel.intervals.table.fields]

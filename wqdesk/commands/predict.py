@@ -60,7 +60,7 @@ def run(options: argparse.Namespace, progress: Progress) -> Outcome:
     notices = [*recorded.notices, *reading.samples.notices]
     if error:
         text = tr(
-            "This sheet has results but none of the model's inputs, so nothing was estimated and no report was saved."
+            "This file has results but none of the model's inputs, so nothing was estimated and no report was saved."
         )
         return Outcome({"rows": []}, _logged_text(recorded), [Notice("results_only", text, Severity.WARNING), *notices])
 
@@ -83,7 +83,7 @@ def _lines(assessed: AssessedRows) -> list[str]:
     if len(rows) > PRINTED_ROWS:
         lines.append(
             tr(
-                "These are the first {shown} of {count} rows. A report has them all.",
+                "These are the first {shown} of {count} rows. The Excel report lists them all.",
                 shown=PRINTED_ROWS,
                 count=len(rows),
             )
@@ -96,7 +96,7 @@ def _logged_text(recorded: Recorded) -> str:
 
 
 def _rows(assessment: Assessment) -> list[dict[str, object]]:
-    """In the sheet's order."""
+    """Returns each sample's JSON object, in the sheet's order."""
     estimates = assessment.estimates
     samples = estimates.samples
     columns = {

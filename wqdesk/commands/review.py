@@ -35,12 +35,12 @@ def run(options: argparse.Namespace, progress: Progress) -> Outcome:
     lines: list[str] = []
     if options.undo is not None:
         undo_in_logbook(options.logbook, options.undo, progress)
-        lines.append(tr("Import {number} is undone, and stays on record as such.", number=options.undo))
+        lines.append(tr("Import {number} was undone. The logbook keeps a record of that.", number=options.undo))
     tracks: list[Track] = []
     imports: list[Import] = []
     with Logbook(options.logbook).reading(progress) as db:
         if repository.setting(db, "simulated"):
-            lines.append(tr("These are the simulated example's samples."))
+            lines.append(tr("These samples are from the simulated example."))
         for key in _plant_keys(db, options.plant):
             db.plant = key
             own = (track_entries(db, target, progress=progress) for target in repository.targets(db))
@@ -70,7 +70,11 @@ def _plant_keys(db: Database, wanted: str | None) -> list[str]:
     titles = repository.plant_titles(db)
     keys = [key for key, title in titles.items() if wanted is None or title.casefold() == wanted.strip().casefold()]
     if wanted is not None and not keys:
-        text = tr("The logbook has no plant {name}. It has {plants}.", name=wanted, plants=listed([*titles.values()]))
+        text = tr(
+            "The logbook has no plant named {name}. Its plants are {plants}.",
+            name=wanted,
+            plants=listed([*titles.values()]),
+        )
         raise UserError("bad_setting", text)
     return keys
 

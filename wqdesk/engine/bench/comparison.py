@@ -13,12 +13,15 @@ from wqdesk.engine.bench.batches import FilledBatch
 from wqdesk.engine.bench.bottle_batch import EPOCH, in_milligrams, needs_bottles, sample_name
 from wqdesk.engine.bench.form_layout import Kind
 from wqdesk.engine.bench.qualifiers import Qualifier, qualifiers_of
-from wqdesk.engine.core.text import format_number
+from wqdesk.engine.core.arrays import Bools
+from wqdesk.engine.core.text import format_number, tr
 from wqdesk.engine.samples.columns import ABOVE, BELOW, EXACT, SIGNS, Column
 from wqdesk.engine.samples.headings import split_unit
-from wqdesk.engine.samples.samples import Samples
+from wqdesk.engine.samples.samples import Mark, MarkKind, Samples
 from wqdesk.engine.samples.sites import site_key
 
+DIFFERENCE = "form_difference"
+NOT_ENTERED = "form_not_entered"
 FEWEST_DIGITS = 2
 """A lab may round 213 to 210, but not to 200."""
 SHOWN_ROUNDING = 0.05
@@ -60,6 +63,11 @@ class FormResult:
     def text(self) -> str:
         """Returns the result as it would be typed, such as "12.5" or "<2"."""
         return SIGNS[self.sign] + format_number(self.value, 9) if self.has_result else ""
+
+    @property
+    def amount(self) -> str:
+        """Returns the result with its unit."""
+        return f"{self.text} {(self.column and self.column.heading.unit) or 'mg/L'}"
 
     @property
     def is_typed(self) -> bool:
@@ -135,15 +143,48 @@ def qualified_results(batches: Sequence[FilledBatch], samples: Samples) -> list[
 
 
 def mark_failed_qc(samples: Samples, batches: Sequence[FilledBatch]) -> Samples:
-    """Returns the samples with `Column.failed_qc` set on each qualified result. No value changes."""
-    marks: dict[Column | None, np.ndarray] = {}
-    for result in qualified_results(batches, samples):
-        if result.is_typed:
-            marks.setdefault(result.column, np.zeros(len(samples), bool))[result.row] = True
-    if not marks:
-        return samples
-    columns = (replace(each, failed_qc=marks[each]) if each in marks else each for each in samples.columns)
-    return replace(samples, columns=tuple(columns))
+    """Returns the samples with `failed_qc` set on qualified results, and a query on each cell that a form contradicts.
+
+    No value changes. An empty cell is queried too, so that a high result cannot wait unseen on its form.
+    """
+    results = [result for result in form_results(batches, samples) if result.column]
+    failed: dict[Column | None, Bools] = {}
+    for result in results:
+        if result.qualifiers and result.is_typed:
+            failed.setdefault(result.column, np.zeros(len(samples), bool))[result.row] = True
+    # A cell that a person has left out is empty on purpose.
+    answered = {(mark.column, row) for mark in samples.marks for row in mark.rows.tolist()}
+    marks = [mark for result in results if (mark := _query_mark(result, answered))]
+    if failed:
+        columns = (replace(each, failed_qc=failed[each]) if each in failed else each for each in samples.columns)
+        samples = replace(samples, columns=tuple(columns))
+    return samples.with_marks(*marks)
+
+
+def _query_mark(result: FormResult, answered: set[tuple[str, int]]) -> Mark | None:
+    column = result.column
+    if column is None or not result.has_result:
+        return None
+    if result.differs:
+        code = DIFFERENCE
+        text = tr(
+            "{sample} for {day} is {typed} in the workbook, but {result} on the bench form. Check for a typing error.",
+            sample=result.outcome.name,
+            day=result.day,
+            typed=result.typed_text,
+            result=result.amount,
+        )
+    elif not (result.is_typed or column.is_unread[result.row] or (column.name, result.row) in answered):
+        code = NOT_ENTERED
+        text = tr(
+            "{sample} for {day} is {result} on the bench form, but is not in the workbook yet.",
+            sample=result.outcome.name,
+            day=result.day,
+            result=result.amount,
+        )
+    else:
+        return None
+    return Mark(MarkKind.QUERIED, code, column.name, np.array([result.row]), text, result.value, result.sign)
 
 
 def paste_runs(results: Sequence[FormResult], samples: Samples) -> list[list[FormResult]]:

@@ -30,9 +30,9 @@ def update_model(
 ) -> Replacement:
     """Trains a model again, and scores both on the latest results. `own_rows` are the samples that it speaks for."""
     if not old.card.recipe:
-        raise UserError("no_recipe", tr("This model does not say how it was trained. Train a new one in the wizard."))
+        raise UserError("no_recipe", tr("This model has no saved training settings. Train a new one instead."))
     if old.card.simulated and not is_example(sheet):
-        text = tr("This model learned from the simulated example. Train a new one in the wizard.")
+        text = tr("This model was trained on the simulated example. Train a new one on your own results.")
         raise UserError("simulated", text)
     present = estimate(old, sheet, Stage(progress, 0, 0.03), only=own_rows)
     rows = np.sort(own_rows[~np.isnan(present.observed + present.location)[own_rows]])
@@ -41,6 +41,7 @@ def update_model(
     days = days_of(sheet.dates[rows])
     later = days > history.days[-1] if history.dated.any() else np.ones(len(rows), bool)
     excluded = np.isin(rows, left_out_rows(sheet, exclusions))
+    excluded |= np.isnan(present.usable[rows])  # Queried, or qualified by a failed control.
     fresh = later & ~present.trained_on[rows] & ~excluded
     _require_enough(int(fresh.sum()))
     test = earlier + _latest_half(np.flatnonzero(fresh), days)
@@ -71,26 +72,26 @@ def update_model(
 def _require_enough(count: int) -> None:
     if count < FEWEST_NEW:
         found = trn(
-            "The open workbook has {count} result later than this model's training.",
-            "The open workbook has {count} results later than this model's training.",
+            "The workbook has {count} new result since this model was trained.",
+            "The workbook has {count} new results since this model was trained.",
             count,
         )
         needed = tr(
-            "A fair comparison needs {count}. Until then, the estimates already follow the recent results.",
+            "An update needs at least {count}. Meanwhile, the estimates already adjust to recent results.",
             count=FEWEST_NEW,
         )
         raise UserError("too_few", sentences(found, needed))
 
 
 def _latest_half(fresh: Ints, days: Floats) -> Ints:
-    """A day's samples stay together, unless there would then be no new one to learn from."""
+    """Returns the later half of the new samples. A day's samples stay together, unless none would be left."""
     fresh = fresh[np.argsort(days[fresh], kind="stable")]
     whole_days = fresh[np.floor(days[fresh]) >= np.floor(days[fresh[len(fresh) // 2]])]
     return whole_days if 0 < len(whole_days) < len(fresh) else fresh[len(fresh) // 2 :]
 
 
 def _with_history(present: Estimates, rows: Ints) -> tuple[Samples, int]:
-    """A lab that starts a workbook each year keeps what the old model learned from. Also returns how many those are."""
+    """Returns the sheet's rows after the old model's training samples that it lacks, and how many those are."""
     model = present.model
     sheet = present.samples
     history = model.schema.history
@@ -113,7 +114,7 @@ def _with_history(present: Estimates, rows: Ints) -> tuple[Samples, int]:
 
 
 def _not_in_sheet(present: Estimates, rows: Ints) -> Bools:
-    """The sheet has the last word on every day and site for which it has a result."""
+    """Returns which of the model's training samples are of a day and site that has no result in the sheet."""
     history = present.model.schema.history
     sheet = present.samples
     sites = site_codes(history, sheet.sites[rows])

@@ -1,9 +1,7 @@
 """How the logged estimates compare with the results that came back."""
 
-from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from statistics import NormalDist
 
 import numpy as np
 
@@ -13,18 +11,15 @@ from wqdesk.engine.logbook.entries import Entries
 from wqdesk.engine.logbook.repository import Version
 from wqdesk.engine.models.card import Outcomes, Scores
 from wqdesk.engine.monitoring.cusum import ControlChart, Drift, control_chart, interval_scaled_errors, normal_scores
-from wqdesk.engine.prediction.stuck_analyser import Stuck, find_stuck
-from wqdesk.engine.samples.columns import ABOVE, BELOW, Heading
+from wqdesk.engine.samples.columns import ABOVE
 from wqdesk.engine.samples.sites import group_sites, site_key
 
-# In standard deviations. For a 95% interval, about twice as far from the estimate as the interval's end.
-FAR = 4.0
 # Drift stays raised for this many sampling days, since recent results soon pull the estimates after it.
 DRIFT_STANDS = 30
 
 
 @dataclass(frozen=True, eq=False)
-class Watch:
+class DriftChart:
     """One model version's control chart."""
 
     version: Version
@@ -101,35 +96,21 @@ class Track:
         is_maximum = np.isin(entries.limit_ids[entries.scored], maxima)
         return count_alarms(self.outcomes, entries.limit_values[entries.scored], is_maximum)
 
-    def _scaled_errors(self, results: Floats) -> Floats:
+    def _scaled_errors(self) -> Floats:
         entries = self.entries
         errors = np.full(len(entries), np.nan)
         for version, own in entries.by_version:
             own = own & entries.scored
             errors[own] = interval_scaled_errors(
-                version, results[own], entries.estimate[own], entries.lower[own], entries.upper[own]
+                version, entries.observed[own], entries.estimate[own], entries.lower[own], entries.upper[own]
             )
         return errors
 
     @cached_property
-    def far(self) -> Ints:
-        """Returns 1 for a result far above its interval, -1 for one far below, and otherwise 0."""
-        entries = self.entries
-        signs = entries.qualifiers
-        # A non-detect is far below only if its very limit is.
-        distance = self._scaled_errors(np.where(np.isnan(entries.results), entries.observed, entries.results))
-        for version, own in entries.by_version:
-            distance[own] *= NormalDist().inv_cdf((1 + version.confidence) / 2)
-        over_range = self.matched & (signs == ABOVE) & ~(entries.results <= entries.upper)
-        far_above = ((distance > FAR) & (signs != BELOW)) | over_range
-        far_below = (distance < -FAR) & (signs != ABOVE)
-        return np.select([far_above, far_below], [1, -1], 0)
-
-    @cached_property
-    def watches(self) -> list[Watch]:
+    def watches(self) -> list[DriftChart]:
         """Returns a control chart for each model version with results."""
         entries = self.entries
-        errors = self._scaled_errors(entries.observed)
+        errors = self._scaled_errors()
         # ">300" says nothing of an estimate of 400.
         errors[(entries.qualifiers == ABOVE) & (errors < 0)] = np.nan
         watches = []
@@ -137,11 +118,11 @@ class Track:
             if len(places := np.flatnonzero(own & ~np.isnan(errors))):
                 chart = control_chart(days_of(entries.dates[places]), normal_scores(version, errors[places]))
                 current = not version.withdrawn and not self._replaced(own)
-                watches.append(Watch(version, places[chart.ends], chart, current))
+                watches.append(DriftChart(version, places[chart.ends], chart, current))
         return watches
 
     def _replaced(self, own: Bools) -> bool:
-        """Whether other models have taken over all its sites, or a new one any of them since its last estimate.
+        """Returns whether other models have taken over all its sites, or a newer one any of them.
 
         The command line withdraws no model, and a site that was sampled once must not keep an old one in use.
         """
@@ -157,30 +138,6 @@ class Track:
     @property
     def drifting(self) -> bool:
         return any(watch.raised for watch in self.watches)
-
-    @cached_property
-    def stuck(self) -> list[Stuck]:
-        """Returns the runs of one value in each input. Their rows are places among the entries."""
-        entries = self.entries
-        headings: dict[str, Heading] = {}
-        cells = defaultdict(list)
-        for place in range(len(entries)):
-            for heading, value, sign, cell in entries.inputs_of(place):
-                # A blank with no cell is a column that the sheet lacked, perhaps under a new header, and no fault.
-                if cell or sign or not np.isnan(value):
-                    headings[heading.name] = heading
-                    cells[heading.name].append((place, value, sign))
-        found = []
-        for name, heading in headings.items():
-            places, values, signs = (np.array([cell[part] for cell in cells[name]]) for part in range(3))
-            for each in find_stuck(heading, entries.dates[places], entries.sites[places], values, signs):
-                # A sample that came with its result is not logged, so a test run only on those days is never seen.
-                if np.isnan(each.value) and np.isnan(values[~(entries.dates[places] >= each.since)]).all():
-                    continue
-                last = places[each.rows[-1]]
-                ongoing = each.ongoing and entries.runs[last] == entries.runs.max()
-                found.append(replace(each, rows=places[each.rows], ongoing=bool(ongoing)))
-        return found
 
     @cached_property
     def by_site(self) -> dict[str, Scores]:

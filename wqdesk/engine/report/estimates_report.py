@@ -8,8 +8,19 @@ from wqdesk.engine.compliance.verdicts import AssessedRows, Assessment
 from wqdesk.engine.core.arrays import Ints
 from wqdesk.engine.core.notice import Severity
 from wqdesk.engine.core.text import listed, sentences, tr, trc, trn
-from wqdesk.engine.report.document import Block, Facts, Page, Paragraph, ReportSheet, Title, notice_paragraph
+from wqdesk.engine.report.document import (
+    Appendix,
+    Block,
+    Facts,
+    Page,
+    Paragraph,
+    ReportSheet,
+    Title,
+    finding_paragraphs,
+    notice_paragraph,
+)
 from wqdesk.engine.report.tables import Table
+from wqdesk.engine.report.views.advice import headline
 from wqdesk.engine.report.views.estimate_summary import attention_text, sampled_rows, severity, summary_tone
 from wqdesk.engine.report.views.estimates import (
     estimate_fields,
@@ -19,12 +30,13 @@ from wqdesk.engine.report.views.estimates import (
     measured_fields,
     verdict_table,
 )
-from wqdesk.engine.report.views.model import distinct_name, headline, model_page
+from wqdesk.engine.report.views.model import distinct_name, model_page
 
 NOT_A_MEASUREMENT = tr(
-    "These are estimates, not measurements, and do not replace the test. "
+    "These are estimates, not measurements. Do not report them as results. "
     "Take a confirming sample wherever an interval reaches the limit."
 )
+MOST_PRINTED = 200
 LISTED_IN_SUMMARY = 15
 MOST_NOTICES = 12
 
@@ -37,26 +49,40 @@ def estimates_report(assessed: Sequence[AssessedRows]) -> list[ReportSheet]:
     sheets: list[ReportSheet] = []
     for model, (assessment, rows) in zip(models, assessed, strict=True):
         blocks += _summary_blocks(assessment, rows)
-        table = estimates_table(assessment, rows)
-        if len(models) == 1:
-            sheets += [table, model_page(model, tr("Model card"))]
-        else:
-            name = distinct_name(model, models)
-            sheets.append(replace(table, title=tr("Estimates {model}", model=name)))
-            sheets.append(model_page(model, tr("Model card {model}", model=name)))
+        name = distinct_name(model, models)
+        title = tr("Estimates {model}", model=name) if len(models) > 1 else tr("Estimates")
+        sheets += _estimate_sheets(assessment, rows, title)
+        sheets.append(model_page(model, tr("Model card {model}", model=name) if len(models) > 1 else tr("Model card")))
     blocks += map(notice_paragraph, assessed[0].assessment.estimates.samples.notices[:MOST_NOTICES])
     return [Page(tr("Summary"), tuple(blocks)), *sheets]
 
 
+def _estimate_sheets(assessment: Assessment, rows: Ints, title: str) -> list[ReportSheet]:
+    """Returns the table of estimates. A long one stays whole in Excel, but only its first rows are printed."""
+    table = replace(estimates_table(assessment, rows), title=title)
+    if len(rows) <= MOST_PRINTED:
+        return [table]
+    first = rows[:MOST_PRINTED]
+    note = tr(
+        "These are the first {shown_count} of {count} samples, starting with those that need attention. "
+        "The Excel report lists them all.",
+        shown_count=len(first),
+        count=len(rows),
+    )
+    fields = (*estimate_fields(assessment, first), *measured_fields(assessment.estimates, first))
+    blocks = Title(title), Paragraph(note), Table("", fields)
+    return [Appendix(table), Page(tr("{title}, to print", title=title), blocks)]
+
+
 def _summary_blocks(assessment: Assessment, rows: Ints) -> list[Block]:
-    """Every count here is of `rows`, which are those of the estimates sheet."""
+    """Returns one model's part of the summary. Every count in it is of `rows`."""
     estimates = assessment.estimates
     model = estimates.model
     samples = estimates.samples
     name = tr("{model} (provisional).", model=model.name) if estimates.provisional else tr("{model}.", model=model.name)
     sample_count = int((samples.was_sampled | ~estimates.unmeasured).sum())
     facts = (
-        (tr("Written"), f"{dt.datetime.now():%Y-%m-%d %H:%M}"),
+        (tr("Created"), f"{dt.datetime.now():%Y-%m-%d %H:%M}"),
         (tr("Samples from"), listed([source.label or tr("values entered by hand") for source in samples.sources])),
         (
             tr("In this report"),
@@ -72,8 +98,8 @@ def _summary_blocks(assessment: Assessment, rows: Ints) -> list[Block]:
     )
     warnings = [notice for notice in model.card.notices if notice.severity is not Severity.INFO]
     blocks: list[Block] = [
+        *finding_paragraphs(attention_text(assessment, rows), summary_tone(assessment, rows)),
         Facts(model.schema.target.heading.title, facts),
-        Paragraph(attention_text(assessment, rows), summary_tone(assessment, rows)),
         *map(notice_paragraph, (*warnings, *estimates.notices[:MOST_NOTICES])),
     ]
     if (assessment.limit_of[rows] >= 0).any():
@@ -81,11 +107,11 @@ def _summary_blocks(assessment: Assessment, rows: Ints) -> list[Block]:
     urgent = rows[(assessment.measured_breach | (assessment.needs_attention & estimates.unmeasured))[rows]]
     if len(urgent):
         first = urgent[:LISTED_IN_SUMMARY]
-        note: str = tr("Notes are on the estimates sheet.")
+        note: str = tr("See the table of estimates for notes.")
         if len(urgent) > len(first):
-            note = sentences(tr("The first {shown} of {count}.", shown=len(first), count=len(urgent)), note)
+            note = sentences(tr("These are the first {shown} of {count}.", shown=len(first), count=len(urgent)), note)
         fields = (*estimate_fields(assessment, first), *measured_fields(estimates, first))
-        blocks.append(Table(tr("Needing attention"), fields, note))
+        blocks.append(Table(tr("Samples that need attention"), fields, note))
     if len(rows):
         blocks.append(estimates_chart(assessment, rows))
     return blocks

@@ -9,7 +9,11 @@ from wqdesk.engine.compliance.verdicts import AssessedRows, Assessment, Verdict,
 from wqdesk.engine.core.arrays import Bools, Floats, Ints
 from wqdesk.engine.core.text import format_amount, format_confidence, format_number, sentences, tr, trn
 from wqdesk.engine.core.tone import Tone
-from wqdesk.engine.report.views.estimates import VERDICT_MEANINGS, result_text
+from wqdesk.engine.models.card import Advice
+from wqdesk.engine.report.tables import AS_TYPED
+from wqdesk.engine.report.views.compliance import cell_text
+from wqdesk.engine.report.views.estimates import VERDICT_MEANINGS, average_limits, reach_average_limit, sample_name
+from wqdesk.engine.report.views.limits import statistic_text
 from wqdesk.engine.samples.schedule import SampleState
 
 NEWEST_DAYS = 7
@@ -52,7 +56,7 @@ def rows_in_view(assessed: AssessedRows, view: SampleView) -> AssessedRows:
 
 
 def newest_samples(assessment: Assessment, rows: Ints) -> Bools:
-    """Returns which samples are news: those awaited, the last week's others with no result, and fresh breaches.
+    """Returns which samples are news: those pending, the last week's others with no result, and new exceedances.
 
     Where every sample has its result, they are the last week's samples.
     """
@@ -69,13 +73,16 @@ def newest_samples(assessment: Assessment, rows: Ints) -> Bools:
 
 
 def summary_tone(assessment: Assessment, rows: Ints) -> Tone:
-    """Returns the tone of the summary: that of the worst thing that it says."""
+    """Returns the tone of the summary: that of the worst thing that it says. Only an all-clear is GOOD."""
+    estimates = assessment.estimates
+    open_rows = rows[estimates.unmeasured[rows]]
     if assessment.measured_breach[rows].any():
         return Tone.ALARM
-    open_rows = rows[assessment.estimates.unmeasured[rows]]
-    if assessment.needs_attention[open_rows].any() or _shock_text(assessment, rows):
+    if (assessment.tones[open_rows] == Tone.ALARM).any():
+        return Tone.CONCERN
+    if assessment.needs_attention[open_rows].any() or estimates.model.card.advice is Advice.DO_NOT_USE:
         return Tone.WATCH
-    return Tone.GOOD
+    return Tone.GOOD if len(open_rows) and (assessment.tones[open_rows] == Tone.GOOD).all() else Tone.PLAIN
 
 
 def severity(assessed: AssessedRows) -> tuple[float, ...]:
@@ -90,38 +97,60 @@ def severity(assessed: AssessedRows) -> tuple[float, ...]:
 
 
 def attention_text(assessment: Assessment, rows: Ints) -> str:
-    """Returns the summary of exactly these samples. A measured breach leads it."""
+    """Returns the summary of exactly these samples. Its first sentence is the worst news."""
     estimates = assessment.estimates
+    test = _test(assessment)
     rows = sampled_rows(AssessedRows(assessment, rows)).rows
     if not len(rows):
-        return tr("There is no such sample of {test}.", test=estimates.model.schema.target.heading.label)
+        return tr("There are no {test} samples to show.", test=test)
     open_rows = rows[estimates.unmeasured[rows]]
-    no_limit = ""
-    if not (assessment.limit_of[rows] >= 0).any():
-        no_limit = tr("No single-sample limit applies: set one to get verdicts.")
+    warnings = sentences(
+        _exceedance_text(assessment, rows[assessment.measured_breach[rows]]),
+        _unfit_text(assessment),
+        _crossing_text(assessment, open_rows) or _averages_text(assessment, open_rows),
+        _shock_text(assessment, open_rows),
+        _doubts_text(assessment, open_rows),
+    )
+    pending = int((estimates.states[rows] == SampleState.INCUBATING).sum())
     return sentences(
-        _breach_text(assessment, rows[assessment.measured_breach[rows]]),
-        _shock_text(assessment, rows),
-        _states_text(assessment, rows),
-        _estimates_text(assessment, open_rows),
-        no_limit,
+        warnings or _quiet_text(assessment, open_rows),
+        trn("{count} result is pending.", "{count} results are pending.", pending) if pending else "",
+        _limits_advice(assessment, rows),
     )
 
 
-def _breach_text(assessment: Assessment, rows: Ints) -> str:
+def _test(assessment: Assessment) -> str:
+    return assessment.estimates.model.schema.target.heading.short_name
+
+
+def _amount(assessment: Assessment, value: float, digits: int = 3) -> str:
+    return format_amount(value, assessment.estimates.model.schema.target.heading.unit, digits)
+
+
+def _unfit_text(assessment: Assessment) -> str:
+    text = tr("Do not rely on these {test} estimates: the model did poorly when it was tested.", test=_test(assessment))
+    return text if assessment.estimates.model.card.advice is Advice.DO_NOT_USE else ""
+
+
+def _exceedance_text(assessment: Assessment, rows: Ints) -> str:
     estimates = assessment.estimates
     if not len(rows) or estimates.measured is None:
         return ""
     worst = _furthest_beyond(assessment, rows, estimates.observed)
-    target = estimates.model.schema.target.heading
-    return trn(
-        "{test} was measured beyond its limit of {limit}: {result} ({sample}).",
-        "{test} was measured beyond its limit in {count} samples. The worst is {result}, against {limit} ({sample}).",
-        len(rows),
-        test=target.label,
-        limit=format_amount(assessment.limit_values[worst], target.unit, 9),
-        result=result_text(estimates.measured, worst),
-        sample=estimates.samples.describe(worst),
+    facts = {
+        "test": _test(assessment),
+        "result": cell_text(estimates.measured, worst),
+        "sample": sample_name(estimates.samples, worst),
+        "limit": _amount(assessment, assessment.limit_values[worst], AS_TYPED),
+    }
+    over = tr("{test} was {result} ({sample}), over the limit of {limit}.", **facts)
+    under = tr("{test} was {result} ({sample}), under the minimum of {limit}.", **facts)
+    others = len(rows) - 1
+    more = trn(
+        "{count} other result is also outside the limit.", "{count} other results are also outside the limit.", others
+    )
+    return sentences(
+        over if assessment.limits[assessment.limit_of[worst]].is_maximum else under, more if others else ""
     )
 
 
@@ -133,94 +162,107 @@ def _furthest_beyond(assessment: Assessment, rows: Ints, values: Floats) -> int:
     return int(rows[np.nan_to_num(excess, nan=np.inf).argmax()])
 
 
+def _crossing_text(assessment: Assessment, rows: Ints) -> str:
+    """Returns how many of these samples' intervals reach their limit, and which is the worst."""
+    estimates = assessment.estimates
+    samples = estimates.samples
+    crossing = rows[np.isin(assessment.tones[rows], (Tone.WATCH, Tone.CONCERN, Tone.ALARM))]
+    if not len(crossing):
+        return ""
+    worst = _furthest_beyond(assessment, crossing, estimates.estimate)
+    finding = tr(
+        "{test} may be outside its limit in {count} of {total_count} samples.",
+        count=len(crossing),
+        test=_test(assessment),
+        total_count=len(rows),
+    )
+    if len(rows) == 1:
+        finding = tr("{test} may be outside its limit.", test=_test(assessment))
+    where = tr(
+        "The worst is {sample}, estimated at {estimate} against a limit of {limit}.",
+        sample=sample_name(samples, worst),
+        estimate=_amount(assessment, estimates.estimate[worst]),
+        limit=format_number(assessment.limit_values[worst], AS_TYPED),
+    )
+    is_past = (samples.days[crossing] <= samples.today_number - CURRENT_DAYS).all()
+    return sentences(finding, where, tr("That was over a month ago.") if is_past else tr("Take a confirming sample."))
+
+
+def _averages_text(assessment: Assessment, rows: Ints) -> str:
+    """Returns how many intervals reach the strictest limit on an average, where there is no other kind."""
+    reaching = int(reach_average_limit(assessment, rows).sum())
+    if not reaching:
+        return ""
+    limit = average_limits(assessment, rows)[0]
+    return trn(
+        "{count} {test} interval reaches {limit}, the limit on the {statistic}.",
+        "{count} {test} intervals reach {limit}, the limit on the {statistic}.",
+        reaching,
+        test=_test(assessment),
+        limit=_amount(assessment, limit.value, AS_TYPED),
+        statistic=statistic_text(limit),
+    )
+
+
 def _shock_text(assessment: Assessment, rows: Ints) -> str:
     samples = assessment.estimates.samples
-    rows = rows[assessment.estimates.unmeasured[rows]]
     among = set(rows.tolist()) if assessment.estimates.shocks else set()
     shocks = [shock for shock in assessment.estimates.shocks if shock.row in among]
     if not shocks:
         return ""
     latest = max(shocks, key=lambda shock: (np.nan_to_num(samples.days[shock.row]), shock.value / shock.usual))
-    return tr("Sudden load ({sample}): {what}", sample=samples.describe(latest.row), what=latest.text)
+    return sentences(tr("There was a sudden load ({sample}).", sample=sample_name(samples, latest.row)), latest.text)
 
 
-def _states_text(assessment: Assessment, rows: Ints) -> str:
-    estimates = assessment.estimates
-    test = estimates.model.schema.target.heading.label
-    measured = int((~estimates.unmeasured[rows]).sum())
-    awaiting = int((estimates.states[rows] == SampleState.INCUBATING).sum())
-    untested = len(rows) - measured - awaiting
-    parts = []
-    if awaiting:
-        parts.append(trn("{count} sample awaiting {test}.", "{count} samples awaiting {test}.", awaiting, test=test))
-    if untested:
-        parts.append(
-            trn("{count} sample had no {test} test.", "{count} samples had no {test} test.", untested, test=test)
-        )
-    if measured:
-        parts.append(
-            trn("{count} sample has a measured {test}.", "{count} samples have a measured {test}.", measured, test=test)
-        )
-    return sentences(*parts)
-
-
-def _estimates_text(assessment: Assessment, rows: Ints) -> str:
-    """Returns what the estimates say of samples that have no result."""
+def _doubts_text(assessment: Assessment, rows: Ints) -> str:
+    """Returns how many of these samples have no estimate, or one that cannot show them to be within the limit."""
     estimates = assessment.estimates
     blank = np.isnan(estimates.estimate[rows])
-    unjudged = assessment.verdicts[rows] == Verdict.NO_LIMIT
-    doubtful = ~blank & ((assessment.verdicts[rows] == Verdict.CANNOT_ASSESS) | (unjudged & estimates.unusual[rows]))
-    flagged = rows[(urgency(assessment.tones[rows]) > 0) & ~blank & ~doubtful]
-    parts = []
-    samples = estimates.samples
-    if len(flagged) and (samples.days[flagged] <= samples.today_number - CURRENT_DAYS).all():
-        parts.append(
-            trn(
-                "{count} sample from over a month ago may have been beyond the limit.",
-                "{count} samples from over a month ago may have been beyond the limit.",
-                len(flagged),
-            )
-        )
-    elif len(flagged):
-        worst = _furthest_beyond(assessment, flagged, estimates.estimate)
-        parts.append(
-            trn(
-                "{count} needs a confirming sample: {sample}, estimated at {estimate}.",
-                "{count} need a confirming sample. The worst is {sample}, estimated at {estimate}.",
-                len(flagged),
-                sample=estimates.samples.describe(worst),
-                estimate=format_amount(estimates.estimate[worst], estimates.model.schema.target.heading.unit),
-            )
-        )
-    if doubtful.any():
-        parts.append(
-            trn(
-                "{count} cannot be assessed, so take a confirming sample: the Note column says why.",
-                "{count} cannot be assessed, so take confirming samples: the Note column says why.",
-                doubtful.sum(),
-            )
-        )
-    if blank.any():
-        parts.append(
-            trn(
-                "{count} has no estimate: the Note column says why.",
-                "{count} have no estimate: the Note column says why.",
-                blank.sum(),
-            )
-        )
-    if parts or unjudged.all() or _shock_text(assessment, rows):
-        return sentences(*parts)
-    if unjudged.any():
-        return trn(
-            "{count} has no limit. None of the others needs a confirming sample.",
-            "{count} have no limit. None of the others needs a confirming sample.",
-            unjudged.sum(),
-        )
-    return tr("No estimate calls for a confirming sample.")
+    unjudged = (assessment.verdicts[rows] == Verdict.NO_LIMIT) & estimates.unusual[rows]
+    doubtful = ~blank & ((assessment.verdicts[rows] == Verdict.CANNOT_ASSESS) | unjudged)
+    test = _test(assessment)
+    unreliable = trn(
+        "{count} {test} estimate is not reliable.",
+        "{count} {test} estimates are not reliable.",
+        doubtful.sum(),
+        test=test,
+    )
+    missing = trn(
+        "{count} sample has no {test} estimate.", "{count} samples have no {test} estimate.", blank.sum(), test=test
+    )
+    advice = tr("Each sample's note says why.") if (blank | doubtful).any() else ""
+    return sentences(unreliable if doubtful.any() else "", missing if blank.any() else "", advice)
+
+
+def _quiet_text(assessment: Assessment, rows: Ints) -> str:
+    """Returns the finding on samples with no result, none of which needs attention."""
+    estimates = assessment.estimates
+    test = _test(assessment)
+    if not len(rows):
+        return tr("Every {test} sample shown has its result.", test=test)
+    unjudged = int((assessment.limit_of[rows] < 0).sum())
+    if unjudged < len(rows):
+        others = trn("{count} sample has no limit.", "{count} samples have no limit.", unjudged)
+        return sentences(tr("No {test} interval reaches the limit.", test=test), others if unjudged else "")
+    latest = int(rows[np.lexsort((rows, np.nan_to_num(estimates.samples.days[rows])))[-1]])
+    return tr(
+        "The latest {test} estimate is {estimate} ({sample}).",
+        test=test,
+        estimate=_amount(assessment, estimates.estimate[latest]),
+        sample=sample_name(estimates.samples, latest),
+    )
+
+
+def _limits_advice(assessment: Assessment, rows: Ints) -> str:
+    if (assessment.limit_of[rows] >= 0).any():
+        return ""
+    if average_limits(assessment, rows):
+        return tr("Your limits apply to averages, not to single samples.")
+    return tr("Enter a limit to see which intervals reach it.")
 
 
 def sample_text(assessment: Assessment, rows: Ints) -> str:
-    """Returns the estimate of the first of `rows`, with its verdict and notes."""
+    """Returns the estimate of the first of `rows`, with its verdict."""
     estimates = assessment.estimates
     row = rows[0]
     if np.isnan(estimates.estimate[row]):
@@ -229,11 +271,11 @@ def sample_text(assessment: Assessment, rows: Ints) -> str:
     verdict = Verdict(assessment.verdicts[row])
     estimate = tr(
         "Estimated {test}: {estimate} ({confidence} interval {lower} to {upper}).",
-        test=target.label,
+        test=target.short_name,
         estimate=format_amount(estimates.estimate[row], target.unit),
         confidence=format_confidence(estimates.model.confidence),
         lower=format_number(estimates.lower[row]),
         upper=format_number(estimates.upper[row]),
     )
     advice = tr("Take a confirming sample.") if assessment.needs_attention[row] else ""
-    return sentences(estimate, VERDICT_MEANINGS.get(verdict, ""), advice, estimates.notes[row])
+    return sentences(estimate, VERDICT_MEANINGS.get(verdict, ""), advice, _unfit_text(assessment))

@@ -5,50 +5,91 @@ from dataclasses import replace
 import numpy as np
 
 from wqdesk.engine.compliance.limits import Limit
-from wqdesk.engine.compliance.verdicts import Assessment, Verdict, urgency
-from wqdesk.engine.core.arrays import Bools, Floats, Ints, texts
-from wqdesk.engine.core.text import format_amount, format_confidence, listed, sentences, tr, trc, with_unit
+from wqdesk.engine.compliance.verdicts import AssessedRows, Assessment, Verdict, urgency
+from wqdesk.engine.core.arrays import Bools, Floats, Ints, Texts, texts
+from wqdesk.engine.core.text import (
+    format_amount,
+    format_confidence,
+    format_day,
+    format_number,
+    listed,
+    sentences,
+    tr,
+    trc,
+    with_unit,
+)
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.prediction.estimates import Estimates
 from wqdesk.engine.prediction.influence import sample_influence
 from wqdesk.engine.report.charts import Chart, Series, SeriesKind
-from wqdesk.engine.report.tables import Field, Table
-from wqdesk.engine.report.views.limits import bound_text
+from wqdesk.engine.report.tables import AS_TYPED, Field, Table
+from wqdesk.engine.report.views.compliance import SHOWN_CHANCES
+from wqdesk.engine.report.views.limits import bound_text, statistic_text
 from wqdesk.engine.report.views.model import wants_log_axis
 from wqdesk.engine.report.views.preset_words import source_text
 from wqdesk.engine.report.views.samples import column_field, identity_fields, origin_fields
 from wqdesk.engine.report.views.verdicts import verdict_texts
-from wqdesk.engine.samples.columns import Column, Role
+from wqdesk.engine.samples.samples import Samples
 from wqdesk.engine.samples.schedule import SampleState
 
-NAMED_ON_AXIS = 30
 NAMED_FOR_WANT_OF_DATES = 120
 FEWEST_DATES_ON_AXIS = 11
 CHARTED = 500
+HISTORY = 45
 MOST_INFLUENCES = 7
-# Held-out errors cannot vouch for 0% or 100%.
-SHOWN_CHANCES = (0.01, 0.99)
+MOST_AVERAGE_LIMITS = 2
 VERDICT_MEANINGS = {
     Verdict.LIKELY_ABOVE: tr("Likely above: the whole interval is over the limit."),
     Verdict.BORDERLINE_ABOVE: tr(
         "Borderline above: the estimate is over the limit, but the interval reaches under it."
     ),
     Verdict.BORDERLINE_BELOW: tr("Borderline below: the estimate is under the limit, but the interval reaches it."),
-    Verdict.CANNOT_ASSESS: tr("Cannot assess: there is no estimate, or the model cannot vouch for it."),
+    Verdict.CANNOT_ASSESS: tr("Cannot assess: there is no estimate, or it is not reliable for this sample."),
     Verdict.LIKELY_BELOW: tr("Likely below: the whole interval is under the limit."),
 }
 STATE_WORDS = {
     SampleState.MEASURED: trc("state of a test", "Measured"),
-    SampleState.INCUBATING: trc("state of a test", "Awaited"),
+    SampleState.INCUBATING: trc("state of a test", "Pending"),
     SampleState.PLANNED: trc("state of a test", "Planned"),
-    SampleState.NOT_SAMPLED: trc("state of a test", "No test"),
+    SampleState.NOT_SAMPLED: trc("state of a test", "Not tested"),
 }
 
 
-def result_text(column: Column, row: int) -> str:
-    """Returns a result as it was written, with its sign and its unit."""
-    number = column_field(column, slice(row, row + 1)).text(0)
-    return f"{number} {column.heading.unit}" if column.heading.unit and not np.isnan(column.values[row]) else number
+def sample_name(samples: Samples, row: int) -> str:
+    """Returns a sample as a sentence names it, such as "North, Jan 11"."""
+    site, day = samples.sites[row], format_day(samples.dates[row])
+    if site and day:
+        return tr("{site}, {day}", site=site, day=day)
+    by_row = tr("row {row}", row=int(samples.rows[row])) if samples.rows[row] else tr("typed sample")
+    return day or samples.ids[row] or site or by_row
+
+
+def state_texts(estimates: Estimates, rows: Ints) -> Texts:
+    """Returns whether each sample's result is measured, pending, overdue or not to come."""
+    words = texts([STATE_WORDS[state] for state in SampleState])[estimates.states[rows]]
+    words[estimates.schedule.is_overdue[rows]] = texts([trc("state of a test", "Overdue")])
+    return words
+
+
+def average_limits(assessment: Assessment, rows: Ints) -> list[Limit]:
+    """Returns the limits on averages that cover these samples, the strictest first, if no limit judges them singly."""
+    if not len(rows) or (assessment.limit_of[rows] >= 0).any():
+        return []
+    covering = (limit for limit in assessment.limits if limit.covers(assessment.estimates.samples)[rows].all())
+    return sorted(covering, key=lambda limit: limit.sign * limit.value)[:MOST_AVERAGE_LIMITS]
+
+
+def average_limit_name(limit: Limit) -> str:
+    return tr("{statistic} limit {value}", statistic=statistic_text(limit), value=format_number(limit.value, AS_TYPED))
+
+
+def reach_average_limit(assessment: Assessment, rows: Ints) -> Bools:
+    """Returns which of these samples' intervals reach the first of `average_limits`. That is no verdict."""
+    estimates = assessment.estimates
+    for limit in average_limits(assessment, rows):
+        ends = (estimates.upper if limit.is_maximum else estimates.lower)[rows]
+        return np.asarray(limit.sign * (ends - limit.value) >= 0)
+    return np.zeros(len(rows), bool)
 
 
 def estimate_fields(assessment: Assessment, rows: Ints) -> list[Field]:
@@ -62,21 +103,21 @@ def estimate_fields(assessment: Assessment, rows: Ints) -> list[Field]:
         Field(
             tr("Estimated {test}", test=target.title),
             estimates.estimate[rows],
-            help=tr("Not a measurement. It is as likely to be too high as too low."),
+            help=tr("This is not a measurement. The result is as likely to be above it as below it."),
         ),
         Field(with_unit(tr("Lower, {level}", level=level), target.unit), estimates.lower[rows], help=interval),
         Field(with_unit(tr("Upper, {level}", level=level), target.unit), estimates.upper[rows], help=interval),
     ]
     if (assessment.limit_of >= 0).any():
-        meanings = sentences(*VERDICT_MEANINGS.values(), tr("A measured result outranks the estimate."))
-        chance = tr("How likely the result is to break the limit, when it comes. Shown between 1% and 99%.")
+        meanings = sentences(*VERDICT_MEANINGS.values(), tr("Once there is a result, it decides."))
+        chance = tr("The chance that the result will be outside the limit. It is shown from 1% to 99%.")
         chances = np.where(estimates.unmeasured[rows], assessment.chances[rows].clip(*SHOWN_CHANCES), np.nan)
         fields += [
             Field(tr("Verdict"), verdict_texts(assessment, rows), help=meanings, tones=assessment.tones[rows]),
             Field(with_unit(tr("Limit"), target.unit), assessment.limit_values[rows], digits=9),
         ]
         if estimates.unmeasured[rows].any():
-            fields.append(Field(tr("Chance beyond limit"), chances, percent=True, help=chance))
+            fields.append(Field(tr("Chance of exceedance"), chances, percent=True, help=chance))
     return fields
 
 
@@ -85,7 +126,7 @@ def measured_fields(estimates: Estimates, rows: Ints) -> list[Field]:
     if estimates.measured is None or estimates.unmeasured[rows].all():
         return []
     name = tr("Measured {test}", test=estimates.model.schema.target.heading.title)
-    return [column_field(estimates.measured, rows, name, tr("From your sheet."))]
+    return [column_field(estimates.measured, rows, name, tr("From your workbook."))]
 
 
 def estimates_table(assessment: Assessment, rows: Ints) -> Table:
@@ -94,15 +135,14 @@ def estimates_table(assessment: Assessment, rows: Ints) -> Table:
     fields = [*estimate_fields(assessment, rows), *measured_fields(estimates, rows)]
     states = estimates.states[rows]
     if estimates.samples.rows.any() and (states[estimates.unmeasured[rows]] != SampleState.INCUBATING).any():
-        words = texts([STATE_WORDS[state] for state in SampleState])[states]
-        meaning = tr("A day with no test still has an estimate, but no result will come, and it enters no permit mean.")
-        fields.append(Field(tr("Result"), words, help=meaning))
+        meaning = tr("A day that was not tested still gets an estimate, but it does not count toward any average.")
+        fields.append(Field(tr("Result"), state_texts(estimates, rows), help=meaning))
     if (estimates.notes[rows] != "").any():
         tones = np.where(estimates.unusual[rows], Tone.WATCH, Tone.PLAIN)
         fields.append(Field(tr("Note"), estimates.notes[rows], tones=tones))
     fields += [column_field(column, rows) for column in estimates.inputs]
     if estimates.trained_on[rows].any():
-        meaning = tr("The model was trained on this sample, so the estimate is one from cross-validation.")
+        meaning = tr("The model was trained on this sample, so its estimate comes from cross-validation.")
         words = texts(["", tr("yes")])[estimates.trained_on[rows].astype(int)]
         fields.append(Field(tr("In training"), words, help=meaning))
     if estimates.samples.rows.any():
@@ -148,23 +188,21 @@ def _limit_text(limit: Limit, unit: str | None) -> str:
     return tr("{limit} ({source})", limit=text, source=source_text(limit.source)) if limit.source else text
 
 
-def estimates_chart(assessment: Assessment, rows: Ints) -> Chart:
+def estimates_chart(assessment: Assessment, rows: Ints, title: str = "") -> Chart:
     """Returns the latest of these samples' estimates with their intervals, their results and their limits."""
     estimates = assessment.estimates
     samples = estimates.samples
     target = estimates.model.schema.target.heading
-    title = _chart_title(estimates, rows)
+    title = title or _chart_title(estimates, rows)
     rows = rows[np.lexsort((rows, samples.dates[rows].astype(np.int64)))[-CHARTED:]]
     x: np.ndarray = np.arange(len(rows), dtype=float)
-    x_label = tr("Sample")
     categories: tuple[str, ...] = ()
     dates = samples.dates[rows]
     by_date = not np.isnat(dates).any() and len(np.unique(dates)) >= FEWEST_DATES_ON_AXIS
-    if len(rows) <= (NAMED_ON_AXIS if by_date else NAMED_FOR_WANT_OF_DATES):
-        categories = tuple(_short_name(estimates, row) for row in rows)
+    if len(rows) <= NAMED_FOR_WANT_OF_DATES and not by_date:
+        categories = tuple(sample_name(samples, row) for row in rows)
     elif by_date:
         x = dates
-        x_label = tr("Date")
 
     def points(name: str, among: Bools, y: Floats, tone: Tone, *, with_ranges: bool) -> Series:
         own = rows[among]
@@ -187,11 +225,14 @@ def estimates_chart(assessment: Assessment, rows: Ints) -> Chart:
         if (among & unmeasured).any()
     ]
     series += [
-        points(tr("Estimate, now measured"), ~unmeasured, estimates.estimate, Tone.MUTED, with_ranges=True),
+        points(tr("Earlier estimate"), ~unmeasured, estimates.estimate, Tone.MUTED, with_ranges=True),
         points(
             tr("Measured"), ~np.isnan(estimates.observed[rows]), estimates.observed, Tone.MEASURED, with_ranges=False
         ),
     ]
+    for limit in average_limits(assessment, rows):
+        name = average_limit_name(limit)
+        series.append(Series(name, SeriesKind.GUIDE, x[[0, -1]], np.full(2, limit.value), Tone.MUTED))
     for index in np.unique(assessment.limit_of[rows]).tolist():
         if index >= 0:
             value = assessment.limits[index].value
@@ -200,9 +241,22 @@ def estimates_chart(assessment: Assessment, rows: Ints) -> Chart:
                 ends = ends + np.array([-0.5, 0.5])
             name = tr("Limit, {amount}", amount=format_amount(value, target.unit, 9))
             series.append(Series(name, SeriesKind.GUIDE, ends, np.full(2, value), Tone.ALARM))
-    return Chart(
-        title, x_label, target.title, tuple(series), categories, log_y=wants_log_axis(estimates.estimate[rows])
-    )
+    return Chart(title, "", target.title, tuple(series), categories, log_y=wants_log_axis(estimates.estimate[rows]))
+
+
+def history_chart(assessed: AssessedRows, sample: int, kept: Bools) -> Chart:
+    """Returns the chart of one sample's site: its listed samples, and the latest of those that a filter has `kept`."""
+    assessment, listed_rows = assessed
+    estimates = assessment.estimates
+    samples = estimates.samples
+    at_site = samples.rows_at_site(samples.site_codes[sample])
+    others = at_site[((samples.was_sampled | ~estimates.unmeasured) & kept)[at_site]]
+    recent = others[np.argsort(samples.dates[others].astype(np.int64), kind="stable")][-HISTORY:]
+    rows = np.union1d(recent, np.intersect1d(at_site, listed_rows))
+    site = samples.sites[sample]
+    title = tr("Estimates and results at {site}", site=site) if site else tr("Estimates and results over time")
+    chart = estimates_chart(assessment, rows, title)
+    return replace(chart, y_label=estimates.model.schema.target.heading.unit or chart.y_label)
 
 
 def _chart_title(estimates: Estimates, rows: Ints) -> str:
@@ -214,17 +268,6 @@ def _chart_title(estimates: Estimates, rows: Ints) -> str:
     return tr("Estimates with their {level} intervals", level=level)
 
 
-def _short_name(estimates: Estimates, row: int) -> str:
-    samples = estimates.samples
-    if samples.with_role(Role.ID):
-        name = samples.ids[row]
-    else:
-        site = samples.sites[row][:16].strip()
-        day = "" if np.isnat(samples.dates[row]) else str(samples.dates[row].astype("datetime64[D]"))
-        name = f"{site} {day[len('2000-') :]}".strip() if site else day
-    return name or (tr("row {row}", row=int(samples.rows[row])) if samples.rows[row] else tr("typed"))
-
-
 def influence_chart(estimates: Estimates, sample: int) -> Chart | None:
     """Returns how far each input moved one sample's estimate, or None if it has none."""
     if np.isnan(estimates.estimate[sample]):
@@ -232,5 +275,4 @@ def influence_chart(estimates: Estimates, sample: int) -> Chart | None:
     moves = sorted(sample_influence(estimates, sample).items(), key=lambda move: -abs(move[1]))[:MOST_INFLUENCES]
     bars = Series("", SeriesKind.BARS, np.arange(len(moves), dtype=float), np.array([move for _, move in moves]))
     y_label = with_unit(tr("Effect on the estimate"), estimates.model.schema.target.heading.unit)
-    title = tr("What moved the estimate: {sample}", sample=_short_name(estimates, sample))
-    return Chart(title, "", y_label, (bars,), tuple(name for name, _ in moves))
+    return Chart(tr("What moved this estimate"), "", y_label, (bars,), tuple(name for name, _ in moves))

@@ -6,12 +6,12 @@ import numpy as np
 
 from wqdesk.engine.core.arrays import dates_of, texts
 from wqdesk.engine.core.notice import Severity
-from wqdesk.engine.core.text import format_amount, format_date, sentences, tr, trn
+from wqdesk.engine.core.text import format_amount, format_day, sentences, tr, trn
 from wqdesk.engine.monitoring.replacement import Replacement
 from wqdesk.engine.report.charts import Section
 from wqdesk.engine.report.tables import Field, Table
 from wqdesk.engine.report.views.model import agreement_chart
-from wqdesk.engine.report.views.scores import bias_field, score_fields
+from wqdesk.engine.report.views.scores import USUAL_MEASURES, score_fields
 
 NEAR_TIE = 0.05
 """A difference of this share of the MAE is not worth naming a winner."""
@@ -19,7 +19,7 @@ NEAR_TIE = 0.05
 
 def replacement_section(replacement: Replacement) -> Section:
     """Returns which of the two is better, their scores, and the new model's warnings that the old one lacks."""
-    title = tr("The new model beside the one in use")
+    title = tr("New and current model compared")
     known = {notice.code for notice in replacement.old.card.notices}
     warnings = tuple(
         notice
@@ -27,18 +27,17 @@ def replacement_section(replacement: Replacement) -> Section:
         if notice.severity is not Severity.INFO and notice.code not in known
     )
     if not len(replacement.old_outcomes):
-        reason = tr("The two cannot be compared: the present model cannot estimate this sheet's latest samples.")
+        reason = tr("The models cannot be compared, because the current one cannot estimate the latest samples.")
         return Section(title, reason, notices=warnings)
     target = replacement.new.schema.target.heading
     scores = [replacement.old_outcomes.scores(), replacement.new_outcomes.scores()]
     fields = (
-        Field(tr("Model"), texts([tr("Present"), tr("New")])),
+        Field(tr("Model"), texts([tr("Current"), tr("New")])),
         Field(tr("Method"), texts([replacement.old.card.title, replacement.new.card.title])),
-        *score_fields(scores, target.unit),
-        bias_field(scores, target.unit),
+        *score_fields(scores, target.unit, (*USUAL_MEASURES, "bias")),
     )
     charts = (
-        replace(agreement_chart(replacement.old_outcomes, target), title=tr("Present model")),
+        replace(agreement_chart(replacement.old_outcomes, target), title=tr("Current model")),
         replace(agreement_chart(replacement.new_outcomes, target), title=tr("New model")),
     )
     summary = sentences(_verdict(replacement), _errors_text(replacement), _training_text(replacement))
@@ -48,19 +47,20 @@ def replacement_section(replacement: Replacement) -> Section:
 def _verdict(replacement: Replacement) -> str:
     gain, margin = replacement.gain
     if abs(gain) > margin:
-        return tr("The new model is clearly better.") if gain > 0 else tr("The present model is clearly better.")
+        return tr("The new model is clearly better.") if gain > 0 else tr("The current model is clearly better.")
     if abs(gain) <= NEAR_TIE * replacement.old_outcomes.scores().mae:
-        return tr("These samples cannot tell the two apart.")
+        return tr("The two models did about equally well.")
     if gain > 0:
-        return tr("The new model did better, but on these samples that may be chance.")
-    return tr("The present model did better, but on these samples that may be chance.")
+        return tr("The new model did better, but the difference may be chance.")
+    return tr("The current model did better, but the difference may be chance.")
 
 
 def _errors_text(replacement: Replacement) -> str:
     unit = replacement.new.schema.target.heading.unit
     errors = trn(
-        "On the latest {count} sample, held out from both, the present model missed by {old} and the new one by {new}.",
-        "On the latest {count} samples, held out from both, the present model missed by {old} on average and the new "
+        "On the latest {count} sample, held out from both, the current model was off by {old} and the new one by "
+        "{new}.",
+        "On the latest {count} samples, held out from both, the current model was off by {old} on average and the new "
         "one by {new}.",
         len(replacement.old_outcomes),
         old=format_amount(replacement.old_outcomes.scores().mae, unit),
@@ -69,15 +69,15 @@ def _errors_text(replacement: Replacement) -> str:
     days = np.floor(replacement.old_outcomes.days[~np.isnan(replacement.old_outcomes.days)])
     if not len(days) or days.min() == days.max():
         return errors
-    first, last = map(format_date, dates_of(np.array([days.min(), days.max()])))
-    return sentences(errors, tr("They run from {first} to {last}.", first=first, last=last))
+    first, last = map(format_day, dates_of(np.array([days.min(), days.max()])))
+    return sentences(errors, tr("These samples are from {first} to {last}.", first=first, last=last))
 
 
 def _training_text(replacement: Replacement) -> str:
     if not replacement.new_results:
-        return tr("The new model has since been trained on those too.")
+        return tr("The final new model also learned from them.")
     return trn(
-        "The new model has since been trained on those too: on {count} new result in all.",
-        "The new model has since been trained on those too: on {count} new results in all.",
+        "The final new model also learned from them, so it has {count} new result.",
+        "The final new model also learned from them, so it has {count} new results.",
         replacement.new_results,
     )

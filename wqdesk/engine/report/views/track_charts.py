@@ -14,9 +14,9 @@ from wqdesk.engine.report.views.model import wants_log_axis
 MOST_CHARTED = 400
 FEWEST_DATES_FOR_AXIS = 8
 DRIFT_NAMES = {
-    Drift.RESULTS_ABOVE: tr("Results above estimates"),
-    Drift.RESULTS_BELOW: tr("Results below estimates"),
-    Drift.LARGE_ERRORS: tr("Errors too large"),
+    Drift.RESULTS_ABOVE: tr("Results running high"),
+    Drift.RESULTS_BELOW: tr("Results running low"),
+    Drift.LARGE_ERRORS: tr("Large errors"),
 }
 
 
@@ -32,12 +32,11 @@ def record_chart(track: Track) -> Chart:
         ranges = (entries.lower[own], entries.upper[own]) if ranged else None
         return Series(name, SeriesKind.POINTS, x[own], y[own], tone, ranges, lambda i: entries.describe(own[i]))
 
-    outside = entries.scored & ~track.inside & (track.far == 0)
+    outside = entries.scored & ~track.inside
     series = (
-        points(tr("Estimate"), shown, entries.estimate, Tone.GOOD, ranged=True),
+        points(tr("Estimate and interval"), shown, entries.estimate, Tone.GOOD, ranged=True),
         points(tr("Measured"), track.inside, entries.observed, Tone.MEASURED),
-        points(tr("Measured, outside"), outside, entries.observed, Tone.CONCERN),
-        points(tr("Far outside"), entries.scored & (track.far != 0), entries.observed, Tone.ALARM),
+        points(tr("Measured, outside interval"), outside, entries.observed, Tone.CONCERN),
     )
     title = tr("Estimates and results")
     if shown.sum() == MOST_CHARTED:
@@ -56,12 +55,12 @@ def drift_chart(track: Track) -> Chart:
     np.maximum.at(highest, groups, sums.T)
     kind = SeriesKind.LINE if len(at) > 1 else SeriesKind.POINTS
     lines = [Series(name, kind, at, highest[:, drift]) for drift, name in DRIFT_NAMES.items()]
-    level = Series(tr("Alarm"), SeriesKind.GUIDE, x[[0, -1]], np.ones(2), Tone.ALARM)
-    return Chart(tr("Control chart of drift"), x_label, tr("Build-up of error"), (*lines, level))
+    level = Series(tr("Drift threshold"), SeriesKind.GUIDE, x[[0, -1]], np.ones(2), Tone.ALARM)
+    return Chart(tr("Drift check"), x_label, tr("Cumulative error"), (*lines, level))
 
 
 def _x_axis(entries: Entries) -> tuple[np.ndarray, str]:
     """Samples of a day or two would stand on top of one another."""
     if np.isnat(entries.dates).any() or len(np.unique(entries.dates)) < FEWEST_DATES_FOR_AXIS:
-        return np.arange(1.0, len(entries) + 1), tr("Sample, in order")
+        return np.arange(1.0, len(entries) + 1), tr("Sample number")
     return entries.dates, tr("Date")

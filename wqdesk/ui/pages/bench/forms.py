@@ -158,7 +158,6 @@ def _read(paths: Sequence[Path], bench: "Bench", progress: Progress) -> Found:
 def _record(workspace: WindowState, batches: Sequence["FilledBatch"], *, was_chosen: bool) -> bool:
     """Adds the new and changed batches to the journal and says so. Returns whether there were any."""
     from wqdesk.engine.bench.batches import BATCH_KIND, batches_of, to_record
-    from wqdesk.engine.bench.qualifiers import qualifiers_of
 
     known = {batch.key: batch for batch in batches_of(workspace.plant.journal, with_removed=True)}
     added = {}
@@ -173,6 +172,5 @@ def _record(workspace: WindowState, batches: Sequence["FilledBatch"], *, was_cho
     several = trn("Read {count} bench form.", "Read {count} bench forms.", len(added))
     text = several if len(added) > 1 else tr("Read the bench form for {day}.", day=latest.day)
     show = MessageAction(tr("Show results"), lambda: workspace.page_wanted.emit(RESULTS_PAGE))
-    faults = (each.text for each in qualifiers_of([latest])[:1])
-    workspace.messages.confirm(sentences(text, *faults), None if was_chosen else show)
+    workspace.messages.confirm(text, None if was_chosen else show)
     return True

@@ -7,15 +7,16 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from wqdesk.engine.compliance.limit_columns import limits_for
 from wqdesk.engine.compliance.limits import Limit
+from wqdesk.engine.compliance.permit_file import needs_direction
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.text import format_number, tr, trn
 from wqdesk.engine.samples.columns import Heading
-from wqdesk.ui.pages.routine.limit_controls import typed_limit
+from wqdesk.ui.pages.permit.controls import typed_limit
 from wqdesk.ui.state.open_series import open_series
 from wqdesk.ui.state.window_state import WindowState
 from wqdesk.ui.widgets.basic import caption, label, row, tip
 
-HELP = tr("The most that a single sample may have. Type it, and press Enter. Other kinds are under Permit limits.")
+HELP = tr("The maximum for a single sample. Type it and press Enter. Enter other limits on the Permit page.")
 
 
 class LimitBox(QWidget):
@@ -28,8 +29,7 @@ class LimitBox(QWidget):
         self.edit.setFixedWidth(9 * self.fontMetrics().averageCharWidth() + 16)
         self.setToolTip(tip(HELP))
         self.edit.editingFinished.connect(self._apply)
-        self.setLayout(row(caption(tr("&Limit"), self.edit), self.edit, self._after))
-        self.setContentsMargins(0, 0, 12, 0)
+        self.setLayout(row(caption(tr("Sample &limit"), self.edit), self.edit, self._after))
 
     @property
     def limit(self) -> Limit | None:
@@ -50,7 +50,7 @@ class LimitBox(QWidget):
     def show_target(self, target: Heading) -> None:
         self._target = target
         others = len(self._on_target()) - (self.limit is not None)
-        more = trn("(and {count} other)", "(and {count} others)", others) if others else ""
+        more = trn("(+{count} other limit)", "(+{count} other limits)", others) if others else ""
         self._after.setText(f"{target.unit or ''} {more}".strip())
         if not self.edit.isModified():
             self._show_limit()
@@ -63,7 +63,10 @@ class LimitBox(QWidget):
             return
         self.edit.setModified(False)
         try:
-            value = typed_limit(self.edit.text())
+            new = Limit(typed_limit(self.edit.text()), self._target.label, unit=self._target.unit or "")
+            if not math.isnan(new.value) and needs_direction(new):
+                text = tr("A {test} limit may be a minimum. Enter it on the Permit page.", test=self._target.short_name)
+                raise UserError("bad_limit", text)
         except UserError as error:
             self._workspace.messages.report(error)
             self._show_limit()
@@ -71,8 +74,7 @@ class LimitBox(QWidget):
         self._workspace.messages.forget_outcomes()
         old = next((stored for stored, _ in self._on_target() if _is_plain(stored)), None)
         others = [each for each in self._workspace.limits if each is not old]
-        new = Limit(value, self._target.label, unit=self._target.unit or "")
-        self._workspace.set_limits(others if math.isnan(value) else [*others, new])
+        self._workspace.set_limits(others if math.isnan(new.value) else [*others, new])
 
 
 def _is_plain(limit: Limit) -> bool:

@@ -1,15 +1,17 @@
 """The newest samples' estimates, with those that need a confirming sample on top."""
 
 from PySide6.QtCore import QByteArray, Qt
-from PySide6.QtWidgets import QSplitter, QTabBar
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QBoxLayout, QCheckBox, QSplitter, QStackedWidget, QTabBar
 
 from wqdesk.engine.compliance.verdicts import AssessedRows
 from wqdesk.engine.core.arrays import Ints
-from wqdesk.engine.core.notice import Severity, UserError
-from wqdesk.engine.core.text import tr
+from wqdesk.engine.core.notice import UserError
+from wqdesk.engine.core.text import first_sentence, sentences, tr
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.report.estimates_report import estimates_report
 from wqdesk.engine.report.tables import Table
+from wqdesk.engine.report.views.estimate_intervals import IntervalList, interval_list
 from wqdesk.engine.report.views.estimate_summary import (
     SampleView,
     attention_text,
@@ -18,33 +20,38 @@ from wqdesk.engine.report.views.estimate_summary import (
     severity,
     summary_tone,
 )
-from wqdesk.engine.report.views.estimates import estimates_chart, estimates_table, influence_chart
+from wqdesk.engine.report.views.estimates import estimates_table, history_chart
 from wqdesk.engine.report.views.model import distinct_name
 from wqdesk.engine.workspace.pipeline import assess_typed
+from wqdesk.ui.app.theme import GAP, PAD, WIDE
+from wqdesk.ui.pages.estimate.interval_table import IntervalTable
 from wqdesk.ui.pages.estimate.limit_box import LimitBox
 from wqdesk.ui.pages.estimate.model_view import ModelChooser
+from wqdesk.ui.pages.estimate.sample_card import SampleCard
 from wqdesk.ui.pages.estimate.typed_form import TypedForm
 from wqdesk.ui.pages.leaving_out import offer_in_chart, offer_in_table
 from wqdesk.ui.pages.panel import EmptyState, Panel
 from wqdesk.ui.plots.chart_view import ChartView
 from wqdesk.ui.state.saving import export_report
 from wqdesk.ui.state.window_state import WindowState
-from wqdesk.ui.widgets.basic import STRETCH, banner, button, caption, combo, holder, row, set_banner, tip
+from wqdesk.ui.widgets.basic import button, caption, combo, holder, row
+from wqdesk.ui.widgets.cards import Finding
+from wqdesk.ui.widgets.flow import flow
 from wqdesk.ui.widgets.table_view import TableView
 
 SHEET_TAB = 0
 TYPED_TAB = 1
 VIEWS = {
     SampleView.NEWEST.value: tr("Newest samples"),
-    SampleView.AWAITING.value: tr("Awaiting a result"),
-    SampleView.ATTENTION.value: tr("Needing attention"),
+    SampleView.AWAITING.value: tr("Pending results"),
+    SampleView.ATTENTION.value: tr("Need attention"),
     SampleView.ALL.value: tr("All samples"),
 }
-BANNERS = {Tone.ALARM: Severity.ERROR, Tone.WATCH: Severity.WARNING, Tone.GOOD: Severity.INFO}
 TYPED_JOB = "typed sample"
 TABLE_JOB = "list the estimates"
-MOST_LISTED_AT_ONCE = 20_000
+MOST_LISTED_AT_ONCE = 3000
 """A longer table is put together off the GUI thread."""
+NARROWEST_SIDE_BY_SIDE = 980
 
 
 class PredictPanel(Panel):
@@ -55,48 +62,61 @@ class PredictPanel(Panel):
         super().__init__(workspace, tr("Predict"), workspace.estimates_changed, workspace.models_changed)
         self.shown: AssessedRows | None = None
         self._typed_is_current = False
-        self.export_button = button(tr("E&xport the report…"), self.export, primary=True)
-        self.daily_button = button(tr("&Daily report…"), workspace.commands["daily report"])
-        self.daily_button.setToolTip(tip(tr("One page to sign: the day's answer, alerts, estimates and bottles.")))
-        opening = button(tr("&Open a sheet…"), workspace.commands["open"])
-        for tool in (ModelChooser(workspace), opening, self.daily_button, self.export_button):
-            self.tools.addWidget(tool)
+        self._site: str | None = None
+        """The one that the chart shows."""
+        self.export_button = button(tr("E&xport report…"), self.export, primary=True)
+        self.tools.addWidget(ModelChooser(workspace))
+        self.tools.addWidget(self.export_button)
         self.source = QTabBar()
-        self.source.setDrawBase(False)
-        self.source.addTab(tr("From &the sheet"))
+        self.source.addTab(tr("From &the workbook"))
         self.source.addTab(tr("T&ype one sample"))
         self.limit = LimitBox(workspace)
         self.view = combo(VIEWS)
-        self._viewing = holder(row(caption(tr("&Show"), self.view), self.view))
+        self.all_columns = QCheckBox(tr("All &columns"))
+        self._viewing = holder(row(caption(tr("&Show"), self.view), self.view, self.all_columns))
         self.form = TypedForm()
-        self.summary = banner()
+        self.summary = Finding()
+        self.intervals = IntervalTable()
         self.table = TableView()
         self.chart = ChartView()
-        self.influence = ChartView()
-        self.body.addLayout(row(self.source, STRETCH, self.limit, self._viewing))
+        self.sample = SampleCard()
+        self._lists = QStackedWidget()
+        self._lists.addWidget(self.intervals)
+        self._lists.addWidget(self.table)
+        self._columns = row(self._list_over_chart(), self.sample)
+        self._columns.setSpacing(PAD)
+        self._columns.setStretch(0, 7)
+        self._columns.setStretch(1, 3)
+        self._estimates = holder(self._columns)
+        self.body.addLayout(flow(self.source, self.limit, self._viewing, spacing=WIDE))
         self.body.addWidget(self.form)
         self.body.addWidget(self.summary)
-        self.body.addWidget(self._table_over_plots(), stretch=1)
+        self.body.addWidget(self._estimates, stretch=100)
+        self.body.addStretch(1)
         self.source.currentChanged.connect(self.invalidate)
         self.view.currentIndexChanged.connect(self.invalidate)
-        self.table.row_picked.connect(self._explain)
-        offer_in_table(workspace, self.table, self._selected_samples)
-        offer_in_chart(workspace, self.chart)
+        self.all_columns.toggled.connect(self._lists.setCurrentIndex)
+        for table in (self.intervals, self.table):
+            table.row_picked.connect(self._explain)
+            offer_in_table(workspace, table, self._selected_samples)
+        offer_in_chart(workspace, self.chart, self._charted_sites)
         self.form.submitted.connect(self._submit)
         self.form.edited.connect(self._withdraw)
 
-    def _table_over_plots(self) -> QSplitter:
+    def _list_over_chart(self) -> QSplitter:
         preferences = self.workspace.preferences
-        plots = row(self.chart, self.influence)
-        plots.setStretch(0, 5)
-        plots.setStretch(1, 3)
-        splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
-        splitter.addWidget(self.table)
-        splitter.addWidget(holder(plots))
-        if not splitter.restoreState(preferences.get("predict/splitter", QByteArray())):
-            splitter.setSizes([1100, 1000])
-        splitter.splitterMoved.connect(lambda: preferences.set("predict/splitter", splitter.saveState()))
+        splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=GAP)
+        splitter.addWidget(self._lists)
+        splitter.addWidget(self.chart)
+        if not splitter.restoreState(preferences.get("predict/list height", QByteArray())):
+            splitter.setSizes([1300, 1000])
+        splitter.splitterMoved.connect(lambda: preferences.set("predict/list height", splitter.saveState()))
         return splitter
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        directions = QBoxLayout.Direction
+        is_wide = self.width() >= NARROWEST_SIDE_BY_SIDE
+        self._columns.setDirection(directions.LeftToRight if is_wide else directions.TopToBottom)
 
     def need(self) -> EmptyState | None:
         return self.need_model()
@@ -112,9 +132,8 @@ class PredictPanel(Panel):
         if typing:
             if self.form.ask_for(workspace.model):
                 self._typed_is_current = False
-            self._show(
-                None, tr("Type the sample's results, and press Enter. Leave a box empty if it was not measured.")
-            )
+            advice = tr("Leave a box empty if that test was not run.")
+            self._show(None, sentences(tr("Type the sample's results and press Enter."), advice))
             if self._typed_is_current:
                 self._estimate_typed()
         elif workspace.shown_assessed:
@@ -139,13 +158,20 @@ class PredictPanel(Panel):
         for view in (SampleView.NEWEST, SampleView.ALL):
             self.view.setCurrentIndex(self.view.findData(view.value))
             if self.shown and sample in self.shown.rows and len(self.table.table):
-                self.table.go_to(self.shown.rows.tolist().index(sample))
+                self._list.go_to(self.shown.rows.tolist().index(sample))
                 return
 
+    @property
+    def _list(self) -> TableView:
+        return self.table if self.all_columns.isChecked() else self.intervals
+
     def _selected_samples(self) -> Ints:
-        """A typed sample is not among the sheet's, so it cannot be left out of them."""
-        selected = self.table.selected_rows
+        """Returns the selected rows' places among the workbook's samples, where a typed sample has none."""
+        selected = self._list.selected_rows
         return self.shown.rows[selected] if self.shown and self.source.currentIndex() == SHEET_TAB else selected[:0]
+
+    def _charted_sites(self) -> tuple[str, ...]:
+        return (self._site,) if self._site else ()
 
     def _in_view(self, assessed: AssessedRows) -> AssessedRows:
         assessment, rows = assessed
@@ -153,50 +179,60 @@ class PredictPanel(Panel):
         return rows_in_view(AssessedRows(assessment, kept), SampleView(self.view.currentData()))
 
     def _show_sheet(self) -> None:
-        """The table is one model's, but the summary speaks for them all, the worst first."""
+        """Shows one model's samples. The summary adds each other model's finding, and leads with the worst."""
         workspace = self.workspace
         in_view = {model: self._in_view(each) for model, each in workspace.assessed.items()}
-        lines = []
-        for model in sorted(in_view, key=lambda model: severity(in_view[model]), reverse=True):
+        parts = []
+        for model in sorted(in_view, key=lambda each: (severity(in_view[each]), each is workspace.model), reverse=True):
             name = distinct_name(model, workspace.models)
-            text = attention_text(*in_view[model])
-            is_plain = name == model.schema.target.heading.label
-            lines.append(text if is_plain else tr("{model} – {summary}", model=name, summary=text))
+            finding, detail = first_sentence(attention_text(*in_view[model]))
+            target = model.schema.target.heading
+            is_plain = name in (target.label, target.short_name)
+            parts.append(finding if is_plain else tr("{model}: {finding}", model=name, finding=finding))
+            parts.append(detail if model is workspace.model else "")
         assert workspace.model
-        worst = max(summary_tone(*each) for each in in_view.values())
-        self._show(in_view[workspace.model], "\n".join(lines), worst)
+        tones = [summary_tone(*each) for each in in_view.values()]
+        self._show(in_view[workspace.model], sentences(*parts), max(tones) if max(tones) > Tone.GOOD else min(tones))
 
-    def _show(self, assessed: AssessedRows | None, summary: str, tone: Tone = Tone.GOOD) -> None:
+    def _show(self, assessed: AssessedRows | None, summary: str, tone: Tone = Tone.PLAIN) -> None:
         self.shown = assessed
         self.export_button.setEnabled(assessed is not None)
-        self.summary.setText(summary)
-        set_banner(self.summary, BANNERS[tone])
-        self._fill_table(assessed)
-        self.chart.show_chart(estimates_chart(*assessed) if assessed and len(assessed.rows) else None)
+        self.summary.setText(summary, tone)
+        self._estimates.setVisible(bool(assessed and len(assessed.rows)))
+        self.workspace.jobs.cancel(TABLE_JOB)
+        if assessed and len(assessed.rows) <= MOST_LISTED_AT_ONCE:
+            self._fill_lists(_lists_of(assessed))
+        else:
+            self._fill_lists((None, Table("", ())))
+            if assessed:
+                self.workspace.jobs.start(TABLE_JOB, "", lambda _: _lists_of(assessed), self._fill_lists)
+        self._site = None
         self._explain(0)
 
-    def _fill_table(self, assessed: AssessedRows | None) -> None:
-        jobs = self.workspace.jobs
-        jobs.cancel(TABLE_JOB)
-        if assessed and len(assessed.rows) <= MOST_LISTED_AT_ONCE:
-            self.table.show_table(estimates_table(*assessed))
-            return
-        self.table.show_table(Table("", ()))
-        if assessed:
-            jobs.start(TABLE_JOB, "", lambda _: estimates_table(*assessed), self.table.show_table)
+    def _fill_lists(self, lists: tuple[IntervalList | None, Table]) -> None:
+        self.intervals.show_intervals(lists[0])
+        self.table.show_table(lists[1])
+        if len(lists[1]):
+            self.intervals.select(0)
 
     def _explain(self, row: int) -> None:
-        if self.shown and row < len(self.shown.rows):
-            self.influence.show_chart(influence_chart(self.shown.assessment.estimates, int(self.shown.rows[row])))
-        else:
-            self.influence.show_chart(None)
+        """Shows one of the listed samples in detail, and its site's history."""
+        if not self.shown or row >= len(self.shown.rows):
+            return
+        assessment, rows = self.shown
+        samples = assessment.estimates.samples
+        sample = int(rows[row])
+        self.sample.show_sample(assessment, sample)
+        if samples.sites[sample] != self._site:
+            self._site = samples.sites[sample]
+            self.chart.show_chart(history_chart(self.shown, sample, self.sample_filter.keeps(samples)))
 
     def _submit(self) -> None:
         self._typed_is_current = True
         self.invalidate()
 
     def _withdraw(self) -> None:
-        """An estimate must not stand beside values that it was not made from."""
+        """Clears the typed sample's estimate, which must not stand beside values that it was not made from."""
         if self._typed_is_current:
             self._typed_is_current = False
             self.invalidate()
@@ -210,7 +246,7 @@ class PredictPanel(Panel):
         try:
             values, date, site = self.form.sample()
         except UserError as error:
-            self._show(None, error.notice.text, Tone.ALARM)
+            self._show(None, error.notice.text, Tone.WATCH)
             return
         workspace.jobs.start(
             TYPED_JOB,
@@ -218,3 +254,7 @@ class PredictPanel(Panel):
             lambda progress: assess_typed(model, sheet, limits, values, date, site, progress),
             lambda assessed: self._show(assessed, sample_text(*assessed), summary_tone(*assessed)),
         )
+
+
+def _lists_of(assessed: AssessedRows) -> tuple[IntervalList, Table]:
+    return interval_list(*assessed), estimates_table(*assessed)

@@ -2,16 +2,17 @@
 
 import numpy as np
 from PySide6.QtCore import QDate, Signal
-from PySide6.QtWidgets import QComboBox, QDateEdit, QGridLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QComboBox, QDateEdit, QLineEdit, QWidget
 
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.text import tr
 from wqdesk.engine.models.model import Model
 from wqdesk.engine.workbook.parsing.numbers import parse_value
-from wqdesk.ui.widgets.basic import button, clear, label
+from wqdesk.ui.app.theme import PAD
+from wqdesk.ui.widgets.basic import button, clear, column, holder, label
+from wqdesk.ui.widgets.flow import flow
 
-PER_LINE = 6
-LONGEST_NAME = 60
+LONGEST_UNWRAPPED = 28
 
 
 class TypedForm(QWidget):
@@ -21,9 +22,8 @@ class TypedForm(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._model: Model | None = None
-        self._grid = QGridLayout(self)
-        self._grid.setContentsMargins(0, 0, 0, 0)
-        self._grid.setVerticalSpacing(2)
+        self._flow = flow(spacing=PAD)
+        self.setLayout(self._flow)
         self.boxes: list[QLineEdit] = []
 
     def ask_for(self, model: Model) -> bool:
@@ -32,7 +32,7 @@ class TypedForm(QWidget):
             return False
         self._model = model
         history = model.schema.history
-        clear(self._grid)
+        clear(self._flow)
         self.boxes = [QLineEdit() for _ in model.schema.inputs]
         self.date = QDateEdit(QDate.currentDate(), self)
         self.date.setCalendarPopup(True)
@@ -41,6 +41,7 @@ class TypedForm(QWidget):
         self.site = QComboBox(self, editable=True)
         self.site.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
         self.site.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.site.setMinimumContentsLength(16)
         self.site.addItems(sorted(history.site_names))
         # The first site of the list would be a guess.
         self.site.setCurrentIndex(0 if len(history.site_names) == 1 else -1)
@@ -53,12 +54,11 @@ class TypedForm(QWidget):
             named.append((tr("Site"), self.site))
         named += zip((variable.heading.title for variable in model.schema.inputs), self.boxes, strict=True)
         named.append(("", self.go))
-        for place, (name, control) in enumerate(named):
-            line, across = divmod(place, PER_LINE)
+        for name, control in named:
             control.setAccessibleName(name)
-            self._grid.addWidget(label(name[:LONGEST_NAME], "faint"), 2 * line, across)
-            self._grid.addWidget(control, 2 * line + 1, across)
-            self._grid.setColumnStretch(across, 1)
+            pair = column(label(name, "faint", wrap=len(name) > LONGEST_UNWRAPPED), control)
+            pair.setSpacing(2)
+            self._flow.addWidget(holder(pair))
         for box in self.boxes:
             box.returnPressed.connect(self.submitted)
             box.textEdited.connect(self.edited)

@@ -5,14 +5,16 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from wqdesk.engine.core.progress import Progress
-from wqdesk.engine.core.text import sentences, tr
+from wqdesk.engine.core.text import first_sentence, sentences, tr
+from wqdesk.engine.logbook import repository
 from wqdesk.engine.logbook.entries import track_entries
-from wqdesk.engine.logbook.repository import known_id, target_key
+from wqdesk.engine.logbook.repository import is_same_target, known_id
 from wqdesk.engine.models.model import Model
 from wqdesk.engine.monitoring.retraining import update_model
 from wqdesk.engine.monitoring.track_record import Track
 from wqdesk.engine.report.charts import Section
 from wqdesk.engine.report.views.track_record import RECENT_DAYS, track_section
+from wqdesk.engine.samples.columns import Heading
 from wqdesk.ui.pages.panel import EmptyState
 from wqdesk.ui.pages.replace_dialog import ReplaceDialog
 from wqdesk.ui.pages.routine.record_chooser import RecordChooser, filtered, targets_on_offer
@@ -20,15 +22,16 @@ from wqdesk.ui.pages.section_panel import SectionPanel
 from wqdesk.ui.state.window_state import WindowState
 from wqdesk.ui.widgets.basic import button, tip
 
-EMPTY = tr(
-    "Nothing is logged yet. Open a workbook with samples that await a result: their estimates are kept. "
-    "When you have typed the results in and saved it, they are compared here."
+EMPTY = sentences(
+    tr("There are no estimates to check yet."),
+    tr("wqdesk keeps each estimate for a pending result. Once you enter the result, the two are compared here."),
 )
 
 
 @dataclass(frozen=True, eq=False)
 class TrackSection(Section):
     targets: dict[str, str] = field(default_factory=dict)
+    target: Heading | None = None
     drifting: tuple[str, ...] = ()
     """The model versions that drift."""
 
@@ -41,7 +44,7 @@ class TrackPanel(SectionPanel):
         self.chooser = RecordChooser(workspace, RECENT_DAYS)
         self.dialog: ReplaceDialog | None = None
         self.update_button = button(tr("&Update the model…"), self._update, primary=True)
-        self.update_button.setToolTip(tip(tr("Train it again with the open workbook's new results, and compare.")))
+        self.update_button.setToolTip(tip(tr("Retrain with the newest results, and compare with the current model.")))
         self.tools.insertWidget(0, self.chooser)
         self.tools.addWidget(self.update_button)
         self.chooser.changed.connect(self.invalidate)
@@ -67,14 +70,15 @@ class TrackPanel(SectionPanel):
         def work(progress: Progress) -> Section:
             with logbook.reading(progress) as db:
                 targets, target = targets_on_offer(db, wanted)
+                heading = repository.targets(db)[target] if target else None
                 entries = track_entries(db, target, days, progress) if target else None
             if entries is None or not len(entries):
-                return TrackSection(tr("Track record"), EMPTY, targets=targets)
+                return TrackSection(tr("Track record"), EMPTY, targets=targets, target=heading)
             whole = Track(entries)
             section = track_section(Track(filtered(entries, sample_filter)) if sample_filter else whole, whole)
-            section = replace(section, summary=sentences(practice, section.summary))
+            section = replace(section, summary=sentences(*first_sentence(section.summary), practice))
             drifting = tuple(watch.version.id for watch in whole.watches if watch.raised)
-            return TrackSection(**vars(section), targets=targets, drifting=drifting)
+            return TrackSection(**vars(section), targets=targets, target=heading, drifting=drifting)
 
         return work
 
@@ -85,11 +89,11 @@ class TrackPanel(SectionPanel):
         self.update_button.setEnabled(self._model() is not None)
 
     def _model(self) -> Model | None:
-        """Of several for this target, one that drifts, and otherwise the one on show."""
+        """Returns the model to update: of this target's, one that drifts, or else the one on show."""
         workspace = self.workspace
-        shown = self.chooser.target.currentData()
+        shown = self.result.target if isinstance(self.result, TrackSection) else None
         drifting = self.result.drifting if isinstance(self.result, TrackSection) else ()
-        own = [model for model in workspace.assessed if target_key(model.schema.target.heading) == shown]
+        own = [model for model in workspace.assessed if shown and is_same_target(model.schema.target.heading, shown)]
         return max(own, key=lambda model: (known_id(model) in drifting, model is workspace.model), default=None)
 
     def _update(self) -> None:
@@ -97,6 +101,6 @@ class TrackPanel(SectionPanel):
         if model := self._model():
             assessment, rows = workspace.assessed[model]
             work = partial(update_model, model, assessment.estimates.samples, rows, exclusions=workspace.exclusions)
-            title = tr("Update the model of {test}", test=model.schema.target.heading.label)
+            title = tr("Update the {test} model", test=model.schema.target.heading.short_name)
             self.dialog = ReplaceDialog(workspace, title, work, self)
             self.dialog.open()

@@ -1,0 +1,43 @@
+"""One sample's estimate in large type, with its interval, its verdict and what moved it."""
+
+from PySide6.QtWidgets import QWidget
+
+from wqdesk.engine.compliance.verdicts import Assessment
+from wqdesk.engine.report.views.estimate_intervals import sample_detail
+from wqdesk.engine.report.views.estimates import influence_chart
+from wqdesk.ui.app.theme import TIGHT
+from wqdesk.ui.plots.chart_view import ChartView
+from wqdesk.ui.widgets.basic import column, label, with_units_whole
+from wqdesk.ui.widgets.cards import Card, StatusChip
+
+
+class SampleCard(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.estimate = label("", "hero")
+        self.interval = label()
+        self.verdict = StatusChip()
+        self.remarks = label("", "faint")
+        self.card = Card("", self.estimate, self.interval, self.verdict, self.remarks)
+        self.card.body.setSpacing(TIGHT)
+        self.influence = ChartView()
+        layout = column(self.card, self.influence)
+        layout.setStretchFactor(self.influence, 100)
+        layout.addStretch(1)
+        self.setLayout(layout)
+
+    def show_sample(self, assessment: Assessment, sample: int) -> None:
+        detail = sample_detail(assessment, sample)
+        self.card.set_title(detail.title)
+        for widget, text in (
+            (self.estimate, detail.estimate),
+            (self.interval, detail.interval),
+            (self.remarks, detail.remarks),
+        ):
+            widget.setText(with_units_whole(text))
+            widget.setVisible(bool(text))
+        self.verdict.show_status(detail.verdict, detail.tone)
+        self.verdict.setVisible(bool(detail.verdict))
+        chart = influence_chart(assessment.estimates, sample)
+        self.influence.show_chart(chart)
+        self.influence.setVisible(chart is not None)
