@@ -71,6 +71,12 @@ def test_for_oxygen_a_decrease_is_the_change_for_the_worse():
     assert findings(survey)[1] == "The largest decrease was at Worse, from 8.00 mg/L to 6.00 mg/L."
 
 
+def test_a_lone_sites_change_has_its_table_whichever_way_it_went():
+    survey = survey_of(network({"Outfall": [8, 6]}))
+    assert findings(survey)[0] == "Average BOD5 was 6.00 mg/L in 2023, against 8.00 mg/L in 2022."
+    assert column_texts(views.changes_table(survey), "Change") == ["-2.00"]
+
+
 def test_a_new_detection_limit_is_no_change():
     table = network({"Clean": [1, 1], "Other": [3, 4]}).astype({"BOD5 (mg/L)": object})
     table.loc[:23, "BOD5 (mg/L)"] = ["<1"] * 12 + ["<5"] * 12

@@ -80,11 +80,12 @@ class SurveyRequest:
 
 
 class Coverage(NamedTuple):
-    """The part of a period in which the test has results."""
+    """The part of a period that has results, of the test or of those in the overall grade."""
 
     first_day: dt.date
     last_day: dt.date
     quarters: frozenset[int]
+    """Of the year, in which the test itself has results."""
 
 
 class Comparison(NamedTuple):
@@ -102,7 +103,6 @@ class Survey:
     sites: pd.DataFrame
     """A row for each site that the filter keeps, the worst first, with its code as the index. See `survey_sites`."""
     period: Coverage | None
-    record: Coverage | None
     comparison: Comparison | None
     """The period and the one before it. For a survey of the whole record, its last two years."""
     history: Floats
@@ -130,7 +130,8 @@ class Survey:
     @cached_property
     def largest_changes(self) -> pd.DataFrame:
         """Returns the sites whose average changed for the worse, or at all if no way is worse, the largest first."""
-        sizes = self.sites["change"] * self.worsening if self.has_worse_side else self.sites["change"].abs()
+        changes = self.sites["change"]
+        sizes = changes * self.worsening if self.has_worse_side and changes.count() > 1 else changes.abs()
         return self.sites.loc[sizes[sizes > 0].sort_values(ascending=False, kind="stable").index]
 
 
@@ -189,9 +190,10 @@ def survey_sites(request: SurveyRequest, progress: Progress = SILENT) -> Survey:
     is_kept = request.sample_filter.keeps_sites(samples.site_names)
     sites = sites[is_kept & (_count(samples, record & samples.is_filled) > 0)]
     shown = is_kept[samples.site_codes] & column.has_value
-    earlier, later = _coverage(samples, shown & before), _coverage(samples, shown & after)
-    is_comparable = (sites["before_mean"] + sites["after_mean"]).notna().any()
     counted = [test.column for test in grading.tests if not test.is_apart] if grading else []
+    graded = is_kept[samples.site_codes] & np.any([column.has_value, *(each.has_value for each in counted)], axis=0)
+    earlier, later, whole = (_coverage(samples, graded & among, shown & among) for among in (before, after, period))
+    is_comparable = (sites["before_mean"] + sites["after_mean"]).notna().any()
     uneven = tuple(
         each.heading.short_name for each in counted if each.has_value[before].any() != each.has_value[after].any()
     )
@@ -199,8 +201,7 @@ def survey_sites(request: SurveyRequest, progress: Progress = SILENT) -> Survey:
         request=request,
         grading=grading,
         sites=sites.sort_values(["grade", "mean"], ascending=[False, column.heading.lower_is_worse], kind="stable"),
-        period=_coverage(samples, shown & period),
-        record=_coverage(samples, shown & record),
+        period=whole,
         comparison=Comparison(earlier, later, uneven) if earlier and later and is_comparable else None,
         history=_history(samples, column, record),
         grades=grades,
@@ -240,12 +241,13 @@ def _count(samples: Samples, among: Bools) -> Ints:
     return np.bincount(samples.site_codes[among], minlength=len(samples.site_names))
 
 
-def _coverage(samples: Samples, among: Bools) -> Coverage | None:
-    days = np.unique(samples.dates[among & ~np.isnat(samples.dates)].astype("datetime64[D]"))
+def _coverage(samples: Samples, among: Bools, tested: Bools) -> Coverage | None:
+    is_dated = ~np.isnat(samples.dates)
+    days = samples.dates[among & is_dated].astype("datetime64[D]")
     if not len(days):
         return None
-    quarters = days.astype("datetime64[M]").astype(np.int64) % 12 // 3
-    return Coverage(days[0].item(), days[-1].item(), frozenset(quarters.tolist()))
+    quarters = samples.dates[tested & is_dated].astype("datetime64[M]").astype(np.int64) % 12 // 3
+    return Coverage(days.min().item(), days.max().item(), frozenset(np.unique(quarters).tolist()))
 
 
 def _exceedances(request: SurveyRequest, progress: Progress) -> tuple[Exceedance, ...]:

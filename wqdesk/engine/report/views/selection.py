@@ -156,6 +156,8 @@ def _summary(selection: FeatureSelection) -> str:
             "On {count} test samples, it does no better than their plain average.",
             best.test.count,
         )
+    elif best.scores.r2 <= 0:
+        tested = sentences(tr("There, it does no better than the plain average."), tested)
     in_use = against_model_in_use(best.test, selection.in_use.scores(), unit) if selection.in_use else ""
     return sentences(winner, basis, tested, in_use, *_rivals(selection))
 

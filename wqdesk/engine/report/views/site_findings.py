@@ -146,6 +146,14 @@ def _change_findings(survey: Survey) -> list[str]:
         "was": _amount(survey, site, "before_"),
         "now": _amount(survey, site, "after_"),
     }
+    if survey.sites["change"].count() == 1:
+        largest = tr(
+            "At {site}, average {test} went from {was} in {before} to {now} in {after}.",
+            test=survey.test,
+            **facts,
+            **_periods(survey),
+        )
+        return [sentences(largest, _caution(survey, site, "before_", "after_"))]
     if site["change"] > 0:
         largest = tr("The largest increase was at {site}, from {was} to {now}.", **facts)
     else:

@@ -125,7 +125,7 @@ def changes_table(survey: Survey) -> Table | None:
     is_single = (sites[["before_results", "after_results"]] == 1).any(axis=1)
     spikes = sites["after_spike"].where(sites["change"] > 0, sites["before_spike"])
     columns += fields.note_fields(is_single, sites["before_queried"] + sites["after_queried"], spikes)
-    if len(survey.sites) == 1:
+    if survey.sites["change"].count() == 1:
         title = tr("Change in average {test}", test=survey.test)
     elif not survey.has_worse_side:
         title = tr("Largest changes in average {test}", test=survey.test)
