@@ -1,7 +1,7 @@
 """Counts the mornings on which a real record raises anything about its data.
 
-`python -m benchmarks.quiet FILE...`. Each record needs dates and a BOD5. Its last sampling days are replayed with the last five days'
-BOD5 blank, a model trained on the days before them, and limits so loose that only the data can raise an alert.
+`python -m benchmarks.quiet FILE...`. Each record needs dates and a BOD5. Its last sampling days are replayed with the
+pending BOD5 blank, a model trained on the days before them, and limits so loose that only the data can raise an alert.
 """
 
 import sys

@@ -231,7 +231,7 @@ def test_a_model_with_no_skill_counts_as_no_model(monkeypatch):
     model = bod_model(table)
     table.loc[ago(2), COD] = 600
     assert "likely_breach" in kinds(morning(table, BOD_MAX, model=model))
-    monkeypatch.setattr(ModelCard, "advice", Advice.DO_NOT_USE)
+    monkeypatch.setattr(ModelCard, "advice", property(lambda _: Advice.DO_NOT_USE))
     briefing = morning(table, BOD_MAX, model=model)
     assert (briefing.lab.assessed, kinds(briefing)) == ((), kinds(morning(table, BOD_MAX)))
 

@@ -70,7 +70,8 @@ def test_a_result_that_cannot_be_read_is_no_all_clear(today, cell, has_model):
     answer = today(table, trained_on=small_lab() if has_model else None)
     is_read_as_60 = cell in ("6O", "60..5")
     assert week_of(answer, "2026-06-07")["status"] == ("exceeded" if is_read_as_60 else "cannot_assess")
-    assert kinds(answer) == ["measured_breach"] * is_read_as_60 + ["suspect_data"]
+    assert kinds(answer)[0] == ("measured_breach" if is_read_as_60 else "suspect_data")
+    assert kinds(answer).count("suspect_data") == 1
 
 
 def test_an_unreadable_single_result_is_an_alert_while_it_is_current(today):

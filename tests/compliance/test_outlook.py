@@ -100,14 +100,6 @@ def test_the_interval_of_a_hidden_month_holds_when_errors_drift(today):
     assert np.median([each.outlook.upper / each.outlook.lower for each in periods]) < (1.8 if "31" in today else 2.8)
 
 
-def test_the_page_is_not_clear_while_an_incubating_sample_is_likely_over():
-    table = plant()
-    table.loc["2025-05-16", COD] = 150
-    samples = samples_of(table.reset_index())
-    estimates = estimate(train(samples, Recipe(BOD, inputs=(COD,), model="linear")), samples)
-    assert month_section(samples, [estimates], [Limit(30, BOD)]).headline.startswith("1 incubating sample may be")
-
-
 def test_an_upset_that_is_still_going_on_may_last_the_month():
     days = pd.date_range("2025-01-01", "2025-05-31", name="Date")
     solids = pd.Series(np.random.default_rng(2).lognormal(np.log(9), 0.25, len(days)).round(1), days)

@@ -166,6 +166,7 @@ def test_an_acknowledgment_is_kept_with_its_note_and_can_be_reopened(clock, laun
 
     app = launch()
     page = app.page("today")
+    app.settle()
     app.click(page.agenda.more.toggle)
     item = page.agenda.more.body.itemAt(0).widget()
     assert "Acknowledged by AB on Aug 15. Note: <b>Reported by phone" in item.text

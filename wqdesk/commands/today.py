@@ -79,8 +79,8 @@ def run(options: argparse.Namespace, progress: Progress) -> Outcome:
     data = briefing_json(briefing)
     lines = [] if options.json else [*_lines(briefing, data), *logged]
     if options.out:
+        from wqdesk.engine.report.month_end.report import monthly_report
         from wqdesk.engine.report.today.daily_report import daily_report
-        from wqdesk.engine.report.today.monthly_report import monthly_report
 
         report = monthly_report(briefing.lab, options.month) if options.month else daily_report(briefing)
         lines.append(save_report(options, report, progress))

@@ -67,9 +67,9 @@ class Finding:
 
 
 _RETOLD_CODES = {
-    AlertKind.MEASURED_BREACH: ("pollution_event", "wild_result"),
+    AlertKind.MEASURED_BREACH: ("pollution_event", "wild_result", "far_result"),
     AlertKind.SHOCK: ("shock", "unusual"),
-    AlertKind.SUSPECT_DATA: ("wild_result",),
+    AlertKind.SUSPECT_DATA: ("wild_result", "far_result"),
 }
 
 
@@ -103,6 +103,11 @@ class Alert:
     @property
     def site(self) -> str:
         return self.first.site
+
+    @property
+    def is_about_the_record(self) -> bool:
+        """Returns whether it withholds the all-clear for a reason that is no one test's."""
+        return self.column is None and self.first.level is Level.INCOMPLETE
 
     def retells(self, notice: Notice) -> bool:
         """Returns whether it says all that a message in the window does."""

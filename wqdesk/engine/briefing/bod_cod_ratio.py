@@ -43,7 +43,7 @@ class RatioRise:
 
 def bod_cod_ratios(lab: Lab, estimates: Estimates) -> Ratios | None:
     """Returns None if the estimated test is no BOD, or the sheet has no COD of the same place."""
-    bod = estimates.measured
+    bod = estimates.used
     if not (bod and bod.heading.is_bod):
         return None
     sheet = [column.heading for column in lab.samples.results]

@@ -14,9 +14,8 @@ from wqdesk.engine.core.arrays import Bools, Ints
 from wqdesk.engine.core.notice import Severity
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.prediction.estimates import Estimates
-from wqdesk.engine.prediction.shocks import Shock, can_shock, has_doubled, levels_before_shocks
+from wqdesk.engine.prediction.shocks import Shock, can_shock, find_shocks, has_doubled
 from wqdesk.engine.samples.columns import Column
-from wqdesk.engine.samples.samples import Samples
 from wqdesk.engine.samples.schedule import SampleState
 
 # The notices of a fault that spoils today's estimates.
@@ -74,7 +73,7 @@ def _is_pending(estimates: Estimates) -> Bools:
 
 def target_name(estimates: Estimates) -> str:
     """Returns the name of the sheet's column for what is estimated, or else the model's name for it."""
-    return estimates.written.name if estimates.written else estimates.model.schema.target.heading.name
+    return estimates.measured.name if estimates.measured else estimates.model.schema.target.heading.name
 
 
 def estimate_findings(lab: Lab, assessed: AssessedRows) -> Iterator[Finding]:
@@ -98,7 +97,7 @@ def estimate_findings(lab: Lab, assessed: AssessedRows) -> Iterator[Finding]:
             kind=kind,
             level=level,
             fact=flagged,
-            identity=("estimate", flagged.limit.value, day, level.key),
+            identity=("estimate", float(flagged.limit.value), day, level.key),
             date=day,
             column=target_name(estimates),
             site=lab.samples.sites[row],
@@ -113,7 +112,7 @@ def far_result_findings(lab: Lab, assessed: AssessedRows) -> Iterator[Finding]:
     assessment, rows = assessed
     estimates = assessment.estimates
     is_new = lab.ages < estimates.schedule.today - estimates.schedule.oldest_pending + NEWS_DAYS
-    for row in rows[(getattr(estimates, "far_off", False) & is_new)[rows]].tolist():
+    for row in rows[(estimates.far_off & is_new)[rows]].tolist():
         day = day_of(lab.samples.dates[row])
         yield Finding(
             kind=AlertKind.SUSPECT_DATA,
@@ -157,16 +156,6 @@ def shock_findings(lab: Lab) -> Iterator[Finding]:
             site=samples.sites[row],
             excess=shock.value / shock.usual - 1,
         )
-
-
-def find_shocks(samples: Samples) -> Iterator[Shock]:  # Temporary
-    order = np.argsort(samples.dates, kind="stable")
-    for column in samples.results:
-        if can_shock(column.heading) and not column.heading.ready_days:
-            values = np.where(column.qualifiers < 0, np.nan, column.values)
-            usual = levels_before_shocks(column.heading, values[order], samples.site_codes[order])
-            for place in np.flatnonzero(~np.isnan(usual)).tolist():
-                yield Shock(int(order[place]), column, float(values[order[place]]), float(usual[place]))
 
 
 def _is_organic(column: Column) -> bool:

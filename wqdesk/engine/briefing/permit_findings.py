@@ -43,7 +43,7 @@ def permit_findings(lab: Lab, status: PermitStatus) -> Iterator[Finding]:
                 AlertKind.CANNOT_ASSESS,
                 Level.INCOMPLETE,
                 unplaced,
-                _limit_identity(unplaced.limit),
+                (unplaced.limit.target, *_limit_identity(unplaced.limit)),
                 group=unplaced.obstacle,
                 once_acknowledged=Level.INCOMPLETE,
             )
@@ -71,7 +71,7 @@ def query_finding(lab: Lab, query: Query) -> Finding:
 
 
 def _limit_identity(limit: Limit) -> tuple[object, ...]:
-    return limit.target, limit.quantity, limit.period, limit.value
+    return limit.quantity, limit.period, float(limit.value)
 
 
 def _is_news(series: AnalyteSeries, day: dt.date | None) -> bool:

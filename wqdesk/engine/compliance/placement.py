@@ -7,13 +7,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from wqdesk.engine.compliance.averages import LOAD_UNITS
-from wqdesk.engine.compliance.limit_columns import Obstacle, Unplaced, column_of
+from wqdesk.engine.compliance.limit_columns import Obstacle, Unplaced, columns_of
 from wqdesk.engine.compliance.limits import Limit, Mean, Period, Quantity, inlet_sites
 from wqdesk.engine.compliance.series import AnalyteSeries
 from wqdesk.engine.samples.matching import Match, match_limit
 from wqdesk.engine.samples.units import conversion
-
-BACTERIA = ("ecoli", "faecal_coliforms", "coliforms", "enterococci")  # Temporary
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +78,7 @@ def place_limit(limit: Limit, all_series: Sequence[AnalyteSeries]) -> Sequence[P
     found = [
         _place(limit, match, among, all_series)
         for among in choices
-        for match in [column_of(limit, [each.candidate for each in among])]  # Temporary
+        for match in columns_of(limit, [each.candidate for each in among])
     ]
     return found or [Unplaced(limit, Obstacle.COLUMN)]
 

@@ -60,8 +60,6 @@ class AnalyteSeries:
     estimates: tuple[Estimates, ...] = ()
     """Several where sites have models of their own."""
 
-    screening = None  # Temporary
-
     def in_reading(self, samples: Samples) -> "AnalyteSeries":
         """Returns the same test in another reading of the same rows, such as the one with proposals applied."""
         if self.column is None:
@@ -174,7 +172,7 @@ class AnalyteSeries:
 def estimated_series(estimates: Sequence[Estimates]) -> AnalyteSeries:
     """Returns the series of some models' common target."""
     first = estimates[0]
-    return AnalyteSeries(first.samples, first.model.schema.target.heading, first.written, tuple(estimates))
+    return AnalyteSeries(first.samples, first.model.schema.target.heading, first.measured, tuple(estimates))
 
 
 def has_skill(estimates: Estimates) -> bool:
@@ -187,7 +185,7 @@ def series_of(samples: Samples, estimates: Sequence[Estimates] = ()) -> list[Ana
     by_target: dict[tuple[str, str | None], list[Estimates]] = {}
     for each in estimates:
         target = each.model.schema.target.heading
-        by_target.setdefault((each.written.name if each.written else target.name, target.unit), []).append(each)
+        by_target.setdefault((each.measured.name if each.measured else target.name, target.unit), []).append(each)
     taken = {name for name, _ in by_target}
     others = [AnalyteSeries(samples, column.heading, column) for column in samples.results if column.name not in taken]
     return [*map(estimated_series, by_target.values()), *others]

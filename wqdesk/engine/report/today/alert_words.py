@@ -192,7 +192,7 @@ def _(flagged: FlaggedEstimate, alert: Alert, lab: Lab) -> AlertWords:
     estimates = flagged.assessment.estimates
     row = flagged.row
     target = estimates.model.schema.target.heading
-    test = at_site((estimates.written.heading if estimates.written else target).short_name, alert.site, lab.samples)
+    test = at_site((estimates.measured.heading if estimates.measured else target).short_name, alert.site, lab.samples)
     day = sample_day(lab.samples, row)
     link = Link("predict", estimates.model, row)
     others = len(alert.findings) - 1
@@ -223,19 +223,19 @@ def _(flagged: FlaggedEstimate, alert: Alert, lab: Lab) -> AlertWords:
 @_words.register
 def _(far: FarResult, alert: Alert, lab: Lab) -> AlertWords:
     estimates = far.estimates
-    assert estimates.written
+    assert estimates.measured
     finding = tr(
         "{test} for {day} came back at {result}, far from its estimate of {estimate}.",
-        test=at_site(estimates.written.heading.short_name, alert.site, lab.samples),
+        test=at_site(estimates.measured.heading.short_name, alert.site, lab.samples),
         day=sample_day(lab.samples, far.row),
-        result=compliance.cell_text(estimates.written, far.row),
+        result=compliance.cell_text(estimates.measured, far.row),
         estimate=format_number(estimates.estimate[far.row]),
     )
     return AlertWords(
         finding,
         tr("Estimates do not count toward an all-clear until results agree with them again."),
         tr("Check the entry and the dilution, and check the same-day tests against a standard."),
-        cell_link(lab.samples, estimates.written, far.row),
+        cell_link(lab.samples, estimates.measured, far.row),
     )
 
 

@@ -42,7 +42,7 @@ def answer_of(briefing: Briefing) -> Answer:
     words = alert_words(worst, briefing.lab)
     if worst.acknowledgment:
         return Answer(words.finding, tone, acknowledged_text(worst), worst, words.link)
-    if worst.level is Level.INCOMPLETE and worst.column:
+    if worst.level is Level.INCOMPLETE and not worst.is_about_the_record:
         return Answer(
             tr("No new exceedances, but it is too soon for an all-clear."), tone, words.text, worst, words.link
         )

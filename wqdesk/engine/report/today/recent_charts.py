@@ -38,7 +38,7 @@ def trend_subjects(briefing: Briefing, sites: SampleFilter | None = None) -> lis
         assessment, rows = assessed
         estimates = assessment.estimates
         target = estimates.model.schema.target.heading
-        column = estimates.written.name if estimates.written else target.name
+        column = estimates.measured.name if estimates.measured else target.name
         recent = rows[((lab.ages < max(TREND_DAYS)) & samples.was_sampled & kept[samples.site_codes])[rows]]
         for code in list(dict.fromkeys(samples.site_codes[recent].tolist()))[:MOST_SUBJECTS]:
             site = samples.site_names[code]

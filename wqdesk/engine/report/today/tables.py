@@ -148,9 +148,9 @@ def results_just_back(briefing: Briefing, sites: SampleFilter = EVERY_SITE, most
 
 def _result_line(lab: Lab, back: ResultBack) -> Line:
     estimates = back.estimates
-    assert estimates.written
+    assert estimates.measured
     observed = estimates.model.schema.target.with_stand_ins(
-        estimates.written.values[[back.row]], estimates.written.qualifiers[[back.row]]
+        estimates.measured.values[[back.row]], estimates.measured.qualifiers[[back.row]]
     )[0]
     tone = Tone.PLAIN
     if back.assessed.assessment.measured_breach[back.row]:
@@ -161,14 +161,14 @@ def _result_line(lab: Lab, back: ResultBack) -> Line:
     elif observed > back.upper:
         outcome = trc("a result", "Higher than estimated")
         tone = Tone.WATCH
-    elif observed < back.lower and not estimates.written.values[back.row] >= back.lower:
+    elif observed < back.lower and not estimates.measured.values[back.row] >= back.lower:
         outcome = trc("a result", "Lower than estimated")
     else:
         outcome = trc("a result", "As expected")
     cells = (
         sample_name(lab, estimates.model, back.row),
         format_day(lab.samples.dates[back.row], year=False),
-        _amount(column_field(estimates.written, slice(back.row, back.row + 1)).text(0), estimates.model, lab),
+        _amount(column_field(estimates.measured, slice(back.row, back.row + 1)).text(0), estimates.model, lab),
         _estimate_text(back.estimate, back.lower, back.upper),
         outcome,
     )

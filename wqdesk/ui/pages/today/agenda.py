@@ -19,6 +19,7 @@ from wqdesk.engine.report.today.links import Link
 from wqdesk.engine.report.today.task_words import task_words
 from wqdesk.engine.samples.questions import Question
 from wqdesk.ui.app.theme import PAD, TIGHT
+from wqdesk.ui.pages.queries.answering import QueryCard
 from wqdesk.ui.pages.today.acknowledging import AcknowledgeDialog
 from wqdesk.ui.pages.today.missing_models import train_missing_models, untrained_tests
 from wqdesk.ui.state.window_state import WindowState
@@ -82,7 +83,7 @@ class Agenda(QWidget):
         self._briefing: Briefing | None = None
         self._folded: list[Alert] = []
         self.task_items: list[AgendaItem] = []
-        self.query_cards: list[QWidget] = []
+        self.query_cards: list[QueryCard] = []
         self.alert_items: list[AgendaItem] = []
         self.tasks = Card(tr("To do"))
         self.train_button = link_button(tr("Train the missing models"), partial(train_missing_models, workspace))
@@ -147,7 +148,7 @@ class Agenda(QWidget):
                 self.task_items.append(self._task_item(task, briefing))
                 body.addWidget(self.task_items[-1])
         for query in queries[:MOST_QUERIES]:
-            self.query_cards.append(QuestionCard(query.text))
+            self.query_cards.append(QueryCard(self._workspace, briefing.lab.samples, query))
             body.addWidget(self.query_cards[-1])
         if more := len(queries[MOST_QUERIES:]):
             text = trn("{count} more query", "{count} more queries", more)
@@ -160,10 +161,7 @@ class Agenda(QWidget):
 
     def _task_item(self, task: Task, briefing: Briefing) -> AgendaItem:
         words = task_words(task, briefing.lab)
-        act: Callable[[], object] = partial(self._follow, words.link)
-        if task.kind is TaskKind.REPORT_DUE:
-            act = self._workspace.commands["monthly report"].trigger
-        choices = [(_TASK_LINKS[task.kind], act)]
+        choices: list[Choice] = [(_TASK_LINKS[task.kind], partial(self._follow, words.link))]
         if task.kind in _TICKED_OFF:
             choices.append((tr("Done"), partial(self._add_to_journal, acknowledgment([task.key], words.title, ""))))
         return AgendaItem(words.title, words.detail, choices, Tone.PLAIN, _TASK_ICONS[task.kind])

@@ -14,7 +14,7 @@ def untrained_tests(workspace: WindowState) -> list[Column]:
     from wqdesk.engine.workspace.first_models import possible_targets
 
     estimated = {model.schema.target.heading.name for model in workspace.models}
-    estimated |= {column.name for each in workspace.assessed.values() if (column := each.assessment.estimates.written)}
+    estimated |= {column.name for each in workspace.assessed.values() if (column := each.assessment.estimates.measured)}
     targets = possible_targets(workspace.samples) if workspace.samples else []
     return [column for column in targets if column.name not in estimated]
 

@@ -61,7 +61,7 @@ class TodayPanel(Panel):
         self.day.dateChanged.connect(self._pick_day)
         self._weekday = caption("", self.day)
         self.back_button = link_button(tr("Back to today"), partial(self.show_day, None))
-        self.monthly_button = button(tr("Monthl&y report…"), workspace.commands["monthly report"])
+        self.monthly_button = button(tr("Monthl&y report"), partial(workspace.page_wanted.emit, "month_end"))
         self.daily_button = button(tr("&Daily report…"), self.export, primary=True)
         for tool in (
             self.back_button,

@@ -1,3 +1,0 @@
-"""Temporary: moved."""
-
-from wqdesk.engine.briefing.lab import Lab as Lab
