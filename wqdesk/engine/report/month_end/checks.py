@@ -1,6 +1,6 @@
 """The check before signing, the month's exceedances in words, and its one-line answer."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -13,9 +13,12 @@ from wqdesk.engine.compliance.periods import judged_period
 from wqdesk.engine.compliance.sampling import last_sample_if_stale
 from wqdesk.engine.core.text import format_amount, format_day, format_month, listed, sentences, tr, trn
 from wqdesk.engine.core.tone import Tone
+from wqdesk.engine.report.month_end.codes import NO_DISCHARGE, NOTHING_OWED
+from wqdesk.engine.report.month_end.entries import Entry
+from wqdesk.engine.report.month_end.figures import figure_of
 from wqdesk.engine.report.month_end.form import Check, CheckKind, FormLine
 from wqdesk.engine.report.month_end.judged import JudgedMonth, is_exceeded
-from wqdesk.engine.report.month_end.lines import Entry, MonthLines
+from wqdesk.engine.report.month_end.lines import line_key
 from wqdesk.engine.report.tables import AS_TYPED
 from wqdesk.engine.report.views import compliance
 from wqdesk.engine.report.views.limits import unplaced_notices
@@ -38,15 +41,15 @@ _TOLD_ELSEWHERE = (Reason.NO_RESULTS, Reason.UNREAD, Reason.OVERDUE, Reason.NO_O
 def checks_of(judged: JudgedMonth, lines: Sequence[FormLine]) -> tuple[Check, ...]:
     """Returns all that whoever signs should know, first what could still change a figure."""
     lab = judged.lab
-    checks = [*_unfinished(judged), *_queries(judged), *_pending(judged), *_gaps(judged), *_doubts(judged)]
+    checks = [*_unfinished(judged), *_queries(judged), *_pending(judged), *_gaps(judged, lines), *_doubts(judged)]
     questions = [question.text for question in lab.samples.questions]
     checks += [
         Check(CheckKind.QUESTION, text) for text in filter(None, [lab.unassigned and lab.unassigned.text, *questions])
     ]
     checks += [Check(CheckKind.UNCHECKED, notice.text) for notice in unplaced_notices(judged.unplaced)]
-    is_waiting = any(check.kind is CheckKind.UNFINISHED for check in checks)
+    is_waiting = any(check.kind in (CheckKind.UNFINISHED, CheckKind.PENDING) for check in checks)
     for line in () if is_waiting else lines:
-        if not (line.has_results or line.no_data or line.taken):
+        if not (line.has_results or line.no_data):
             name = compliance.at_site(line.parameter, line.site, lab.samples)
             checks.append(
                 Check(CheckKind.NO_DATA, tr("{test} has no result, and no reason is given.", test=name), line.key)
@@ -56,12 +59,12 @@ def checks_of(judged: JudgedMonth, lines: Sequence[FormLine]) -> tuple[Check, ..
     return tuple(sorted(dict.fromkeys(checks), key=lambda check: list(CheckKind).index(check.kind)))
 
 
-def exceedance_texts(month: MonthLines) -> tuple[str, ...]:
+def exceedance_texts(judged: JudgedMonth, entries: Iterable[Entry]) -> tuple[str, ...]:
     """Returns a sentence on each exceedance, with its figure as the form shows it."""
     texts = []
-    for entry in (each for entries in month.entries.values() for each in entries if each.exceedances):
+    for entry in (each for each in entries if each.exceedances):
         for period in sorted(filter(is_exceeded, entry.periods), key=lambda each: each.start):
-            texts.append(_period_text(month, entry, period))
+            texts.append(_period_text(judged, entry, period))
         texts += [compliance.breach_text(result) for result in reversed(entry.beyond)]
     return tuple(texts)
 
@@ -82,6 +85,8 @@ def headline_of(judged: JudgedMonth, lines: Sequence[FormLine], checks: Sequence
         return tr("No exceedances so far, but the figures are not final."), Tone.WATCH
     if kinds & {CheckKind.UNCHECKED, CheckKind.NO_DATA}:
         return tr("No exceedances were measured, but not every limit could be checked."), Tone.WATCH
+    if all(line.no_data == NO_DISCHARGE for line in lines if line.taken is not None):
+        return tr("No discharge."), Tone.GOOD
     if CheckKind.MISSED in kinds:
         return tr("No exceedances were measured, but samples were missed."), Tone.WATCH
     if all(line.exceedances is None for line in lines):
@@ -89,7 +94,7 @@ def headline_of(judged: JudgedMonth, lines: Sequence[FormLine], checks: Sequence
     return tr("No exceedances."), Tone.GOOD
 
 
-def _period_text(month: MonthLines, entry: Entry, period: PeriodStatus) -> str:
+def _period_text(judged: JudgedMonth, entry: Entry, period: PeriodStatus) -> str:
     name = compliance.period_name(period)
     if period.over_cap:
         return trn(
@@ -107,7 +112,7 @@ def _period_text(month: MonthLines, entry: Entry, period: PeriodStatus) -> str:
             allowed=period.failures_allowed,
         )
     unit = unit_text(entry.unit)
-    measured = month.figure(Entry(entry.limit, entry.series, entry.unit, [period])).measured
+    measured = figure_of(judged, Entry(entry.limit, entry.series, entry.unit, [period])).measured
     words = {
         "period": name,
         "figure": f"{measured} {unit}".strip(),
@@ -171,17 +176,19 @@ def _pending(judged: JudgedMonth) -> Iterator[Check]:
         yield Check(CheckKind.PENDING, text)
 
 
-def _gaps(judged: JudgedMonth) -> Iterator[Check]:
+def _gaps(judged: JudgedMonth, lines: Sequence[FormLine]) -> Iterator[Check]:
     """A figure that is only reported owes no sample, unless the permit states its frequency."""
     queried = {
         (query.column, row)
         for query in (*judged.permit.queries, *judged.reported.queries)
         for row in query.rows.tolist()
     }
+    excused = {line.key for line in lines if line.no_data in NOTHING_OWED}
     reported = [each for each in judged.reported.gaps if each.rows or each.required]
     for gap in (*judged.permit.gaps, *reported):
         is_told = bool(gap.queries) or any((gap.series.candidate.name, row) in queried for row in gap.rows)
-        if not is_told and _belongs(gap, judged):
+        is_excused = not gap.rows and line_key(gap.series.candidate.name, gap.site) in excused
+        if not (is_told or is_excused) and _belongs(gap, judged):
             yield Check(_GAP_CHECKS[gap.kind], compliance.gap_text(gap))
 
 

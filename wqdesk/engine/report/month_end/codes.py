@@ -23,10 +23,12 @@ PARAMETER_CODES = {
 REMOVAL_CODES = {"bod5": "81010"}
 
 NO_DATA = "no_data_reason"
-"""The kind of journal entry. Its content has the `month`, the `line` and the `code`, which is "" to take one back."""
+"""The kind of journal entry. Its content has the `month`, the `lines` and the `code`, or "" to take one back."""
+NO_DISCHARGE = "C"
 NOT_REQUIRED = "9"
+NOTHING_OWED = (NO_DISCHARGE, NOT_REQUIRED)
 NO_DATA_REASONS = {
-    "C": tr("No discharge"),
+    NO_DISCHARGE: tr("No discharge"),
     "E": tr("Not sampled"),
     "P": tr("Lab error or invalid test"),
     "B": tr("Below detection"),
@@ -42,4 +44,4 @@ def no_data_text(code: str) -> str:
 def stated_reasons(journal: Iterable[JournalEntry], month: np.datetime64) -> dict[str, str]:
     """Returns, by the key of a line, the no-data code that a person last gave it for a month."""
     entries = (entry.content for entry in journal if entry.kind == NO_DATA)
-    return {each["line"]: each["code"] for each in entries if each["month"] == str(month)}
+    return {line: each["code"] for each in entries if each["month"] == str(month) for line in each["lines"]}

@@ -33,13 +33,15 @@ class FormLine:
     unit: str
     exceedances: int | None
     """None for a parameter with no limit, or with nothing to hold against it."""
-    taken: int
+    taken: int | None
+    """None for a figure that is calculated from other lines."""
     required: int | None
     missed: int
     frequency: str
     sample_type: str
-    no_data: str
-    is_qualified: bool
+    no_data: str = ""
+    """The code of the reason why it has no results."""
+    is_qualified: bool = False
 
     @property
     def has_results(self) -> bool:

@@ -1,7 +1,8 @@
 """What stands behind the form: the month's results day by day, and the audit trail of those that a person changed."""
 
 import datetime as dt
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,9 +12,10 @@ from wqdesk.engine.core.text import format_day, format_number, format_weekday, l
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.quality.answers import Answer, AnsweredCell, Decision, answers_in
 from wqdesk.engine.quality.queries import Change, Likeness, column_named
+from wqdesk.engine.report.month_end.entries import Entry, TestAtSite
+from wqdesk.engine.report.month_end.figures import figure_of, result_text
 from wqdesk.engine.report.month_end.form import TextColumn
 from wqdesk.engine.report.month_end.judged import JudgedMonth, is_exceeded
-from wqdesk.engine.report.month_end.lines import result_text
 from wqdesk.engine.report.tables import AS_TYPED
 from wqdesk.engine.samples.columns import BELOW, SIGNS, Column, Role
 from wqdesk.engine.samples.exclusions import find_samples
@@ -22,7 +24,7 @@ QUALIFIED_MARK = "Q"
 QUERIED_MARK = "?"
 
 
-def day_columns(judged: JudgedMonth) -> tuple[TextColumn, ...]:
+def day_columns(judged: JudgedMonth, entries: Mapping[TestAtSite, Sequence[Entry]]) -> tuple[TextColumn, ...]:
     """Returns a line for each sample that is in any figure, with those of a week that spans two months."""
     samples = judged.lab.samples
     days = samples.dates.astype("datetime64[D]")
@@ -34,7 +36,34 @@ def day_columns(judged: JudgedMonth) -> tuple[TextColumn, ...]:
         columns.append(TextColumn(tr("Sample ID"), tuple(samples.ids[rows])))
     if len(samples.site_names) > 1:
         columns.append(TextColumn(tr("Site"), tuple(samples.sites[rows])))
-    return (*columns, *(_results(judged, column, rows) for column in judged.columns))
+    results = [_results(judged, column, rows) for column in judged.columns]
+    if len(samples.site_names) > 1 or not len(rows):
+        return (*columns, *results)
+    names = (tr("Monthly average"), tr("Highest day"), tr("Lowest day"))
+    labeled = [
+        replace(each, texts=each.texts + (("",) * len(names) if place else names)) for place, each in enumerate(columns)
+    ]
+    for column, own in zip(judged.columns, results, strict=True):
+        summary = _summary(judged, column, entries.get((column.name, samples.site_names[0]), ()))
+        labeled.append(replace(own, texts=own.texts + summary, tones=own.tones + (int(Tone.PLAIN),) * len(names)))
+    return tuple(labeled)
+
+
+def _summary(judged: JudgedMonth, column: Column, entries: Sequence[Entry]) -> tuple[str, str, str]:
+    """Returns a column's average, highest day and lowest day, unless the form has them in another unit."""
+    reported = {
+        each.limit.period: each
+        for each in entries
+        if not each.has_limit
+        and each.limit.quantity is Quantity.CONCENTRATION
+        and column.heading.unit in (None, each.unit)
+    }
+    if len(reported) < 2:
+        return "", "", ""
+    highest = reported[Period.DAY]
+    lowest = replace(highest, limit=replace(highest.limit, is_maximum=False))
+    average = "" if column.heading.analyte == "ph" else figure_of(judged, reported[Period.CALENDAR_MONTH]).measured
+    return average, figure_of(judged, highest).measured, figure_of(judged, lowest).measured
 
 
 def _results(judged: JudgedMonth, column: Column, rows: Ints) -> TextColumn:

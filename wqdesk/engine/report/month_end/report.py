@@ -21,9 +21,10 @@ from wqdesk.engine.logbook.database import Logbook
 from wqdesk.engine.logbook.journal import JournalEntry
 from wqdesk.engine.report.document import Page, Paragraph, ReportSheet, Title
 from wqdesk.engine.report.month_end.checks import checks_of, exceedance_texts, headline_of
+from wqdesk.engine.report.month_end.entries import entries_of
 from wqdesk.engine.report.month_end.form import MonthForm, form_from_json, form_to_json
 from wqdesk.engine.report.month_end.judged import JudgedMonth, judge_month
-from wqdesk.engine.report.month_end.lines import MonthLines
+from wqdesk.engine.report.month_end.lines import form_lines
 from wqdesk.engine.report.month_end.pages import month_pages
 from wqdesk.engine.report.month_end.records import change_columns, day_columns
 from wqdesk.engine.report.today.report_parts import audit_sheets
@@ -83,8 +84,8 @@ def month_to_report(samples: Samples, today: dt.date | None = None) -> np.dateti
 def month_end(lab: Lab, month: np.datetime64, progress: Progress = SILENT) -> MonthEnd:
     """Returns a month's form from the record as it stands."""
     judged = judge_month(lab, month, progress)
-    month_lines = MonthLines(judged)
-    lines = tuple(month_lines.lines())
+    entries = entries_of(judged)
+    lines = form_lines(judged, entries)
     checks = checks_of(judged, lines)
     headline, tone = headline_of(judged, lines, checks)
     files = dict.fromkeys(source.file.name if source.file else tr("pasted cells") for source in lab.samples.sources)
@@ -105,11 +106,11 @@ def month_end(lab: Lab, month: np.datetime64, progress: Progress = SILENT) -> Mo
         headline=headline,
         tone=tone,
         lines=lines,
-        exceedances=exceedance_texts(month_lines),
+        exceedances=exceedance_texts(judged, (each for own in entries.values() for each in own)),
         checks=checks,
         changes=change_columns(judged),
         method=_method(judged),
-        days=day_columns(judged),
+        days=day_columns(judged, entries),
     )
     return MonthEnd(judged, form)
 

@@ -9,6 +9,7 @@ from wqdesk.engine.core.arrays import texts
 from wqdesk.engine.core.text import listed, tr, trn
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.report.document import Form
+from wqdesk.engine.report.month_end.codes import NOTHING_OWED, no_data_text
 from wqdesk.engine.report.month_end.form import Figure, FormLine, TextColumn
 from wqdesk.engine.report.month_end.records import QUALIFIED_MARK
 from wqdesk.engine.report.tables import Field, Table
@@ -79,7 +80,7 @@ def form_table(lines: Sequence[FormLine]) -> Form:
         field(tr("Sample type"), lambda line: plain(line.sample_type)),
     ]
     if not all(line.has_results for line in lines):
-        fields.append(field(tr("No-data reason"), lambda line: plain(line.no_data)))
+        fields.append(field(tr("No-data reason"), lambda line: plain(line.no_data and no_data_text(line.no_data))))
     return Form("", tuple(fields), handwritten=False)
 
 
@@ -95,12 +96,14 @@ def _figure_cells(figure: Figure) -> tuple[Cell, str]:
 
 
 def _sample_cells(line: FormLine) -> tuple[Cell, str]:
+    if line.taken is None:
+        return ("", Tone.PLAIN), ""
     if line.required is None:
         return (str(line.taken), Tone.PLAIN), line.frequency
     taken = tr("{taken} of {required}", taken=line.taken, required=line.required)
     if line.missed and line.taken + line.missed != line.required:
         taken = trn("{taken}, {count} missed", "{taken}, {count} missed", line.missed, taken=taken)
-    return (taken, Tone.WATCH if line.missed else Tone.PLAIN), line.frequency
+    return (taken, Tone.WATCH if line.missed and line.no_data not in NOTHING_OWED else Tone.PLAIN), line.frequency
 
 
 def text_table(title: str, columns: Sequence[TextColumn], note: str = "") -> Table:

@@ -64,8 +64,7 @@ class _Month:
 def _substance(form: MonthForm) -> object:
     """Returns what a revision would be about, in terms that do not depend on the language."""
     figures = [
-        (line.key, [(each.measured, each.is_exceeded) for each in line.figures], line.no_data[-3:])
-        for line in form.lines
+        (line.key, [(each.measured, each.is_exceeded) for each in line.figures], line.no_data) for line in form.lines
     ]
     return figures, form.is_draft, form.permit_number, form.outfall
 
@@ -223,7 +222,7 @@ class MonthEndPanel(Panel):
         reasons = codes.stated_reasons(self.workspace.plant.journal, np.datetime64(form.month))
         for line in () if self._shows_signed else form.lines:
             if line.no_data and reasons.get(line.key):
-                text = tr("{name}: {text}", name=line.parameter, text=line.no_data)
+                text = tr("{name}: {text}", name=line.parameter, text=codes.no_data_text(line.no_data))
                 cards.append(
                     QuestionCard(
                         text, [(tr("Change the reason"), partial(self._give_reason, line.key, ""))], tone=Tone.MUTED
@@ -248,8 +247,11 @@ class MonthEndPanel(Panel):
             self._cards.addWidget(card)
 
     def _give_reason(self, line: str, code: str) -> None:
-        if self.form:
-            content = {"month": self.form.month, "line": line, "code": code}
+        """With no discharge and no result at all, one answer does for every line."""
+        if form := self.form:
+            is_for_all = code == codes.NO_DISCHARGE and not any(each.exceedances is not None for each in form.lines)
+            lines = [each.key for each in form.lines if not each.has_results] if is_for_all else [line]
+            content = {"month": form.month, "lines": lines, "code": code}
             self.workspace.add_to_journal(codes.NO_DATA, content, self.workspace.initials)
 
     def _ask_to_sign(self) -> None:
