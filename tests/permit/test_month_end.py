@@ -160,16 +160,12 @@ def test_an_open_query_shows_both_figures_and_its_answer_enters_the_audit_trail(
     journal = [JournalEntry(ANSWER, content, "AB")]
     form = form_of(table, journal=journal)
     assert not form.is_draft and not form.exceedances
-    assert [column.texts[0] for column in form.changes[1:6]] == [
-        "Effluent BOD5",
-        "999",
-        "Left out",
-        "Bottle broke",
-        "AB",
-    ]
-    assert not form_of(table, np.datetime64("2025-05"), journal=journal).changes
+    (said,) = texts_of(form, CheckKind.CHANGED)
+    assert all(words in said for words in ("Jul 15", "999", "Left out: Bottle broke", "AB"))
+    assert "AB" in [column.texts[0] for column in form.audit]
+    assert not form_of(table, np.datetime64("2025-05"), journal=journal).audit
     table.loc["2025-07-15", BOD] = 9.9
-    assert not form_of(table, journal=journal).changes
+    assert not form_of(table, journal=journal).checks
 
 
 def test_a_query_in_another_month_or_test_makes_no_draft():

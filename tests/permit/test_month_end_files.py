@@ -13,6 +13,7 @@ from simulated import records, run_verb, saved
 from wqdesk.engine.compliance.limits import Limit, Period
 from wqdesk.engine.compliance.permit_details import PermitDetails
 from wqdesk.engine.compliance.permit_file import save_permit
+from wqdesk.ui.app.application import application
 
 MONTHLY = Limit(30, "Effluent BOD5", unit="mg/L", period=Period.CALENDAR_MONTH)
 LOW_PH = Limit(6, "Effluent pH", is_maximum=False)
@@ -31,6 +32,7 @@ def pages_in(path):
 
 
 def test_the_command_writes_a_draft_with_its_reasons_above_the_signature(tmp_path, capsys):
+    application()
     table = outfall()
     table[PH] = table[PH].clip(lower=7)
     save_permit(tmp_path / "permit.toml", [MONTHLY, LOW_PH], PermitDetails("=TX01", "001"))
@@ -51,6 +53,7 @@ def test_the_command_writes_a_draft_with_its_reasons_above_the_signature(tmp_pat
 
 
 def test_a_networks_month_prints_on_two_pages(tmp_path, capsys):
+    application()
     table = records(days=28, sites=[f"River {number}" for number in range(60)], awaiting=0)
     table = table[table["Date"].dt.month == 1]
     limit = float(table["BOD5 (mg/L)"].quantile(0.98).round())

@@ -4,35 +4,46 @@ import numpy as np
 import openpyxl
 import pandas as pd
 from driving import coloured_pixels, column_texts
-from PySide6.QtWidgets import QDialog, QLabel
 from simulated import saved
 
 from wqdesk.engine.compliance.limits import Limit, Period
 from wqdesk.engine.compliance.permit_grid import Slot
+from wqdesk.engine.core.tone import Tone
 from wqdesk.ui.pages.permit.grid_table import COLUMNS
 
 
-def test_a_preset_gives_means_and_an_outlook(trained, tmp_path):
+def permit_page(app):
+    """The Permit page as of the workbook's last sample."""
+    app.page("today").show_day(app.workspace.samples.today)
+    page = app.page("limits")
+    page.tabs.setCurrentIndex(0)
+    return page
+
+
+def test_a_preset_gives_todays_answer_and_each_period(trained, tmp_path):
     page = trained.page("limits")
     for _ in range(2):
         page.editor.preset_button.menu().actions()[0].trigger()
         trained.settle()
     assert len(trained.workspace.limits) == 8
     page.tabs.setCurrentIndex(0)
-    (means,) = page.result.tables
-    names = ("Test", "Site", "Status", "Still")
-    months = {
-        line[1:] for line in zip(*(column_texts(means, name) for name in names), strict=True) if line[0] == "BOD5 monthly average"
-    }
-    assert months == {(site, "Exceeded", "5 incubating and 2 planned") for site in ("=South", "North")}
-    assert "breaches were measured" in page.answer.text() and "Effluent SS" in page.view.notices.text()
-    page.view.tables[0].go_to(column_texts(means, "Test").index("BOD5 weekly average"))
+    trained.click(page.earlier_button)
+    assert page.isVisible() and page.answer.text() == trained.page("today").answer.text()
+    (averages,) = trained.page("limits").result.tables
+    lines = zip(
+        *(column_texts(averages, name) for name in ("Limit on", "Period", "Site", "Status", "Still")), strict=True
+    )
+    march = {line[2:] for line in lines if line[0] == "BOD5 monthly average" and line[1] == "March 2025"}
+    assert march == {(site, "Exceeded", "5 pending and 2 planned") for site in ("=South", "North")}
+    assert "Effluent SS" in page.view.notices.text()
+    page.view.tables[0].go_to(column_texts(averages, "Limit on").index("BOD5 weekly average"))
     trained.settle()
     assert "weekly" in page.view.charts[0].chart.title and coloured_pixels(page.view.charts[0])
 
-    page.month.setCurrentIndex(1)
+    page.month.setCurrentText("February 2025")
     trained.settle()
-    assert set(column_texts(page.result.tables[0], "Reported in")) == {page.month.currentText()}
+    assert set(column_texts(page.result.tables[0], "Reported in")) == {"2025-02"}
+    assert page.answer.text().startswith("February 2025: ") and not page.what_if_button.isVisible()
     trained.will_choose(tmp_path / "means.xlsx")
     trained.click(page.export_button)
     book = openpyxl.load_workbook(tmp_path / "means.xlsx")
@@ -83,42 +94,47 @@ def test_a_load_is_added_and_the_permit_moves_to_another_pc(launch, tmp_path, mo
     other.will_choose(tmp_path / "permit.toml")
     other.click(page.editor.open_button)
     assert other.workspace.limits == app.workspace.limits and page.editor.number.text() == "TX0012345"
-    assert column_texts(page.result.tables[0], "Status") == ["Likely met"]
+    assert set(column_texts(permit_page(other).result.tables[0], "Status")) == {"Likely met", "Met"}
 
 
 def test_the_sampling_days_are_corrected_and_remembered(launch, tmp_path):
     app = launch(lab_with_bod_on_wednesdays(tmp_path))
     app.workspace.set_limits([Limit(30, "Effluent BOD5", period=Period.CALENDAR_MONTH)])
-    page = app.page("limits")
+    page = permit_page(app)
     page.tabs.setCurrentIndex(2)
     app.settle()
     editor = page.schedule
     assert "is sampled on Wed." in editor.summary.text()
-    assert column_texts(page.result.tables[0], "Still") == ["1 incubating and 2 planned"]
+    assert "1 pending and 2 planned" in column_texts(page.result.tables[0], "Still")
     app.click(editor.weekdays[4])
-    assert column_texts(page.result.tables[0], "Still") == ["3 incubating and 4 planned"]
+    assert "3 pending and 4 planned" in column_texts(page.result.tables[0], "Still")
     editor.table.selectRow(editor.shown.days.index(dt.date(2025, 5, 14)))
     app.click(editor.not_set_button)
+    editor.turnaround.setValue(6)
+    app.settle()
     app.window.close()
 
     again = launch(tmp_path / "lab.csv")
-    assert column_texts(again.page("limits").result.tables[0], "Still") == ["2 incubating and 4 planned"]
+    assert "2 pending and 4 planned" in column_texts(permit_page(again).result.tables[0], "Still")
+    again.page("limits").tabs.setCurrentIndex(2)
+    again.settle()
+    assert again.page("limits").schedule.turnaround.value() == 6
 
 
-def test_a_limit_whose_column_is_in_doubt_asks(launch, tmp_path):
+def test_values_can_be_tried_for_an_open_period(launch, tmp_path):
     app = launch(lab_with_bod_on_wednesdays(tmp_path))
-    app.workspace.set_limits([Limit(7, "Effluent CODMn")])
-    page = app.page("limits")
-    assert "1 limit is not checked" in page.answer.text()
-    app.click(page.question_button)
-    assert "Effluent CODMn" in " ".join(
-        each.text() for each in app.window.findChildren(QDialog)[-1].findChildren(QLabel)
-    )
+    app.workspace.set_limits([Limit(30, "Effluent BOD5", period=Period.CALENDAR_MONTH)])
+    page = permit_page(app)
+    page.view.tables[0].go_to(column_texts(page.result.tables[0], "Period").index("May 2025"))
+    app.click(page.what_if_button)
+    before = page.what_if.outcome.tone
+    next(iter(page.what_if.boxes.values())).setText("200")
+    assert before is Tone.GOOD and page.what_if.outcome.tone in (Tone.CONCERN, Tone.ALARM)
 
 
 def test_the_chart_of_single_results_follows_the_clicked_site(trained):
     trained.workspace.set_limits([Limit(0.02, "BOD5", unit="g/L")])
-    page = trained.page("limits")
+    page = permit_page(trained)
     (singles,) = page.result.tables
     samples = trained.workspace.samples
     results = next(column.values for column in samples.results if column.heading.is_bod)

@@ -7,12 +7,14 @@ import numpy as np
 from wqdesk.engine.bench.batches import batches_of
 from wqdesk.engine.bench.qualifiers import qualifiers_of
 from wqdesk.engine.compliance.gaps import Gap, GapKind
-from wqdesk.engine.compliance.limits import Period
+from wqdesk.engine.compliance.limits import Period, day_number
 from wqdesk.engine.compliance.period_status import PeriodStatus, Reason, Status
 from wqdesk.engine.compliance.periods import judged_period
 from wqdesk.engine.compliance.sampling import last_sample_if_stale
 from wqdesk.engine.core.text import format_amount, format_day, format_month, listed, sentences, tr, trn
 from wqdesk.engine.core.tone import Tone
+from wqdesk.engine.quality.answers import Decision, answered_rows, answers_in
+from wqdesk.engine.quality.queries import Change
 from wqdesk.engine.report.month_end.codes import NO_DISCHARGE, NOTHING_OWED
 from wqdesk.engine.report.month_end.entries import Entry
 from wqdesk.engine.report.month_end.figures import figure_of
@@ -23,6 +25,7 @@ from wqdesk.engine.report.tables import AS_TYPED
 from wqdesk.engine.report.views import compliance
 from wqdesk.engine.report.views.limits import unplaced_notices
 from wqdesk.engine.report.views.preset_words import unit_text
+from wqdesk.engine.report.views.queries import decision_text
 
 NAMED_CELLS = 4
 NAMED_DAYS = 6
@@ -41,7 +44,14 @@ _TOLD_ELSEWHERE = (Reason.NO_RESULTS, Reason.UNREAD, Reason.OVERDUE, Reason.NO_O
 def checks_of(judged: JudgedMonth, lines: Sequence[FormLine]) -> tuple[Check, ...]:
     """Returns all that whoever signs should know, first what could still change a figure."""
     lab = judged.lab
-    checks = [*_unfinished(judged), *_queries(judged), *_pending(judged), *_gaps(judged, lines), *_doubts(judged)]
+    checks = [
+        *_unfinished(judged),
+        *_queries(judged),
+        *_pending(judged),
+        *_gaps(judged, lines),
+        *_doubts(judged),
+        *_changes(judged),
+    ]
     questions = [question.text for question in lab.samples.questions]
     checks += [
         Check(CheckKind.QUESTION, text) for text in filter(None, [lab.unassigned and lab.unassigned.text, *questions])
@@ -198,6 +208,30 @@ def _belongs(gap: Gap, judged: JudgedMonth) -> bool:
         return True
     last_day = judged.last_day if gap.required else judged.last_day_used
     return judged.first_day <= gap.end <= last_day
+
+
+def _changes(judged: JudgedMonth) -> Iterator[Check]:
+    """Yields each answer that leaves out or changes a result in the figures, or moves one out of the month."""
+    samples = judged.lab.samples
+    in_effect = answered_rows(samples)
+    first, last = day_number(judged.first_day_used), day_number(judged.last_day_used)
+    unreported = {column.name for column in samples.results if column not in judged.columns}
+    names = {column.name: column.heading.short_name for column in samples.columns}
+    for answer in answers_in(judged.lab.journal):
+        rows = in_effect.get(answer.id, np.empty(0, int))
+        if answer.decision is Decision.RIGHT or answer.column in unreported or not len(rows):
+            continue
+        typed = [cell.sample.sampled for cell in answer.cells] if answer.proposal.change is Change.DATE else []
+        days = np.unique(np.append(samples.dates[rows], np.array(typed, "M8[s]")).astype("M8[D]"))
+        if own := [format_day(day) for day in days if first <= day.astype(int) <= last]:
+            text = tr(
+                "{test} for {days}, typed as {typed}.",
+                test=names.get(answer.column, answer.column),
+                days=listed(own, NAMED_DAYS),
+                typed=listed(list(dict.fromkeys(cell.typed.removesuffix("T00:00:00") for cell in answer.cells)), 3),
+            )
+            by = tr("Answered by {initials}.", initials=answer.initials) if answer.initials else ""
+            yield Check(CheckKind.CHANGED, sentences(text, decision_text(answer), by))
 
 
 def _doubts(judged: JudgedMonth) -> Iterator[Check]:

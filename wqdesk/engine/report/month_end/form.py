@@ -61,6 +61,7 @@ class CheckKind(StrEnum):
     NO_DATA = "no_data"
     MISSED = "missed"
     QC = "qc"
+    CHANGED = "changed"
 
     @property
     def makes_draft(self) -> bool:
@@ -104,8 +105,7 @@ class MonthForm:
     lines: tuple[FormLine, ...]
     exceedances: tuple[str, ...]
     checks: tuple[Check, ...]
-    changes: tuple[TextColumn, ...]
-    """The results that a person left out or changed."""
+    audit: tuple[TextColumn, ...]
     method: str
     days: tuple[TextColumn, ...]
 
@@ -132,7 +132,7 @@ def form_from_json(stored: Mapping[str, Any]) -> MonthForm:
         "lines": tuple(FormLine(**line) for line in lines),
         "exceedances": tuple(stored["exceedances"]),
         "checks": tuple(Check(CheckKind(each["kind"]), each["text"], each["line"]) for each in stored["checks"]),
-        "changes": columns("changes"),
+        "audit": columns("audit"),
         "days": columns("days"),
     }
     return MonthForm(**{**stored, **parts})

@@ -35,6 +35,7 @@ CHECK_TITLES = {
     CheckKind.NO_DATA: tr("No data"),
     CheckKind.MISSED: tr("Missed sample"),
     CheckKind.QC: tr("QC failure"),
+    CheckKind.CHANGED: tr("Changed result"),
 }
 NOTHING_OPEN = tr("No open queries, pending results, missed samples or recorded QC failures.")
 
@@ -97,20 +98,13 @@ def _remarks(form: MonthForm) -> tuple[tuple[str, str], ...]:
         groups.setdefault(CHECK_TITLES[check.kind], []).append(check.text)
     if not form.checks:
         groups[tr("Records")] = [NOTHING_OPEN]
-    if form.changes:
-        text = trn(
-            "{count} entry was left out or changed. See the audit trail.",
-            "{count} entries were left out or changed. See the audit trail.",
-            len(form.changes[0].texts),
-        )
-        groups[tr("Changed results")] = [text]
     return tuple(
         ("" if place else name, text) for name, own in groups.items() for place, text in enumerate(_capped(own))
     )
 
 
 def _audit_trail(form: MonthForm, signings: Sequence[JournalEntry], change: ChangedMonth | None) -> list[Block]:
-    trail: list[Block] = [text_table(tr("Results left out or changed"), form.changes)] if form.changes else []
+    trail: list[Block] = [text_table(tr("Answers to queries"), form.audit)] if form.audit else []
     if len(signings) > 1:
         versions = [
             (tr("Version {number}", number=number), signed_text(each)) for number, each in enumerate(signings, 1)

@@ -1,24 +1,20 @@
-"""What stands behind the form: the month's results day by day, and the audit trail of those that a person changed."""
+"""What stands behind the form: the month's results day by day, and the audit trail of what people answered."""
 
-import datetime as dt
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from wqdesk.engine.compliance.limits import Period, Quantity
 from wqdesk.engine.core.arrays import Ints
-from wqdesk.engine.core.text import format_day, format_number, format_weekday, listed, tr, with_unit
+from wqdesk.engine.core.text import format_weekday, tr, with_unit
 from wqdesk.engine.core.tone import Tone
-from wqdesk.engine.quality.answers import Answer, AnsweredCell, Decision, answers_in
-from wqdesk.engine.quality.queries import Change, Likeness, column_named
 from wqdesk.engine.report.month_end.entries import Entry, TestAtSite
 from wqdesk.engine.report.month_end.figures import figure_of, result_text
 from wqdesk.engine.report.month_end.form import TextColumn
 from wqdesk.engine.report.month_end.judged import JudgedMonth, is_exceeded
-from wqdesk.engine.report.tables import AS_TYPED
+from wqdesk.engine.report.views.queries import audit_trail
 from wqdesk.engine.samples.columns import BELOW, SIGNS, Column, Role
-from wqdesk.engine.samples.exclusions import find_samples
 
 QUALIFIED_MARK = "Q"
 QUERIED_MARK = "?"
@@ -100,50 +96,7 @@ def _results(judged: JudgedMonth, column: Column, rows: Ints) -> TextColumn:
     return TextColumn(with_unit(column.heading.short_name, column.heading.unit), tuple(texts), tuple(tones))
 
 
-def change_columns(judged: JudgedMonth) -> tuple[TextColumn, ...]:
-    """Returns a line for each result in the figures that a person left out or changed, or nothing if there is none."""
-    lines = [line for answer in answers_in(judged.lab.journal) for line in _changes(judged, answer)]
-    names = (tr("Sample"), tr("Column"), tr("As typed"), tr("Reported as"), tr("Reason"), tr("By"), tr("On"))
-    return tuple(map(TextColumn, names, zip(*lines, strict=True)))
-
-
-def _changes(judged: JudgedMonth, answer: Answer) -> Iterator[tuple[str, ...]]:
-    column = column_named(judged.lab.samples, answer.column)
-    if answer.withdrawn or answer.decision is Decision.RIGHT or column is None:
-        return
-    if column.role is Role.RESULT and column not in judged.columns:
-        return
-    made = format_day(dt.date.fromisoformat(answer.made[:10]), year=True)
-    why = answer.reason or answer.text, answer.initials, made
-    name = column.heading.short_name
-    for place, cell in enumerate(answer.cells):
-        days = [cell.sample.sampled[:10], str(cell.proposed)[:10] if answer.proposal.change is Change.DATE else ""]
-        is_used = any(str(judged.first_day_used) <= day <= str(judged.last_day_used) for day in days)
-        if is_used and _still_applies(judged, column, cell):
-            day = format_day(dt.date.fromisoformat(days[0]), year=True) if days[0] else ""
-            address = answer.addresses[place] if len(answer.addresses) == len(answer.cells) else ""
-            sample = ", ".join(filter(None, (day, cell.sample.site, address)))
-            yield sample, name, cell.typed.removesuffix("T00:00:00"), _reported_as(answer, cell), *why
-    # Such an answer holds for cells that it does not list, so it is shown for as long as it stands.
-    if answer.likeness is not Likeness.NONE:
-        typed = listed(list(dict.fromkeys(cell.typed for cell in answer.cells)), 2)
-        yield tr("Every similar cell"), name, typed, _reported_as(answer, answer.cells[0]), *why
-
-
-def _still_applies(judged: JudgedMonth, column: Column, cell: AnsweredCell) -> bool:
-    """A cell that was corrected in the workbook since is reported as it is typed now."""
-    (rows,) = find_samples([cell.sample], judged.lab.samples)
-    if column.role is not Role.RESULT or not len(rows):
-        return True
-    values = column.values[rows]
-    return bool(
-        np.isnan(values).any() or (isinstance(cell.proposed, float) and np.isclose(values, cell.proposed).any())
-    )
-
-
-def _reported_as(answer: Answer, cell: AnsweredCell) -> str:
-    if answer.decision is Decision.LEAVE_OUT or cell.proposed is None:
-        return tr("Left out")
-    if isinstance(cell.proposed, str):
-        return cell.proposed.removesuffix("T00:00:00")
-    return SIGNS[answer.proposal.qualifier or 0] + format_number(cell.proposed, AS_TYPED)
+def audit_columns(judged: JudgedMonth) -> tuple[TextColumn, ...]:
+    """Returns the audit trail of the answers on the month's samples, or nothing if there are none."""
+    trail = audit_trail(judged.lab.samples, judged.lab.journal, judged.first_day_used, judged.last_day_used)
+    return tuple(TextColumn(each.name, tuple(map(each.text, range(len(trail))))) for each in trail.fields if len(trail))

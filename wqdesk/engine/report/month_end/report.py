@@ -26,7 +26,7 @@ from wqdesk.engine.report.month_end.form import MonthForm, form_from_json, form_
 from wqdesk.engine.report.month_end.judged import JudgedMonth, judge_month
 from wqdesk.engine.report.month_end.lines import form_lines
 from wqdesk.engine.report.month_end.pages import month_pages
-from wqdesk.engine.report.month_end.records import change_columns, day_columns
+from wqdesk.engine.report.month_end.records import audit_columns, day_columns
 from wqdesk.engine.report.today.report_parts import audit_sheets
 from wqdesk.engine.report.views.limits import NONDETECT_TEXTS, WEEK_RULE_TEXTS
 from wqdesk.engine.samples.samples import Samples
@@ -108,7 +108,7 @@ def month_end(lab: Lab, month: np.datetime64, progress: Progress = SILENT) -> Mo
         lines=lines,
         exceedances=exceedance_texts(judged, (each for own in entries.values() for each in own)),
         checks=checks,
-        changes=change_columns(judged),
+        audit=audit_columns(judged),
         method=_method(judged),
         days=day_columns(judged, entries),
     )

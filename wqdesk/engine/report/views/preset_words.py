@@ -9,10 +9,10 @@ _TESTS = {
     },
     "Effluent animal and plant oil": tr("Effluent animal and plant oil"),
     "Effluent anionic surfactants": tr("Effluent anionic surfactants"),
-    "Effluent colour": tr("Effluent colour"),
-    "Effluent faecal coliforms": tr("Effluent faecal coliforms"),
+    "Effluent colour": tr("Effluent color"),
+    "Effluent faecal coliforms": tr("Effluent fecal coliforms"),
     "Effluent petroleum": tr("Effluent petroleum"),
-    "Faecal coliforms": tr("Faecal coliforms"),
+    "Faecal coliforms": tr("Fecal coliforms"),
     "Total coliforms": tr("Total coliforms"),
 }
 _UNITS = {"per L": tr("per L"), "per 100 mL": tr("per 100 mL"), "per mL": tr("per mL")}

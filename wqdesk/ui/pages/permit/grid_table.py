@@ -188,8 +188,9 @@ class GridTable(QTableWidget):
         """Returns the permit with a cell's new number, or None if the user must first say which way it goes."""
         if slot is Slot.REMOVAL and (either := row.either_or):
             number = re.sub(r"^\D+(?=\d)|\D+$", "", text) or text
-            removal = typed_limit(number) if text else None
-            return grid.with_limit(self._permit, row, either, replace(either, or_removal=removal))
+            alone = replace(either, or_removal=None, by_load=False, influent="", flow="")
+            changed = replace(either, or_removal=typed_limit(number)) if text else alone
+            return grid.with_limit(self._permit, row, either, changed)
         old = row.cells.get(slot)
         if not text:
             return grid.with_limit(self._permit, row, old, None)

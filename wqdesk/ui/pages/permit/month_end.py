@@ -96,7 +96,7 @@ class MonthEndPanel(Panel):
         self._cards = column()
         self.table = TableView(compact=True)
         self.changes = TableView(compact=True)
-        self._trail = Details(tr("Results left out or changed"), self.changes)
+        self._trail = Details(tr("Audit trail"), self.changes)
         self.body.addWidget(self.answer)
         self.body.addLayout(self._cards)
         self.body.addWidget(self.table, 1)
@@ -189,8 +189,8 @@ class MonthEndPanel(Panel):
         self.answer.show_finding(headline, state, form.tone)
         self._show_cards([*self._revision_cards(shown), *self._check_cards(form)])
         self.table.show_table(figures_table(form.lines, in_window=True))
-        self.changes.show_table(text_table("", form.changes))
-        self._trail.setVisible(bool(form.changes))
+        self.changes.show_table(text_table("", form.audit))
+        self._trail.setVisible(bool(form.audit))
         self.table.setEnabled(True)
         self.export_button.setEnabled(True)
         self.sign_button.setEnabled(not (self._shows_signed or is_unfinished or self.workspace.question))
@@ -211,7 +211,7 @@ class MonthEndPanel(Panel):
         cards = [QuestionCard(text, tone=Tone.ALARM) for text in form.exceedances[: MOST_CARDS // 2]]
         checks = form.checks[:MOST_CARDS]
         for check in checks:
-            tone = Tone.WATCH if check.kind is not CheckKind.UNFINISHED else Tone.MUTED
+            tone = Tone.MUTED if check.kind in (CheckKind.UNFINISHED, CheckKind.CHANGED) else Tone.WATCH
             choices = [] if self._shows_signed else self._choices(check)
             cards.append(QuestionCard(CHECK_TITLES[check.kind], choices, detail=check.text, tone=tone))
         if rest := len(form.exceedances) + len(form.checks) - len(cards):
