@@ -28,7 +28,7 @@ def preset_region(preset: Preset) -> str:
 
 _US = tr(
     "These numbers were checked against a reprint of 40 CFR 133.102. Check which day your permit's week begins and "
-    "how it counts non-detects, and add its loads and frequencies. With combined sewers, removal may differ in wet weather."
+    "how it counts non-detects, and add its loads and frequencies. Combined sewers may have another removal."
 )
 _EU = tr(
     "These numbers were checked against Spain's version of the directive. A limit is met by either the concentration "
@@ -65,9 +65,7 @@ _NOTES = {
     "china_lakes": _CHINA_SURFACE,
     "korea_rivers": sentences(
         _SECONDARY,
-        tr(
-            "A sample beyond them has a lower grade. The COD is by permanganate, and applied only until the end of 2015."
-        ),
+        tr("A sample beyond them has a lower grade. The COD, by permanganate, applied only until the end of 2015."),
     ),
     "korea_plants": sentences(
         _SECONDARY,
