@@ -60,7 +60,7 @@ STORED_TYPES = (
         "Heading",
         Heading,
         ("name", "label", "analyte", "unit", "stream", "ready_days"),
-        since_format_2=("short_label",),
+        since_format_2=("short_label", "point"),
     ),
     StoredType("Scale", Scale, ("logarithmic", "offset", "floor")),
     StoredType(

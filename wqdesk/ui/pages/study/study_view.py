@@ -19,6 +19,9 @@ LOWEST_CHART_IN_A_GRID = 250
 NARROWEST_CHART_BESIDE = 340
 SHORT_TABLE_ROWS = 4
 LOWEST_TABLE = 165
+HIGHEST_TABLE = 480
+"""A table that is opened beside charts is shown whole up to this height, and the page scrolls."""
+LINES_AROUND_A_CHART = 8
 SCROLL_BAR_ROOM = 24
 
 
@@ -73,8 +76,9 @@ class StudyView(SectionView):
     def _share_room(self, part: Section) -> None:
         """Puts a single chart beside its table where both fit. Otherwise a short table leaves the charts the rest."""
         many = len(part.charts) > MOST_CHARTS_ON_A_SCREEN
-        for chart in self.charts:
-            chart.setMinimumHeight(LOWEST_CHART_IN_A_GRID if many else LOWEST_CHART)
+        for view, chart in zip(self.charts, part.charts, strict=False):
+            for_names = (len(chart.categories) + LINES_AROUND_A_CHART) * self.fontMetrics().height()
+            view.setMinimumHeight(max(LOWEST_CHART_IN_A_GRID if many else LOWEST_CHART, for_names))
         splitter = self.findChild(QSplitter)
         if splitter is None or not part.tables:
             return
@@ -85,7 +89,7 @@ class StudyView(SectionView):
         short = single and len(part.tables[0]) <= SHORT_TABLE_ROWS
         height = table.horizontalHeader().sizeHint().height() + table.verticalHeader().length() + SCROLL_BAR_ROOM // 2
         table.setMinimumHeight(0)
-        self.tabs.setMinimumHeight(height if short else LOWEST_TABLE)
+        self.tabs.setMinimumHeight(min(height, HIGHEST_TABLE) if single and part.charts else LOWEST_TABLE)
         splitter.setOrientation(Qt.Orientation.Horizontal if beside else Qt.Orientation.Vertical)
         if beside:
             width = max(width, self.width() // 3)
