@@ -17,7 +17,7 @@ from wqdesk.engine.samples.columns import Heading
 from wqdesk.engine.samples.samples import Samples
 from wqdesk.engine.samples.sites import group_sites
 from wqdesk.engine.training.dataset import build_dataset, splits_by_date
-from wqdesk.engine.training.fitting import for_ratio
+from wqdesk.engine.training.fitting import for_ratio, prepare
 from wqdesk.engine.training.holdout import Holdout, run_holdout
 from wqdesk.engine.training.methods import MEDIAN, RATIO
 from wqdesk.engine.training.preprocessing import scales_for
@@ -33,7 +33,7 @@ def baselines_for(samples: Samples, holdout: Holdout, recipe: Recipe) -> tuple[B
     scored = holdout.scored & ~dataset.at_least & ~np.isnan(own)
     rivals = _spreadsheet_rules(holdout, recipe)
     if (holdout.scored == holdout.test).all() and recipe.as_published(LINEAR.key) != recipe:
-        rivals[LINEAR.key] = LINEAR.title, _straight_line(holdout)
+        rivals[LINEAR.key] = LINEAR.title, _straight_line(holdout, recipe)
     baselines = []
     for key, (title, quick) in rivals.items():
         if key == recipe.model:
@@ -69,25 +69,29 @@ def _spreadsheet_rules(holdout: Holdout, recipe: Recipe) -> dict[str, tuple[str,
     return rules
 
 
-def _straight_line(holdout: Holdout) -> Floats:
+def _straight_line(holdout: Holdout, recipe: Recipe) -> Floats:
     dataset = holdout.dataset
-    x = np.where(np.isnan(dataset.x), np.nanmean(dataset.x[holdout.training], axis=0), dataset.x)
-    line = LINEAR.fit(x[holdout.training], dataset.y[holdout.training])
+    training = dataset.x[holdout.training]
+    if np.isnan(training).any():
+        training = prepare(dataset.take(holdout.training), recipe.as_published(LINEAR.key)).timeline.x
+    line = LINEAR.fit(training, dataset.y[holdout.training])
+    x = np.where(np.isnan(dataset.x), training.mean(0), dataset.x)
     return np.maximum(line.predict(x), holdout.fit.model.schema.lowest)
 
 
 def _as_trained(samples: Samples, holdout: Holdout, simpler: Recipe, quick: Floats) -> Floats:
     """Returns the estimates that the user would get by training a simpler method.
 
-    Those are the `quick` ones, unless there are over-range results to allow for, or gaps for a line to fill.
+    Those are the `quick` ones, unless there are over-range results to allow for, or test samples with gaps.
     """
     dataset = holdout.dataset
     gaps = np.isnan(dataset.x)
-    if not dataset.at_least.any() and (simpler.method.picks_own_input or not gaps.any()):
+    # The recommended model also takes samples that have only COD, which no other method learns from.
+    has_extra = splits_by_date(dataset, simpler) and not has_enough_inputs(gaps, NO_ANCHOR).all()
+    needs_filling = not simpler.method.picks_own_input and (has_extra or gaps[holdout.test].any())
+    if not (needs_filling or dataset.at_least.any()):
         return quick
     try:
-        # The recommended model also takes samples that have only COD, which no other method learns from.
-        has_extra = splits_by_date(dataset, simpler) and not has_enough_inputs(gaps, NO_ANCHOR).all()
         own = build_dataset(samples, simpler) if has_extra else dataset
         return run_holdout(samples, own, simpler, SILENT).estimates.estimate[dataset.rows]
     except UserError:  # The record is too short to train it on.
