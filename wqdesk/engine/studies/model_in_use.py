@@ -50,7 +50,7 @@ def beside_model_in_use(model: Model, other: Estimates, rows: Ints, progress: Pr
         own = estimate(model, other.samples, Quiet(progress), only=rows)
     except UserError:  # The sheet lacks the model's inputs.
         return SharedSamples(rows[:0], other.outcomes(rows[:0]), other.outcomes(rows[:0]))
-    rows = rows[~np.isnan(own.location + other.location + other.observed)[rows]]
+    rows = rows[~np.isnan(own.location + other.location + other.usable)[rows]]
     theirs = other.outcomes(rows)
     factor = _unit_factor(own, other)
     estimates, lower, upper = factor * _as_on_the_card(own.outcomes(rows), model.card.held_out, own.trained_on[rows])

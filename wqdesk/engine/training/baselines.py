@@ -8,8 +8,8 @@ from wqdesk.engine.core.arrays import Bools, Floats
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.progress import SILENT
 from wqdesk.engine.core.text import tr
-from wqdesk.engine.learners.linear import LINEAR
-from wqdesk.engine.models.applicability import NO_ANCHOR, has_enough_inputs
+from wqdesk.engine.learners.linear import LINEAR, ROBUST_LINE
+from wqdesk.engine.models.applicability import NO_ANCHOR, gap_patterns, has_enough_inputs
 from wqdesk.engine.models.card import Baseline
 from wqdesk.engine.models.recent_results import RECENT_COUNT, RecentMedian
 from wqdesk.engine.models.timeline import Timeline
@@ -74,22 +74,26 @@ def _straight_line(holdout: Holdout, recipe: Recipe) -> Floats:
     training = dataset.x[holdout.training]
     if np.isnan(training).any():
         training = prepare(dataset.take(holdout.training), recipe.as_published(LINEAR.key)).timeline.x
-    line = LINEAR.fit(training, dataset.y[holdout.training])
-    x = np.where(np.isnan(dataset.x), training.mean(0), dataset.x)
-    return np.maximum(line.predict(x), holdout.fit.model.schema.lowest)
+    results = dataset.y[holdout.training]
+    estimates = np.full(len(dataset), np.nan)
+    gaps = np.isnan(dataset.x)
+    complete = ~gaps.any(1)
+    estimates[complete] = LINEAR.fit(training, results).predict(dataset.x[complete])
+    # As in a trained model, a robust line on the other inputs stands in where some are missing.
+    for missing, rows in gap_patterns(gaps & (holdout.test & has_enough_inputs(gaps, NO_ANCHOR))[:, None]):
+        estimates[rows] = ROBUST_LINE.fit(training[:, ~missing], results).predict(dataset.x[rows][:, ~missing])
+    return np.maximum(estimates, holdout.fit.model.schema.lowest)
 
 
 def _as_trained(samples: Samples, holdout: Holdout, simpler: Recipe, quick: Floats) -> Floats:
     """Returns the estimates that the user would get by training a simpler method.
 
-    Those are the `quick` ones, unless there are over-range results to allow for, or test samples with gaps.
+    Those are the `quick` ones, unless there are over-range results to allow for, or it would learn from other samples.
     """
     dataset = holdout.dataset
-    gaps = np.isnan(dataset.x)
     # The recommended model also takes samples that have only COD, which no other method learns from.
-    has_extra = splits_by_date(dataset, simpler) and not has_enough_inputs(gaps, NO_ANCHOR).all()
-    needs_filling = not simpler.method.picks_own_input and (has_extra or gaps[holdout.test].any())
-    if not (needs_filling or dataset.at_least.any()):
+    has_extra = splits_by_date(dataset, simpler) and not has_enough_inputs(np.isnan(dataset.x), NO_ANCHOR).all()
+    if not dataset.at_least.any() and (simpler.method.picks_own_input or not has_extra):
         return quick
     try:
         own = build_dataset(samples, simpler) if has_extra else dataset

@@ -10,7 +10,7 @@ from wqdesk.engine.core.notice import Notice, Severity, UserError
 from wqdesk.engine.core.progress import SILENT, Progress
 from wqdesk.engine.core.text import listed, sentences, tr, trn
 from wqdesk.engine.models.transforms import Variable
-from wqdesk.engine.prediction.not_results import screen_column, without_not_results
+from wqdesk.engine.quality.screening import for_models, screen
 from wqdesk.engine.samples.columns import Column, Heading
 from wqdesk.engine.samples.samples import Samples
 from wqdesk.engine.training.dataset import FEWEST_SAMPLES, FEWEST_VALUES, result_column
@@ -121,7 +121,7 @@ def likeliest_target(samples: Samples) -> Column:
 
 def _advice(samples: Samples, target: Column, ready_days: Mapping[str, float], leakage: Leakage) -> list[InputAdvice]:
     def numbers(column: Column) -> Floats:
-        return Variable.of(column).numbers(without_not_results(samples, column))
+        return Variable.of(column).numbers(for_models(samples, column))
 
     measured = ~np.isnan(numbers(target))
     columns = [column for column in samples.results if column is not target]
@@ -207,7 +207,7 @@ def _left_out_notices(samples: Samples, advice: list[InputAdvice]) -> Iterator[N
             yield Notice(each.code, sentences(each.reason, tr("It is not used.")), column=column.name)
         # A test that is left with too few results must not drop out unexplained.
         if each.code == "sparse" and column.heading.analyte and column.has_value.mean() >= LEAST_FILLED:
-            yield from screen_column(samples, column).notices(samples)
+            yield from screen(samples, column).notices(samples)
 
     for code, template in LEFT_OUT.items():
         if names := [each.column.name for each in advice if each.code == code]:

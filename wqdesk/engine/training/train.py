@@ -22,7 +22,7 @@ from wqdesk.engine.training.fitting import ignoring_left_out, refit
 from wqdesk.engine.training.holdout import SplitPlan, plan_split, run_holdout
 from wqdesk.engine.training.input_screening import screen_inputs
 from wqdesk.engine.training.model_card import describe
-from wqdesk.engine.training.quality_warnings import provisional_notice, wild_result_notices
+from wqdesk.engine.training.quality_warnings import provisional_notice
 from wqdesk.engine.training.recipe import Recipe
 
 
@@ -48,11 +48,7 @@ def train(samples: Samples, recipe: Recipe, progress: Progress = SILENT) -> Mode
     final = refit(holdout.fit, learned, holdout.training[kept], recipe, Stage(progress, 0.72, 0.99))
     model = ignoring_left_out(final.model, dataset, recipe)
     provisional = recipe.uses_filter_bank and len(learned) < results_to_vouch(recipe.confidence)
-    notices = [
-        *input_notices,
-        *dataset.notices,
-        *wild_result_notices(samples, learned, model),
-    ]
+    notices = [*input_notices, *dataset.notices]
     if provisional:
         notices.insert(0, provisional_notice(model))
     card = ModelCard(

@@ -114,7 +114,7 @@ def score_outside(model: Model, data: OutsideData, progress: Progress = SILENT) 
     """Returns the model's outcomes on a data set. Raises UserError if none of its samples can test the model."""
     samples = data.samples
     estimates, absent = estimate_anyway(model, samples, progress)
-    rows = np.flatnonzero(~estimates.trained_on & ~np.isnan(estimates.location + estimates.observed))
+    rows = np.flatnonzero(~estimates.trained_on & ~np.isnan(estimates.location + estimates.usable))
     if not len(rows) or estimates.measured is None:
         raise _why_unscored(estimates, absent)
     outcomes = estimates.outcomes(rows)
@@ -129,7 +129,7 @@ def score_outside(model: Model, data: OutsideData, progress: Progress = SILENT) 
 
 
 def _why_unscored(estimates: Estimates, absent: list[str]) -> UserError:
-    if np.isnan(estimates.observed).all():
+    if np.isnan(estimates.usable).all():
         target = estimates.model.schema.target.heading.label
         return UserError("no_results", tr("It has no results for {target} to score the model against.", target=target))
     if estimates.trained_on.any():

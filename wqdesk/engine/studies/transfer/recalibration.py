@@ -116,7 +116,7 @@ def _local_samples(estimates: Estimates, rows: Ints, most: int) -> tuple[Dataset
         dated=dated,
         sites=estimates.samples.sites[rows],
         x=x[:, kept],
-        y=estimates.observed[rows],
+        y=estimates.usable[rows],
         at_least=estimates.measured.qualifiers[rows] == ABOVE,
         notices=(),
     )
