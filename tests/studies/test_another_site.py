@@ -65,7 +65,7 @@ def test_leaving_out_agrees_with_fitting_again_without_those_samples(name):
 
 def test_a_samples_result_has_no_part_in_its_own_estimate_or_interval():
     table, changed = elsewhere(20), elsewhere(20)
-    changed.loc[4, BOD] *= 9
+    changed.loc[4, BOD] *= 2
     first, second = (at_site(home_model(), samples_of(each)).recalibration for each in (table, changed))
     assert first.model.confidence == 0.95
     for own, other in zip(

@@ -137,7 +137,9 @@ def test_an_input_beyond_its_range_withholds_the_verdict_only_if_it_matters():
     _, mistyped_cod = last_estimates(model, table, {COD: 40})
     assert not low_conductivity.unusual[-1] and not high_cod.unusual[-1]
     assert width(high_cod) > width(whole)
-    assert mistyped_cod.unusual[-1] and "COD is outside" in mistyped_cod.notes[-1]
+    assert width(mistyped_cod) > width(whole) and "Estimated without COD" in mistyped_cod.notes[-1]
+    _, far_out = last_estimates(model, table, {COD: 30 * table[COD].max(), SS: 30 * table[SS].max()})
+    assert far_out.unusual[-1]
 
 
 @pytest.mark.parametrize("weeks", [20, 300])
