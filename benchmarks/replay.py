@@ -1,7 +1,7 @@
-"""Plays three months of a real plant's record through the window, a morning at a time, and scores the alerts.
+"""Plays six weeks of a real plant's values through the window by the calendar, and says when each fault was named.
 
-`python -m benchmarks.replay FILE [--pictures FOLDER]`. The record needs dates, and the effluent's BOD5 and COD.
-A spill, a holiday, a typing error and a drifting COD analyser are put in; those four are simulated.
+`python -m benchmarks.replay FILE [--pictures FOLDER]`. The record needs the effluent's BOD5, COD and TSS. Its values
+are laid on consecutive days, with BOD5 on three weekdays. The permit, the bench forms and the faults are simulated.
 """
 
 import argparse
@@ -10,103 +10,79 @@ import tempfile
 import time
 from collections import Counter
 from pathlib import Path
-from typing import NamedTuple
 from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
+import time_machine
 from PySide6.QtCore import qInstallMessageHandler
 from PySide6.QtWidgets import QApplication, QFileDialog
 
+from tests.bench_forms import filled_form
+from wqdesk.engine.briefing.acknowledgments import ACKNOWLEDGMENT, acknowledgment
+from wqdesk.engine.briefing.alert import AlertKind
+from wqdesk.engine.briefing.briefing import Briefing
+from wqdesk.engine.compliance.frequency import parse_frequency
 from wqdesk.engine.compliance.limits import Limit, Period
-from wqdesk.engine.report.today.alert import Alert, AlertKind
-from wqdesk.engine.report.today.briefing import Briefing
-from wqdesk.engine.report.today.permit_alerts import LEAST_CHANCE
-from wqdesk.engine.report.today.sample_alerts import open_samples
-from wqdesk.engine.report.views.limits import limit_title
+from wqdesk.engine.report.today.alert_words import alert_words
 from wqdesk.engine.samples.matching import match_limit
+from wqdesk.engine.setup.proposal import propose
 from wqdesk.engine.workbook.reading import read
 from wqdesk.ui.app.application import application
 from wqdesk.ui.app.main_window import MainWindow
+from wqdesk.ui.pages.bench.forms import open_forms
 from wqdesk.ui.plots.draw_queue import all_drawn
 
-BOD, COD, SOLIDS, PH = "Effluent BOD5", "Effluent COD", "Effluent TSS", "Effluent pH"
-IN_BOD, IN_COD = "Influent BOD5", "Influent COD"
+BOD, COD, TSS, PH = "Effluent BOD5", "Effluent COD", "Effluent TSS", "Effluent pH"
+IN_COD = "Influent COD"
+THREE_A_WEEK = parse_frequency("3/week")
 PERMIT = (
-    Limit(40, BOD),
-    Limit(28, BOD, period=Period.SUNDAY_WEEK),
-    Limit(22, BOD, period=Period.CALENDAR_MONTH),
-    Limit(35, SOLIDS, period=Period.CALENDAR_MONTH),
+    Limit(45, BOD, period=Period.SUNDAY_WEEK, frequency=THREE_A_WEEK),
+    Limit(30, BOD, period=Period.CALENDAR_MONTH, frequency=THREE_A_WEEK),
+    Limit(45, TSS, period=Period.SUNDAY_WEEK),
+    Limit(30, TSS, period=Period.CALENDAR_MONTH),
     Limit(6, PH, is_maximum=False),
     Limit(9, PH),
 )
-LIMITS_BY_NAME = {limit.target if limit.period is Period.SAMPLE else limit_title(limit): limit for limit in PERMIT}
-FREQUENCIES = {Period.SAMPLE: "D", Period.SUNDAY_WEEK: "W-SAT", Period.CALENDAR_MONTH: "M"}
 DAY = pd.Timedelta(days=1)
-MORNINGS = 91
 INCUBATION = 5 * DAY
-LONGEST_GAP = 14 * DAY
-# Each event's days, counted from the first morning.
-SPILL = (9, 10)
-HOLIDAY = (21, 24)
-TYPING_ERROR = 30
-DRIFT = (62, MORNINGS - 1)
-SPILL_FACTOR = 3
-DRIFT_ENDS_AT = 0.4
-DAYS_TO_CORRECT = 2 * DAY
-PERMIT_KINDS = (AlertKind.MEASURED_BREACH, AlertKind.LIKELY_BREACH, AlertKind.AT_RISK)
+MORNINGS = pd.date_range("2026-09-14", periods=42)
+BOD_WEEKDAYS = (0, 2, 4)
+# Each fault's sample day, counted from the first morning, which is a Monday.
+FAILED_GGA, MISSED_SAMPLE, MISTYPED, COD_READS_HALF = (MORNINGS[day] for day in (2, 9, 16, 28))
+DAYS_TO_CORRECT = 1 * DAY
+# Each fault's day, and how its alert or query is known.
+FAULTS = {
+    "A GGA of 150 mg/L": (FAILED_GGA, lambda kind, column: kind == AlertKind.QC_FAILURE),
+    "A missed BOD5 sample": (
+        MISSED_SAMPLE,
+        lambda kind, column: kind in (AlertKind.MISSED_SAMPLE, AlertKind.OVERDUE_RESULT),
+    ),
+    "A BOD5 typed 10 mg/L too low": (MISTYPED, lambda kind, column: kind == "form_difference"),
+    "The COD test reads half": (COD_READS_HALF, lambda kind, column: (column or "").startswith(COD)),
+}
 
 
-class Morning(NamedTuple):
-    day: pd.Timestamp
-    alerts: tuple[Alert, ...]
-    flagged: list[pd.Period]
-    """The days whose estimates an alert covers. It names only the worst of them."""
+def true_results(path: Path) -> pd.DataFrame:
+    """Returns the record's complete rows, on consecutive days up to the last morning."""
+    samples = read([path]).samples
+    found = {test: match_limit(test, "", samples.results).heading for test in (IN_COD, COD, TSS, PH, BOD)}
+    columns = {column.name: column.values for column in samples.results}
+    table = pd.DataFrame({test: columns[each.name] for test, each in found.items() if each}, samples.dates)
+    table = table.sort_index().dropna()
+    table.index = pd.date_range(end=MORNINGS[-1], periods=len(table), name="Date")
+    table.loc[~table.index.day_of_week.isin(BOD_WEEKDAYS) | (table.index == MISSED_SAMPLE), BOD] = np.nan
+    return table
 
 
-class Plant:
-    """The true results, and the sheet as the lab would have it on each morning."""
-
-    def __init__(self, path: Path) -> None:
-        samples = read([path]).samples
-        found = {
-            test: match_limit(test, "", samples.results).heading for test in (IN_COD, IN_BOD, COD, SOLIDS, PH, BOD)
-        }
-        columns = {column.name: column.values for column in samples.results}
-        table = pd.DataFrame({test: columns[each.name] for test, each in found.items() if each}, samples.dates)
-        table = table.groupby(table.index.normalize()).mean()
-        last = next(day for day in table.index[::-1] if _is_unbroken(table.index, day))
-        self.mornings = pd.date_range(end=last, periods=MORNINGS)
-        self.truth = table[:last].drop(self.days(HOLIDAY), errors="ignore")
-        self.truth.loc[self.truth.index.isin(self.days(SPILL)), self.truth.columns != PH] *= SPILL_FACTOR
-        self.mistyped = self.truth[BOD][self.mornings[TYPING_ERROR] :].first_valid_index()
-
-    def days(self, span: tuple[int, int]) -> pd.DatetimeIndex:
-        return self.mornings[span[0] : span[1] + 1]
-
-    def sheet_on(self, morning: pd.Timestamp) -> pd.DataFrame:
-        sheet = self.truth[:morning].copy()
-        drift = pd.Series(np.linspace(1, DRIFT_ENDS_AT, len(self.days(DRIFT))), self.days(DRIFT))
-        sheet[COD] = (sheet[COD] * drift.reindex(sheet.index, fill_value=1)).round()
-        if self.mistyped <= morning < self.mistyped + INCUBATION + DAYS_TO_CORRECT:
-            sheet.loc[self.mistyped, BOD] *= 10
-        sheet.loc[sheet.index > morning - INCUBATION, sheet.columns.isin([IN_BOD, BOD])] = np.nan
-        return sheet.rename(columns=lambda test: test if test == PH else f"{test} (mg/L)").rename_axis("Date")
-
-    def breaches(self) -> dict[tuple[str, pd.Period], pd.Timestamp]:
-        """Returns each true breach, worked out apart from the program, with the day of its last measurement."""
-        found = {}
-        for name, limit in LIMITS_BY_NAME.items():
-            results = self.truth.get(limit.target, pd.Series(index=self.truth.index)).dropna()
-            for period, own in results.groupby(results.index.to_period(FREQUENCIES[limit.period])):
-                if limit.sign * (own.mean() - limit.value) > 0:
-                    found[name, period] = own.index.max() + (INCUBATION if limit.target == BOD else 0 * DAY)
-        return found
-
-
-def _is_unbroken(days: pd.DatetimeIndex, last: pd.Timestamp) -> bool:
-    own = days[(days <= last) & (days > last - MORNINGS * DAY - LONGEST_GAP)]
-    return bool(own.to_series().diff().max() < LONGEST_GAP and last - own.min() >= MORNINGS * DAY)
+def sheet_on(morning: pd.Timestamp, truth: pd.DataFrame) -> pd.DataFrame:
+    """Returns the workbook as it is first thing in the morning: up to yesterday's row, and yesterday's read-out."""
+    sheet = truth[: morning - DAY].copy()
+    sheet[COD] = sheet[COD].where(sheet.index < COD_READS_HALF, (sheet[COD] / 2).round())
+    if MISTYPED < morning <= MISTYPED + INCUBATION + DAY + DAYS_TO_CORRECT:
+        sheet.loc[MISTYPED, BOD] = max(1, sheet.loc[MISTYPED, BOD] - 10)
+    sheet.loc[sheet.index >= morning - INCUBATION, BOD] = np.nan
+    return sheet.rename(columns=lambda test: test if test == PH else f"{test} (mg/L)")
 
 
 def settle(window: MainWindow) -> None:
@@ -119,8 +95,8 @@ def settle(window: MainWindow) -> None:
     assert not errors, errors
 
 
-def play(plant: Plant, book: Path, pictures: Path | None) -> list[Morning]:
-    """Returns each morning's alerts. The models are trained on the day before the first."""
+def play(truth: pd.DataFrame, folder: Path, pictures: Path | None, clock: time_machine.Traveller) -> list[Briefing]:
+    """Returns each morning's briefing. The technician acknowledges each alert after reading it."""
     application()
     qInstallMessageHandler(lambda *_: None)
     window = MainWindow()
@@ -130,8 +106,9 @@ def play(plant: Plant, book: Path, pictures: Path | None) -> list[Morning]:
     workspace = window.workspace
 
     def open_sheet(morning: pd.Timestamp) -> None:
-        plant.sheet_on(morning).to_csv(book)
-        window.opener.open([book])
+        clock.move_to(morning + pd.Timedelta(hours=8))
+        sheet_on(morning, truth).to_excel(folder / "lab.xlsx")
+        window.opener.open([folder / "lab.xlsx"])
         settle(window)
 
     def export(command: str, path: Path) -> None:
@@ -140,86 +117,59 @@ def play(plant: Plant, book: Path, pictures: Path | None) -> list[Morning]:
             settle(window)
 
     settle(window)
-    open_sheet(plant.mornings[0] - DAY)
+    open_sheet(MORNINGS[0] - DAY)
+    workspace.set_setup(propose(workspace.reading))
+    workspace.set_limits(PERMIT)
     workspace.commands["train all"].trigger()
     settle(window)
-    workspace.set_limits([limit for limit in PERMIT if limit.target in plant.truth])
-    played = []
-    for morning in plant.mornings:
+    briefings = []
+    for morning in MORNINGS:
         open_sheet(morning)
-        briefing = window.panel("today").briefing
-        played.append(Morning(morning, briefing.alerts, flagged_days(briefing)))
-        print(
-            f"{morning:%a %Y-%m-%d} {briefing.answer.text}", *(f"    {each.text}" for each in briefing.alerts), sep="\n"
-        )
+        sampled = morning - INCUBATION - DAY
+        if not np.isnan(result := truth.loc[sampled, BOD]):
+            form = filled_form(folder, sampled.date(), {BOD: result}, gga=150 if sampled == FAILED_GGA else 198)
+            open_forms(workspace, [form])
+            settle(window)
+        window.show_page("today")
+        settle(window)
+        page = window.panel("today")
+        briefings.append(briefing := page.briefing)
+        lines = [item.text for item in (*page.agenda.alert_items, *page.agenda.task_items)]
+        lines += [query.text for query in briefing.queries]
+        print(f"{morning:%a %b %d} [{briefing.level.key}] {page.answer.text()}", *lines, sep="\n    ")
         if pictures:
             window.grab().save(str(pictures / f"{morning:%Y-%m-%d}.png"))
-            if briefing.alerts or morning == plant.mornings[0]:
+            if briefing.alerts:
                 export("daily report", pictures / f"daily {morning:%Y-%m-%d}.pdf")
-            if morning.is_month_end or morning == plant.mornings[-1]:
-                export("monthly report", pictures / f"monthly {morning:%Y-%m}.pdf")
-                export("monthly report", pictures / f"monthly {morning:%Y-%m}.xlsx")
-                export("daily report", pictures / f"daily {morning:%Y-%m-%d}.xlsx")
+        for alert in briefing.alerts:
+            keys = [finding.key for finding in alert.findings]
+            workspace.add_to_journal(
+                ACKNOWLEDGMENT, acknowledgment(keys, alert_words(alert, briefing.lab).finding, ""), "AB"
+            )
+        settle(window)
+    if pictures:
+        export("monthly report", pictures / "monthly.pdf")
     window.close()
-    return played
+    return briefings
 
 
-def flagged_days(briefing: Briefing) -> list[pd.Period]:
-    lab = briefing.lab
-    if not any(alert.limit == BOD and alert.kind is not AlertKind.MEASURED_BREACH for alert in briefing.alerts):
-        return []
-    rows = [
-        row for each in lab.assessed for row in open_samples(lab, each) if each.assessment.chances[row] >= LEAST_CHANCE
-    ]
-    return [pd.Period(lab.samples.dates[row], "D") for row in rows]
-
-
-def subject_of(alert: Alert) -> tuple[str, object]:
-    """Returns what an alert is about. It counts once, on however many mornings it stands."""
-    if alert.kind in PERMIT_KINDS:
-        return alert.limit, pd.Period(alert.date, FREQUENCIES[LIMITS_BY_NAME[alert.limit].period])
-    return alert.column or "", alert.date if alert.kind is AlertKind.SHOCK else alert.date.month
-
-
-def judge(plant: Plant, alert: Alert, morning: pd.Timestamp) -> str:
-    """Returns "true", "typing error" for one that the slip raised, or "false"."""
-    breaches = plant.breaches()
-    slip_stands = plant.mistyped + INCUBATION <= morning < plant.mistyped + INCUBATION + DAYS_TO_CORRECT
-    if slip_stands and (alert.column or "").startswith(BOD):
-        return "typing error"
-    if alert.kind in PERMIT_KINDS and subject_of(alert) in breaches:
-        return "true"
-    if alert.kind is AlertKind.SHOCK:
-        # A jump that the record itself has is of use only if a breach goes with it.
-        near = (pd.Period(pd.Timestamp(alert.date) + days * DAY, "D") for days in (-1, 0, 1, 2))
-        is_true = pd.Timestamp(alert.date) in plant.days(SPILL) or any((BOD, day) in breaches for day in near)
-        return "true" if is_true else "false"
-    return "true" if alert.kind not in PERMIT_KINDS and morning in plant.days(DRIFT) else "false"
-
-
-def score(plant: Plant, played: list[Morning]) -> None:
-    distinct: set[tuple[AlertKind, str, object]] = set()
-    first_called: dict[tuple[str, object], pd.Timestamp] = {}
-    for morning in played:
-        for alert in morning.alerts:
-            verdict = judge(plant, alert, morning.day)
-            distinct.add((alert.kind, verdict, subject_of(alert)))
-            if verdict == "true":
-                first_called.setdefault(subject_of(alert), morning.day)
-        for day in morning.flagged:
-            first_called.setdefault((BOD, day), morning.day)
-    counts = Counter((kind, verdict) for kind, verdict, _ in distinct)
-    print(f"\n{plant.mornings[0]:%Y-%m-%d} to {plant.mornings[-1]:%Y-%m-%d}:", end=" ")
-    print(f"{sum(not each.alerts for each in played)} of {len(played)} mornings had no alert.\n")
-    print("| Alert | True | False | From the typing error |\n|---|---|---|---|")
-    for kind in AlertKind:
-        print(f"| {kind} | {counts[kind, 'true']} | {counts[kind, 'false']} | {counts[kind, 'typing error']} |")
-    print("\n| Breach | Period | Days ahead of its last result |\n|---|---|---|")
-    for (name, period), measured in plant.breaches().items():
-        if period.end_time >= plant.mornings[0]:
-            called = first_called.get((name, period))
-            unsettled = "not measured by the end" if measured > plant.mornings[-1] else "no alert of its own"
-            print(f"| {name} | {period} | {(measured - called).days if called else unsettled} |")
+def score(briefings: list[Briefing]) -> None:
+    print("\n| Fault | Sample day | Named on | In these words |\n|---|---|---|---|")
+    for fault, (day, is_named_by) in FAULTS.items():
+        named = (
+            (briefing.lab.day, text)
+            for briefing in briefings
+            for kind, column, text in (
+                *((each.kind, each.column, alert_words(each, briefing.lab).finding) for each in briefing.alerts),
+                *((each.code, each.column, each.text) for each in briefing.queries),
+            )
+            if briefing.lab.day >= day.date() and is_named_by(kind, column)
+        )
+        morning, text = next(named, (None, ""))
+        print(f"| {fault} | {day:%a %b %d} | {f'{morning:%a %b %d}' if morning else 'Never'} | {text} |")
+    levels = Counter(briefing.level.key for briefing in briefings)
+    quiet = sum(not each.alerts for each in briefings)
+    print(f"\n{quiet} of {len(briefings)} mornings had no new alert. Levels: {dict(levels)}")
 
 
 def main() -> None:
@@ -230,10 +180,9 @@ def main() -> None:
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     if options.pictures:
         options.pictures.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, time_machine.travel(MORNINGS[0]) as clock:
         os.environ["WQDESK_HOME"] = folder
-        plant = Plant(options.record)
-        score(plant, play(plant, Path(folder, "lab.csv"), options.pictures))
+        score(play(true_results(options.record), Path(folder), options.pictures, clock))
 
 
 if __name__ == "__main__":

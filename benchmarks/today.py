@@ -1,4 +1,4 @@
-"""The Today page beside a script that only reads the workbook: from the program's start, and from a new save.
+"""The Today page beside a script that only reads the workbook: from the start, from a new save, and as a verb.
 
 `python -m benchmarks.today` prints the table. The plant is simulated. The program and the peer take
 turns, each in a new process. The kernels are compiled already, as they are on any start but the first.
@@ -22,10 +22,14 @@ from scipy import signal
 
 from benchmarks.race import FALLS_SHORT
 from wqdesk.engine.compliance.limits import Limit, Period
+from wqdesk.engine.compliance.permit_file import save_permit
+from wqdesk.engine.models.model_file import save_model
+from wqdesk.engine.setup.proposal import propose
 from wqdesk.engine.training.recipe import Recipe
 from wqdesk.engine.training.train import train
 from wqdesk.engine.workbook.reading import read
-from wqdesk.engine.workspace.keeping import LoggedWorkspace, OpenLogbook
+from wqdesk.engine.workspace.keeping import OpenLogbook
+from wqdesk.engine.workspace.workspace import Workspace
 from wqdesk.ui.state.logbook_sync import FILE_NAME
 
 PEER = "import sys, pandas; pandas.read_excel(sys.argv[1], sheet_name=None, engine='openpyxl')"
@@ -40,9 +44,9 @@ from wqdesk.ui.plots.draw_queue import all_drawn
 def events(window):
     window.opener.watcher.saved.connect(lambda: tell("noticed"))
     for day in sys.argv[1:]:
-        while not (window.page == "today" and (shown := window.panel("today").briefing) and str(shown.lab.day) == day):
+        while not (window.page == "today" and (shown := window.panel("today").briefing) and ends_on(shown, day)):
             yield
-        assert len(shown.lab.assessed) == 2 and shown.results_back and not window.workspace.core.question
+        assert len(shown.lab.assessed) == 2 and shown.results_back and not window.workspace.question
         while not all_drawn():
             yield
         tell("filled")
@@ -51,6 +55,9 @@ def events(window):
         tell("idle")
     window.close()
     yield
+
+def ends_on(briefing, day):
+    return str(briefing.lab.samples.dates.max())[:10] == day
 
 def tell(event):
     print(event, time.process_time(), flush=True)
@@ -66,15 +73,18 @@ app = application()
 QTimer.singleShot(0, watch)
 sys.exit(main([]))
 """
+# An installed program has its bytecode, as the peer's libraries do.
+ENVIRONMENT = {**os.environ, "PYTHONDONTWRITEBYTECODE": ""}
 ROUNDS = 5
-START_GOAL = 0.5
+START_GOAL = 0.7
+VERB_GOAL = 1
 SAVE_GOAL = 3
-LAST_DAY = pd.Timestamp("2025-12-20")
-NEXT_DAY = LAST_DAY + pd.Timedelta(days=1)
+NEXT_DAY = pd.Timestamp.now().normalize()
+LAST_DAY = NEXT_DAY - pd.Timedelta(days=1)
 WORKBOOK_YEARS = 5
 LOGBOOK_YEARS = 10
 INCUBATION = pd.Timedelta(days=5)
-FIRST_YEAR = LAST_DAY.year - WORKBOOK_YEARS + 1
+FIRST_DAY = (NEXT_DAY.to_period("M") - 12 * WORKBOOK_YEARS + 1).start_time
 # Each test's usual level, and how closely it follows the load that reaches the plant and the state of the process.
 TESTS = {
     "Flow (m3/d)": (12000, -0.4, 0),
@@ -119,10 +129,10 @@ def simulate_plant() -> pd.DataFrame:
 
 
 def write_workbook(
-    file: Path, plant: pd.DataFrame, first_year: int, last_day: pd.Timestamp, known: pd.Timestamp
+    file: Path, plant: pd.DataFrame, first_day: object, last_day: pd.Timestamp, known: pd.Timestamp
 ) -> None:
     """Saves a sheet a month. BOD5 is blank after the day `known`."""
-    table = plant.loc[str(first_year) : last_day].copy()
+    table = plant.loc[str(first_day) : last_day].copy()
     table.loc[table.index > known, TARGETS] = np.nan
     with pd.ExcelWriter(file, engine="xlsxwriter", datetime_format="yyyy-mm-dd") as writer:
         for month, rows in table.groupby(table.index.to_period("M")):
@@ -131,16 +141,18 @@ def write_workbook(
 
 def write_logbook(home: Path, file: Path, plant: pd.DataFrame) -> None:
     """Logs two models' estimates for every day, and then their results, a year at a time. Ends with the lab's file."""
-    workspace = LoggedWorkspace()
+    workspace = Workspace()
     workspace.use_logbook(OpenLogbook.load(home / FILE_NAME, create=True), bring_along=True)
 
-    def enter(first_year: int, last_day: pd.Timestamp, known: pd.Timestamp, *, retrain: bool = False) -> None:
-        write_workbook(file, plant, first_year, last_day, known)
+    def enter(first_day: object, last_day: pd.Timestamp, known: pd.Timestamp, *, retrain: bool = False) -> None:
+        write_workbook(file, plant, first_day, last_day, known)
         reading = read([file])
         workspace.open(reading)
+        if workspace.needs_setup:
+            workspace.set_setup(propose(reading))
         for target in TARGETS if retrain else ():
             inputs = tuple(name for name in TESTS if name.split()[0] == target.split()[0] and name != target)
-            workspace.add_model(train(reading.samples, Recipe(target, inputs)))
+            workspace.add_model(train(workspace.samples, Recipe(target, inputs)))
         workspace.estimate()
         workspace.remember_workbook()
         workspace.log()
@@ -153,16 +165,19 @@ def write_logbook(home: Path, file: Path, plant: pd.DataFrame) -> None:
         year_end = min(pd.Timestamp(year, 12, 31), LAST_DAY)
         enter(year - 1, year_end, known)
         known = year_end
-    enter(FIRST_YEAR, LAST_DAY, LAST_DAY - INCUBATION, retrain=True)
+    enter(FIRST_DAY, LAST_DAY, LAST_DAY - INCUBATION, retrain=True)
+    save_permit(home / "permit.toml", LIMITS)
+    for place, model in enumerate(workspace.models):
+        save_model(model, home / f"{place}.wqmodel")
 
 
-def time_peer(file: Path) -> Timing:
+def time_process(*arguments: object) -> Timing:
     def now() -> Timing:
         usage = resource.getrusage(resource.RUSAGE_CHILDREN)
         return Timing(time.perf_counter(), usage.ru_utime + usage.ru_stime)
 
     start = now()
-    subprocess.run([sys.executable, "-c", PEER, file], check=True)
+    subprocess.run([sys.executable, *map(str, arguments)], check=True, env=ENVIRONMENT, capture_output=True)
     return now().since(start)
 
 
@@ -170,8 +185,7 @@ def time_program(home: Path, file: Path, new_save: Path) -> tuple[Timing, Timing
     """Returns the times to a filled page from the start and from noticing a save, and the wait until it is noticed."""
     command = sys.executable, "-c", WATCHED_PROGRAM, str(LAST_DAY.date()), str(NEXT_DAY.date())
     start = Timing(time.perf_counter(), 0)
-    # An installed program has its bytecode, as the peer's libraries do.
-    environment = {**os.environ, "WQDESK_HOME": str(home), "PYTHONDONTWRITEBYTECODE": ""}
+    environment = {**ENVIRONMENT, "WQDESK_HOME": str(home)}
     with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE) as program:
 
         def until(event: bytes) -> Timing:
@@ -195,24 +209,30 @@ def write_lab(folder: Path) -> None:
     lab = folder / "lab"
     lab.mkdir()
     write_logbook(lab, lab / "plant.xlsx", plant)
-    write_workbook(lab / "new save.xlsx", plant, FIRST_YEAR, NEXT_DAY, LAST_DAY - INCUBATION)
+    write_workbook(lab / "new save.xlsx", plant, FIRST_DAY, NEXT_DAY, LAST_DAY - INCUBATION)
     shutil.copytree(lab, folder / "kept")
 
 
 def table(folder: Path, rounds: int = ROUNDS) -> Iterator[str]:
     """Yields the lines of the table, with the median of some rounds."""
     lab = folder / "lab"
-    peers, runs = [], []
+    peers, runs, verbs = [], [], []
     for _ in range(rounds):
         shutil.rmtree(lab)
         shutil.copytree(folder / "kept", lab)
-        peers.append(time_peer(lab / "plant.xlsx"))
+        peers.append(time_process("-c", PEER, lab / "plant.xlsx"))
+        files = "--model", lab / "0.wqmodel", "--model", lab / "1.wqmodel", "--permit", lab / "permit.toml"
+        verbs.append(time_process("-m", "wqdesk", "today", lab / "plant.xlsx", *files))
         runs.append(time_program(lab, lab / "plant.xlsx", lab / "new save.xlsx"))
     starts, saves, waits = zip(*runs, strict=True)
     peer = Timing(*np.median(peers, axis=0))
-    yield "| To a filled Today page | wqdesk (s) | Peer (s) | Speed | Goal | wqdesk (CPU s) | Peer (CPU s) | |"
+    yield "| Job | wqdesk (s) | Peer (s) | Speed | Goal | wqdesk (CPU s) | Peer (CPU s) | |"
     yield "|---|---|---|---|---|---|---|---|"
-    for job, timings, goal in (("From the start", starts, START_GOAL), ("From a save, once noticed", saves, SAVE_GOAL)):
+    for job, timings, goal in (
+        ("From the start to a filled Today", starts, START_GOAL),
+        ("From a save, once noticed, to an updated Today", saves, SAVE_GOAL),
+        ("`wqdesk today` with two models, as a whole process", verbs, VERB_GOAL),
+    ):
         ours = Timing(*np.median(timings, axis=0))
         speed = peer.seconds / ours.seconds
         yield (

@@ -102,7 +102,7 @@ def test_a_small_risk_is_no_alert_and_no_all_clear():
     briefing = morning(plant(), replace(BOD_WEEK, value=14.5))
     assert 0.025 < period(briefing, "2026-03-15").chance < 0.3
     assert (level(briefing), briefing.alerts) == ("incomplete", ())
-    assert "chance of ending over the limit of 14.5 mg/L" in answer_of(briefing).detail
+    assert "could end over the limit of 14.5 mg/L" in answer_of(briefing).detail
 
 
 def zeros_hiding_february():
@@ -206,7 +206,7 @@ def test_the_samples_that_the_permit_still_needs_this_week():
         return [task["text"] for task in briefing_json(briefing)["tasks"] if task["kind"] == "take_sample"]
 
     (text,) = needed("2026-03-17")
-    assert "by Saturday, Mar 21" in text and "Effluent BOD5 (2 of 3)" in text
+    assert "by Saturday, Mar 21" in text and "2 more for Effluent BOD5" in text
     assert needed("2026-03-20") == []
 
 

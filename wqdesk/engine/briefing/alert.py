@@ -8,6 +8,7 @@ from typing import Any
 
 from wqdesk.engine.core.notice import Notice
 from wqdesk.engine.logbook.journal import JournalEntry
+from wqdesk.engine.quality.queries import Query
 
 # What happened within this many days is news, so that Friday's still is after a long weekend.
 NEWS_DAYS = 4
@@ -58,6 +59,8 @@ class Finding:
     """Findings of one kind and level, on one column at one site, are one alert if they share this too."""
     excess: float = 0.0
     """How far beyond its limit or its usual level the value is, as a share of that."""
+    chance: float = 0.0
+    """Of an exceedance, where that is what was found."""
     once_acknowledged: Level = Level.CLEAR
     """The level that it still holds after a person has acknowledged it, because it is not over."""
 
@@ -76,7 +79,7 @@ _RETOLD_CODES = {
 @dataclass(frozen=True, eq=False)
 class Alert:
     findings: tuple[Finding, ...]
-    """The newest first."""
+    """The likeliest first, and then the newest."""
     acknowledgment: JournalEntry | None = None
 
     @property
@@ -111,6 +114,8 @@ class Alert:
 
     def retells(self, notice: Notice) -> bool:
         """Returns whether it says all that a message in the window does."""
+        if isinstance(self.first.fact, Query):
+            return self.first.fact.text == notice.text
         if self.kind is AlertKind.SHOCK and notice.code in _RETOLD_CODES[self.kind]:
             return True
         return self.first.fact == notice or (

@@ -103,6 +103,7 @@ def estimate_findings(lab: Lab, assessed: AssessedRows) -> Iterator[Finding]:
             site=lab.samples.sites[row],
             group=flagged.limit,
             excess=np.nan_to_num(flagged.limit.excess(np.nan_to_num(estimates.estimate[row]))),
+            chance=np.nan_to_num(assessment.chances[row]),
             once_acknowledged=level,
         )
 
@@ -175,7 +176,7 @@ def model_findings(lab: Lab) -> Iterator[Finding]:
             kind=AlertKind.SUSPECT_DATA if notice.code == "input_step" else AlertKind.CANNOT_ASSESS,
             level=Level.ATTENTION,
             fact=notice,
-            identity=(notice.code, notice.cell),
+            identity=(notice.code, str(lab.day)[:7]),
             date=lab.day,
             column=notice.column,
             group=notice.code,

@@ -16,17 +16,17 @@ _KIND_ORDER = {kind: place for place, kind in enumerate(AlertKind)}
 
 
 def group_findings(findings: Sequence[Finding], acknowledged: Mapping[str, JournalEntry]) -> tuple[Alert, ...]:
-    """Returns the alerts: the highest level first, then by kind, then the newest, then the furthest out."""
+    """Returns the alerts: the highest level first, then by kind, then the likeliest, the newest, the furthest out."""
     groups: dict[tuple[object, ...], list[Finding]] = {}
-    for each in sorted(_without_repeats(findings), key=_newness, reverse=True):
+    for each in sorted(_without_repeats(findings), key=_urgency, reverse=True):
         subject = each.kind, each.level, each.column, each.site, type(each.fact), each.group
         groups.setdefault((*subject, each.key in acknowledged), []).append(each)
     alerts = [Alert(tuple(group), acknowledged.get(group[0].key)) for group in groups.values()]
     return tuple(sorted(alerts, key=lambda each: (-each.level, not each.is_about_the_record, _KIND_ORDER[each.kind])))
 
 
-def _newness(finding: Finding) -> tuple[int, float]:
-    return (finding.date or dt.date.max).toordinal(), finding.excess
+def _urgency(finding: Finding) -> tuple[float, int, float]:
+    return finding.chance, (finding.date or dt.date.max).toordinal(), finding.excess
 
 
 def _without_repeats(findings: Sequence[Finding]) -> list[Finding]:

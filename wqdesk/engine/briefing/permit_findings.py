@@ -1,7 +1,6 @@
 """The findings that come from the permit's status: exceedances, risks, gaps, and queries that decide a status."""
 
 import datetime as dt
-import math
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -126,6 +125,7 @@ def _period_finding(period: PeriodStatus, is_explained: bool) -> Finding | None:
         site=period.site,
         group=period.reason if kind is AlertKind.CANNOT_ASSESS else period.limit,
         excess=period.limit.excess(period.outlook.estimate if period.outlook else period.measured),
+        chance=np.nan_to_num(period.chance) if kind in (AlertKind.AT_RISK, AlertKind.LIKELY_BREACH) else 0,
         once_acknowledged=Level.CLEAR if period.is_finished else lasting,
     )
 
@@ -161,7 +161,7 @@ def _tally_findings(tally: SiteResults) -> Iterator[Finding]:
             level=level,
             identity=(*_limit_identity(worst.limit), worst.series.samples.today, level.key),
             date=worst.series.samples.today,
-            excess=0 if math.isnan(tally.chance) else tally.chance - 1,
+            chance=np.nan_to_num(tally.chance),
             once_acknowledged=level,
         )
 

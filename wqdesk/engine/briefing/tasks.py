@@ -10,7 +10,7 @@ import numpy as np
 
 from wqdesk.engine.bench.batches import batches_of
 from wqdesk.engine.bench.bottle_batch import LIKELY, Batch, bottles_to_read
-from wqdesk.engine.bench.comparison import form_results
+from wqdesk.engine.bench.comparison import NOT_ENTERED, form_results
 from wqdesk.engine.briefing.lab import Lab, day_of
 from wqdesk.engine.briefing.sign_off import is_signed
 from wqdesk.engine.compliance.gaps import Gap, GapKind
@@ -65,7 +65,8 @@ def days_tasks(
     A `stale` record says nothing about today's bench work.
     """
     tasks = [] if stale or lab.day is None else list(_bench_tasks(lab, status, bottles))
-    for query in queries:
+    # A result that is only on its form has its own task.
+    for query in (each for each in queries if each.code != NOT_ENTERED):
         newest = min(query.rows, key=lambda row: lab.ages[row])
         tasks.append(Task(TaskKind.QUERY, day_of(lab.samples.dates[newest]), query))
     if month := _month_to_report(lab):

@@ -106,7 +106,7 @@ def _(period: PeriodStatus, alert: Alert, lab: Lab) -> AlertWords:
         finding: str = tr("{period} cannot be assessed.", period=compliance.period_name(period))
         more = trn("The same goes for {count} other figure.", "The same goes for {count} other figures.", others)
         return AlertWords(finding, sentences(compliance.DOUBT_TEXTS[period.reason], more if others else ""))
-    more = trn("The same goes for {count} earlier period.", "The same goes for {count} earlier periods.", others)
+    more = trn("The same goes for {count} other period.", "The same goes for {count} other periods.", others)
     finding = compliance.period_finding(period)
     if period.corrected and period.corrected.changes_status:
         cause = sentences(compliance.corrected_text(period), _query_texts(period.corrected.queries))
@@ -152,7 +152,7 @@ def _(tally: SiteResults, alert: Alert, lab: Lab) -> AlertWords:
             tr("{test} has a result pending, and too few earlier ones to say how it will come out.", test=test)
         )
     finding = tr(
-        "Going by recent results, a pending {test} sample has a {chance} chance of failing the limit of {limit}.",
+        "Going by recent results, a pending {test} sample could fail the limit of {limit} ({chance} chance).",
         test=test,
         chance=chance_text(tally.chance),
         limit=limit,

@@ -9,6 +9,7 @@ from wqdesk.engine.core.text import sentences, tr, trn
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.report.today.alert_words import LEVEL_TONES, alert_words
 from wqdesk.engine.report.today.links import TO_PERMIT, Link
+from wqdesk.engine.report.views.compliance import chance_text
 
 
 class Answer(NamedTuple):
@@ -43,9 +44,12 @@ def answer_of(briefing: Briefing) -> Answer:
     if worst.acknowledgment:
         return Answer(words.finding, tone, acknowledged_text(worst), worst, words.link)
     if worst.level is Level.INCOMPLETE and not worst.is_about_the_record:
-        return Answer(
-            tr("No new exceedances, but it is too soon for an all-clear."), tone, words.text, worst, words.link
-        )
+        headline = tr("No new exceedances, but not every limit can be cleared yet.")
+        if all(each.first.chance for each in briefing.every_alert if each.level):
+            headline = tr(
+                "No new exceedances. The highest risk of one is {chance}.", chance=chance_text(worst.first.chance)
+            )
+        return Answer(headline, tone, words.text, worst, words.link)
     return Answer(words.finding, tone, words.advice, worst, words.link)
 
 

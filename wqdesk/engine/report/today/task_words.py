@@ -61,7 +61,7 @@ def task_words(task: Task, lab: Lab) -> TaskWords:
             if task.date == lab.day:
                 title = tr("Take the samples that the permit needs today.")
             names = [_needed(count) for count in task.fact]
-            return TaskWords(title, tr("Still needed: {names}.", names=listed(names, 2 * NAMED)), TO_PERMIT)
+            return TaskWords(title, tr("You need {names}.", names=listed(names, 2 * NAMED)), TO_PERMIT)
         case TaskKind.QUERY:
             return TaskWords(task.fact.text, "", Link("queries"))
         case TaskKind.REPORT_DUE:
@@ -83,4 +83,4 @@ def _bottles_to_set(batch: Batch) -> TaskWords:
 def _needed(count: SampleCount) -> str:
     samples = count.series.samples
     test = at_site(count.series.heading.short_name, samples.site_names[count.site_code], samples)
-    return tr("{test} ({needed} of {required})", test=test, needed=count.still_needed, required=count.required)
+    return tr("{needed} more for {test}", test=test, needed=count.still_needed)

@@ -197,7 +197,7 @@ def period_finding(period: PeriodStatus) -> str:
     if period.is_beyond_so_far or not projected:
         return tr("{period} is {figure} so far, {side}.", period=name, figure=figure, side=side)
     return tr(
-        "{period} is projected at {figure}, with a {chance} chance of ending {side}.",
+        "{period} is projected at {figure}, but could end {side} ({chance} chance).",
         period=name,
         figure=projected,
         side=side,

@@ -113,7 +113,7 @@ class Agenda(QWidget):
         counts = len(alerts[MOST_ALERTS:]), len(reservations), len(briefing.acknowledged)
         parts = (
             trn("{count} more alert", "{count} more alerts", counts[0]),
-            trn("{count} open point", "{count} open points", counts[1]),
+            trn("{count} small risk or gap", "{count} small risks or gaps", counts[1]),
             trn("{count} acknowledged", "{count} acknowledged", counts[2]),
         )
         self.more.set_title(" · ".join(part for part, count in zip(parts, counts, strict=True) if count))

@@ -9,7 +9,9 @@ from PySide6.QtCore import QDate, QEvent, QTimer
 from PySide6.QtWidgets import QDateEdit, QPushButton
 
 from wqdesk.engine.bench.dilutions import BENCH_SETTING
+from wqdesk.engine.briefing.alert import Alert
 from wqdesk.engine.briefing.briefing import Briefing, daily_briefing
+from wqdesk.engine.briefing.permit_findings import query_finding
 from wqdesk.engine.briefing.record_findings import Lack
 from wqdesk.engine.compliance.period_status import PeriodStatus
 from wqdesk.engine.compliance.permit_details import PERMIT_SETTING
@@ -38,6 +40,7 @@ if TYPE_CHECKING:
 
 JOB = "the day's answer"
 MOST_LIMITS = 24
+MOST_SPARED = 50
 CLOCK_CHECK_MS = 60_000
 
 
@@ -207,7 +210,10 @@ class TodayPanel(Panel):
         self.show_day(dt.date(picked.year(), picked.month(), picked.day()))
 
     def _spare_messages(self) -> None:
-        self.workspace.messages.set_alerts_on_page(self.briefing.alerts if self.briefing and self.isVisible() else ())
+        shown: list[Alert] = []
+        if (briefing := self.briefing) and self.isVisible():
+            shown = [*briefing.every_alert, *(Alert((query_finding(briefing.lab, each),)) for each in briefing.queries)]
+        self.workspace.messages.set_alerts_on_page(shown[:MOST_SPARED])
 
     def _show(self, briefing: Briefing | UserError) -> None:
         workspace = self.workspace
