@@ -1,11 +1,12 @@
 #!/usr/bin/env bash
 # Builds the Windows zip file and installer on Linux, tests them under Wine, and leaves them in dist/windows.
-# Given an earlier release's installer, it also installs over that.
+# Given release 1.1's installer or its commit, it also installs over that: build_under_wine.sh [SETUP.exe | COMMIT]
 # Needs root on Debian, Python and micromamba. What it downloads is kept in $WQDESK_WINE_CACHE for the next run.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 cache=${WQDESK_WINE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/wqdesk-wine}
 debian=$cache/debian python=$cache/python work=$cache/work out=$root/dist/windows
+sources=(build.spec docs packaging resources wqdesk)
 
 stage() { printf '\n== %s (at %d s)\n' "$1" "$SECONDS"; }
 
@@ -74,6 +75,24 @@ make_prefix() {
     cp --remove-destination "$python/ucrtbase.dll" "$debian/root/.wine/drive_c/windows/system32/"
 }
 
+# Each of these works on the source in $work. This Wine runs 64-bit programs only.
+freeze() { in_wine /python/python.exe -m PyInstaller --log-level WARN build.spec; }
+pack() { python3 "$work/packaging/pack_windows.py" "$work/dist" '-XTarget amd64-unicode'; }
+
+make_earlier() {
+    rm -rf "${work:?}"/*
+    git -C "$root" archive "$1" "${sources[@]}" | tar -x -C "$work"
+    freeze
+    pack
+    cp "$work"/dist/wqdesk-*-setup.exe "$cache/earlier.exe"
+}
+
+earlier=${1:-} commit=
+if [ -n "$earlier" ] && [ ! -f "$earlier" ]; then
+    commit=$(git -C "$root" rev-parse --verify --quiet "$earlier^{commit}") ||
+        { echo "$earlier is neither an installer nor a commit." >&2; exit 1; }
+    earlier=$cache/earlier.exe
+fi
 [ "$(id -u)" = 0 ] || { echo "Run this as root: it makes a chroot." >&2; exit 1; }
 command -v micromamba >/dev/null || { echo "Install micromamba first." >&2; exit 1; }
 mkdir -p "$python" "$work"
@@ -89,23 +108,27 @@ once make_debian wine wine64 xvfb xauth fonts-wine fonts-liberation fonts-wqy-mi
 once make_python python=3.11 "$(sha256sum <"$root/requirements.lock")"
 once make_prefix
 
+if [ -n "$commit" ]; then
+    stage "The earlier release"
+    once make_earlier "$commit"
+fi
+
 stage "The program"
 rm -rf "${work:?}"/*
-cp -a "$root"/{build.spec,docs,packaging,resources,wqdesk} "$work"
+cp -a "${sources[@]/#/$root/}" "$work"
 bash "$root/packaging/save_models.sh" "$work/models" &
-in_wine /python/python.exe -m PyInstaller --log-level WARN build.spec
+freeze
 wait $!
 
 stage "The zip file and the installer"
-# This Wine runs 64-bit programs only.
-python3 "$root/packaging/pack_windows.py" "$work/dist" '-XTarget amd64-unicode'
+pack
 
 stage "Install, use and uninstall"
 in_wine /python/python.exe packaging/check_windows.py dist models
 
-if [ -n "${1:-}" ]; then
+if [ -n "$earlier" ]; then
     stage "Install over the earlier release"
-    cp "$1" "$work/earlier.exe"
+    cp "$earlier" "$work/earlier.exe"
     in_wine /python/python.exe packaging/check_upgrade.py dist earlier.exe
 fi
 

@@ -1,3 +1,5 @@
+import sys
+
 import numpy as np
 import pytest
 
@@ -34,3 +36,15 @@ def test_a_damaged_cache_is_rebuilt_and_then_used_again(tmp_path, monkeypatch, s
     file.write_bytes(DAMAGE[damage](file.read_bytes()))
     assert not came_from_the_cache()
     assert came_from_the_cache()
+
+
+@pytest.mark.parametrize("change", ["a class is gone", "a method is gone"])
+def test_numbas_own_cache_serves_if_its_private_names_change(tmp_path, monkeypatch, change):
+    monkeypatch.setattr(jit.numba.config, "CACHE_DIR", str(tmp_path))
+    if change == "a class is gone":
+        monkeypatch.setitem(sys.modules, "wqdesk.engine.core.kernel_cache", None)
+    else:
+        monkeypatch.setattr("wqdesk.engine.core.kernel_cache.rtsys", object())
+    kernels = [jit.kernel(total), jit.kernel(total)]
+    assert [kernel(np.arange(4.0)) for kernel in kernels] == [6, 6]
+    assert [bool(kernel.stats.cache_hits) for kernel in kernels] == [False, True]

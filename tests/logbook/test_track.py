@@ -135,15 +135,18 @@ def test_the_count_inside_the_interval_comes_with_its_reading(tmp_path, misses, 
     assert ("3 or more misses happen 32% of the time" in text) == (misses == 3)
 
 
-@pytest.mark.parametrize("value", [np.nan, 0, 3.33])
+@pytest.mark.parametrize(("value", "code"), [(np.nan, "missing_input"), (0, "filler"), (3.33, "stuck_analyser")])
 @pytest.mark.parametrize("rows", [slice(-9, None), slice(-13, None, 3)])
-def test_a_stuck_analyser_is_raised_for_todays_rows(value, rows):
+def test_a_stuck_analyser_is_raised_for_todays_rows(value, code, rows):
     sheet = awaiting(upto(TRAINED + 30))
     sheet.loc[sheet.index[rows], TP] = value
     estimates = estimate(trained(), samples_of(sheet))
-    assert (estimates.notices[0].code, estimates.notices[0].cell) == ("stuck_analyser", "F331")
-    verdicts = assess(estimates, [Limit(5000)]).verdicts
-    assert (verdicts[rows] == (Verdict.LIKELY_BELOW if np.isnan(value) else Verdict.CANNOT_ASSESS)).all()
+    assert (estimates.notices[0].code, estimates.notices[0].column) == (code, TP)
+    # Only the first of a run may be a true reading. No later one is called safe on the strength of its value.
+    repeats = sheet.index[rows][1:]
+    safe = repeats[assess(estimates, [Limit(5000)]).verdicts[repeats] == Verdict.LIKELY_BELOW]
+    assert all("without TP" in note for note in estimates.notes[safe])
+    assert len(safe) == (0 if code == "stuck_analyser" else len(repeats))
 
 
 def test_non_detects_and_a_weekly_test_are_no_fault():

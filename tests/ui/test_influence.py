@@ -10,6 +10,7 @@ def test_what_moved_the_estimate_is_labelled_for_each_sample_even_with_an_input_
     table.loc[len(table) - 1, "TP (mg/L)"] = np.nan
     app.open(saved(table, tmp_path / "lab.csv"))
     app.train()
+    app.window.resize(1366, 768)
     page = app.page("predict")
     shown = set()
     for row in range(3):

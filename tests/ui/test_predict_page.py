@@ -82,7 +82,7 @@ def test_the_reports_summary_counts_the_rows_of_its_table_under_the_stricter_lim
     ("days", "column", "value", "said"),
     [
         (slice(FRIDAY, FRIDAY), IN_COD, 1300, "Influent COD jumped to 1300"),
-        (slice("2025-08-01", FRIDAY), COD, 44.4, "7 Effluent BOD5 estimates are not reliable"),
+        (slice("2025-08-01", FRIDAY), COD, 44.4, "7 samples have no Effluent BOD5 estimate"),
     ],
 )
 def test_a_shock_or_a_stuck_analyser_is_never_an_all_clear(predict, days, column, value, said):
@@ -95,13 +95,13 @@ def test_a_shock_or_a_stuck_analyser_is_never_an_all_clear(predict, days, column
 def test_a_typed_sample_is_checked_for_a_stuck_analyser_as_its_row_would_be(app, predict):
     (table := outfall()).loc["2025-08-01":, COD] = 44.4
     panel = predict(table, 30)
-    in_sheet = column_texts(panel.table.table, "Estimated")[column_texts(panel.table.table, "Date").index(FRIDAY)]
+    in_sheet = column_texts(panel.table.table, "Note")[column_texts(panel.table.table, "Date").index(FRIDAY)]
     panel = predict(table, 30, day="2025-08-14")
     panel.source.setCurrentIndex(1)
     panel.form.date.setDate(table.loc[FRIDAY].name.date())
     app.type(panel.form.boxes[0], "44.4")
-    assert f"{in_sheet} mg/L" in panel.summary.text()
-    assert "Cannot assess" in panel.summary.text()
+    assert panel.summary.text() == f"There is no estimate for this sample. {in_sheet}"
+    assert panel.sample.verdict.text() == "Cannot assess"
 
 
 def test_the_summary_names_the_worst_site_and_follows_the_filter(trained):

@@ -13,7 +13,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def _build_id() -> str:
-    """numba misses a change in a kernel that another one calls, in the options here, and any inside a bundle."""
+    """Returns a hash of the kernels' source, since numba misses a change in a helper, an option or a bundle."""
     # numba ties a bundle's cache to the executable, so wqdesk.exe and wqdesk.com would each discard the other's.
     program = Path(sys.executable).name.lower() if getattr(sys, "frozen", False) else ""
     digest = hashlib.sha256(os.fsencode(program))
@@ -26,8 +26,6 @@ os.environ["NUMBA_CACHE_DIR"] = str(cache_folder(f"kernels-{_build_id()}"))
 
 import numba  # noqa: E402  It reads the cache folder on import.
 
-from wqdesk.engine.core.kernel_cache import RebuildingCache  # noqa: E402
-
 numba.config.CACHE_DIR = os.environ["NUMBA_CACHE_DIR"]
 
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
@@ -38,7 +36,13 @@ _SIMD = {"reassoc", "contract", "nsz"}
 def kernel(function: Function) -> Function:
     """Compiles a serial kernel that Python calls. It releases the GIL, so a thread pool can run several at once."""
     compiled = numba.njit(nogil=True, fastmath=_SIMD, **_OPTIONS)(function)
-    compiled._cache = RebuildingCache(function)  # What cache=True does, with numba's own class.
+    try:
+        from wqdesk.engine.core.kernel_cache import RebuildingCache
+
+        compiled._cache = RebuildingCache(function)
+    except (ImportError, AttributeError, TypeError):
+        # That class builds on numba's private names. numba's own cache loads slower, and does not survive damage.
+        compiled.enable_caching()
     return cast(Function, compiled)
 
 

@@ -1,4 +1,7 @@
-"""numba's cache of compiled kernels, made to rebuild itself after a power cut or a full disk has damaged it."""
+"""numba's cache of compiled kernels, made to rebuild itself after a power cut or a full disk has damaged it.
+
+It builds on numba's private names, so pyproject.toml bounds numba's version, and jit.py can do without it.
+"""
 
 import zlib
 from contextlib import suppress
@@ -14,6 +17,8 @@ CHECKSUM_BYTES = 4
 class RebuildingCache(FunctionCache):
     def __init__(self, function: Any) -> None:
         super().__init__(function)
+        # Missing names must fail here, where jit.py falls back, and not at each load, where they would pass for damage.
+        _ = self._load_overload, rtsys.initialize, self._cache_file._dump, self._cache_file._load_data
         self._cache_file.__class__ = _CheckedFiles
 
     def load_overload(self, signature: Any, context: Any) -> Any:
@@ -34,7 +39,7 @@ class RebuildingCache(FunctionCache):
 
 
 class _CheckedFiles(IndexDataCacheFile):
-    """Damage inside the machine code would unpickle well, and then crash the process. Pickle ignores a tail."""
+    """Adds a checksum to each file, since damaged machine code would unpickle well and then crash the process."""
 
     def _dump(self, entry: Any) -> bytes:
         content: bytes = super()._dump(entry)

@@ -17,6 +17,7 @@ from wqdesk.engine.report.views.limits import statistic_text
 from wqdesk.engine.samples.schedule import SampleState
 
 NEWEST_DAYS = 7
+_REACHING = (Tone.WATCH, Tone.CONCERN, Tone.ALARM)
 
 
 class SampleView(StrEnum):
@@ -41,8 +42,9 @@ def rows_in_view(assessed: AssessedRows, view: SampleView) -> AssessedRows:
     newest = newest_samples(assessment, rows)
     wanted = (assessment.needs_attention & estimates.unmeasured) | assessment.measured_breach
     pressing = rows[(newest & wanted)[rows]]
-    # A result is older than the samples that still await theirs.
-    pressing = pressing[np.argsort(assessment.measured_breach[pressing], kind="stable")]
+    # Intervals that reach the limit come first, since there is still time to act on them. Then come exceedances.
+    is_known = np.isin(assessment.tones[pressing], _REACHING)
+    pressing = pressing[np.lexsort((assessment.measured_breach[pressing], ~is_known))]
     others = rows[~(newest & wanted)[rows]]
     others = others[np.lexsort((others, samples.dates[others].astype(np.int64), newest[others]))[::-1]]
     rows = np.concatenate([pressing, others])
@@ -166,7 +168,7 @@ def _crossing_text(assessment: Assessment, rows: Ints) -> str:
     """Returns how many of these samples' intervals reach their limit, and which is the worst."""
     estimates = assessment.estimates
     samples = estimates.samples
-    crossing = rows[np.isin(assessment.tones[rows], (Tone.WATCH, Tone.CONCERN, Tone.ALARM))]
+    crossing = rows[np.isin(assessment.tones[rows], _REACHING)]
     if not len(crossing):
         return ""
     worst = _furthest_beyond(assessment, crossing, estimates.estimate)
@@ -266,7 +268,7 @@ def sample_text(assessment: Assessment, rows: Ints) -> str:
     estimates = assessment.estimates
     row = rows[0]
     if np.isnan(estimates.estimate[row]):
-        return str(estimates.notes[row])
+        return sentences(tr("There is no estimate for this sample."), estimates.notes[row])
     target = estimates.model.schema.target.heading
     verdict = Verdict(assessment.verdicts[row])
     estimate = tr(

@@ -52,6 +52,7 @@ TABLE_JOB = "list the estimates"
 MOST_LISTED_AT_ONCE = 3000
 """A longer table is put together off the GUI thread."""
 NARROWEST_SIDE_BY_SIDE = 980
+STACKED_LIST_HEIGHT = 260
 
 
 class PredictPanel(Panel):
@@ -116,6 +117,7 @@ class PredictPanel(Panel):
     def resizeEvent(self, event: QResizeEvent) -> None:
         directions = QBoxLayout.Direction
         is_wide = self.width() >= NARROWEST_SIDE_BY_SIDE
+        self._lists.setMinimumHeight(0 if is_wide else STACKED_LIST_HEIGHT)
         self._columns.setDirection(directions.LeftToRight if is_wide else directions.TopToBottom)
 
     def need(self) -> EmptyState | None:
