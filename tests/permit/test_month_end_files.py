@@ -100,16 +100,14 @@ def test_a_month_is_signed_kept_as_it_was_and_revised(launch, tmp_path):
     table.loc[day, PH] = 5.9
     app = launch(saved(table.reset_index(), path))
     page = app.page("month_end")
-    assert page.form == signed and "is now 5.9" in page.cards[0].text.text()
+    assert page.form == signed and "is now 5.9" in page.checks.points[0].text
     app.will_choose(tmp_path / "signed.xlsx")
     app.command("monthly report")
     book = openpyxl.load_workbook(tmp_path / "signed.xlsx")
     assert "No exceedances." in text_of(book["Discharge report"]) and "is now 5.9" in text_of(book["Audit trail"])
 
-    app.click(page.cards[0].buttons[0])
-    assert "1 exceedance" in page.answer.text() and any(
-        "5.9" in each for each in column_texts(page.table.table, "Minimum")
-    )
+    app.click(page.checks.buttons["Prepare a revised report"])
+    assert "1 exceedance" in page.answer.text() and "5.9" in column_texts(page.table.table, "Result")
     sign(app, page, "Second signer")
     app.will_choose(tmp_path / "revised.xlsx")
     app.click(page.export_button)
@@ -123,7 +121,7 @@ def test_a_no_data_reason_takes_one_click_and_this_month_cannot_be_signed(launch
     app = launch(saved(table.drop(columns=BOD).reset_index(), tmp_path / "lab.csv"))
     app.workspace.set_limits([LOW_PH])
     page = app.page("month_end")
-    app.click(next(each for card in page.cards for each in card.buttons if each.text() == "Not sampled"))
+    app.click(page.checks.buttons["Not sampled"])
     assert "Not sampled (E)" in column_texts(page.table.table, "No-data")
     is_last_day = (dt.date.today() + dt.timedelta(days=1)).day == 1
     page.month.setCurrentIndex(0)

@@ -140,7 +140,7 @@ def grid_rows(permit: Permit, columns: Columns, *, with_blanks: bool = True) -> 
 
 def offered_headings(columns: Columns) -> list[Heading]:
     """Returns the effluent's columns and the flow, or with no effluent named, all but the influent's."""
-    headings = _headings(columns)
+    headings = headings_of(columns)
     if not any(each.stream == "effluent" for each in headings):
         return [each for each in headings if each.stream != "influent"]
     flows = sorted((each for each in headings if each.analyte == "flow"), key=lambda each: each.stream != "effluent")
@@ -275,9 +275,10 @@ def _heading(limit: Limit, columns: Columns) -> Heading | None:
     return column_of(limit, columns).heading if columns and limit.target else None
 
 
-def _headings(columns: Columns) -> list[Heading]:
+def headings_of(columns: Columns) -> list[Heading]:
+    """Returns the heading of each column."""
     return [each if isinstance(each, Heading) else each.heading for each in columns]
 
 
 def _has_us_flow(columns: Columns) -> bool:
-    return any(each.analyte == "flow" and each.unit in US_FLOW_UNITS for each in _headings(columns))
+    return any(each.analyte == "flow" and each.unit in US_FLOW_UNITS for each in headings_of(columns))

@@ -52,10 +52,7 @@ def checks_of(judged: JudgedMonth, lines: Sequence[FormLine]) -> tuple[Check, ..
         *_doubts(judged),
         *_changes(judged),
     ]
-    questions = [question.text for question in lab.samples.questions]
-    checks += [
-        Check(CheckKind.QUESTION, text) for text in filter(None, [lab.unassigned and lab.unassigned.text, *questions])
-    ]
+    checks += [Check(CheckKind.QUESTION, each.text) for each in (lab.unassigned, *lab.samples.questions) if each]
     checks += [Check(CheckKind.UNCHECKED, notice.text) for notice in unplaced_notices(judged.unplaced)]
     is_waiting = any(check.kind in (CheckKind.UNFINISHED, CheckKind.PENDING) for check in checks)
     for line in () if is_waiting else lines:

@@ -7,6 +7,9 @@ from typing import Any
 
 from wqdesk.engine.core.tone import Tone
 
+QUANTITY_BOXES = 2
+CONCENTRATION_BOXES = 3
+
 
 @dataclass(frozen=True)
 class Figure:

@@ -13,14 +13,11 @@ from wqdesk.engine.core.text import listed, tr
 from wqdesk.engine.report.month_end import codes
 from wqdesk.engine.report.month_end.entries import Entry, TestAtSite, site_of
 from wqdesk.engine.report.month_end.figures import figure_of
-from wqdesk.engine.report.month_end.form import Figure, FormLine
+from wqdesk.engine.report.month_end.form import CONCENTRATION_BOXES, QUANTITY_BOXES, Figure, FormLine
 from wqdesk.engine.report.month_end.judged import JudgedMonth
 from wqdesk.engine.report.views.limits import limited_text
 from wqdesk.engine.report.views.permit_cells import frequency_text
 from wqdesk.engine.report.views.preset_words import unit_text
-
-QUANTITY_BOXES = 2
-CONCENTRATION_BOXES = 3
 
 
 def form_lines(judged: JudgedMonth, entries: Mapping[TestAtSite, Sequence[Entry]]) -> tuple[FormLine, ...]:

@@ -1,7 +1,6 @@
 """A month's form as tables, for the window and for the pages."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from wqdesk.engine.core.text import listed, tr, trn
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.report.document import Form
 from wqdesk.engine.report.month_end.codes import NOTHING_OWED, no_data_text
-from wqdesk.engine.report.month_end.form import Figure, FormLine, TextColumn
+from wqdesk.engine.report.month_end.form import QUANTITY_BOXES, Figure, FormLine, TextColumn
 from wqdesk.engine.report.month_end.records import QUALIFIED_MARK
 from wqdesk.engine.report.tables import Field, Table
 
@@ -23,16 +22,43 @@ def is_network(lines: Sequence[FormLine]) -> bool:
     return len({line.site for line in lines}) > MOST_SITES_IN_FULL
 
 
-def figures_table(lines: Sequence[FormLine], *, in_window: bool = False) -> Table:
-    """Returns the form, or for a network its summary. In the window it has no spanning headers, and no empty column."""
+def figures_table(lines: Sequence[FormLine]) -> Table:
+    """Returns the form to print, or for a network its summary."""
+    return _network_table(lines) if is_network(lines) else form_table(lines)
+
+
+def figure_list(lines: Sequence[FormLine]) -> Table:
+    """Returns the form with a row for each figure, which fits a window, or for a network its summary."""
     if is_network(lines):
         return _network_table(lines)
-    table = form_table(lines)
-    if not in_window:
-        return table
-    quantities = {3: tr("Average quantity"), 4: tr("Maximum quantity")}
-    fields = [replace(each, name=quantities.get(place, each.name)) for place, each in enumerate(table.fields)]
+    rows: list[list[Cell]] = []
+    for line in lines:
+        boxes = [(place, each) for place, each in enumerate(line.figures) if each.statistic]
+        for count, (place, figure) in enumerate(boxes):
+            unit = line.quantity_unit if place < QUANTITY_BOXES else line.unit
+            once = [_excursions(line), _sample_cells(line)[0], _plain(line.sample_type), _plain(_no_data(line))]
+            named = [_plain(text) for text in (_parameter(line), line.code, figure.statistic)]
+            measured = [_figure_cells(figure)[0], _plain(figure.limit), _plain(unit)]
+            rows.append([*named, *measured, *([_plain("")] * len(once) if count else once)])
+    names = [tr("Parameter"), tr("Code"), tr("Figure"), tr("Result"), tr("Limit"), tr("Units")]
+    names += [tr("Excursions"), tr("Samples taken"), tr("Sample type"), tr("No-data reason")]
+    fields = [
+        Field(name, texts([text for text, _ in cells]), tones=np.array([tone for _, tone in cells]))
+        for name, cells in zip(names, zip(*rows, strict=True), strict=False)
+    ]
     return Table("", tuple(each for each in fields if any(each.values)))
+
+
+def _plain(text: str) -> Cell:
+    return text, Tone.PLAIN
+
+
+def _no_data(line: FormLine) -> str:
+    return no_data_text(line.no_data) if line.no_data else ""
+
+
+def _excursions(line: FormLine) -> Cell:
+    return "" if line.exceedances is None else str(line.exceedances), Tone.ALARM if line.exceedances else Tone.PLAIN
 
 
 def form_table(lines: Sequence[FormLine]) -> Form:
@@ -66,21 +92,12 @@ def form_table(lines: Sequence[FormLine]) -> Form:
         box(tr("Average"), 3, quality),
         box(tr("Maximum"), 4, quality),
         field(tr("Units"), lambda line: plain(line.unit), quality),
-        field(
-            tr("Excursions"),
-            lambda line: (
-                (
-                    "" if line.exceedances is None else str(line.exceedances),
-                    Tone.ALARM if line.exceedances else Tone.PLAIN,
-                ),
-                "",
-            ),
-        ),
+        field(tr("Excursions"), lambda line: (_excursions(line), "")),
         field(tr("Samples taken"), _sample_cells),
         field(tr("Sample type"), lambda line: plain(line.sample_type)),
     ]
     if not all(line.has_results for line in lines):
-        fields.append(field(tr("No-data reason"), lambda line: plain(line.no_data and no_data_text(line.no_data))))
+        fields.append(field(tr("No-data reason"), lambda line: plain(_no_data(line))))
     return Form("", tuple(fields), handwritten=False)
 
 

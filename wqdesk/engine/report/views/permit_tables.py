@@ -33,6 +33,8 @@ def periods_table(title: str, periods: Sequence[PeriodStatus]) -> Table:
     outlooks = np.array([each.outlook or (math.nan,) * 3 for each in periods])
     allowances = np.array([math.nan if compliance.is_out_of_reach(each) else each.rest_may_average for each in periods])
 
+    typed = np.array([each.measured for each in periods])
+    corrected = np.array([each.corrected.measured if each.corrected else math.nan for each in periods])
     limit_keys = [(id(each.limit), id(each.series), each.failures_allowed) for each in periods]
 
     def figures(name: str, values: Floats, help: str, *, daily: bool = False) -> Field:
@@ -43,7 +45,7 @@ def periods_table(title: str, periods: Sequence[PeriodStatus]) -> Table:
 
     measured = figures(
         tr("Measured"),
-        np.array([each.measured for each in periods]),
+        typed,
         tr("From measured results only, as typed."),
         daily=all(compliance.is_daily(each.limit) or each.limit.allows_failures for each in periods),
     )
@@ -65,7 +67,7 @@ def periods_table(title: str, periods: Sequence[PeriodStatus]) -> Table:
         replace(measured, signs=np.where(np.isnan(measured.values), 0, qualifiers).astype(np.int8)),
         figures(
             tr("If corrected"),
-            np.array([each.corrected.measured if each.corrected else math.nan for each in periods]),
+            np.where(np.isclose(corrected, typed), np.nan, corrected),
             tr("The figure if the proposals of the open queries are right."),
         ),
         Field(tr("Results"), np.array([each.results for each in periods])),

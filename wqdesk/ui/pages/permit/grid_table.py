@@ -212,7 +212,7 @@ class GridTable(QTableWidget):
 
     def _targets(self) -> dict[str, str]:
         """Returns the target for each name on offer, the effluent's first."""
-        headings = [getattr(each, "heading", each) for each in self._columns]
+        headings = grid.headings_of(self._columns)
         ordered = dict.fromkeys([*grid.offered_headings(self._columns), *headings])
         return {(target := grid.target_for(each, self._columns)): target for each in ordered}
 
@@ -227,7 +227,7 @@ class GridTable(QTableWidget):
             return cells.cell_text(row, column, self._loads_in)
         return {
             Term.PARAMETER: cells.parameter_text(row),
-            Term.UNIT: unit_text(row.unit),
+            Term.UNIT: unit_text(row.unit or (row.heading and row.heading.unit) or ""),
             Term.FREQUENCY: listed([cells.frequency_text(each) for each in row.frequencies]),
             Term.SAMPLE_TYPE: listed(row.sample_types),
             Term.NOTES: cells.terms_text(row),

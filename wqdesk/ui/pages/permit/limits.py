@@ -4,6 +4,7 @@ import datetime as dt
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import TypeGuard
 
 import numpy as np
 from PySide6.QtGui import QShowEvent
@@ -23,6 +24,7 @@ from wqdesk.engine.report.charts import Section
 from wqdesk.engine.report.document import section_sheets
 from wqdesk.engine.report.month_end.report import month_end, sampled_months
 from wqdesk.engine.report.today.answer import Answer, answer_of
+from wqdesk.engine.report.views.compliance import period_name
 from wqdesk.engine.report.views.limits import limits_table
 from wqdesk.engine.report.views.permit_month import (
     StatusSection,
@@ -43,7 +45,7 @@ from wqdesk.ui.pages.today.what_if import WhatIfDialog
 from wqdesk.ui.state.open_series import open_estimates
 from wqdesk.ui.state.saving import save
 from wqdesk.ui.state.window_state import WindowState
-from wqdesk.ui.widgets.basic import button, caption, combo, fill_combo, holder, label, row
+from wqdesk.ui.widgets.basic import button, caption, combo, fill_combo, holder, label, row, tip
 from wqdesk.ui.widgets.cards import Finding
 from wqdesk.ui.widgets.file_dialogs import ask_to_save
 from wqdesk.ui.widgets.section_view import SectionView
@@ -80,6 +82,10 @@ def _status(lab: Lab, month: str, sample_filter: SampleFilter, progress: Progres
     return _Status(**vars(section), answer=answer, last_sample=last_sample)
 
 
+def _is_open(line: object) -> TypeGuard[PeriodStatus]:
+    return isinstance(line, PeriodStatus) and line.has_limit and line.incubating + line.planned > 0
+
+
 class LimitsPanel(SectionPanel):
     follows_filter = True
 
@@ -107,11 +113,9 @@ class LimitsPanel(SectionPanel):
         self.tools.insertWidget(0, self._month_picker)
         self.tools.insertWidget(1, self.tabs)
         self.tools.insertStretch(0, 1)
-        picked = row(self.explanation, self.what_if_button)
-        picked.setStretch(0, 1)
-        self._picked_row = holder(picked)
+        self.answer.tools.addWidget(self.what_if_button)
         self.controls.addWidget(self.answer)
-        self.controls.addWidget(self._picked_row)
+        self.controls.addWidget(self.explanation)
         self.body.addWidget(self.editor, 1)
         self.body.addWidget(self.schedule, 1)
         self.tabs.setCurrentIndex(STATUS if workspace.limits and workspace.samples else LIMITS)
@@ -152,14 +156,17 @@ class LimitsPanel(SectionPanel):
         self.earlier_button.setText(tr("View as of {day}", day=section.last_sample) if section.last_sample else "")
         self.view.show_section(replace(section, summary=""))
         self.view.tabs.setCurrentIndex(0)
-        self._show_row(0, 0)
+        lines = (line for own in section.lines for line in own)
+        self._picked = next(filter(_is_open, lines), None)
+        self.what_if_button.setVisible(self._picked is not None)
+        self._show_row(0, 0, explained=False)
 
     def result_changed(self) -> None:
         if self.result is None:
             self.workspace.jobs.cancel(CHART_JOB)
         section = self.result if isinstance(self.result, _Status) and self.tabs.currentIndex() == STATUS else None
         self.answer.setVisible(section is not None)
-        self._picked_row.setVisible(bool(section and section.lines))
+        self.explanation.setVisible(bool(section and self.explanation.text()))
 
     def export(self) -> None:
         if not isinstance(section := self.result, _Status):
@@ -230,16 +237,19 @@ class LimitsPanel(SectionPanel):
         self._chosen_month = self.month.currentData()
         self.invalidate()
 
-    def _show_row(self, table: int, place: int) -> None:
+    def _show_row(self, table: int, place: int, *, explained: bool = True) -> None:
         """The chart follows in a job, and until then the last one keeps its place."""
         section = self.result
         if not (isinstance(section, _Status) and 0 <= table < len(section.lines)):
             return
         line = section.lines[table][place]
-        is_open = isinstance(line, PeriodStatus) and line.has_limit and line.incubating + line.planned > 0
-        self._picked = line if isinstance(line, PeriodStatus) and is_open else None
-        self.what_if_button.setVisible(self._picked is not None)
-        self.explanation.setText(line_sentences(line))
+        if explained:
+            self._picked = line if _is_open(line) else None
+        self.what_if_button.setEnabled(self._picked is not None)
+        name = period_name(self._picked) if self._picked else tr("Select a period that has samples still to come.")
+        self.what_if_button.setToolTip(tip(name))
+        self.explanation.setText(line_sentences(line) if explained else "")
+        self.result_changed()
         self.workspace.jobs.start(
             CHART_JOB,
             tr("Drawing the chart"),

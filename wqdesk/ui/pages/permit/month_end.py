@@ -1,6 +1,7 @@
 """The Month end page: the report as it would be filed, what to check before signing, and the sign-off."""
 
 import datetime as dt
+import itertools
 from dataclasses import dataclass
 from functools import partial
 
@@ -17,18 +18,20 @@ from wqdesk.engine.report.month_end import codes, report
 from wqdesk.engine.report.month_end.form import Check, CheckKind, MonthForm
 from wqdesk.engine.report.month_end.pages import CHECK_TITLES, NOTHING_OPEN, signed_text
 from wqdesk.engine.report.month_end.report import MonthEnd
-from wqdesk.engine.report.month_end.tables import figures_table, text_table
+from wqdesk.engine.report.month_end.tables import figure_list, text_table
 from wqdesk.engine.report.wording import window_text
 from wqdesk.engine.workspace.lab_day import lab_on
 from wqdesk.ui.pages.panel import EmptyState, Panel
+from wqdesk.ui.pages.permit.check_list import CheckList, Point
 from wqdesk.ui.state.saving import export_report
 from wqdesk.ui.state.window_state import WindowState
-from wqdesk.ui.widgets.basic import FormDialog, button, caption, clear, column, combo, fill_combo, label
-from wqdesk.ui.widgets.cards import Choice, Details, Finding, QuestionCard
+from wqdesk.ui.widgets.basic import FormDialog, button, caption, combo, fill_combo, label
+from wqdesk.ui.widgets.cards import Choice, Details, Finding
 from wqdesk.ui.widgets.table_view import TableView
 
 JOB = "month end"
-MOST_CARDS = 8
+MOST_EXCEEDANCES = 6
+MOST_OF_A_KIND = 4
 # Where each kind of point is settled.
 _PAGES = {
     CheckKind.QUERY: (tr("Answer in Queries"), "queries"),
@@ -61,6 +64,10 @@ class _Month:
         return self.change is not None or _substance(signed) != _substance(now)
 
 
+def _month_name(month: str) -> str:
+    return format_month(dt.date.fromisoformat(f"{month}-01"))
+
+
 def _substance(form: MonthForm) -> object:
     """Returns what a revision would be about, in terms that do not depend on the language."""
     figures = [
@@ -83,7 +90,6 @@ class MonthEndPanel(Panel):
         self.shown: _Month | None = None
         self.form: MonthForm | None = None
         """The one on show."""
-        self.cards: list[QuestionCard] = []
         self.dialog: SignDialog | None = None
         self._chosen_month = ""
         self._is_revising = False
@@ -93,14 +99,15 @@ class MonthEndPanel(Panel):
         for tool in (caption(tr("M&onth"), self.month), self.month, self.export_button, self.sign_button):
             self.tools.addWidget(tool)
         self.answer = Finding()
-        self._cards = column()
+        self.checks = CheckList()
         self.table = TableView(compact=True)
         self.changes = TableView(compact=True)
         self._trail = Details(tr("Audit trail"), self.changes)
         self.body.addWidget(self.answer)
-        self.body.addLayout(self._cards)
-        self.body.addWidget(self.table, 1)
+        self.body.addWidget(self.checks)
+        self.body.addWidget(self.table)
         self.body.addWidget(self._trail)
+        self.body.addStretch(1)
         self.month.currentIndexChanged.connect(self._choose_month)
         for signal in (workspace.journal_changed, workspace.settings_changed):
             signal.connect(lambda _: self.invalidate())
@@ -161,7 +168,7 @@ class MonthEndPanel(Panel):
         if self.dialog:
             self.dialog.reject()
         self.answer.show_finding(headline, detail, tone)
-        self._show_cards([])
+        self.checks.show_points([])
         for widget in (self.export_button, self.sign_button, self.table):
             widget.setEnabled(False)
         self._trail.hide()
@@ -171,7 +178,7 @@ class MonthEndPanel(Panel):
             self._show_nothing(tr("The report cannot be made yet."), window_text(shown.notice), Tone.WATCH)
             return
         self.shown = shown
-        fill_combo(self.month, {str(each): format_month(each.item()) for each in shown.months}, str(shown.month))
+        fill_combo(self.month, {str(each): _month_name(str(each)) for each in shown.months}, str(shown.month))
         form = self.form = shown.present.form if shown.present and not self._shows_signed else shown.signed
         assert form
         is_unfinished = any(check.kind is CheckKind.UNFINISHED for check in form.checks)
@@ -185,50 +192,48 @@ class MonthEndPanel(Panel):
                 if form.checks
                 else sentences(NOTHING_OPEN, tr("It is ready to sign."))
             )
-        headline = tr("{month}: {text}", month=format_month(shown.month.item()), text=form.headline)
+        headline = tr("{month}: {text}", month=_month_name(form.month), text=form.headline)
         self.answer.show_finding(headline, state, form.tone)
-        self._show_cards([*self._revision_cards(shown), *self._check_cards(form)])
-        self.table.show_table(figures_table(form.lines, in_window=True))
+        self.checks.show_points([*self._revision_points(shown), *self._check_points(form)])
+        self.table.show_table(figure_list(form.lines))
         self.changes.show_table(text_table("", form.audit))
         self._trail.setVisible(bool(form.audit))
         self.table.setEnabled(True)
         self.export_button.setEnabled(True)
         self.sign_button.setEnabled(not (self._shows_signed or is_unfinished or self.workspace.question))
 
-    def _revision_cards(self, shown: _Month) -> list[QuestionCard]:
+    def _revision_points(self, shown: _Month) -> list[Point]:
         if not shown.is_outdated:
             return []
         text = shown.change.text if shown.change else tr("A report made now would differ from the one that was signed.")
         name = tr("Show the signed report") if self._is_revising else tr("Prepare a revised report")
-        return [QuestionCard(text, [(name, self._switch_version)])]
+        return [Point(tr("Since signing"), text, Tone.WATCH, [(name, self._switch_version)])]
 
     def _switch_version(self) -> None:
         self._is_revising = not self._is_revising
         if self.shown:
             self._show(self.shown)
 
-    def _check_cards(self, form: MonthForm) -> list[QuestionCard]:
-        cards = [QuestionCard(text, tone=Tone.ALARM) for text in form.exceedances[: MOST_CARDS // 2]]
-        checks = form.checks[:MOST_CARDS]
-        for check in checks:
-            tone = Tone.MUTED if check.kind in (CheckKind.UNFINISHED, CheckKind.CHANGED) else Tone.WATCH
-            choices = [] if self._shows_signed else self._choices(check)
-            cards.append(QuestionCard(CHECK_TITLES[check.kind], choices, detail=check.text, tone=tone))
-        if rest := len(form.exceedances) + len(form.checks) - len(cards):
+    def _check_points(self, form: MonthForm) -> list[Point]:
+        points = [Point(tr("Exceedance"), text, Tone.ALARM) for text in form.exceedances[:MOST_EXCEEDANCES]]
+        for kind, own in itertools.groupby(form.checks, key=lambda check: check.kind):
+            tone = Tone.MUTED if kind in (CheckKind.UNFINISHED, CheckKind.CHANGED) else Tone.WATCH
+            for check in itertools.islice(own, MOST_OF_A_KIND):
+                points.append(
+                    Point(CHECK_TITLES[kind], check.text, tone, [] if self._shows_signed else self._choices(check))
+                )
+        if rest := len(form.exceedances) + len(form.checks) - len(points):
             text = trn(
                 "{count} more point is in the saved report.", "{count} more points are in the saved report.", rest
             )
-            cards.append(QuestionCard(text, tone=Tone.MUTED))
+            points.append(Point("", text, Tone.MUTED))
         reasons = codes.stated_reasons(self.workspace.plant.journal, np.datetime64(form.month))
         for line in () if self._shows_signed else form.lines:
             if line.no_data and reasons.get(line.key):
                 text = tr("{name}: {text}", name=line.parameter, text=codes.no_data_text(line.no_data))
-                cards.append(
-                    QuestionCard(
-                        text, [(tr("Change the reason"), partial(self._give_reason, line.key, ""))], tone=Tone.MUTED
-                    )
-                )
-        return cards
+                change = tr("Change the reason"), partial(self._give_reason, line.key, "")
+                points.append(Point(CHECK_TITLES[CheckKind.NO_DATA], text, Tone.MUTED, [change]))
+        return points
 
     def _choices(self, check: Check) -> list[Choice]:
         if check.kind is CheckKind.NO_DATA:
@@ -239,12 +244,6 @@ class MonthEndPanel(Panel):
             name, page = _PAGES[check.kind]
             return [(name, partial(self.workspace.page_wanted.emit, page))]
         return []
-
-    def _show_cards(self, cards: list[QuestionCard]) -> None:
-        clear(self._cards)
-        self.cards = cards
-        for card in cards:
-            self._cards.addWidget(card)
 
     def _give_reason(self, line: str, code: str) -> None:
         """With no discharge and no result at all, one answer does for every line."""
@@ -284,7 +283,7 @@ class SignDialog(FormDialog):
             tr("This is still a draft, and will be kept marked as one.") if form.is_draft else "",
             tr("The logbook keeps the report exactly as it is now, and any later change to its results is reported."),
         )
-        title = tr("Sign off {month}", month=format_month(dt.date.fromisoformat(f"{form.month}-01")))
+        title = tr("Sign off {month}", month=_month_name(form.month))
         action = tr("Sign as a draft") if form.is_draft else tr("Sign off")
         super().__init__(parent, title, action, label(form.headline, "heading"), label(text), fields)
         self.name.textChanged.connect(self._enable)

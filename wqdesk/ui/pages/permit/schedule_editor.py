@@ -39,7 +39,8 @@ class ScheduleEditor(QWidget):
             tr("Lea&rn from the workbook"),
             lambda: self._keep(replace(self._correction(), weekdays=None, turnaround_days=None)),
         )
-        self.turnaround = QSpinBox(maximum=LONGEST_TURNAROUND_DAYS, keyboardTracking=False)
+        self.turnaround = QSpinBox(maximum=LONGEST_TURNAROUND_DAYS)
+        self.turnaround.setKeyboardTracking(False)
         self.set_button = button(tr("Mark as sampl&ed"), lambda: self._mark(is_set=True))
         self.not_set_button = button(tr("Mark as &not sampled"), lambda: self._mark(is_set=False))
         self.unmark_button = button(tr("&Clear the mark"), lambda: self._mark(is_set=None))

@@ -57,7 +57,7 @@ def export_monthly(workspace: WindowState, parent: QWidget, day: dt.date | None 
     from wqdesk.engine.briefing.sign_off import signatures
     from wqdesk.engine.report.month_end import report
 
-    month = np.datetime64(day, "M") if day else None
+    month: np.datetime64 | None = np.datetime64(day, "M") if day else None
     if month is None and (samples := workspace.samples) and report.sampled_months(samples):
         month = report.month_to_report(samples, None if workspace.practising else dt.date.today())
     name = tr("Monthly report {month}", month="" if month is None else str(month))
