@@ -36,7 +36,7 @@ def test_a_bad_file_gets_its_cause(tmp_path, contents, code):
 def test_a_truncated_workbook(tmp_path):
     path = save_book(tmp_path / "lab.xlsx", ROWS)
     path.write_bytes(path.read_bytes()[:2000])
-    with pytest.raises(UserError, match="cut short"):
+    with pytest.raises(UserError, match="incomplete"):
         read([path])
 
 

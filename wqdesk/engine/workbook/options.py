@@ -152,11 +152,11 @@ class ReadOptions:
 def unused_option(name: str) -> Notice:
     """Returns the notice that a field of ReadOptions was given, and changed nothing."""
     texts = {
-        "date_order": tr("The order of day and month that was given had no effect: no date can be read two ways."),
-        "decimal": tr("The decimal mark that was given had no effect: no number can be read two ways."),
-        "year": tr("The year that was given had no effect: no date lacks one."),
-        "swapped_dates": tr("The answer about exchanged days and months had no effect: the dates stay as they are."),
-        "encoding": tr("The encoding that was given had no effect: only text files have one."),
-        "sheet": tr("The sheet that was named had no effect: a text file has no sheets."),
+        "date_order": tr("The date order setting was not needed, because no date is ambiguous."),
+        "decimal": tr("The decimal mark setting was not needed, because no number is ambiguous."),
+        "year": tr("The year setting was not needed, because every date has a year."),
+        "swapped_dates": tr("The setting for swapped days and months was not needed, so the dates are unchanged."),
+        "encoding": tr("The encoding setting was not needed, because it applies only to text files."),
+        "sheet": tr("The sheet setting was not needed, because a text file has no sheets."),
     }
     return Notice("option_unused", texts[name])

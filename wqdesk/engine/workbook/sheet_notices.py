@@ -27,7 +27,7 @@ def why_no_samples(name: str, layouts: list[Layout], options: ReadOptions) -> No
     """Returns the reason why a file gave no samples."""
     headed = next((layout for layout in layouts if layout.header and layout.header.headings), None)
     if not any(layout.sheet.codes.size for layout in layouts):
-        return Notice("empty_file", tr("{name} is empty: no cell is filled in.", name=name))
+        return Notice("empty_file", tr("{name} is empty.", name=name))
     if headed is None or headed.header is None:
         if options.header_row:
             cause = tr("{name} has no samples that can be read: row {row} is empty.", name=name, row=options.header_row)
@@ -58,7 +58,9 @@ def sheet_notices(
     notices = []
     joined = list(dict.fromkeys(table.sheet.source.label for table in main))
     if len(joined) > 1:
-        text = tr("These have the same columns, and are read as one table: {names}.", names=listed(joined, _MOST_NAMED))
+        text = tr(
+            "These have the same columns and were combined into one table: {names}.", names=listed(joined, _MOST_NAMED)
+        )
         notices.append(Notice("joined", text))
     unused = [own.sheet.source.label for own in layouts if own.sheet.codes.size and not is_used(own, tables)]
     if unused and options.sheet is None:
@@ -126,5 +128,5 @@ def encoding_question(sheets: list[Sheet]) -> Question | None:
         example=example[-_LONGEST_EXAMPLE:],
     )
     notice = Notice("encoding", text, source=sheet.source.label, options="--encoding")
-    question = tr("The file's encoding was guessed, and the first of these is used. Which reads right?")
+    question = tr("The file's text encoding had to be guessed. Which of these looks right? The first is used for now.")
     return Question("encoding", (), notice, question, tuple(answers))

@@ -27,6 +27,7 @@ from wqdesk.engine.samples.columns import Column, cell_place
 from wqdesk.engine.samples.questions import Question
 from wqdesk.engine.workbook.layout.table import RowKind
 from wqdesk.engine.workbook.options import ENCODINGS, ReadOptions
+from wqdesk.engine.workbook.parsing.cell_notices import QUERIED_CODES
 from wqdesk.engine.workbook.reading import Reading, SheetView, Unreadable
 from wqdesk.ui.app.theme import GAP
 from wqdesk.ui.preview.columns import ColumnBox
@@ -240,16 +241,14 @@ class PreviewDialog(QDialog):
         self.header_row.blockSignals(False)
 
         self.notices.clear()
-        self.notices.addItems(
-            [tr("Check: {text}", text=n.text) if n.severity is Severity.WARNING else n.text for n in self._notices]
-        )
+        self.notices.addItems([tr("Check: {text}", text=n.text) if _is_a_slip(n) else n.text for n in self._notices])
         self.notices.setVisible(bool(self._notices))
         self._show_sheet()
 
     def _show_sheet(self) -> None:
         view = self._views[self.tabs.currentIndex()] if self._views else None
         own = [notice for notice in self._notices if view and notice.source == view.sheet.source.label]
-        flagged = frozenset(cell_place(n.cell) for n in own if n.cell and n.severity is Severity.WARNING)
+        flagged = frozenset(cell_place(n.cell) for n in own if n.cell and _is_a_slip(n))
         scrolled = [(bar, bar.value()) for bar in (self.grid.horizontalScrollBar(), self.grid.verticalScrollBar())]
         self.model.show(view, flagged)
         # Qt measures only a few of the row headers, which may not include the longest.
@@ -307,3 +306,7 @@ class PreviewDialog(QDialog):
 
     def _choose_unit(self, name: str, unit: str) -> None:
         self._change(units={**self._options.units, name: unit})
+
+
+def _is_a_slip(notice: Notice) -> bool:
+    return notice.severity is Severity.WARNING or notice.code in QUERIED_CODES

@@ -40,7 +40,7 @@ def decode(data: bytes, name: str, encoding: str | None) -> tuple[str, str]:
     if encoding:
         cause = tr("{name} is not text in the encoding {encoding}.", name=name, encoding=encoding)
     else:
-        cause = tr("{name} is not a workbook, nor text in a usual encoding.", name=name)
+        cause = tr("{name} is not a workbook, and its text encoding could not be recognized.", name=name)
     raise UserError("encoding", sentences(cause, tr("Choose its encoding, or save it as .xlsx.")), options="--encoding")
 
 
@@ -57,7 +57,7 @@ def text_sheet(
         )
     if "\0" in text:
         raise UserError(
-            "not_a_workbook", tr("{name} is neither a workbook nor text. Save it from Excel as .xlsx.", name=name)
+            "not_a_workbook", tr("{name} is not a workbook or a text file. Save it from Excel as .xlsx.", name=name)
         )
     if declared := re.match(r'"?sep=(.)"?\s', text):
         separator = declared[1] if declared[1] in _SEPARATORS else None

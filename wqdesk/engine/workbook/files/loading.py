@@ -76,13 +76,13 @@ def _contents(path: Path) -> bytes:
         data = path.read_bytes()
     except FileNotFoundError as error:
         raise UserError(
-            "cannot_read", tr("There is no file {path}. Check its name and folder.", path=str(path))
+            "cannot_read", tr("The file {path} was not found. Check its name and folder.", path=str(path))
         ) from error
     except OSError as error:
         raise UserError(
             "cannot_read",
             tr(
-                "{name} cannot be opened ({reason}). Close it elsewhere, or open a copy.",
+                "{name} cannot be opened ({reason}). Close it in other programs, or open a copy.",
                 name=path.name,
                 reason=str(error.strerror),
             ),
@@ -90,10 +90,14 @@ def _contents(path: Path) -> bytes:
     if path.name.startswith("~$") and len(data) < 1000:
         raise UserError(
             "cannot_read",
-            tr("{name} is only Excel's mark on an open file. Open {original}.", original=path.name[2:], name=path.name),
+            tr(
+                "{name} is Excel's temporary lock file. Open {original} instead.",
+                original=path.name[2:],
+                name=path.name,
+            ),
         )
     if not data.strip():
-        raise UserError("empty_file", tr("{name} is empty. Save or copy it again.", name=path.name))
+        raise UserError("empty_file", tr("{name} is empty. Try saving or copying it again.", name=path.name))
     return data
 
 
@@ -115,7 +119,7 @@ def _explained(path: Path, data: bytes) -> Iterator[None]:
         raise UserError(
             "damaged_file",
             tr(
-                "{name} is damaged, cut short or not a workbook. Copy it again, or save it anew from Excel.",
+                "{name} is damaged, incomplete or not a workbook. Copy it again, or save it again from Excel.",
                 name=path.name,
             ),
         ) from error

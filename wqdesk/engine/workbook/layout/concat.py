@@ -80,7 +80,7 @@ def concatenate(tables: list[RawTable], options: ReadOptions) -> tuple[list[RawC
         ]
         if lacking and key[0] is not Role.NOTE:
             text = tr(
-                "{name} is not in {sheets}, so it is empty there.",
+                "{name} is missing from {sheets}, so those samples have no value for it.",
                 name=heading.name,
                 sheets=listed(list(dict.fromkeys(lacking)), 3),
             )
@@ -172,7 +172,7 @@ def _with_unique_names(fields: list[RawColumn], notices: list[Notice]) -> list[R
         unique[name] = replace(field, heading=replace(field.heading, name=name)) if number > 1 else field
         if number > 1 and field.counts[NUMBER]:
             text = tr(
-                'More than one column is headed {header}. This one is called "{name}".', header=field.name, name=name
+                'More than one column is headed {header}. This one is shown as "{name}".', header=field.name, name=name
             )
             notices.append(Notice("same_header", text, Severity.WARNING, field.address(0), name))
     return list(unique.values())

@@ -50,7 +50,7 @@ def fill_blocks(table: RawTable, options: ReadOptions) -> None:
         if named_once and (blank[: np.flatnonzero(~blank)[-1]].any() or (~blank).sum() < 3):
             same |= blank
             text = tr(
-                "{name} is written once for a block of rows. It is taken for the blanks below it.",
+                "{name} is filled in once for each block of rows, so it also applies to the blanks below it.",
                 name=field.heading.label,
             )
             table.notices.append(
@@ -128,7 +128,7 @@ def attach_signs(table: RawTable) -> None:
             fields[target] = replace(fields[target], signs=np.where(found != 0, found, fields[target].signs))
             if not named and len(sides) > 1 and found.any():
                 text = tr(
-                    "The signs in {name} are taken to belong to {results}.",
+                    "The < and > signs in {name} were applied to {results}.",
                     name=field.name,
                     results=fields[target].name,
                 )
@@ -137,7 +137,8 @@ def attach_signs(table: RawTable) -> None:
             attached.add(index)
         if index not in attached:
             text = tr(
-                "{name} holds signs such as <, but stands beside no results. Move it next to them.", name=field.name
+                "{name} holds signs such as <, but is not next to a column of results. Move it next to them.",
+                name=field.name,
             )
             table.notices.append(Notice("sign_column", text, Severity.WARNING, field.address(0), field.name))
     table.fields = [field for index, field in enumerate(fields) if index not in attached]

@@ -310,8 +310,8 @@ def _notices(table: RawTable, columns: list[int]) -> list[Notice]:
         row = table.lines[rows[0]]
         column = outside[places[0]]
         text = trn(
-            "Cell {cell} has no header above it, and was not read.",
-            "{count} cells, from {cell} on, have no header above them, and were not read.",
+            "Cell {cell} has no column header and was not read.",
+            "{count} cells, starting at {cell}, have no column header and were not read.",
             len(rows),
             cell=sheet.address(row, column),
         )
@@ -322,14 +322,14 @@ def _notices(table: RawTable, columns: list[int]) -> list[Notice]:
 def _hidden(numbers: Ints, are_columns: bool) -> str:
     if are_columns:
         return trn(
-            "Column {names} is hidden in Excel, and was read like any other.",
-            "Columns {names} are hidden in Excel, and were read like any other.",
+            "Column {names} is hidden in Excel, but was still read.",
+            "Columns {names} are hidden in Excel, but were still read.",
             len(numbers),
             names=listed([column_letters(int(number)) for number in numbers], _MOST_NAMED),
         )
     return trn(
-        "Row {names} is hidden in Excel, and was read like any other.",
-        "Rows {names} are hidden in Excel, and were read like any other.",
+        "Row {names} is hidden in Excel, but was still read.",
+        "Rows {names} are hidden in Excel, but were still read.",
         len(numbers),
         names=listed([str(number) for number in numbers], _MOST_NAMED),
     )

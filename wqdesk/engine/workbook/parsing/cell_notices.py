@@ -16,6 +16,8 @@ _MOST_IN_A_COLUMN = 5
 _MOST_WARNINGS_OF_A_KIND = 12
 _MOST_NOTES_OF_A_KIND = 3
 _LONGEST_QUOTE = 40
+QUERIED_CODES = ("not_a_number", "date_in_result", "unsaved_formula", "not_a_date", "no_date")
+"""Each such cell also raises a query, which is what calls for action. The notice only records how it was read."""
 
 
 @dataclass
@@ -44,9 +46,10 @@ class CellNotices:
         name = column.heading.label
         if column.codes[sample]:
             quote = column.text(sample)[:_LONGEST_QUOTE]
-            holds = tr('{cell} ({column}) holds "{text}".', cell=place, column=name, text=quote)
+            holds = tr('{cell} ({column}) contains "{text}".', cell=place, column=name, text=quote)
         else:
             holds = tr("{cell} ({column}) is empty.", cell=place, column=name)
+        severity = Severity.INFO if code in QUERIED_CODES else severity
         return Notice(code, sentences(holds, text), severity, cell, column.name, source, options)
 
     def add(self, code: str, column: RawColumn, which: Bools, text: str, most: int = _MOST_IN_A_COLUMN) -> None:
@@ -80,9 +83,10 @@ def few_of_each_kind(notices: list[Notice], columns: Sequence[Column]) -> list[N
     kept = []
     for code, alike in by_code.items():
         severity = alike[0].severity
-        most = _MOST_WARNINGS_OF_A_KIND if severity is Severity.WARNING else _MOST_NOTES_OF_A_KIND
+        is_about_a_slip = severity is Severity.WARNING or code in QUERIED_CODES
+        most = _MOST_WARNINGS_OF_A_KIND if is_about_a_slip else _MOST_NOTES_OF_A_KIND
         shown = alike[:most]
-        for notice in alike[most:] if severity is Severity.WARNING else ():
+        for notice in alike[most:] if is_about_a_slip else ():
             test = tests.get(notice.column or "")
             if test and (test.ready_days or test.organic or all(own.column != notice.column for own in shown)):
                 shown.append(notice)

@@ -126,9 +126,9 @@ class DateReader:
         dates = to_dates(days)
         dates[asked] = _NOT_A_TIME
         blank = np.isin(self.field.kinds, (EMPTY, GAP))
-        text = tr("That is a day with no month. Write whole dates.")
+        text = tr("That day has no month. Enter the full date in the workbook.")
         self.cell_notices.add("no_month", self.field, monthless, text, most=1)
-        text = tr("That is not a date. The sample is read without one. Correct it in the workbook.")
+        text = tr("That is not a date, so the sample has none. Correct it in the workbook.")
         self.cell_notices.add("not_a_date", self.field, np.isnat(dates) & ~asked & ~blank & ~monthless, text)
         if not blank.all():
             self.cell_notices.add("no_date", self.field, blank, tr("That sample has no date."), most=2)
@@ -150,7 +150,7 @@ class DateReader:
         differs = ((readings[orders] != days).any(2) & valid[orders]).any(0)
         if told is not None and len(orders) == 1 and told != orders[0]:
             overruled = _among(file, valid[told] & (readings[told] != days).any(1))
-            text = sentences(READ_AS[_ORDERS[orders[0]]], tr("The file's other dates must be read so."))
+            text = sentences(READ_AS[_ORDERS[orders[0]]], tr("The file's other dates can only be read that way."))
             self.cell_notices.add("date_order_shown", self.field, overruled, text, most=1)
         if differs.any():
             self._ask_order(int(_among(file, differs).argmax()), orders)
@@ -192,9 +192,9 @@ class DateReader:
         self._ask(
             "date_order",
             sample,
-            doubt=tr("The file does not show which part is the day."),
+            doubt=tr("Nothing in the file shows which number is the day."),
             options=" | ".join(f"--date-order {order} ({day})" for order, day in days.items()),
-            question=tr('Which day is "{text}" in {cell}?', text=self.field.text(sample), cell=self._cell(sample)),
+            question=tr('Which date is "{text}" in {cell}?', text=self.field.text(sample), cell=self._cell(sample)),
             answers=[AnswerOption(order, order_answer(order, day)) for order, day in days.items()],
         )
 
@@ -222,10 +222,10 @@ class DateReader:
         self._ask(
             "swapped_dates",
             sample,
-            doubt=tr("The dates around it suggest that Excel exchanged its day and month."),
+            doubt=tr("The dates around it suggest that Excel swapped its day and month."),
             options=f"--swapped-dates yes ({other}) | --swapped-dates no ({kept})",
             question=tr(
-                "Excel may have exchanged day and month in some dates. Which day is {cell}?", cell=self._cell(sample)
+                "Excel may have swapped the day and month in some dates. Which date is {cell}?", cell=self._cell(sample)
             ),
             answers=[AnswerOption("yes", other), AnswerOption("no", kept)],
         )
@@ -270,7 +270,7 @@ class DateReader:
             self._ask(
                 "year",
                 sample,
-                doubt=tr("That is a date with no year. The year of the first such date is needed."),
+                doubt=tr("That date has no year. Please give the year of the first such date."),
                 options="--year",
                 question=tr('Which year is "{text}" in {cell}?', text=self.field.text(sample), cell=self._cell(sample)),
                 answers=[AnswerOption(str(year), str(year)) for year in range(now, now - _YEARS_OFFERED, -1)],

@@ -1,7 +1,7 @@
 """Dates and their orders in words, for the questions about them."""
 
 from wqdesk.engine.core.arrays import Ints
-from wqdesk.engine.core.text import tr, trc
+from wqdesk.engine.core.text import MONTHS, tr, trc
 from wqdesk.engine.workbook.parsing.dates import DAY, MONTH, YEAR
 
 READ_AS = {
@@ -13,24 +13,10 @@ READ_AS = {
 
 def spoken(day: Ints) -> str:
     """Returns a day with its month by name, which cannot be read two ways."""
-    names = (
-        trc("month in a date", "January"),
-        trc("month in a date", "February"),
-        trc("month in a date", "March"),
-        trc("month in a date", "April"),
-        trc("month in a date", "May"),
-        trc("month in a date", "June"),
-        trc("month in a date", "July"),
-        trc("month in a date", "August"),
-        trc("month in a date", "September"),
-        trc("month in a date", "October"),
-        trc("month in a date", "November"),
-        trc("month in a date", "December"),
-    )
-    month = names[day[MONTH] - 1]
+    month = MONTHS[day[MONTH] - 1]
     if day[YEAR]:
-        return trc("date", "{day} {month} {year}", day=int(day[DAY]), month=month, year=int(day[YEAR]))
-    return trc("date", "{day} {month}", day=int(day[DAY]), month=month)
+        return trc("date", "{month} {day}, {year}", day=int(day[DAY]), month=month, year=int(day[YEAR]))
+    return trc("date", "{month} {day}", day=int(day[DAY]), month=month)
 
 
 def order_answer(order: str, day: str) -> str:

@@ -84,7 +84,9 @@ class DecimalMarks:
             option="decimal",
             columns=tuple(field.name for field in self._open),
             notice=self._notices.about("decimal_mark", field, sample, doubt, options=options),
-            text=tr('What is "{text}" in {cell}?', text=field.text(sample), cell=field.address(sample) or field.name),
+            text=tr(
+                'Which number is "{text}" in {cell}?', text=field.text(sample), cell=field.address(sample) or field.name
+            ),
             answers=(
                 AnswerOption("point", tr("{number} (decimal point)", number=point)),
                 AnswerOption("comma", tr("{number} (decimal comma)", number=comma)),

@@ -69,7 +69,7 @@ def _possible_test(heading: Heading, column: Column, notices: list[Notice]) -> H
     in_percent = analytes().get(test.in_percent or "")
     if in_percent and heading.unit is None and typical <= (in_percent.highest or np.inf):
         text = tr(
-            "{name} is about {typical}, so it is read as {test}.",
+            "{name} is typically {typical}, so it is read as {test}.",
             name=heading.name,
             typical=typical,
             test=in_percent.title,
@@ -77,7 +77,7 @@ def _possible_test(heading: Heading, column: Column, notices: list[Notice]) -> H
         notices.append(Notice("impossible_values", text, column=heading.name, options="--is-test"))
         return replace(with_test(heading, test.in_percent), unit="%")
     text = tr(
-        "{name} is about {typical}, which {test} cannot be. It is read as an unknown test.",
+        "{name} is typically {typical}, which is impossible for {test}, so it is read as another test.",
         name=heading.name,
         typical=typical,
         test=test.title,
@@ -124,7 +124,7 @@ def _take_nh3_as_unionised(tested: list[Column], headings: dict[str, Heading], n
         if is_alike and is_nh3 and _typical(part) < _MOST_UNIONISED * _typical(whole):
             headings[part.name] = with_test(own, None)
             text = tr(
-                "{name} is far below {other}, so it is read as un-ionised ammonia.", name=own.name, other=other.name
+                "{name} is far below {other}, so it is read as un-ionized ammonia.", name=own.name, other=other.name
             )
             notices.append(Notice("impossible_values", text, column=own.name, options="--is-test"))
 
@@ -144,7 +144,7 @@ def _unit_doubts(tested: list[Column], headings: dict[str, Heading]) -> list[Not
             is_odd = bool(cods) and all(_typical(own) > _MOST_COD_TO_SOLIDS * max(typical, 1) for own in cods)
         if is_odd:
             text = tr(
-                "{name} has no unit, and is about {typical}. It is read in {unit}. If it is in {other}, set its unit.",
+                "{name} has no unit and is typically {typical}. It is read as {unit}. If it is {other}, set its unit.",
                 name=heading.name,
                 typical=typical,
                 unit=unit_of(heading) or "",
@@ -185,8 +185,8 @@ def _name_streams(tested: list[Column], headings: dict[str, Heading], notices: l
         for name in unnamed:
             headings[name] = _in_stream(headings[name], streams[name])
         text = tr(
-            "The same tests come twice. The stronger are read as the influent ({strong}), "
-            "and the weaker as the effluent ({weak}).",
+            "The same tests appear twice. The higher results are read as influent ({strong}), "
+            "and the lower ones as effluent ({weak}).",
             strong=listed([strong[key].name for key in twice], 4),
             weak=listed([weak[key].name for key in twice], 4),
         )

@@ -105,9 +105,9 @@ def _table_notices(tables: list[RawTable]) -> list[Notice]:
 def _site_notices(roles: Roles) -> list[Notice]:
     site = roles.holder(Role.SITE)
     if site and roles.is_site_from_values:
-        text = tr("{name} is read as the site, since it tells apart the samples of each date.", name=site.name)
+        text = tr("{name} is read as the site, because it tells apart samples taken on the same date.", name=site.name)
     elif site and roles.is_site_from_order:
-        text = tr("{name} is read as the site, since it comes first and its names recur.", name=site.name)
+        text = tr("{name} is read as the site, because it is the first column and its names repeat.", name=site.name)
     else:
         return []
     return [Notice("site_from_values", text, column=site.name, options="--role")]

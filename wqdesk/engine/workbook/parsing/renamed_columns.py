@@ -30,7 +30,12 @@ def with_renamed_columns(samples: Samples) -> Samples:
         likely = [first for first in apart if _answer(first, later) is None and _may_be_renamed(samples, first, later)]
         if likely and later.has_value.any():
             source = samples.sources[samples.source_of[_first_sample(later)]].label
-            reason = tr("{source} has {name}, and no {other}.", source=source, name=later.name, other=likely[0].name)
+            reason = tr(
+                "{source} has a {name} column, but no {other} column.",
+                source=source,
+                name=later.name,
+                other=likely[0].name,
+            )
             question = which_column(likely[0].name, [later.name], reason)
             notice = replace(question.notice, code="renamed_column", cell=later.address(_first_sample(later)))
             names = (likely[0].name, later.name)

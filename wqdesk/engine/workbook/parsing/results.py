@@ -13,7 +13,7 @@ from wqdesk.engine.workbook.files.sheet import CLOCK, DATE, FAULT, NO_STORED_VAL
 from wqdesk.engine.workbook.layout.table import RawColumn
 from wqdesk.engine.workbook.parsing.cell_notices import CellNotices
 
-_NOT_MEASURED = tr("It is read as not measured.")
+_NOT_MEASURED = tr("It is not counted as a result.")
 _NO_DATA_CODES = [*(1 - 10.0**digits for digits in range(2, 13)), -99.9, -999.9]
 _OVERLOAD = 1e30
 """Instruments write 9.9E+37 when out of range."""
@@ -35,8 +35,8 @@ def report_words(fields: list[RawColumn], cell_notices: CellNotices) -> None:
         for code in [code for code in dict.fromkeys(field.codes[is_mark].tolist()) if code in unreported]:
             unreported.remove(code)
             text = trn(
-                "That is not a number. The {count} cell that holds it is read as not measured.",
-                "That is not a number. All {count} cells that hold it are read as not measured.",
+                "That is not a number. The {count} cell that contains it is not counted.",
+                "That is not a number. The {count} cells that contain it are not counted.",
                 marks[code],
             )
             sample = int((field.codes == code).argmax())
@@ -55,7 +55,7 @@ def result_column(field: RawColumn, values: Floats, cell_notices: CellNotices, t
     values[(qualifiers == BELOW) & (values == 0)] = np.nan
     is_code = _codes(values)
     cell_notices.add(
-        "code_value", field, is_code, sentences(tr("That looks like a code, and not a result."), _NOT_MEASURED)
+        "code_value", field, is_code, sentences(tr("That looks like a code for missing data."), _NOT_MEASURED)
     )
     is_over_range = values > _OVERLOAD
     values[is_code] = np.nan
@@ -65,7 +65,9 @@ def result_column(field: RawColumn, values: Floats, cell_notices: CellNotices, t
     unread = _unreadable(field) | is_over_range | (had_number & np.isnan(values))
     if heading.analyte and not heading.signed:
         is_negative = (values < 0) & (qualifiers == EXACT)
-        cell_notices.add("negative_result", field, is_negative, tr("That is below zero. Check it."), most=2)
+        cell_notices.add(
+            "negative_result", field, is_negative, tr("That result is below zero. Please check it."), most=2
+        )
     cells = field.cell_rows, field.cell_columns
     return Column(
         heading,
@@ -85,13 +87,13 @@ def _unreadable(field: RawColumn) -> Bools:
 def _report_faults(field: RawColumn, cell_notices: CellNotices) -> None:
     if field.counts[FAULT]:
         unsaved = field.codes == field.pool.get(NO_STORED_VALUE, -1)
-        text = sentences(tr("That is an error value."), _NOT_MEASURED, tr("Mend its formula."))
+        text = sentences(tr("That is an error value."), _NOT_MEASURED, tr("Correct its formula."))
         cell_notices.add("error_cell", field, (field.kinds == FAULT) & ~unsaved, text)
         text = sentences(tr("That is a formula with no stored value."), _NOT_MEASURED, tr("Open and save it in Excel."))
         cell_notices.add("unsaved_formula", field, unsaved, text)
     if field.counts[DATE] or field.counts[CLOCK]:
         advice = tr("Set the cell's format to Number and check it.")
-        text = sentences(tr("That is a date or time where a number belongs."), _NOT_MEASURED, advice)
+        text = sentences(tr("That is a date or time, not a number."), _NOT_MEASURED, advice)
         cell_notices.add("date_in_result", field, np.isin(field.kinds, (DATE, CLOCK)), text)
 
 
@@ -129,7 +131,7 @@ def _in_one_unit(
             cells = np.isin(stating, [code for code in units if units[code] == unit]) & ~np.isnan(values)
             if change := conversion(unit, target, test.molar_mass if test else None):
                 values[cells] = values[cells] * change[0] + change[1]
-                text = tr("That is in {unit}. It is converted to {target}.", unit=unit, target=target)
+                text = tr("That is in {unit}, so it was converted to {target}.", unit=unit, target=target)
                 if field.unit_codes[cells].all() and not with_unit_inside[cells].any():
                     # An export that gives each result its unit has made no slip.
                     cell_notices.inform("other_unit", field, int(cells.argmax()), text)

@@ -26,7 +26,9 @@ class DataPanel(Panel):
         """Each row's place among the open samples."""
         self.train = button(tr("&Train a model…"), commands["train"], primary=True)
         self.leave_out_button = button(tr("&Leave out…"), self._leave_out)
-        self.leave_out_button.setToolTip(tip(tr("Keep the selected samples, a period or a site out of training.")))
+        self.leave_out_button.setToolTip(
+            tip(tr("Leave the selected samples, a period or a site out of model training."))
+        )
         self.left_out_button = button("", commands["left out"])
         self.summary = label("", "lead")
         self._accounting = label("", "faint")
