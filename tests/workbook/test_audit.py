@@ -202,3 +202,19 @@ def test_an_undated_export_is_not_taken_for_tests_down_the_side():
         8.5,
         10.5,
     ]
+
+
+@pytest.mark.parametrize(
+    ("header", "words", "is_asked"),
+    [("Event", "field blank taken", True), ("Remarks", "Field blank", True), ("Remarks", "field blank taken", False)],
+)
+def test_a_row_that_may_be_a_control_counts_until_the_user_says_otherwise(header, words, is_asked):
+    table = Table([header, "Date", "BOD"], [[words * (n == 2), date(n), 4 + n % 3] for n in range(6)])
+    assert len(table.reading.samples) == 6 and table.asked == ["possible_controls"] * is_asked
+    assert not is_asked or [len(table.answered(value)["bod5"]) for value in ("samples", "controls")] == [6, 5]
+
+
+@pytest.mark.parametrize("count", [2, 3])
+def test_dated_numbers_above_the_header(count):
+    rows = [*([date(n), 40] for n in range(count)), ["Date", "COD", "BOD", "TSS"], [date(9), 41, 9, 12]]
+    assert Table(["Old", "Xx"], rows).asked == ["headless_rows"] * (count == 3)

@@ -154,3 +154,15 @@ def test_every_filled_cell_has_one_fate_whatever_the_order_of_the_sheets(tmp_pat
         assert reading.fates == fates.CellFates(filled, results.total(), labels, dict(counts))
         assert filled == reading.fates.results + reading.fates.labels + sum(reading.fates.left_out.values())
         assert results_of(reading.samples) == results
+
+
+@pytest.mark.parametrize("places", [("Influent", "Final effluent"), ("Effluent",)])
+def test_a_contract_labs_export_reaches_the_columns_of_its_streams(tmp_path, places):
+    header = ["Date", "Influent BOD5 (mg/L)", "Effluent BOD5 (mg/L)", "Effluent COD (mg/L)"]
+    workbook = save_book(tmp_path / "lab.xlsx", [header, [day(1), 200, 9, 40], [day(2), None, None, 41]])
+    export = [["Site", "Date", "Parameter", "Result", "Unit"]]
+    export += [[place, day(2), "BOD5", 250 if place == "Influent" else 61, "mg/L"] for place in places]
+    reading = read([workbook, save_book(tmp_path / "b.xlsx", export)])
+    found = meanings(reading)
+    assert (found["effluent bod5"], found["influent bod5"][1]) == ([9, 61], 250 if places[1:] else None)
+    assert not reading.samples.questions and "site" not in found

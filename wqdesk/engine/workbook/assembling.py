@@ -51,13 +51,15 @@ def assemble(groups: list[TableGroup], options: ReadOptions, progress: Progress)
 
 
 def _at_the_only_site(samples: Samples, tables: list[RawTable], table_of: Ints) -> Samples:
-    """Returns the samples with the record's one site given to the supplements that name none."""
+    """Returns the samples as all from one site, where only the workbook or only its supplements name that site."""
     column = samples.with_role(Role.SITE)
     named = [name for name in samples.site_names if name]
     if column is None or len(named) != 1:
         return samples
-    is_lacking = np.array([table.is_supplement for table in tables])[table_of] & (column.cell_rows == 0)
-    placed = replace(column, values=np.where(is_lacking, named[0], column.values))
+    is_supplement = np.array([table.is_supplement for table in tables])[table_of]
+    placed = replace(column, values=np.where(is_supplement & (column.cell_rows == 0), named[0], column.values))
+    if not (column.values[~is_supplement] != "").any():
+        placed = replace(column, role=Role.NOTE)
     return replace(samples, columns=tuple(placed if each is column else each for each in samples.columns))
 
 

@@ -10,7 +10,7 @@ from wqdesk.engine.samples.columns import Column, Role
 from wqdesk.engine.samples.questions import AnswerOption, Question, audit_question
 from wqdesk.engine.samples.units import known_unit
 from wqdesk.engine.samples.vocabulary import label
-from wqdesk.engine.workbook.audit_cells import doubtful_tests, garbled_cells
+from wqdesk.engine.workbook.audit_cells import doubtful_tests, garbled_cells, possible_controls
 from wqdesk.engine.workbook.files.sheet import CLOCK, DATE, TEXT
 from wqdesk.engine.workbook.layout.left_out import is_many
 from wqdesk.engine.workbook.layout.table import RawColumn, combinations, count_combinations
@@ -51,7 +51,12 @@ def audit(roles: Roles, columns: Sequence[Column], options: ReadOptions) -> list
         or _unidentified(roles, dates, site_of, unused, options)
         or splitting_codes(unused, judged, site_of, options)
     )
-    return [*about_samples, *garbled_cells(roles, dates, options), *doubtful_tests(results, options)]
+    return [
+        *about_samples,
+        *garbled_cells(roles, dates, options),
+        *doubtful_tests(results, options),
+        *possible_controls(roles, options),
+    ]
 
 
 def _may_tell_apart(field: RawColumn) -> bool:

@@ -1,4 +1,4 @@
-"""Questions about columns whose test was not recognized, or whose cells could not be read."""
+"""Questions about single columns: a test that was not recognized, unreadable cells, or rows that may be controls."""
 
 import numpy as np
 
@@ -6,8 +6,9 @@ from wqdesk.engine.core.text import listed, tr
 from wqdesk.engine.samples.columns import Column, Role
 from wqdesk.engine.samples.naming import named_test
 from wqdesk.engine.samples.questions import AnswerOption, Question, audit_question
-from wqdesk.engine.samples.vocabulary import analytes
+from wqdesk.engine.samples.vocabulary import analytes, label
 from wqdesk.engine.workbook.files.sheet import DATE, NUMBER, TEXT
+from wqdesk.engine.workbook.layout.row_kinds import is_control, mentions_control
 from wqdesk.engine.workbook.layout.table import RawColumn
 from wqdesk.engine.workbook.options import ReadOptions
 from wqdesk.engine.workbook.parsing.roles import Roles
@@ -51,6 +52,26 @@ def _unreadable(field: RawColumn, cells: np.ndarray) -> tuple[str, str | None]:
         cell=field.address(row) or field.name,
     )
     return finding, field.address(row)
+
+
+def possible_controls(roles: Roles, options: ReadOptions) -> list[Question]:
+    """Returns a question if rows that were read as samples may be blanks or spikes."""
+    for field in (field for field, role in roles.of.items() if role is not Role.RESULT and not field.role):
+        key = f"possible_controls:{field.name}"
+        is_settled = key in options.findings or field.name in options.left_out or "marked_rows" in options.findings
+        if is_settled or "dated_rows_left_out" in options.findings or not field.counts[TEXT]:
+            continue
+        texts = [field.pool.text(code) for code in dict.fromkeys(field.codes[field.kinds == TEXT].tolist())]
+        is_remark = label(field.heading.label).has("remark")
+        found = [t for t in texts if " " in t and mentions_control(t) and (is_control(t) or not is_remark)]
+        if found and len(texts) + (not field.codes.all()) > len(found):
+            finding = tr('Some rows say "{text}" under {column}.', text=found[0][:_LONGEST_QUOTE], column=field.name)
+            answers = [
+                AnswerOption("samples", tr("Yes, real samples")),
+                AnswerOption("controls", tr("No, leave them out as QC"), {"left_out": {field.name: found}}),
+            ]
+            return [audit_question("samples", key, finding, tr("Are they real samples?"), answers, column=field.name)]
+    return []
 
 
 def doubtful_tests(results: list[Column], options: ReadOptions) -> list[Question]:

@@ -25,7 +25,13 @@ from wqdesk.engine.workbook.layout.layout import Layout
 from wqdesk.engine.workbook.layout.table import RawTable, RowKind
 from wqdesk.engine.workbook.options import ReadOptions
 from wqdesk.engine.workbook.parsing.interpreting import with_questions
-from wqdesk.engine.workbook.sheet_notices import encoding_question, is_used, sheet_notices, why_no_samples
+from wqdesk.engine.workbook.sheet_notices import (
+    encoding_question,
+    headless_rows_questions,
+    is_used,
+    sheet_notices,
+    why_no_samples,
+)
 from wqdesk.engine.workbook.sheet_store import SheetStore
 
 _MOST_TABLES_ASKED = 3
@@ -196,6 +202,7 @@ def _reading(
                 raise Unreadable(notice, paths, options, views)
     record = assemble(groups, options, Stage(progress, 0.85, 1))
     questions = [group.question() for group in groups if group.is_doubtful][:_MOST_TABLES_ASKED]
+    questions += headless_rows_questions(layouts, options)
     if not options.encoding and (guess := encoding_question([table.sheet for table in tables])):
         questions.insert(0, guess)
     samples = with_questions(record.samples, questions)

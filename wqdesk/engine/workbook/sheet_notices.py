@@ -1,17 +1,20 @@
 """What there is to say about whole files and sheets: why one has no samples, and what was left out of the others."""
 
 import codecs
+from dataclasses import replace
 
 import numpy as np
 
 from wqdesk.engine.core.notice import Notice, Severity
 from wqdesk.engine.core.text import listed, sentences, tr, trn
-from wqdesk.engine.samples.questions import AnswerOption, Question
-from wqdesk.engine.workbook.files.sheet import Sheet
+from wqdesk.engine.samples.questions import AnswerOption, Question, audit_question
+from wqdesk.engine.workbook.files.delimited import PASTED_TEXT
+from wqdesk.engine.workbook.files.sheet import DATE, NUMBER, Sheet
 from wqdesk.engine.workbook.layout.layout import Layout
 from wqdesk.engine.workbook.layout.table import RawTable, RowKind
 from wqdesk.engine.workbook.options import ENCODINGS, ReadOptions, unused_option
 
+FEWEST_HEADLESS_ROWS = 3
 _MOST_NAMED = 6
 _REPORTED_KINDS = (RowKind.OTHER_TABLE, RowKind.CONTROL, RowKind.REPEAT, RowKind.SUMMARY, RowKind.LIMITS)
 _SURE_ENCODINGS = ("utf_8", "utf_16")
@@ -102,6 +105,33 @@ def _left_out(kind: RowKind, rows: list[tuple[Sheet, int]], names_sheet: bool) -
         )
     severity = Severity.WARNING if kind is RowKind.OTHER_TABLE else Severity.INFO
     return Notice("rows_left_out", text, severity, cell, source=sheet.source.label)
+
+
+def headless_rows_questions(layouts: list[Layout], options: ReadOptions) -> list[Question]:
+    """Returns a question for a sheet with dated numbers that are under no header: above its first, or with none."""
+    for layout in layouts if options.sheet is None and options.header_row is None else ():
+        sheet = layout.sheet
+        rows = np.flatnonzero(layout.row_kinds == RowKind.TITLE) if layout.tables else np.arange(len(sheet.rows))
+        if len(rows) < FEWEST_HEADLESS_ROWS or (key := f"headless_rows:{sheet.source.sheet}") in options.findings:
+            continue
+        kinds = sheet.kinds[rows]
+        rows = rows[(kinds == DATE).any(1) & (kinds == NUMBER).any(1)]
+        if len(rows) >= FEWEST_HEADLESS_ROWS:
+            cell = sheet.address(rows[0], 0)
+            finding = tr(
+                "{count} rows of {source}, starting at {cell}, have dates and numbers but no header.",
+                count=len(rows),
+                source=sheet.source.label or PASTED_TEXT,
+                cell=cell,
+            )
+            answers = [AnswerOption("skip", tr("Go on without them"))]
+            if layout.tables and rows[0] and not sheet.turned:
+                above = int(sheet.rows[rows[0] - 1])
+                answers.append(AnswerOption("read", tr("Row {row} is their header", row=above), {"header_row": above}))
+            asking = tr("They were not read. If they are samples, give them a header row in the workbook.")
+            question = audit_question("layout", key, finding, asking, answers, cell)
+            return [replace(question, notice=replace(question.notice, source=sheet.source.label))]
+    return []
 
 
 def encoding_question(sheets: list[Sheet]) -> Question | None:

@@ -3,9 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from wqdesk.engine.core.notice import Notice, Severity, UserError
 from wqdesk.engine.core.text import listed, tr
 from wqdesk.engine.samples.columns import Role
+from wqdesk.engine.samples.headings import describe
+from wqdesk.engine.samples.places import stream_of
 from wqdesk.engine.samples.questions import AnswerOption, Question
 from wqdesk.engine.samples.vocabulary import label
 from wqdesk.engine.workbook.files.sheet import NUMBER
@@ -98,7 +102,7 @@ def choose_tables(files: Sequence[Sequence[Layout]], options: ReadOptions) -> li
     groups: list[TableGroup] = []
     main: list[_Profile] = []
     for layouts in files:
-        found = _profiles(layouts)
+        found = _profiles(layouts, main[0] if main else None)
         free = [one for one in found if options.tables.get(one.key, "add") == "add"]
         best = _best(free, main[0] if main else None)
         rest = _grouped([one for one in found if one not in best])
@@ -109,7 +113,7 @@ def choose_tables(files: Sequence[Sequence[Layout]], options: ReadOptions) -> li
                 use = _use_of_another_file(one, main[0]) if main else "add"
                 main = main or best
             elif use not in TABLE_USES:
-                use = _use_within_a_file(one, best or main, groups)
+                use = _use_within_a_file(one, main, groups)
             tables = [each.table for each in own]
             if main and not one.joins(main[0]):
                 tables = [replace(table, is_supplement=True) for table in tables]
@@ -118,12 +122,39 @@ def choose_tables(files: Sequence[Sequence[Layout]], options: ReadOptions) -> li
     return groups
 
 
-def _profiles(layouts: Sequence[Layout]) -> list[_Profile]:
+def _profiles(layouts: Sequence[Layout], main: _Profile | None) -> list[_Profile]:
     tables = [table for layout in layouts for table in layout.tables]
     named = {found.meaning for table in tables for found in label(table.sheet.source.sheet).analytes[:1]}
     for table in (table for table in tables if len(named) > 1 and table.mapped.shape != "sites"):
         name_test(table, surely=True)
+    if main and not roles_of(main.table).holder(Role.SITE) and any(stream for _, stream in main.tested):
+        tables = [part for table in tables for part in _by_stream(table)]
     return [profile for profile in map(_Profile, tables) if profile.results]
+
+
+def _by_stream(table: RawTable) -> list[RawTable]:
+    """A contract lab gives "Influent" and "Effluent" as sites, where the workbook has them in its headers."""
+    roles = roles_of(table)
+    site = roles.holder(Role.SITE)
+    names = site.texts() if site else np.array([""])
+    streams = {name: stream_of(name) for name in dict.fromkeys(names)}
+    if (
+        None in streams.values()
+        or len(set(streams.values())) < len(streams)
+        or any(f.heading.stream for f in roles.results)
+    ):
+        return [table]
+    parts = []
+    for name, stream in streams.items():
+        part = table.take(np.flatnonzero(names == name))
+        fields = []
+        for whole, own in zip(table.fields, part.fields, strict=True):
+            if roles.of[whole] is Role.RESULT and own.codes.any():
+                fields.append(replace(own, heading=describe([str(stream).capitalize(), own.name], own.heading.unit)))
+            elif roles.of[whole] not in (Role.RESULT, Role.SITE):
+                fields.append(own)
+        parts.append(replace(part, fields=fields))
+    return parts
 
 
 def _best(found: list[_Profile], main: _Profile | None) -> list[_Profile]:

@@ -113,7 +113,8 @@ def _told_signs(field: RawColumn) -> NDArray[np.int8]:
 def attach_signs(table: RawTable) -> None:
     """Moves each column of "<" and ">" into the results that it stands beside."""
     fields = list(table.fields)
-    signs = {index: found for index, field in enumerate(fields) if (found := _signs(field)) is not None}
+    free = [(index, field) for index, field in enumerate(fields) if field.name not in table.mapped.parts.values()]
+    signs = {index: found for index, field in free if (found := _signs(field)) is not None}
     numeric = {index for index, field in enumerate(fields) if _takes_signs(field) and index not in signs}
     # Where a column of signs has results on both sides, the outermost one shows the sheet's habit.
     habit = sum((index + 1 in numeric) - (index - 1 in numeric) for index in signs)

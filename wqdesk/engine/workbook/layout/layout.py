@@ -75,7 +75,7 @@ def _a_row_for_each_sample(
 ) -> RawTable:
     """Returns the table without the rows that are no samples, and reshaped if it is an export or a table of sites."""
     table.mapped = Mapped(list(table.fields))
-    if options.shape in (None, "results") and (known := format_of(table.layout)):
+    if options.shape in (None, "results") and (known := format_of([field.name for field in table.fields])):
         apply_format(table, known, options)
     else:
         propose_export(table, options)

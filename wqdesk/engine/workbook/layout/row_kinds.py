@@ -12,6 +12,7 @@ from wqdesk.engine.samples.columns import Heading
 from wqdesk.engine.samples.places import STREAMS
 from wqdesk.engine.samples.vocabulary import cell_words, label, squeezed
 from wqdesk.engine.workbook.files.sheet import DATE, EMPTY, FAULT, GAP, NUMBER, TEXT, Sheet
+from wqdesk.engine.workbook.layout.header import unnamed
 from wqdesk.engine.workbook.layout.table import RowKind
 from wqdesk.engine.workbook.parsing.dates import names_a_day
 from wqdesk.engine.workbook.parsing.purposes import purpose
@@ -39,8 +40,8 @@ class RowClassifier:
         purposes = [purpose(heading) for heading in headings.values()]
         numbers, dates, texts = ((self.kinds == kind).sum(0) for kind in (NUMBER, DATE, TEXT))
         tests = np.array([bool(heading.analyte) for heading in headings.values()])
-        unnamed = np.array([said is None for said in purposes])
-        self.measured = tests | (unnamed & (numbers > 0) & (2 * numbers >= texts + 2 * dates))
+        is_free = np.array([said is None for said in purposes])
+        self.measured = tests | (is_free & (numbers > 0) & (2 * numbers >= texts + 2 * dates))
         if not self.measured.any():
             self.measured = (numbers > texts) & np.array([said not in _NAMING for said in purposes])
         self.naming = np.array([said in _NAMING for said in purposes]) | ((dates > numbers) & (dates > texts) & ~tests)
@@ -52,7 +53,7 @@ class RowClassifier:
         results = self.kinds[:, self.measured]
         self.valued = np.asarray(((results == NUMBER) | (results == FAULT)).any(1))
         self.testing = np.array([label(heading.label).only("parameter") for heading in headings.values()])
-        self.describing = [label(heading.label).has("remark", "kind") for heading in headings.values()]
+        self.is_first_headless = headings[self.columns[0]] == unnamed(sheet, self.columns[0])
         self.counters = np.array([said == "counter" for said in purposes])
         self.identifying = np.array([said in ("id", "sample") for said in purposes])
 
@@ -71,7 +72,7 @@ class RowClassifier:
         row_kinds = np.where(self.valued | self.dated | named | gaps, RowKind.SAMPLE, RowKind.NOTE).astype(np.int8)
         row_kinds[self._date_captions() | self._leftovers(filled)] = RowKind.NOTE
         for column in np.flatnonzero(self.leading | self.naming | (np.arange(len(self.columns)) == 0)).tolist():
-            naming = bool(self.naming[column]) or (column == 0 and not self.describing[0])
+            naming = bool(self.naming[column]) or (column == 0 and self.is_first_headless)
             self._mark_labels(row_kinds, self.columns[column], naming)
         for column in range(self.columns[0]):
             self._mark_labels(row_kinds, column, naming=True)
@@ -226,10 +227,14 @@ def _is_sentence(text: str) -> bool:
 
 
 def is_control(text: str) -> bool:
-    """Returns whether a cell calls its row a blank, a spike or the like. The Rio Branco is none."""
+    """Returns whether a cell is wholly the name of a blank, a spike or the like. "Field blank taken" is a remark."""
     words = label(text)
-    has_phrase = any(found.meaning == "control" and len(found.span) > 1 for found in words.words) and text.isascii()
-    return has_phrase or words.only("control", beside=("sample", "manner"))
+    return words.tokens[:2] == ["quality", "control"] or words.only("control", beside=("sample", "manner", "replicate"))
+
+
+def mentions_control(text: str) -> bool:
+    """Returns whether a cell names a control among other words. The Rio Branco is none."""
+    return text.isascii() and any(found.meaning == "control" and len(found.span) > 1 for found in label(text).words)
 
 
 @lru_cache(maxsize=4096)

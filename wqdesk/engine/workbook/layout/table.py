@@ -231,6 +231,17 @@ class RawTable:
             self.fields = [field.take(kept) for field in self.fields]
             self.lines, self.periods, self.sample_of = self.lines[kept], self.periods[kept], np.arange(len(kept))
 
+    def take(self, samples: Ints) -> "RawTable":
+        """Returns a table of just these samples, which must be in order."""
+        lines = np.isin(self.sample_of, samples)
+        return replace(
+            self.copy(),
+            fields=[field.take(samples) for field in self.fields],
+            lines=self.lines[lines],
+            periods=self.periods[lines],
+            sample_of=samples.searchsorted(self.sample_of[lines]),
+        )
+
     @property
     def firsts(self) -> Ints:
         """Returns each sample's first place in `lines`."""
