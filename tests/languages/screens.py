@@ -60,6 +60,7 @@ class Screens:
         monkeypatch.setattr(style, "_units_whole", lambda text: self.add(text) or text)
         monkeypatch.setattr(QFileDialog, "getOpenFileNames", lambda _, title, *rest: self._asked([], title, rest[1]))
         monkeypatch.setattr(QFileDialog, "getSaveFileName", self._save_as)
+        monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda _, title, *rest: self._asked("", title)[0])
         monkeypatch.setattr(QInputDialog, "getText", lambda _, *texts, **__: self._asked("", *texts[:2]))
         monkeypatch.setattr(QMessageBox, "question", self._say_no)
         monkeypatch.setattr(QMessageBox, "about", lambda _, *texts: self.add(*texts))

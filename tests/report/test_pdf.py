@@ -13,6 +13,7 @@ from wqdesk.engine.core.arrays import texts
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.report.document import Facts, Form, Page, Paper, regional_paper
 from wqdesk.engine.report.tables import Field, Table
+from wqdesk.ui.printing import strips
 from wqdesk.ui.printing.report_file import write_report
 
 needs_poppler = pytest.mark.skipif(not shutil.which("pdftotext"), reason="reads the PDF with Poppler")
@@ -96,6 +97,15 @@ def test_a_form_has_its_spanning_headers_its_facts_and_its_footer(qapp, tmp_path
         text = " ".join([*(str(cell) for line in sheet.values for cell in line), sheet.oddFooter.left.text])
     assert all(text.count(each) == 1 for each in ("Concentration", "=City", "001", "Address", "Draft &"))
     assert text.count("<2") == 2
+
+
+@needs_poppler
+@pytest.mark.parametrize(("count", "says_so"), [(30, False), (31, True)])
+def test_a_table_too_long_to_print_says_where_the_rest_is(qapp, monkeypatch, tmp_path, count, says_so):
+    monkeypatch.setattr(strips, "MOST_PRINTED_ROWS", 30)
+    write_report(tmp_path / "r.pdf", [numbered(count)])
+    text = printed(tmp_path / "r.pdf")
+    assert text.count("<b>Site") == 30 and ("Only the first 30 of 31 rows" in text) == says_so
 
 
 def test_a_pdf_from_elsewhere_is_never_replaced(qapp, tmp_path):

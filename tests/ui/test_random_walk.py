@@ -27,7 +27,7 @@ from PySide6.QtWidgets import (
 )
 from simulated import records, saved
 
-from wqdesk.ui.app.rail import PAGES, RAIL
+from wqdesk.ui.app.rail import PAGES
 from wqdesk.ui.pages.section_panel import SectionPanel
 from wqdesk.ui.plots.plot_frame import PlotFrame
 
@@ -71,6 +71,7 @@ class Walk:
         monkeypatch.setattr(
             QFileDialog, "getSaveFileName", lambda *_: (str(folder / f"out{self.random.randrange(4)}"), "")
         )
+        monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: self.random.choice(["", str(folder)]))
         monkeypatch.setattr(QMessageBox, "question", lambda *_: self.random.choice([answers.Yes, answers.No]))
         monkeypatch.setattr(QInputDialog, "getText", lambda *_: (self.random.choice(TEXTS), self.random.random() < 0.8))
         monkeypatch.setattr(QMessageBox, "about", lambda *_: None)
@@ -121,7 +122,7 @@ class Walk:
 
     def rail(self):
         if self.front is self.app.window:
-            self.app.window.pages.rail.setCurrentRow(self.random.randrange(len(RAIL)))
+            self.app.window.pages.rail.setCurrentRow(self.random.randrange(self.app.window.pages.rail.count()))
 
     def page(self):
         if self.front is self.app.window:

@@ -86,7 +86,7 @@ class Menus:
             pages = menu.addMenu(entry.title)
             for page in entry.pages:
                 _add_action(pages, page.title, "", partial(self._pages.show_page, page.key))
-        for place in range(len(RAIL)):
+        for place in range(10):
             QShortcut(
                 QKeySequence(f"Ctrl+{(place + 1) % 10}"), self._window, partial(self._pages.show_nth_entry, place)
             )

@@ -50,6 +50,12 @@ TODAY = RailEntry(
     tr("Where you stand against your limits, and what to do today."),
     (PageEntry("today.today", "TodayPanel", tr("Today"), "each-morning", "today.md"),),
 )
+QUERIES = RailEntry(
+    tr("Queries"),
+    "queries",
+    tr("Results, dates and sites that look wrong, and the audit trail of your answers."),
+    (PageEntry("queries.queries", "QueriesPanel", tr("Queries"), "each-morning", "queries.md"),),
+)
 BOTTLES = RailEntry(
     tr("Bottles and QC"),
     "bottles",
@@ -70,13 +76,16 @@ PERMIT = RailEntry(
     tr("Permit"),
     "permit",
     tr("Your permit's limits, and each week and month against them."),
-    (PageEntry("routine.limits", "LimitsPanel", tr("Limits"), "3-enter-your-permit", "limits.md"),),
+    (PageEntry("permit.limits", "LimitsPanel", tr("Limits"), "3-enter-your-permit", "limits.md"),),
 )
 REPORTS = RailEntry(
     tr("Reports"),
     "reports",
     tr("Daily and monthly reports, and the logbook of every estimate."),
-    (PageEntry("routine.logbook", "LogbookPanel", tr("Logbook"), "each-month", "logbook.md"),),
+    (
+        PageEntry("permit.month_end", "MonthEndPanel", tr("Month end"), "each-month", "month-end.md"),
+        PageEntry("routine.logbook", "LogbookPanel", tr("Logbook"), "each-month", "logbook.md"),
+    ),
 )
 SITES = RailEntry(
     tr("Sites"),
@@ -120,8 +129,8 @@ STUDIES = RailEntry(
         PageEntry("study.transfer", "TransferPanel", tr("Another site"), "reference", "studies.md"),
     ),
 )
-PLANT_GROUPS = (TODAY, BOTTLES, PREDICT, PERMIT, REPORTS), (DATA, SITES, MODELS, STUDIES, SETUP)
-NETWORK_GROUPS = (SITES, TODAY, BOTTLES, PREDICT, PERMIT, REPORTS), (DATA, MODELS, STUDIES, SETUP)
+PLANT_GROUPS = (TODAY, QUERIES, BOTTLES, PREDICT, PERMIT, REPORTS), (DATA, SITES, MODELS, STUDIES, SETUP)
+NETWORK_GROUPS = (SITES, TODAY, QUERIES, BOTTLES, PREDICT, PERMIT, REPORTS), (DATA, MODELS, STUDIES, SETUP)
 """The daily work, and then what is done now and then."""
 OPTIONAL = (BOTTLES, PERMIT)
 """A network shows these only once the user has added them."""

@@ -18,6 +18,7 @@ Ticks = list[tuple[float | None, list[float]]]
 LONGEST_NAME = 48
 DATE_LABEL_PIXELS = 70
 NAME_PIXELS = 16
+FEWEST_TICKS = 3
 DAY_SECONDS = 86_400
 SLANT_DEGREES = 35
 AROUND_TITLE = 12
@@ -96,7 +97,9 @@ class Axis(_FittedTitle):
         self._names = [_shortened(name) for name in names]
         super().__init__(orientation)
         self.enableAutoSIPrefix(False)
-        self.setStyle(maxTickLevel=0 if not (log or names) else 1, hideOverlappingLabels=not names)
+        self.setStyle(
+            maxTickLevel=0 if not (log or names) else 1, hideOverlappingLabels=orientation != "left" and not names
+        )
         if names and orientation == "left":
             # pyqtgraph makes room only after a first painting, which leaves out each name that does not fit.
             self.textWidth = max(map(QFontMetrics(self.font()).horizontalAdvance, self._names))
@@ -122,8 +125,8 @@ class Axis(_FittedTitle):
         rough = (high - low) / max(size / (36 if self.orientation == "left" else 70), 4) or 1.0
         unit = 10 ** math.floor(math.log10(rough))
         spacing = next(unit * each for each in (1, 2, 5, 10) if unit * each >= rough * 0.999)
-        if len(_multiples(spacing, low, high)) < 2:
-            # One number alone gives no scale.
+        if len(_multiples(spacing, low, high)) < FEWEST_TICKS:
+            # Fewer numbers give no scale.
             spacing = max(unit * each for each in (0.5, 1, 2, 5) if unit * each < spacing)
         return [(spacing, _multiples(spacing, low, high))]
 

@@ -45,7 +45,10 @@ def write_pdf(path: Path, sheets: Sequence[ReportSheet], paper: Paper = Paper.A4
     progress.step(0, tr("Writing the report"))
     printed = [each for each in sheets if not isinstance(each, Appendix)]
     pages = [Page(each.title, (each,), landscape=True) if isinstance(each, Table) else each for each in printed]
-    leaves = [leaf for page in pages for leaf in _leaves(page, paper)]
+    leaves: list[_Leaf] = []
+    for page in pages:
+        progress.check()
+        leaves += _leaves(page, paper)
     content = QBuffer()
     content.open(QIODevice.OpenModeFlag.WriteOnly)
     writer = QPdfWriter(content)

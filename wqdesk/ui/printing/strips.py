@@ -10,6 +10,7 @@ from PySide6.QtCore import QLineF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen
 
 from wqdesk.engine.core.arrays import Floats, stratified_subsample
+from wqdesk.engine.core.text import tr
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.report.charts import Chart
 from wqdesk.engine.report.document import Block, Facts, Form, Paragraph, Title
@@ -29,6 +30,7 @@ EMPTY_COLUMN_WIDTH = 42 * POINT
 """Leaves room to write in a column that has nothing printed in it."""
 NARROWEST_PROSE = 70 * POINT
 MEASURED_ROWS = 200
+MOST_PRINTED_ROWS = 2000
 ICON_SIZE = 9 * POINT
 ICON_ROOM = 11.5 * POINT
 FINDING_ICON_SIZE = 16 * POINT
@@ -187,12 +189,19 @@ def _table(table: Table, width: float) -> Iterator[Strip]:
     lines = [_row(spans, rule=None)] if spans else []
     header = _stacked([*lines, _row(names, rule=style.FAINT)])
     yield header
-    for row in range(len(table)):
+    for row in range(min(len(table), MOST_PRINTED_ROWS)):
         cells = [_table_cell(field, row, room, indent) for field, room, indent in columns]
         if isinstance(table, Form):
             yield replace(_form_row(cells, table, row), header=header, keep_with_next=not table.ends_group(row))
         else:
             yield replace(_row(cells), header=header)
+    if len(table) > MOST_PRINTED_ROWS:
+        text = tr(
+            "Only the first {printed_count} of {row_count} rows are printed. Export to Excel for all of them.",
+            printed_count=MOST_PRINTED_ROWS,
+            row_count=len(table),
+        )
+        yield _paragraph(Paragraph(text, Tone.WATCH), width)
     if table.note:
         yield Strip(PAD_DOWN)
         yield _text(table.note, style.SMALL, width)
