@@ -82,7 +82,9 @@ def _outside(method: str, experiment: Experiment, python: str) -> MethodScore | 
     tests = [split(dataset, replace(experiment.recipe, seed=seed))[1] for seed in range(REPEATS)]
     with tempfile.TemporaryDirectory() as folder:
         source, result = Path(folder, "in.npz"), Path(folder, "out.npz")
-        np.savez(source, x=dataset.x, y=dataset.y, tests=tests)
+        # Training blanks the few inputs that are under a query, and the LSTM cannot take a blank.
+        filled = np.where(np.isnan(dataset.x), np.nanmedian(dataset.x, axis=0), dataset.x)
+        np.savez(source, x=filled, y=dataset.y, tests=tests)
         done = subprocess.run([python, papers_rivals.__file__, method, source, result], check=False)
         if done.returncode == papers_rivals.NOT_INSTALLED:
             return None
