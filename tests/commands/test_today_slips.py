@@ -124,7 +124,7 @@ def test_a_column_with_no_unit_is_not_taken_to_be_in_its_limits(today, test, val
     table = small_lab().assign(**{test: lambda table: table[COD] / 100})
     answer = today(table, {"test": test, "value": value, "unit": unit})
     assert "1 limit is not being checked" in answer["answer"]
-    assert any("does not say its unit" in notice["text"] for notice in answer["notices"])
+    assert any(notice["code"] == "idle_limit" and "unit" in notice["text"] for notice in answer["notices"])
 
 
 def with_column(name, level, last=()):

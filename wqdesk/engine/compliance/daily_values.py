@@ -1,23 +1,22 @@
 """One column in a limit's terms: its measured days, by the permit's rule for non-detects, and its results to come."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
 from wqdesk.engine.compliance.averages import daily_flows, on_days
-from wqdesk.engine.compliance.forecast import Forecast
+from wqdesk.engine.compliance.forecast import Forecast, ForecastOf
+from wqdesk.engine.compliance.frames import Frame, Groups, look_up
 from wqdesk.engine.compliance.limits import Limit, NondetectRule, Quantity, inlet_sites
 from wqdesk.engine.compliance.placement import LimitTerm, is_geometric
-from wqdesk.engine.compliance.series import AnalyteSeries
 from wqdesk.engine.core.arrays import Bools, Floats, Floats32, Ints
 from wqdesk.engine.samples.columns import ABOVE, BELOW
 from wqdesk.engine.samples.unit_matching import NO_CHANGE
 
 # A geometric mean has no use for a zero, so a count of none is taken as 1.
 LEAST_COUNT = 1.0
+FIGURES = ["value", "stated", "low", "high"]
 COUNTS = ["results", "nondetects", "too_coarse", "above_range", "without_flow"]
 # The least and the most that a non-detect counts as, in shares of its detection limit. The most is what is shown.
 _NONDETECT_SHARES = {
@@ -37,7 +36,7 @@ class DailyValues:
     limit: Limit
     since: float
     """The first day that matters."""
-    forecast_of: Callable[[AnalyteSeries], Forecast]
+    forecast_of: ForecastOf
 
     @cached_property
     def forecast(self) -> Forecast:
@@ -52,43 +51,53 @@ class DailyValues:
         return self._nondetect_shares[1] == 1
 
     @cached_property
-    def measured(self) -> pd.DataFrame:
+    def measured(self) -> Frame:
         """Returns a line for each site and day with a result, in that order.
 
         `value` is the day's mean by the permit's rule, `stated` has non-detects at their detection limit, and the
         truth lies from `low` to `high`. `share` is the part of the day's samples whose results are in.
         """
-        by_day = self._results.groupby(["site", "day"])
-        daily = by_day[["value", "stated", "low", "high"]].mean().join(by_day[COUNTS].sum()).reset_index()
-        awaited = self.forecast.pending.groupby(["site", "day"]).size().rename("awaited")
+        results = self._results
+        days, firsts = Groups.by(results.site_days)
+        daily = Frame(site=results["site"][firsts], day=results["day"][firsts])
+        daily |= {name: days.mean(results[name]) for name in FIGURES}
+        daily |= {name: days.sum(results[name]) for name in COUNTS}
+        pending_days, pending_counts = np.unique(self.forecast.pending.site_days, return_counts=True)
         daily["share"] = daily["results"] / (
-            daily["results"] + daily.join(awaited, ["site", "day"])["awaited"].fillna(0)
+            daily["results"] + look_up(pending_days, pending_counts, daily.site_days, 0)
         )
         return daily
 
     @cached_property
-    def pending(self) -> pd.DataFrame:
+    def pending(self) -> Frame:
         """Returns the forecast's pending results by site and day, each with its `place` there and its day's `share`."""
-        pending = self.forecast.pending.assign(estimated=self.forecast.estimated, unreliable=self.forecast.unreliable)
-        results = pending.join(self.measured.set_index(["site", "day"])["results"], ["site", "day"])["results"]
-        pending["share"] = 1 / (pending.groupby(["site", "day"])["row"].transform("size") + results.fillna(0))
-        return pending.rename_axis("place").reset_index().sort_values(["site", "day"], ignore_index=True)
+        forecast = self.forecast
+        keys = forecast.pending.site_days
+        days, _ = Groups.by(keys)
+        samples_that_day = days.sizes[days.of] + look_up(self.measured.site_days, self.measured["results"], keys, 0)
+        pending = forecast.pending.assign(
+            estimated=forecast.estimated,
+            unreliable=forecast.unreliable,
+            place=np.arange(len(keys)),
+            share=1 / samples_that_day,
+        )
+        return pending.take(np.argsort(keys, kind="stable"))
 
     @cached_property
-    def unread(self) -> pd.DataFrame:
+    def unread(self) -> Frame:
         """Returns the site and day of each cell that cannot be read as a result, in that order."""
         return self._sites_and_days(self.term.series.unread)
 
     @cached_property
-    def overdue(self) -> pd.DataFrame:
+    def overdue(self) -> Frame:
         """Returns the site and day of each sample whose result is overdue, in that order."""
         return self._sites_and_days(self.term.series.schedule.is_overdue & ~self.term.series.unread)
 
-    def _sites_and_days(self, among: Bools) -> pd.DataFrame:
+    def _sites_and_days(self, among: Bools) -> Frame:
         samples = self.term.series.samples
         rows = np.flatnonzero(among & (samples.days >= self.since))
         rows = rows[np.lexsort((samples.days[rows], samples.site_codes[rows]))]
-        return pd.DataFrame({"site": samples.site_codes[rows], "day": samples.days[rows].astype(np.int64)})
+        return Frame({"site": samples.site_codes[rows], "day": samples.days[rows].astype(np.int64)})
 
     def draws(self) -> Floats32:
         """Returns possible values for each of the forecast's pending results."""
@@ -96,7 +105,7 @@ class DailyValues:
         if (self.term.factor, self.term.offset) != NO_CHANGE:
             draws = draws * np.float32(self.term.factor) + np.float32(self.term.offset)
         if self.term.flow:
-            sites, days = (self.forecast.pending[name].to_numpy() for name in ("site", "day"))
+            sites, days = (self.forecast.pending[name] for name in ("site", "day"))
             flows = np.repeat(self._flows_on(sites, days).astype(np.float32)[:, None], draws.shape[1], axis=1)
             unknown = np.isnan(flows[:, 0])
             flows[unknown] = self.forecast_of(self.term.flow).like_recent(
@@ -112,7 +121,7 @@ class DailyValues:
         return _NONDETECT_SHARES[self.limit.nondetects]
 
     @cached_property
-    def _results(self) -> pd.DataFrame:
+    def _results(self) -> Frame:
         series = self.term.series
         samples = self.term.series.samples
         rows = np.flatnonzero(series.measured & (samples.days >= self.since))
@@ -135,7 +144,7 @@ class DailyValues:
         if self.geometric:
             values = {name: np.log(np.where(each <= 0, LEAST_COUNT, each)) for name, each in values.items()}
             values["low"] = np.minimum(values["low"], values["value"])
-        return pd.DataFrame({"site": sites, "day": days, **values}).assign(
+        return Frame({"site": sites, "day": days, **values}).assign(
             results=1,
             nondetects=nondetect,
             too_coarse=too_coarse,
@@ -148,18 +157,17 @@ class DailyValues:
         if not self.term.flow:
             return np.ones(len(days)), np.ones(len(days)), np.ones(len(days))
         flows = self._flows_on(sites, days)
-        extremes = self._daily_flows.groupby("site").agg(["min", "max"]).reindex(self._flow_sites[sites])
-        return (
-            flows,
-            np.where(np.isnan(flows), extremes["min"], flows),
-            np.where(np.isnan(flows), extremes["max"], flows),
+        by_site = Groups(self._daily_flows["site"], len(self._flow_sites))
+        least, most = (
+            by_site.extreme(pick, self._daily_flows["mean"])[self._flow_sites[sites]] for pick in (np.fmin, np.fmax)
         )
+        return flows, np.where(np.isnan(flows), least, flows), np.where(np.isnan(flows), most, flows)
 
     def _flows_on(self, sites: Ints, days: Ints) -> Floats:
         return on_days(self._daily_flows, self._flow_sites[sites], days)
 
     @cached_property
-    def _daily_flows(self) -> "pd.Series[float]":
+    def _daily_flows(self) -> Frame:
         assert self.term.flow
         return daily_flows(self.term.flow.samples, self.term.flow.results)
 
@@ -167,7 +175,7 @@ class DailyValues:
     def _flow_sites(self) -> Ints:
         """Returns the site whose flow each site uses. A plant that meters only its inlet has that flow throughout."""
         names = self.term.series.samples.site_names
-        metered = np.unique(self._daily_flows.index.get_level_values("site"))
+        metered = np.unique(self._daily_flows["site"])
         only_the_inlet = len(metered) == 1 and inlet_sites(names)[metered[0]]
         only_the_outlet = len(metered) == 1 and self.term.site is not None
         return np.full(len(names), metered[0]) if only_the_inlet or only_the_outlet else np.arange(len(names))

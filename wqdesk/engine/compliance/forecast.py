@@ -12,13 +12,15 @@ from functools import cached_property
 from statistics import NormalDist
 
 import numpy as np
-import pandas as pd
 
+from wqdesk.engine.compliance.averages import daily_means
 from wqdesk.engine.compliance.error_correlation import ErrorCorrelation, error_correlation_of
+from wqdesk.engine.compliance.frames import Frame, Groups
 from wqdesk.engine.compliance.series import AnalyteSeries
 from wqdesk.engine.core.arrays import Bools, Floats, Floats32, Ints
 from wqdesk.engine.samples.columns import BELOW
 from wqdesk.engine.samples.places import place_of
+from wqdesk.engine.samples.samples import Samples
 
 MOST_DRAWS = 2000
 FEWEST_DRAWS = 200
@@ -53,14 +55,14 @@ class Forecast:
     """Values to try for some of the pending results, by their place in `pending`."""
 
     @cached_property
-    def pending(self) -> pd.DataFrame:
+    def pending(self) -> Frame:
         """Returns a line for each result to come: `site`, `day`, `chance`, and `row`, or -1 with no sample yet."""
         samples = self.series.samples
         schedule = self.series.schedule
         taken = (schedule.chances > 0) & (samples.days <= schedule.last_sampled[samples.site_codes])
         rows = np.flatnonzero(taken & ~self.series.measured)
         ahead = schedule.days_to_come(self.until)
-        table = pd.DataFrame(
+        table = Frame(
             {
                 "site": np.append(samples.site_codes[rows], ahead.sites),
                 "day": np.append(samples.days[rows], ahead.days).astype(np.int64),
@@ -69,9 +71,8 @@ class Forecast:
             }
         )
         # No estimate stands in for a result whose time is up.
-        table = table[table["day"] >= schedule.oldest_pending].reset_index(drop=True)
-        if self.assumed:
-            table.loc[list(self.assumed), "chance"] = 1.0
+        table = table.take(table["day"] >= schedule.oldest_pending)
+        table["chance"][list(self.assumed)] = 1.0
         return table
 
     @cached_property
@@ -82,7 +83,7 @@ class Forecast:
     @cached_property
     def unreliable(self) -> Bools:
         """Returns which pending results are of a sample whose estimate is missing, or does not count as evidence."""
-        rows = self.pending["row"].to_numpy()
+        rows = self.pending["row"]
         modelled = np.isin(self.series.samples.site_codes[rows], self.series.modelled_sites)
         return (rows >= 0) & (self.series.unusual[rows] | (modelled & ~self.estimated))
 
@@ -94,7 +95,7 @@ class Forecast:
     @cached_property
     def draws(self) -> Floats32:
         """Returns possible values for each pending result, in the series' unit. NaN where there is nothing to go by."""
-        sites, days, rows = (self.pending[name].to_numpy() for name in ("site", "day", "row"))
+        sites, days, rows = (self.pending[name] for name in ("site", "day", "row"))
         draws = np.empty((len(rows), self.draw_count), np.float32)
         draws[~self.estimated] = self.like_recent(sites[~self.estimated], days[~self.estimated])
         if (taken := ~self.estimated & (rows >= 0)).any() and self.series.heading.is_bod:
@@ -118,7 +119,7 @@ class Forecast:
     @cached_property
     def presence(self) -> Bools:
         """Returns, for each pending result and draw, whether the result comes at all."""
-        days, chances = (self.pending[name].to_numpy() for name in ("day", "chance"))
+        days, chances = (self.pending[name] for name in ("day", "chance"))
         uniform = self._random("presence").random((np.ptp(days) + 1, self.draw_count), np.float32)
         return np.asarray(uniform[days - days.min()] < chances[:, None])
 
@@ -126,20 +127,20 @@ class Forecast:
         """Returns possible results for these sites and days, judged by each site's recent ones."""
         if not len(days):
             return np.empty((0, self.draw_count), np.float32)
-        recent = self._recent.reindex(sites)
-        lags = np.abs(days - recent["last_day"].to_numpy())
+        recent = self._recent.take(sites)
+        lags = np.abs(days - recent["last_day"])
         pull = RESULT_CORRELATION.fading * np.exp(-lags / RESULT_CORRELATION.fade_days)
-        centres = (recent["centre"] + pull * (recent["last"] - recent["centre"])).to_numpy(np.float32)
+        centres = (recent["centre"] + pull * (recent["last"] - recent["centre"])).astype(np.float32)
 
         first = min(days.min(), int(self.series.schedule.today))
         scores = self._scores(RESULT_CORRELATION, first, days.max(), "results")
         degrees = TAIL_DEGREES_OF_FREEDOM
         scores *= np.sqrt(degrees / self._random("tails").chisquare(degrees, self.draw_count))
         draws = scores.clip(-LARGEST_SCORE, LARGEST_SCORE).astype(np.float32)[days - first]
-        draws *= recent["spread"].to_numpy(np.float32)[:, None]
+        draws *= recent["spread"].astype(np.float32)[:, None]
         draws += centres[:, None]
-        departures = (recent["last"] - recent["centre"]).to_numpy()
-        in_upset = abs(departures) > UPSET_IN_SD * recent["spread"].to_numpy()
+        departures = recent["last"] - recent["centre"]
+        in_upset = abs(departures) > UPSET_IN_SD * recent["spread"]
         lasts = self._random("upsets").random(self.draw_count) < LASTING_UPSET_SHARE
         draws[np.ix_(in_upset, lasts)] += ((1 - pull) * departures)[in_upset, None].astype(np.float32)
         return np.exp(draws, out=draws) if self._logarithmic else draws
@@ -156,11 +157,11 @@ class Forecast:
             if test and test.organic and place_of(column.heading, sheet).stream in streams:
                 values = column.values
                 logs = np.log(np.where((values > 0) & (column.qualifiers != BELOW), values, np.nan))
-                table = pd.DataFrame({"site": samples.site_codes, "day": samples.days, "log": logs})
-                recent = table[self.series.measured].dropna().sort_values("day").groupby("site").tail(RECENT_DAYS_USED)
-                level = recent.groupby("site")["log"].agg(["mean", "std"]).reindex(sites)
-                own = logs[rows] - level["mean"].to_numpy()
-                rises = np.fmax(rises, np.where(own > UNUSUAL_RISE_IN_SD * level["std"].to_numpy(), own, 0))
+                recent = _latest_days(samples, np.where(self.series.measured, logs, np.nan))
+                by_site = Groups(recent["site"], len(samples.site_names))
+                own = logs[rows] - by_site.mean(recent["mean"])[sites]
+                is_unusual = own > UNUSUAL_RISE_IN_SD * np.sqrt(by_site.variance(recent["mean"]))[sites]
+                rises = np.fmax(rises, np.where(is_unusual, own, 0))
         return np.exp(rises)
 
     @property
@@ -169,11 +170,11 @@ class Forecast:
 
     @cached_property
     def _model_of(self) -> Ints:
-        rows = self.pending["row"].to_numpy()
+        rows = self.pending["row"]
         return np.where(rows >= 0, self.series.model_of[rows], -1)
 
     @cached_property
-    def _recent(self) -> pd.DataFrame:
+    def _recent(self) -> Frame:
         """Returns each site's `centre`, `spread`, `last` and `last_day`, from results and incubating estimates."""
         series = self.series
         samples = self.series.samples
@@ -181,28 +182,20 @@ class Forecast:
         if self.set_aside is not None:
             values[self.set_aside] = np.nan
         for place, estimates in enumerate(series.estimates):
-            rows = self.pending["row"].to_numpy()[self._model_of == place]
+            rows = self.pending["row"][self._model_of == place]
             values[rows] = estimates.estimate[rows]
         if self._logarithmic:
             lowest = values.min(initial=np.inf, where=values > 0)
             values = np.log(np.maximum(values, lowest / 2 if np.isfinite(lowest) else 1e-9))
-        table = pd.DataFrame({"site": samples.site_codes, "day": samples.days, "value": values})
-        known = table[table["day"] <= series.schedule.today].dropna()
-        daily = known.groupby(["site", "day"], as_index=False).mean().groupby("site").tail(RECENT_DAYS_USED)
-        recent = daily.groupby("site").agg(
-            centre=("value", "mean"),
-            variance=("value", "var"),
-            days=("value", "size"),
-            last=("value", "last"),
-            last_day=("day", "last"),
-        )
-        prior = PRIOR_SPREAD**2 if self._logarithmic else daily["value"].var()
-        freedom = recent["days"] - 1
-        variance = (freedom * recent["variance"] + PRIOR_RESULTS * prior) / (freedom + PRIOR_RESULTS)
-        recent["spread"] = np.sqrt(variance * (1 + 1 / recent["days"]))
-        return self._with_untested_upsets(recent[recent["days"] >= FEWEST_DAYS_USED])
+        daily = _latest_days(samples, values)
+        by_site = Groups(daily["site"], len(samples.site_names))
+        days = np.where(by_site.sizes >= FEWEST_DAYS_USED, by_site.sizes, np.nan)
+        prior = PRIOR_SPREAD**2 if self._logarithmic or daily.size < 2 else daily["mean"].var(ddof=1)
+        variance = ((days - 1) * by_site.variance(daily["mean"]) + PRIOR_RESULTS * prior) / (days - 1 + PRIOR_RESULTS)
+        recent = Frame(centre=by_site.mean(daily["mean"]), spread=np.sqrt(variance * (1 + 1 / days)))
+        return self._with_untested_upsets(recent.assign(**_last_of_each_site(daily, by_site)))
 
-    def _with_untested_upsets(self, recent: pd.DataFrame) -> pd.DataFrame:
+    def _with_untested_upsets(self, recent: Frame) -> Frame:
         """With one test a week, an upset shows first in the estimate of a day that has none. That is then the last."""
         samples = self.series.samples
         sign = -1 if self.series.heading.lower_is_worse else 1
@@ -210,12 +203,11 @@ class Forecast:
             values = estimates.estimate
             if self._logarithmic:
                 values = np.log(np.where(values > 0, values, np.nan))
-            table = pd.DataFrame({"site": samples.site_codes, "last_day": samples.days, "last": values})
-            known = table[samples.was_sampled & (samples.days <= self.series.schedule.today)].dropna()
-            latest = known.sort_values("last_day").groupby("site").last().reindex(recent.index)
+            daily = _latest_days(samples, np.where(samples.was_sampled, values, np.nan))
+            latest = _last_of_each_site(daily, Groups(daily["site"], recent.size))
             in_upset = sign * (latest["last"] - recent["centre"]) > UPSET_IN_SD * recent["spread"]
-            recent = recent.copy()
-            recent.update(latest[in_upset & (latest["last_day"] > recent["last_day"])])
+            is_news = in_upset & (latest["last_day"] > recent["last_day"])
+            recent = recent.assign(**{name: np.where(is_news, latest[name], recent[name]) for name in latest})
         return recent
 
     def _scores(self, correlation: ErrorCorrelation, first: int, last: int, purpose: str) -> Floats:
@@ -230,6 +222,20 @@ class Forecast:
 
 
 ForecastOf = Callable[[AnalyteSeries], Forecast]
+
+
+def _latest_days(samples: Samples, values: Floats) -> Frame:
+    """Returns the `daily_means` of each site's last days with a value, up to today."""
+    rows = np.flatnonzero(~np.isnan(values) & (samples.days <= samples.today_number))
+    daily = daily_means(samples, rows, values[rows])
+    return daily.take(Groups(daily["site"], len(samples.site_names)).ranks_from_end() < RECENT_DAYS_USED)
+
+
+def _last_of_each_site(daily: Frame, by_site: Groups) -> Frame:
+    """Returns each site's `last` mean and its `last_day`, or NaN."""
+    is_last = by_site.ranks_from_end() == 0
+    last, last_day = (by_site.mean(np.where(is_last, daily[name], np.nan)) for name in ("mean", "day"))
+    return Frame(last=last, last_day=last_day)
 
 
 def _interpolation(nodes: Floats, scores: Floats) -> Floats32:

@@ -1,8 +1,8 @@
 """Turning each period's figures into a status. Nothing is called met, or likely met, while it is in doubt."""
 
 import numpy as np
-import pandas as pd
 
+from wqdesk.engine.compliance.frames import Frame, Groups
 from wqdesk.engine.compliance.limits import Limit, Quantity
 from wqdesk.engine.compliance.period_means import PeriodFigures
 from wqdesk.engine.compliance.period_status import Reason, Status
@@ -23,15 +23,15 @@ def failures_allowed(samples: Ints) -> Ints:
     return np.searchsorted(SAMPLES_FOR_FAILURES, samples, "right")
 
 
-def judge_means(figures: PeriodFigures, limit: Limit, today: float, confidence: float) -> pd.DataFrame:
+def judge_means(figures: PeriodFigures, limit: Limit, today: float, confidence: float) -> Frame:
     """Returns the figures' table with each period's `status`, `doubt`, `chance` and OUTLOOK."""
     table = _with_outlook(figures.table, figures.draws, confidence)
     beyond, within = sides(table, limit)
-    is_open = table["is_open"].to_numpy()
+    is_open = table["is_open"]
     best, worst = (
         (figures.low_draws, figures.high_draws) if limit.is_maximum else (figures.high_draws, figures.low_draws)
     )
-    table.loc[is_open, "chance"] = _is_beyond(figures.draws, limit).mean(axis=1)
+    table["chance"][is_open] = _is_beyond(figures.draws, limit).mean(axis=1)
     likely_beyond = beyond.copy()
     likely_within = within.copy()
     likely_beyond[is_open] = _is_beyond(best, limit).mean(axis=1) > 0.5
@@ -39,7 +39,7 @@ def judge_means(figures: PeriodFigures, limit: Limit, today: float, confidence: 
 
     finished = ~is_open & (table["last"] <= today)
     out_of_reach = limit.is_maximum & (table["least_possible"].round(DECIMALS) > limit.value)
-    no_outlook = is_open & table["estimate"].isna()
+    no_outlook = is_open & np.isnan(table["estimate"])
     unclear = ~is_open & ~beyond & ~within
     coarse = (table["too_coarse"] > 0) & ~beyond & ~likely_within
     estimated_beyond = likely_beyond & (table["estimated"] > 0)
@@ -50,7 +50,7 @@ def judge_means(figures: PeriodFigures, limit: Limit, today: float, confidence: 
         (coarse, Status.CANNOT_ASSESS, Reason.DETECTION_LIMIT),
         (unclear & (table["without_flow"] > 0), Status.CANNOT_ASSESS, Reason.NO_FLOW),
         (
-            unclear & table["measured"].isna() & (limit.quantity is Quantity.REMOVAL),
+            unclear & np.isnan(table["measured"]) & (limit.quantity is Quantity.REMOVAL),
             Status.CANNOT_ASSESS,
             Reason.NO_INFLUENT,
         ),
@@ -66,25 +66,24 @@ def judge_means(figures: PeriodFigures, limit: Limit, today: float, confidence: 
     return _decided(table, rules, finished)
 
 
-def judge_failures(
-    days: PeriodFigures, years: pd.DataFrame, limit: Limit, today: float, confidence: float
-) -> pd.DataFrame:
+def judge_failures(days: PeriodFigures, years: Frame, limit: Limit, today: float, confidence: float) -> Frame:
     """Returns `years` judged by their failing days.
 
     The table of `days` has each one's `year` and `likelihood`, and whether it is `excused` by its removal.
     """
     daily = days.table
-    excused = daily["excused"].to_numpy()
+    excused = daily["excused"]
     beyond, within = sides(daily, limit)
     beyond &= ~excused
     within |= excused
-    is_open = daily["is_open"].to_numpy()
-    has_figure = daily["measured"].notna() & ~is_open
+    is_open = daily["is_open"]
+    has_figure = ~np.isnan(daily["measured"]) & ~is_open
     cap = Limit(np.nan if limit.cap is None else limit.cap, is_maximum=limit.is_maximum)
     over_cap, within_cap = sides(daily, cap)
     over_cap &= ~excused
     within_cap |= excused
-    counts = pd.DataFrame(
+    by_year = Groups(daily["year"], years.size)
+    counts = Frame(
         {
             "measured": beyond & has_figure,
             "results": has_figure,
@@ -98,34 +97,32 @@ def judge_failures(
             **{name: daily[name] for name in _SUMMED_OVER_DAYS},
         }
     )
-    table = years.join(counts.groupby(daily["year"]).sum()).fillna(0).assign(qualifier=0, rest_may_average=np.nan)
+    table = years.assign(
+        qualifier=0, rest_may_average=np.nan, **{name: by_year.sum(each) for name, each in counts.items()}
+    )
     table["is_open"] = table["is_open"] > 0
     table["incubating"] = np.maximum(np.rint(table["incubating"]), table["open_days"] > 0)
     table["planned"] = np.rint(table["planned"])
-    allowed = failures_allowed((table["results"] + table["incubating"] + table["planned"]).to_numpy())
-    most_allowed = failures_allowed(
-        (table["results"] + table["open_days"] + (table["last"] - today).clip(0)).to_numpy()
-    )
+    allowed = failures_allowed(table["results"] + table["incubating"] + table["planned"])
+    most_allowed = failures_allowed(table["results"] + table["open_days"] + (table["last"] - today).clip(0))
     table["failures_allowed"] = allowed
 
-    happens = (
-        np.random.default_rng(0).random(days.draws.shape, np.float32) < daily["likelihood"].to_numpy()[is_open, None]
-    )
-    year_of = daily["year"].to_numpy()[is_open]
+    happens = np.random.default_rng(0).random(days.draws.shape, np.float32) < daily["likelihood"][is_open, None]
+    year_of = daily["year"][is_open]
 
     def yearly(events: Bools) -> Floats32:
-        return pd.DataFrame(events).groupby(year_of).sum().to_numpy(np.float32)
+        sums = np.zeros((years.size, events.shape[1]), np.float32)
+        np.add.at(sums, year_of, events)
+        return sums[table["is_open"]]
 
-    open_years = table["is_open"].to_numpy()
-    failures = table["measured"].to_numpy(np.float32)[open_years, None] + yearly(
-        _is_beyond(days.draws, limit) & happens
-    )
+    open_years = table["is_open"]
+    failures = table["measured"].astype(np.float32)[open_years, None] + yearly(_is_beyond(days.draws, limit) & happens)
     # A far day's chance of passing the cap is only a guess at a tail, so it counts for samples already taken alone.
-    taken = (daily["last"] <= today).to_numpy()[is_open, None]
+    taken = (daily["last"] <= today)[is_open, None]
     breaks = (failures > allowed[open_years, None]) | (yearly(_is_beyond(days.draws, cap) & happens & taken) > 0)
     failures[yearly(np.isnan(days.draws)) > 0] = np.nan
     table = _with_outlook(table, failures, confidence)
-    table.loc[open_years, "chance"] = breaks.mean(axis=1)
+    table["chance"][open_years] = breaks.mean(axis=1)
 
     finished = ~open_years & (table["last"] <= today)
     unclear = (table["measured"] + table["unclear"] > allowed) | (table["cap_unclear"] > 0)
@@ -137,14 +134,12 @@ def judge_failures(
         (~open_years & (table["results"] == 0), Status.CANNOT_ASSESS, Reason.NO_RESULTS),
         (unclear & (table["above_range"] > 0), Status.CANNOT_ASSESS, Reason.ABOVE_RANGE),
         (unclear, Status.CANNOT_ASSESS, Reason.DETECTION_LIMIT),
-        (open_years & table["estimate"].isna(), Status.CANNOT_ASSESS, Reason.NO_OUTLOOK),
+        (open_years & np.isnan(table["estimate"]), Status.CANNOT_ASSESS, Reason.NO_OUTLOOK),
     ]
     return _decided(table, rules, finished)
 
 
-def _decided(
-    table: pd.DataFrame, rules: "list[tuple[Bools | pd.Series[bool], Status, Reason]]", finished: "pd.Series[bool]"
-) -> pd.DataFrame:
+def _decided(table: Frame, rules: list[tuple[Bools, Status, Reason]], finished: Bools) -> Frame:
     """The first rule that holds decides. A period that none catches is met, if nothing else is in doubt."""
     rules = [
         *rules,
@@ -152,24 +147,22 @@ def _decided(
         (table["unreliable"] > 0, Status.CANNOT_ASSESS, Reason.UNUSUAL_SAMPLE),
         (table["before_the_sheet"], Status.CANNOT_ASSESS, Reason.BEFORE_THE_SHEET),
         (finished, Status.MET, Reason.NONE),
-        (np.ones(len(table), bool), Status.LIKELY_MET, Reason.NONE),
+        (np.ones(table.size, bool), Status.LIKELY_MET, Reason.NONE),
     ]
     deciding = np.argmax([np.asarray(holds, bool) for holds, _, _ in rules], axis=0)
-    table["status"] = pd.Series(np.array([status for _, status, _ in rules], object)[deciding], table.index, object)
+    table["status"] = np.array([status for _, status, _ in rules], object)[deciding]
     table["reason"] = np.array([reason for _, _, reason in rules], object)[deciding]
-    table["chance"] = table["chance"].where(table["estimate"].notna())
+    table["chance"] = np.where(np.isnan(table["estimate"]), np.nan, table["chance"])
     return table
 
 
-def sides(table: pd.DataFrame, limit: Limit) -> tuple[Bools, Bools]:
+def sides(table: Frame, limit: Limit) -> tuple[Bools, Bools]:
     """Returns which measured figures are surely beyond the limit, and which surely within it."""
-    low = table["low"].to_numpy(float).round(DECIMALS)
-    high = table["high"].to_numpy(float).round(DECIMALS)
+    low = table["low"].round(DECIMALS)
+    high = table["high"].round(DECIMALS)
     best, worst = (low, high) if limit.is_maximum else (high, low)
     # ">30" is beyond a limit of 30.
-    beyond = (limit.sign * (best - limit.value) > 0) | (
-        (best == limit.value) & (table["qualifier"].to_numpy() == limit.sign)
-    )
+    beyond = (limit.sign * (best - limit.value) > 0) | ((best == limit.value) & (table["qualifier"] == limit.sign))
     return beyond, (limit.sign * (worst - limit.value) <= 0) & ~beyond
 
 
@@ -177,10 +170,11 @@ def _is_beyond(draws: Floats32, limit: Limit) -> Bools:
     return draws > limit.value if limit.is_maximum else draws < limit.value
 
 
-def _with_outlook(table: pd.DataFrame, draws: Floats32, confidence: float) -> pd.DataFrame:
+def _with_outlook(table: Frame, draws: Floats32, confidence: float) -> Frame:
     table = table.assign(estimate=np.nan, lower=np.nan, upper=np.nan, chance=np.nan)
     shares = np.array([0.5, (1 - confidence) / 2, (1 + confidence) / 2])
     outlooks = np.sort(draws, axis=1)[:, np.rint(shares * (draws.shape[1] - 1)).astype(int)].astype(float)
     outlooks[np.isnan(draws).any(axis=1)] = np.nan
-    table.loc[table["is_open"], OUTLOOK] = outlooks
+    for name, values in zip(OUTLOOK, outlooks.T, strict=True):
+        table[name][table["is_open"]] = values
     return table

@@ -4,13 +4,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
-from wqdesk.engine.compliance.daily_values import COUNTS, DailyValues
+from wqdesk.engine.compliance.daily_values import COUNTS, FIGURES, DailyValues
+from wqdesk.engine.compliance.frames import Frame, Groups, site_day_keys
 from wqdesk.engine.compliance.limits import NondetectRule
 from wqdesk.engine.compliance.median_rule import take_medians
-from wqdesk.engine.compliance.series import site_day_keys
 from wqdesk.engine.core.arrays import Floats, Floats32, Ints
 from wqdesk.engine.samples.columns import ABOVE, BELOW, EXACT
 
@@ -20,7 +19,7 @@ UNBOUNDED = 1e30
 
 @dataclass(frozen=True, eq=False)
 class PeriodFigures:
-    table: pd.DataFrame
+    table: Frame
     """A line for each period: `site`, `first` and `last`; `measured` with its `qualifier`, `low` and `high`; the
     COUNTS, `unread`, `overdue`, `incubating`, `planned`, `estimated` and `unreliable`;
     `is_open`, `rest_may_average` and `least_possible`."""
@@ -31,31 +30,29 @@ class PeriodFigures:
     """The same, with every doubtful measurement at its least and at its most."""
 
 
-def period_means(daily: DailyValues, periods: pd.DataFrame) -> PeriodFigures:
+def period_means(daily: DailyValues, periods: Frame) -> PeriodFigures:
     """Returns the mean of the daily means for each line of `periods`, which has `site`, `first` and `last`."""
     measured = _members(daily.measured, periods, daily.term.site)
     pending = _members(daily.pending, periods, daily.term.site)
     today = daily.term.series.schedule.today
-    measured["high"] = measured["high"].mask(measured["above_range"] > 0, UNBOUNDED)
-    measured["value_or_middle"] = measured["value"].fillna((measured["low"] + measured["high"]) / 2)
+    measured["high"] = np.where(measured["above_range"] > 0, UNBOUNDED, measured["high"])
+    middles = np.where(np.isnan(measured["value"]), (measured["low"] + measured["high"]) / 2, measured["value"])
 
-    by_period = measured.groupby("period")
-    table = periods.join(by_period[["value", "stated", "low", "high"]].mean())
-    table[COUNTS] = by_period[COUNTS].sum().reindex(periods.index, fill_value=0)
+    by_period = Groups(measured["period"], periods.size)
+    table = Frame(periods)
+    table |= {name: by_period.mean(measured[name]) for name in FIGURES}
+    table |= {name: by_period.sum(measured[name]) for name in COUNTS}
     for name, blanks in (("unread", daily.unread), ("overdue", daily.overdue)):
-        table[name] = np.bincount(_member_places(blanks, periods, daily.term.site)[0], minlength=len(periods))
+        table[name] = Groups(_members(blanks, periods, daily.term.site)["period"], periods.size).sizes
     only_nondetects = (table["nondetects"] == table["results"]) & (table["results"] > 0)
-    table["measured"] = table["value"].mask(only_nondetects, table["stated"])
+    table["measured"] = np.where(only_nondetects, table["stated"], table["value"])
     is_upper_bound = only_nondetects | ((table["nondetects"] > 0) & daily.counts_nondetects_in_full)
     table["qualifier"] = np.select([table["above_range"] > 0, is_upper_bound], [ABOVE, BELOW], EXACT)
 
-    def measured_sum(values: "pd.Series[float] | float") -> Floats:
-        weighted = (measured["share"] * values).where(measured["low"].notna(), 0)
-        return np.bincount(measured["period"], weighted, len(periods)).astype(float)
+    def measured_sum(values: Floats | float) -> Floats:
+        return by_period.sum(np.where(np.isnan(measured["low"]), 0, measured["share"] * values))
 
-    def pending_sum(values: "pd.Series[float] | pd.Series[bool]") -> Floats:
-        return np.bincount(pending["period"], values, len(periods)).astype(float)
-
+    pending_sum = Groups(pending["period"], periods.size).sum
     taken = pending["day"] <= today
     table["is_open"] = pending_sum(pending["chance"]) > 0
     # Where it is not known on which days a test was set, the count is the number expected.
@@ -65,19 +62,20 @@ def period_means(daily: DailyValues, periods: pd.DataFrame) -> PeriodFigures:
     table["unreliable"] = pending_sum(pending["unreliable"])
 
     days_in = measured_sum(1)
-    total = measured_sum(measured["value_or_middle"])
+    total = measured_sum(middles)
     with np.errstate(divide="ignore", invalid="ignore"):
         usual_share = pending_sum(pending["share"] * pending["chance"]) / pending_sum(pending["chance"])
-        days_out = (usual_share * (table["incubating"] + table["planned"])).replace(0, np.nan)
+        days_out = usual_share * (table["incubating"] + table["planned"])
+        days_out[days_out == 0] = np.nan
         limit = np.log(daily.limit.value) if daily.geometric else daily.limit.value
         allowance = (limit * (days_in + days_out) - total) / days_out
-        table["rest_may_average"] = allowance.mask((table["above_range"] > 0) & (allowance > 0))
+        table["rest_may_average"] = np.where((table["above_range"] > 0) & (allowance > 0), np.nan, allowance)
         # The least comes of a zero for every result to come, and for a sample on every remaining day.
         most_days = days_in + pending_sum(pending["share"] * taken) + np.maximum(table["last"] - today, 0)
         has_floor = not (daily.geometric or daily.term.series.heading.signed)
-        table["least_possible"] = measured_sum(measured["low"]) / most_days if has_floor else np.nan
+        table["least_possible"] = np.where(has_floor, measured_sum(measured["low"]) / most_days, np.nan)
 
-    is_open = table["is_open"].to_numpy()
+    is_open = table["is_open"]
     sums, days = _pending_draws(daily, pending, np.flatnonzero(is_open), days_in[is_open])
 
     def finished(totals: Floats) -> Floats32:
@@ -85,14 +83,14 @@ def period_means(daily: DailyValues, periods: pd.DataFrame) -> PeriodFigures:
         return np.asarray(np.exp(np.minimum(means, np.log(UNBOUNDED))) if daily.geometric else means, np.float32)
 
     draws = finished(total)
-    is_exact = measured["low"].equals(measured["high"]) and measured["low"].equals(measured["value"])
+    is_exact = all(np.array_equal(measured["low"], measured[name], equal_nan=True) for name in ("high", "value"))
     low_draws = draws if is_exact else finished(measured_sum(measured["low"]))
     high_draws = draws if is_exact else finished(measured_sum(measured["high"]))
     if daily.limit.nondetects is NondetectRule.MEDIAN:
         take_medians(daily, table, measured, pending, (draws, low_draws, high_draws))
     figures = ["measured", "low", "high", "rest_may_average"]
     if daily.geometric:
-        table[figures] = np.exp(table[figures].clip(upper=np.log(UNBOUNDED)))
+        table |= {name: np.exp(np.minimum(table[name], np.log(UNBOUNDED))) for name in figures}
     return PeriodFigures(table, draws, low_draws, high_draws)
 
 
@@ -101,9 +99,9 @@ def period_removals(effluent: PeriodFigures, influent: PeriodFigures) -> PeriodF
     out = effluent.table
     into = influent.table
     table = out.assign(
-        measured=_removal(out["measured"].to_numpy(), into["measured"].to_numpy()),
-        low=_removal(out["high"].to_numpy(), into["low"].to_numpy()),
-        high=_removal(out["low"].to_numpy(), into["high"].to_numpy()),
+        measured=_removal(out["measured"], into["measured"]),
+        low=_removal(out["high"], into["low"]),
+        high=_removal(out["low"], into["high"]),
         qualifier=np.where(out["qualifier"] != EXACT, -out["qualifier"], into["qualifier"]),
         is_open=out["is_open"] | into["is_open"],
         rest_may_average=np.nan,
@@ -115,9 +113,9 @@ def period_removals(effluent: PeriodFigures, influent: PeriodFigures) -> PeriodF
         table[name] = out[name] + into[name]
 
     def endings(figures: PeriodFigures, draws: Floats32, settled: str) -> Floats32:
-        own = figures.table[table["is_open"]]
-        every = np.repeat(own[settled].to_numpy(np.float32)[:, None], draws.shape[1], axis=1)
-        every[own["is_open"].to_numpy()] = draws
+        own = figures.table.take(table["is_open"])
+        every = np.repeat(own[settled].astype(np.float32)[:, None], draws.shape[1], axis=1)
+        every[own["is_open"]] = draws
         return every
 
     return PeriodFigures(
@@ -137,35 +135,28 @@ def _removal(out: NDArray[Any], into: NDArray[Any]) -> NDArray[Any]:
         return np.asarray(np.maximum(100 * (1 - out / np.maximum(into, 1e-9)), -UNBOUNDED))
 
 
-def _members(days: pd.DataFrame, periods: pd.DataFrame, site: int | None) -> pd.DataFrame:
+def _members(days: Frame, periods: Frame, site: int | None) -> Frame:
     """Returns the lines of `days`, which is in order of site and day, once for each `period` that they lie in."""
-    period, places = _member_places(days, periods, site)
-    return days.take(places).assign(period=period).reset_index(drop=True)
-
-
-def _member_places(days: pd.DataFrame, periods: pd.DataFrame, site: int | None) -> tuple[Ints, Ints]:
-    """Returns each pair of a period and a line of `days` within it. Rolling periods overlap, so no groupby will do."""
-    sites = periods["site"].to_numpy() if site is None else np.full(len(periods), site)
-    keys = site_day_keys(days["site"].to_numpy(), days["day"].to_numpy())
-    starts = np.searchsorted(keys, site_day_keys(sites, periods["first"].to_numpy()))
-    counts = np.searchsorted(keys, site_day_keys(sites, periods["last"].to_numpy()), "right") - starts
-    period = np.repeat(np.arange(len(periods)), counts)
+    sites = periods["site"] if site is None else np.full(periods.size, site)
+    starts = days.site_days.searchsorted(site_day_keys(sites, periods["first"]))
+    counts = days.site_days.searchsorted(site_day_keys(sites, periods["last"]), "right") - starts
+    period = np.repeat(np.arange(periods.size), counts)
     within = np.arange(len(period)) - (np.cumsum(counts) - counts)[period]
-    return period, starts[period] + within
+    return days.take(starts[period] + within).assign(period=period)
 
 
 def _pending_draws(
-    daily: DailyValues, pending: pd.DataFrame, open_periods: Ints, days_in: Floats
+    daily: DailyValues, pending: Frame, open_periods: Ints, days_in: Floats
 ) -> tuple[Floats32, Floats32]:
     """Returns, for each open period and draw, the sum of the results to come and the days that the period ends with."""
-    if not len(pending):
+    if not pending.size:
         return np.empty((0, daily.forecast.draw_count), np.float32), np.ones((0, 1), np.float32)
     draws = daily.draws()
     days = days_in.astype(np.float32)[:, None]
-    columns = pending["place"].to_numpy()
-    shares = pending["share"].to_numpy(np.float32)[:, None]
+    columns = pending["place"]
+    shares = pending["share"].astype(np.float32)[:, None]
     starts = np.searchsorted(pending["period"], open_periods)
-    counts = np.diff(starts, append=len(pending))
+    counts = np.diff(starts, append=pending.size)
 
     def period_sums(values: Floats32) -> Floats32:
         """Adds every period's first result to come, then its second, so that no table of them all is made."""

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from wqdesk.engine.compliance.daily_values import DailyValues
 from wqdesk.engine.compliance.forecast import ForecastOf
+from wqdesk.engine.compliance.frames import Frame, Groups, site_day_keys
 from wqdesk.engine.compliance.limits import Limit, Period
 from wqdesk.engine.compliance.period_judging import DECIMALS, OUTLOOK, judge_failures, judge_means, sides
 from wqdesk.engine.compliance.period_means import PeriodFigures, period_means, period_removals
@@ -16,13 +16,14 @@ from wqdesk.engine.compliance.period_status import PeriodOutlook, PeriodStatus, 
 from wqdesk.engine.compliance.periods import ROLLING_DAYS, judged_period, period_bounds, reporting_months
 from wqdesk.engine.compliance.placement import Placement
 from wqdesk.engine.compliance.sampling import has_stopped, regular_sites
-from wqdesk.engine.compliance.series import AnalyteSeries, site_day_keys
+from wqdesk.engine.compliance.series import AnalyteSeries
 from wqdesk.engine.core.arrays import Bools, Ints
 
 # A period may begin this many days before the sheet does, beyond the usual gap, and still count as whole: a weekend.
 WEEKEND_DAYS = 1
 # Up to this many sites are taken for a plant's outfalls, each of which owes a result in every period.
 MOST_OUTFALLS = 10
+_SAMPLE_COUNTS = ("results", "unread", "incubating", "planned")
 
 
 @dataclass(frozen=True)
@@ -47,20 +48,18 @@ def period_statuses(placement: Placement, window: Window, forecast_of: ForecastO
     )
     days = _test_days(daily)
     periods = _periods(daily, days, window)
-    if not len(periods):
+    if not periods.size:
         return []
     today = series.schedule.today
     if limit.allows_failures:
-        days = days.drop_duplicates(["site", "day"]).merge(periods.rename_axis("year").reset_index(), on="site")
-        days = days[days["day"].between(days["first"], days["last"])]
-        days = days.assign(first=days["day"], last=days["day"]).reset_index(drop=True)
-        days["excused"] = meets_alternative(placement, days["site"].to_numpy(), days["day"].to_numpy(), forecast_of)
+        days = _days_of_years(days, periods)
+        days["excused"] = meets_alternative(placement, days["site"], days["day"], forecast_of)
         table = judge_failures(_figures(placement, daily, days), periods, limit, today, series.confidence)
     else:
         table = judge_means(_figures(placement, daily, periods), limit, today, series.confidence)
-    if periods["site"].nunique() > 1:
+    if np.ptp(periods["site"]):
         # Of many sites, one that has only a slight chance of a sample in a period is not listed for it.
-        table = table[~table["is_open"] | table[["results", "unread", "incubating", "planned"]].any(axis=1)]
+        table = table.take(~table["is_open"] | (sum(table[name] for name in _SAMPLE_COUNTS) > 0))
     statuses = _statuses(placement, forecast_of, table)
     if placement.alternative and not limit.allows_failures:
         statuses = _better_of(statuses, period_statuses(placement.alternative, window, forecast_of))
@@ -78,11 +77,11 @@ def meets_alternative(placement: Placement, sites: Ints, days: Ints, forecast_of
     if removal is None or not len(days):
         return np.zeros(len(days), bool)
     daily = DailyValues(removal.own, removal.limit, days.min(), forecast_of)
-    table = _figures(removal, daily, pd.DataFrame({"site": sites, "first": days, "last": days})).table
-    return sides(table, removal.limit)[1] & ~table["is_open"].to_numpy()
+    table = _figures(removal, daily, Frame({"site": sites, "first": days, "last": days})).table
+    return sides(table, removal.limit)[1] & ~table["is_open"]
 
 
-def _figures(placement: Placement, daily: DailyValues, periods: pd.DataFrame) -> PeriodFigures:
+def _figures(placement: Placement, daily: DailyValues, periods: Frame) -> PeriodFigures:
     own = period_means(daily, periods)
     if not placement.influent:
         return own
@@ -101,18 +100,28 @@ def _better_of(concentrations: list[PeriodStatus], removals: list[PeriodStatus])
     return concentrations
 
 
-def _test_days(daily: DailyValues) -> pd.DataFrame:
+def _test_days(daily: DailyValues) -> Frame:
     """Returns each `site` and `day` under the limit that has a result or should get one, with its `likelihood`."""
     sure = (daily.measured, daily.unread, daily.overdue)
-    sites, days = (
-        np.concatenate([each[name].to_numpy(np.int64) for each in (*sure, daily.pending)]) for name in ("site", "day")
-    )
-    likelihoods = np.append(np.ones(sum(map(len, sure))), daily.pending["chance"])
+    sites, days = (np.concatenate([each[name] for each in (*sure, daily.pending)]) for name in ("site", "day"))
+    likelihoods = np.append(np.ones(sum(each.size for each in sure)), daily.pending["chance"])
     covered = daily.limit.covers_sites(daily.term.series.samples.site_names)[sites] & daily.limit.covers_days(days)
-    return pd.DataFrame({"site": sites[covered], "day": days[covered], "likelihood": likelihoods[covered]})
+    return Frame({"site": sites[covered], "day": days[covered], "likelihood": likelihoods[covered]})
 
 
-def _periods(daily: DailyValues, days: pd.DataFrame, window: Window) -> pd.DataFrame:
+def _days_of_years(days: Frame, years: Frame) -> Frame:
+    """Returns each of the test days that lie in one of `years` once, as a period of its own, with its `year`."""
+    days = days.take(Groups.by(days.site_days)[1])
+    year = site_day_keys(years["site"], years["last"]).searchsorted(days.site_days).clip(max=years.size - 1)
+    within = (
+        (years["site"][year] == days["site"])
+        & (years["first"][year] <= days["day"])
+        & (days["day"] <= years["last"][year])
+    )
+    return days.assign(year=year, first=days["day"], last=days["day"]).take(within)
+
+
+def _periods(daily: DailyValues, days: Frame, window: Window) -> Frame:
     """Returns the `site`, `first` and `last` day of each period to judge, and what the routine says of it."""
     limit = daily.limit
     series = daily.term.series
@@ -134,7 +143,7 @@ def _periods(daily: DailyValues, days: pd.DataFrame, window: Window) -> pd.DataF
     _, distinct = np.unique(site_day_keys(sites, lasts)[is_judged], return_index=True)
     sites, firsts, lasts = (each[is_judged][distinct] for each in (sites, firsts, lasts))
     sheet_start = np.fmin.reduce(schedule.first_sampled, initial=np.inf)
-    return pd.DataFrame(
+    return Frame(
         {
             "site": sites,
             "first": firsts,
@@ -161,25 +170,28 @@ def _days_owed(limit: Limit, series: AnalyteSeries, window: Window) -> tuple[Int
     return sites[places], days[columns]
 
 
-def _statuses(placement: Placement, forecast_of: ForecastOf, table: pd.DataFrame) -> list[PeriodStatus]:
+def _statuses(placement: Placement, forecast_of: ForecastOf, table: Frame) -> list[PeriodStatus]:
     limit = placement.limit
-    firsts = table["first"].to_numpy()
-    lasts = table["last"].to_numpy()
+    firsts = table["first"]
+    lasts = table["last"]
     months, month_of = np.unique(reporting_months(limit, firsts, lasts), return_inverse=True)
     month_names = np.array([None if np.isnat(each) else str(each) for each in months], object)
     counts = ["qualifier", "results", "nondetects", "incubating", "planned", "estimated", "overdue"]
     if limit.allows_failures:
         counts += ["failures_allowed", "over_cap"]
-    columns: dict[str, Any] = {name: table[name].to_numpy(int) for name in counts}
-    columns |= {name: table[name].to_numpy() for name in ("status", "reason", "chance")}
-    columns |= {name: table[name].to_numpy(float).round(DECIMALS) for name in ("measured", "rest_may_average")}
+    columns: dict[str, Any] = {name: table[name].astype(int) for name in counts}
+    columns |= {name: table[name] for name in ("status", "reason", "chance")}
+    columns |= {name: table[name].round(DECIMALS) for name in ("measured", "rest_may_average")}
     columns |= {
-        "site_code": table["site"].to_numpy(int),
+        "site_code": table["site"].astype(int),
         "start": firsts.astype("datetime64[D]"),
         "end": lasts.astype("datetime64[D]"),
         "month": month_names[month_of],
     }
-    outlooks = [None if math.isnan(each[0]) else PeriodOutlook(*each) for each in table[OUTLOOK].to_numpy().tolist()]
+    outlooks = [
+        None if math.isnan(each[0]) else PeriodOutlook(*each)
+        for each in np.transpose([table[name] for name in OUTLOOK]).tolist()
+    ]
     lines = zip(*(each.tolist() for each in columns.values()), strict=True)
     statuses = [
         PeriodStatus(placement, forecast_of, outlook=outlook, **dict(zip(columns, line, strict=True)))

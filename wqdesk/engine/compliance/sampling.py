@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from wqdesk.engine.compliance.forecast import Forecast
+from wqdesk.engine.compliance.frames import site_day_keys
 from wqdesk.engine.compliance.limits import Limit, Period, day_number
 from wqdesk.engine.compliance.periods import sampling_bounds
-from wqdesk.engine.compliance.series import AnalyteSeries, site_day_keys
+from wqdesk.engine.compliance.series import AnalyteSeries
 from wqdesk.engine.core.arrays import Bools, Floats, Ints
 from wqdesk.engine.samples.samples import Samples
 from wqdesk.engine.samples.schedule import DAYS_TO_TYPE_IN
@@ -113,8 +114,8 @@ def count_samples(limit: Limit, week: Period, forecast: Forecast, first: int, la
     is_in = (series.measured | series.unread) & ~np.isnan(series.days)
     results = total(codes[is_in], series.days[is_in])
     overdue = total(codes[schedule.is_overdue & ~is_in], series.days[schedule.is_overdue & ~is_in])
-    pending = forecast.pending[forecast.pending["day"] <= schedule.today]
-    pending_sites, pending_days, chances, rows = (pending[name].to_numpy() for name in ("site", "day", "chance", "row"))
+    pending = forecast.pending.take(forecast.pending["day"] <= schedule.today)
+    pending_sites, pending_days, chances, rows = (pending[name] for name in ("site", "day", "chance", "row"))
     possible = total(pending_sites, pending_days)
     # Today's sample is not taken until it has a row.
     expected = total(pending_sites, pending_days, chances * ((rows >= 0) | (pending_days < schedule.today)))

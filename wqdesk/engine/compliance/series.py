@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from wqdesk.engine.compliance.frames import site_day_keys
 from wqdesk.engine.compliance.limit_columns import limits_for
 from wqdesk.engine.compliance.limits import Limit
 from wqdesk.engine.core.arrays import Bools, Floats, Ints
@@ -20,18 +21,11 @@ from wqdesk.engine.samples.schedule import SampleState, Schedule
 # What happened in this many days up to today is current: a month, and the days in which its last results come back.
 CURRENT_DAYS = 35
 USUAL_CONFIDENCE = 0.95
-# More days than any calendar spans.
-DAYS_FOR_A_SITE = 10**7
 
 
 def day_keys(days: Floats) -> Floats:
     """Returns a key for each sample's day. A sample with no date counts as a day by itself."""
     return np.where(np.isnan(days), 1e9 + np.arange(len(days)), days)
-
-
-def site_day_keys(sites: Ints, days: Floats | Ints) -> Ints:
-    """Returns one whole number for each site and day, which sorts by site and then by day."""
-    return sites.astype(np.int64) * DAYS_FOR_A_SITE + days.astype(np.int64)
 
 
 def shares_of_day(keys: Floats | Ints, among: Bools) -> Floats:

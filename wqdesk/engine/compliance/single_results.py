@@ -138,9 +138,9 @@ def _pending_risks(placement: Placement, among: Bools, forecast_of: ForecastOf) 
     if not (series.heading.is_slow and waiting.any() and samples.today):
         return np.zeros(len(chances), int), chances
     forecast = forecast_of(series)
-    rows = forecast.pending["row"].to_numpy()
+    rows = forecast.pending["row"]
     # With too few results to project, the routine is unknown too, and a blank is most likely no sample.
-    is_likely = (forecast.pending["chance"].to_numpy() > MAYBE) | ~np.isnan(forecast.draws[:, 0])
+    is_likely = (forecast.pending["chance"] > MAYBE) | ~np.isnan(forecast.draws[:, 0])
     places = np.flatnonzero((rows >= 0) & waiting[rows] & is_likely)
     draws = forecast.draws[places] * term.factor + term.offset
     shares = np.where(

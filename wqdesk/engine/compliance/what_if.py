@@ -41,10 +41,12 @@ class WhatIf:
             forecast = period.forecast_of(term.series)
             pending = forecast.pending
             site = period.site_code if term.site is None else term.site
-            own = pending[
-                (pending["site"] == site) & pending["day"].between(*map(day_number, (period.start, period.end)))
-            ]
-            for place, day, chance in own.sort_values("day")[["day", "chance"]].itertuples():
+            days = pending["day"]
+            own = np.flatnonzero(
+                (pending["site"] == site) & (days >= day_number(period.start)) & (days <= day_number(period.end))
+            )
+            for place in own[np.argsort(days[own], kind="stable")].tolist():
+                day, chance = days[place], pending["chance"][place]
                 is_taken = day <= term.series.schedule.today
                 expected = float(np.median(forecast.draws[place]))
                 found.append(RemainingSample(term.series, place, date_of(day), is_taken, chance == 1, expected))
