@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 from languages.clipping import clipped
-from PySide6.QtGui import QFont, QFontMetrics
 
 from wqdesk.engine.report.charts import Chart, Series, SeriesKind
+from wqdesk.engine.report.date_ticks import date_ticks
 from wqdesk.ui.plots.axes import DAY_SECONDS, Axis, DateAxis
 from wqdesk.ui.plots.chart_view import ChartView
 from wqdesk.ui.plots.draw_queue import all_drawn
@@ -39,12 +39,18 @@ def test_a_short_axis_has_at_least_two_numbers(qtbot, low, high):
 @pytest.mark.parametrize("days", [7, 22, 30, 90])
 def test_a_narrow_plot_has_two_dates_clear_of_its_ends(qtbot, days):
     axis = DateAxis("bottom")
-    axis.fontMetrics = QFontMetrics(QFont())
     for first in range(20_000, 20_031):
         low, high = first * DAY_SECONDS, (first + days) * DAY_SECONDS
         pixels = [150 * (each - low) / (high - low) for _, own in axis.tickValues(low, high, 150) for each in own]
         legible = [each for each in pixels if 20 < each < 130]
         assert max(legible) - min(legible) > 45
+
+
+@pytest.mark.parametrize(("days", "first"), [(10, "Oct 7"), (45, "Oct 7"), (300, "Nov 2024"), (3000, "2026")])
+def test_dates_are_evenly_spaced(days, first):
+    ticks = date_ticks(20_001, 20_001 + days, 7)
+    assert 3 <= len(ticks) <= 8 and np.ptp(np.diff(list(ticks))) <= 3
+    assert first in ticks.values()
 
 
 def test_a_list_is_wide_enough_for_its_chinese_or_korean_entries(qtbot):

@@ -194,7 +194,8 @@ def format_number(value: float, digits: int = 3) -> str:
 
 def format_amount(value: float, unit: str | None, digits: int = 3) -> str:
     """Returns a number with its unit, such as "12.5 mg/L"."""
-    return f"{format_number(value, digits)} {unit or ''}".rstrip()
+    number = format_number(value, digits)
+    return f"{number}%" if unit == "%" else f"{number} {unit or ''}".rstrip()
 
 
 def with_unit(name: str, unit: str | None) -> str:
@@ -249,16 +250,6 @@ def format_month(day: dt.date) -> str:
 def format_weekday(day: dt.date, *, year: bool | None = None) -> str:
     """Returns a day such as "Monday, Jan 11"."""
     return trc("date", "{weekday}, {date}", weekday=WEEKDAYS[day.weekday()], date=format_day(day, year=year))
-
-
-def format_tick(moment: dt.datetime, days_apart: float) -> str:
-    """Returns the label of a tick on a time axis: a time, a day, a month or a year, as their spacing calls for."""
-    if days_apart < 1:
-        return f"{moment:%H:%M}"
-    if days_apart < 28:
-        return format_day(moment, year=False)
-    month = trc("date", "{month} {year}", month=SHORT_MONTHS[moment.month - 1], year=moment.year)
-    return month if days_apart < 360 else str(moment.year)
 
 
 def _is_far(day: dt.date) -> bool:

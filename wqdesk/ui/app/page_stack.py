@@ -4,6 +4,7 @@ from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QStackedWidget, QTabBar
 
 from wqdesk.engine.core.text import tr
+from wqdesk.engine.core.tone import Tone
 from wqdesk.ui.app.rail import DATA, START, STUDIES, RailEntry, page_entry, rail_entry, rail_groups
 from wqdesk.ui.pages.panel import Panel
 from wqdesk.ui.state.window_state import WindowState
@@ -93,6 +94,7 @@ class PageStack(QStackedWidget):
         """Returns a page, which is built if it has not been yet."""
         if key not in self._panels:
             self._panels[key] = page_entry(key).build(self._workspace)
+            self._panels[key].empty_icon.show_tone(Tone.PLAIN, rail_entry(key).icon)
             self.addWidget(self._panels[key])
         return self._panels[key]
 

@@ -186,6 +186,7 @@ QTableView:focus, QTreeView:focus, QListView:focus {{ border-color: {t.accent}; 
 QHeaderView {{ background: {t.surface}; }}
 QHeaderView::section {{ background: {t.surface}; color: {t.faint}; border: none;
     border-bottom: 1px solid {t.edge}; padding: 5px 8px; }}
+QHeaderView::section:vertical {{ padding: 0 8px; border-bottom-color: {t.line}; }}
 QTableCornerButton::section {{ background: {t.surface}; border: none; }}
 QTableView::item {{ padding: 0 5px; }}
 QTreeView {{ outline: none; }}

@@ -14,11 +14,13 @@ from wqdesk.ui.pages.filtering import FILTER_SETTING, current_filter, filtered_s
 from wqdesk.ui.state.saving import export_report
 from wqdesk.ui.state.window_state import WindowState
 from wqdesk.ui.widgets.basic import STRETCH, button, clear, column, holder, label, row, scrolling
+from wqdesk.ui.widgets.cards import StatusIcon
 
 if TYPE_CHECKING:
     from wqdesk.engine.report.document import ReportSheet
     from wqdesk.engine.samples.sample_filter import SampleFilter
 
+EMPTY_ICON_SIZE = 44
 Remedy = tuple[str, Callable[[], object] | QAction]
 
 
@@ -55,7 +57,11 @@ class Panel(QWidget):
         self._remedies = row()
         self._stack = QStackedWidget()
         self._stack.addWidget(scrolling(holder(self.body)))
-        self._stack.addWidget(holder(column(STRETCH, self.empty_text, row(STRETCH, self._remedies, STRETCH), STRETCH)))
+        self.empty_icon = StatusIcon(size=EMPTY_ICON_SIZE)
+        mark = row(STRETCH, self.empty_icon, STRETCH)
+        empty = column(STRETCH, mark, self.empty_text, row(STRETCH, self._remedies, STRETCH), STRETCH)
+        empty.setSpacing(WIDE)
+        self._stack.addWidget(holder(empty))
         self._header = row(self._heading, self._tools)
         self._header.setAlignment(self._tools, Qt.AlignmentFlag.AlignRight)
         layout = column(self._header, self._stack)
@@ -134,6 +140,10 @@ class Panel(QWidget):
         self._stale = True
         if self.isVisible():
             self._bring_up_to_date()
+
+    def add_tabs(self, tabs: QWidget) -> None:
+        """Puts the page's own tabs beside its title, where those of an entry in the rail go."""
+        self._heading.addWidget(tabs, 1)
 
     def show_tabs(self, title: str, tabs: QWidget) -> None:
         """Shows the title and the tabs of the page's entry in the rail, in place of its own title."""

@@ -1,30 +1,28 @@
 """Axes that label their ticks as a technician would write them."""
 
-import datetime as dt
 import html
 import math
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QFontMetrics, QPainter
 
-from wqdesk.engine.core.text import format_tick, text_width
+from wqdesk.engine.core.text import text_width
+from wqdesk.engine.report.date_ticks import date_ticks
 from wqdesk.ui.app import theme
 
 Ticks = list[tuple[float | None, list[float]]]
 LONGEST_NAME = 48
-DATE_LABEL_PIXELS = 70
+DATE_LABEL_PIXELS = 76
 NAME_PIXELS = 16
 FEWEST_TICKS = 3
+END_PIXELS = 22
 DAY_SECONDS = 86_400
 SLANT_DEGREES = 35
 AROUND_TITLE = 12
 NARROWEST_TITLE = 130
-_EPOCH = dt.datetime(1970, 1, 1)
-_SECONDS_RANGE = -3e10, 2e11
 
 
 def _multiples(spacing: float, low: float, high: float) -> list[float]:
@@ -54,39 +52,24 @@ class _FittedTitle(pg.AxisItem):
         super().resizeEvent(event)
 
 
-class DateAxis(_FittedTitle, pg.DateAxisItem):
-    def __init__(self, orientation: str) -> None:
-        super().__init__(orientation, utcOffset=0)
-        self._finest_spacing = math.inf
+class DateAxis(_FittedTitle):
+    """Days, months or years, on an axis of seconds since 1970."""
 
-    def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
-        """Returns times, days, months or years, as the ticks' spacing calls for."""
-        # Days and months would be hard to tell apart on one axis, so all are written as the finest is.
-        spacing = min(spacing or 0, max(self._finest_spacing, DAY_SECONDS))
-        moments = (_EPOCH + dt.timedelta(seconds=np.clip(value, *_SECONDS_RANGE)) for value in values)
-        return [format_tick(moment, spacing / DAY_SECONDS) for moment in moments]
+    def __init__(self, orientation: str) -> None:
+        self._labels: dict[float, str] = {}
+        super().__init__(orientation)
+        self.enableAutoSIPrefix(False)
 
     def tickValues(self, low: float, high: float, size: float) -> Ticks:
-        """Returns the ticks that have room. The 2nd of a month would be written over the month's own label."""
-        levels = super().tickValues(low, high, size)
-        room = DATE_LABEL_PIXELS * (high - low) / max(size, 1)
-        taken: list[float] = []
-        kept: Ticks = []
-        for spacing, places in levels:
-            own = []
-            for place in places:
-                if all(abs(place - other) > room for other in taken):
-                    own.append(place)
-                    taken.append(place)
-            kept.append((spacing, own))
-        legible = [place for place in taken if low + room / 2 < place < high - room / 2]
-        if len(legible) < 2 and 3 * DAY_SECONDS < high - low < 360 * DAY_SECONDS:
-            # On a narrow plot the calendar's own ticks are months, and may all lie off its ends.
-            first = math.ceil(min(low + room / 2, low + (high - low) / 3) / DAY_SECONDS)
-            last = math.floor(max(high - room / 2, high - (high - low) / 3) / DAY_SECONDS)
-            kept = [(DAY_SECONDS, [day * DAY_SECONDS for day in sorted({first, last})])]
-        self._finest_spacing = min((spacing or 0 for spacing, own in kept if own), default=math.inf)
-        return kept
+        # A label at the very end would be cut in half.
+        margin = (high - low) * min(END_PIXELS / max(size, 1), 1 / 3)
+        room = int((size - 2 * END_PIXELS) / DATE_LABEL_PIXELS)
+        ticks = date_ticks((low + margin) / DAY_SECONDS, (high - margin) / DAY_SECONDS, room)
+        self._labels = {day * DAY_SECONDS: text for day, text in ticks.items()}
+        return [(DAY_SECONDS, list(self._labels))]
+
+    def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
+        return [self._labels.get(value, "") for value in values]
 
 
 class Axis(_FittedTitle):

@@ -11,10 +11,10 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
 
 from wqdesk.engine.core.arrays import Floats, days_of
-from wqdesk.engine.core.text import format_day, format_tick
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.report.charts import Chart, Series, SeriesKind, thinned
 from wqdesk.engine.report.colours import OUTLINE, SERIES, TONES
+from wqdesk.engine.report.date_ticks import date_ticks
 from wqdesk.engine.report.map_bounds import map_bounds
 from wqdesk.ui.printing import style
 from wqdesk.ui.printing.style import POINT
@@ -22,7 +22,6 @@ from wqdesk.ui.printing.style import POINT
 MOST_POINTS = 1500
 MOST_TICKS = 7
 MOST_BARS = 40
-MONTH_DAYS = 30
 CHART_HEIGHT = 170 * POINT
 MAP_HEIGHT = 280 * POINT
 LINE_HEIGHT = 11 * POINT
@@ -187,19 +186,10 @@ def _x_axis(chart: Chart, values: NDArray[Any]) -> _Axis:
         return _Axis(-0.6, len(chart.categories) - 0.4, False, names)
     if values.dtype.kind != "M":
         return _number_axis(values, chart.log_x)
-    first = int(days_of(values).min())
-    last = int(days_of(values).max())
-    step = (last - first) // MOST_TICKS + 1
+    first = days_of(values).min()
+    last = days_of(values).max()
     margin = 0.04 * (last - first) + 1
-    if step < MONTH_DAYS:
-        days = np.arange(last, first - 1, -step).astype("datetime64[D]")
-        dates = {float(day.astype(int)): format_day(day, year=False) for day in days}
-    else:
-        unit, length = ("Y", 365) if step > 270 else ("M", MONTH_DAYS)
-        start, end = np.array([first - 1, last]).astype("datetime64[D]").astype(f"datetime64[{unit}]")
-        days = np.arange(start + 1, end + 1, max(1, round(step / length))).astype("datetime64[D]")
-        dates = {float(day.astype(int)): format_tick(day.astype("datetime64[s]").item(), length) for day in days}
-    return _Axis(first - margin, last + margin, False, dates)
+    return _Axis(first - margin, last + margin, False, date_ticks(first - margin, last + margin, MOST_TICKS + 1))
 
 
 def _number_axis(values: Floats, log: bool) -> _Axis:

@@ -58,6 +58,7 @@ class _Cell:
     """One that needs action is tinted, and has its icon."""
     indent: float = 0
     underlined: bool = False
+    filled: bool = True
 
     @property
     def left(self) -> float:
@@ -120,7 +121,8 @@ def _paragraph(paragraph: Paragraph, width: float) -> Strip:
     look = style.SMALL if paragraph.small_print else style.BODY
     if not LIGHT.tint(paragraph.tone):
         return _text(paragraph.text, look, width)
-    return _row([_Cell(paragraph.text, width, look, tone=paragraph.tone)], rule=None, pad_down=1.5 * PAD_DOWN)
+    cell = _Cell(paragraph.text, width, look, tone=paragraph.tone, filled=paragraph.tone > Tone.WATCH)
+    return _row([cell], rule=None, pad_down=1.5 * PAD_DOWN if cell.filled else PAD_DOWN / 2)
 
 
 def _finding(paragraph: Paragraph, width: float) -> Strip:
@@ -227,9 +229,9 @@ def _form_row(cells: Sequence[_Cell], form: Form, row: int) -> Strip:
 
     def draw(painter: QPainter) -> None:
         plain.draw(painter)
-        painter.setPen(QPen(QColor(style.FAINT), POINT / 3))
+        painter.setPen(QPen(QColor(LIGHT.edge), POINT / 2))
         painter.drawLines([QLineF(edge, 0, edge, plain.height) for edge in edges])
-        painter.setPen(QPen(QColor(style.INK if ends_group else style.FAINT), POINT if ends_group else POINT / 3))
+        painter.setPen(QPen(QColor(style.FAINT if ends_group else LIGHT.edge), POINT if ends_group else POINT / 2))
         painter.drawLine(QLineF(0, plain.height, edges[-1], plain.height))
 
     return Strip(plain.height, draw)
@@ -283,7 +285,8 @@ def _row(cells: Sequence[_Cell], *, rule: str | None = style.RULE, pad_down: flo
         left = 0.0
         for cell in cells:
             if tint := LIGHT.tint(cell.tone):
-                painter.fillRect(QRectF(left + cell.indent, 0, cell.width - cell.indent, height), QColor(tint))
+                if cell.filled:
+                    painter.fillRect(QRectF(left + cell.indent, 0, cell.width - cell.indent, height), QColor(tint))
                 top = pad_down + (cell.look.line_height - ICON_SIZE) / 2
                 place = QRectF(left + cell.left - ICON_ROOM, top, ICON_SIZE, ICON_SIZE)
                 draw_icon(painter, tone_shape(cell.tone), place, LIGHT.ink(cell.tone))

@@ -28,6 +28,7 @@ from wqdesk.ui.app.theme import GAP, WIDE
 
 _UNIT = re.compile(r"(?<=\d) ([mµμnk]?g|lb|m³|[mµμ]S)/(?=\w)")
 WIDEST_LIST_BOX = 640
+NARROWEST_DIALOG = 460
 STRETCH = None
 Item = QWidget | QLayout | None
 
@@ -203,5 +204,9 @@ class FormDialog(QDialog):
         layout = column(*items, buttons)
         layout.setContentsMargins(WIDE, WIDE, WIDE, WIDE)
         self.setLayout(layout)
-        self.setMinimumWidth(420)
+        self.setMinimumWidth(NARROWEST_DIALOG)
+        width = max(NARROWEST_DIALOG, layout.sizeHint().width())
+        self.resize(
+            width, layout.totalHeightForWidth(width) if layout.hasHeightForWidth() else layout.sizeHint().height()
+        )
         self.finished.connect(self.deleteLater)
