@@ -110,6 +110,13 @@ def test_a_queried_result_counts_as_typed_and_the_figure_says_so():
     assert "open_queries" in codes(survey) and "3 results there have open queries." in " ".join(findings(survey))
 
 
+def test_a_cell_that_cannot_be_read_is_counted_on_the_page():
+    table = network({"Mill": [20, 20], "Weir": [8, 8]}).astype({"BOD5 (mg/L)": object})
+    assert "unread_results" not in codes(survey_of(table))
+    table.loc[20, "BOD5 (mg/L)"] = "6O"
+    assert "unread_results" in codes(survey_of(table))
+
+
 def test_a_daily_limit_is_judged_on_the_days_average_as_today_does(tmp_path, capsys):
     days = pd.date_range("2023-03-01", periods=20).repeat(2) + pd.to_timedelta([8, 16] * 20, "h")
     table = pd.DataFrame({"Date": days, "Site": "Outfall", "TSS (mg/L)": np.tile([12, 38], 20) + np.arange(40) / 10})

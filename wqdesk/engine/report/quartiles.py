@@ -7,7 +7,8 @@ from wqdesk.engine.core.text import format_number, tr
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.report.colours import TONES
 
-QUARTILE_COLORS = ("#A8CDE8", "#5FA3D4", "#2C6DB0", "#12305E")
+QUARTILE_COLORS = ("#A8CDE8", "#4A9BD1", "#8A63D2", "#C2185B")
+"""From low to high. Each shows on a light or a dark background."""
 PointClass = tuple[str, Bools, str]
 """A name for the legend, which points it holds, and their color."""
 

@@ -153,7 +153,7 @@ def survey_sites(request: SurveyRequest, progress: Progress = SILENT) -> Survey:
     Its frame has the period's `mean`, `sign`, `results`, `queried`, `spike`, `grade` and `overall`, and the same with
     `before_` and `after_` in front for the comparison. It also has `name`, `change`, `latest_row`, `east`, `north`,
     the columns of `site_trends`, and the counts `exceedances` (NaN with no limit), `poor_results` (worse than the
-    fair grade) and `queried_in_all` (samples behind any figure).
+    fair grade), `unread` (cells) and `queried_in_all` (samples behind any figure).
     Every site is tested for a trend, so that filtering by site changes no site's answer.
     """
     samples = request.samples
@@ -183,6 +183,7 @@ def survey_sites(request: SurveyRequest, progress: Progress = SILENT) -> Survey:
     for prefix, among in (("", period), ("before_", before), ("after_", after)):
         sites[f"{prefix}queried"] = _count(samples, own_queries & among)
     sites["queried_in_all"] = _count(samples, (own_queries & record) | (graded_queries & (period | before)))
+    sites["unread"] = _count(samples, column.is_unread & period)
     places = positions(samples)
     east, north = (places.east, places.north) if places else np.full((2, len(samples)), np.nan)
     sites = sites.join(pd.DataFrame({"east": east, "north": north}).groupby(samples.site_codes).median())

@@ -267,8 +267,16 @@ def trends_text(survey: Survey) -> str:
 
 
 def survey_notices(survey: Survey) -> tuple[Notice, ...]:
-    """Returns what qualifies the figures: open queries, an uneven comparison, the grading, and results over range."""
+    """Returns what qualifies the figures: queries, an uneven comparison, unread cells, grading, over range."""
     notices = [*_query_notices(survey), *_comparison_notices(survey)]
+    if unread := int(survey.sites["unread"].sum()):
+        text = trn(
+            "{count} {test} cell in this period could not be read, so the averages leave it out.",
+            "{count} {test} cells in this period could not be read, so the averages leave them out.",
+            unread,
+            test=survey.test,
+        )
+        notices.append(Notice("unread_results", text, Severity.WARNING, column=survey.request.column.name))
     if survey.grading:
         notices += grading_notices(survey.grading)
         if survey.grading.tests and not survey.request.graded_test:

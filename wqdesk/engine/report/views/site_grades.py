@@ -35,7 +35,7 @@ KOREAN_GRADE_NAMES = (
     trc("Korean river grade", "V poor"),
     trc("Korean river grade", "VI very poor"),
 )
-GRADE_COLORS = ("#2C5FAA", "#4A9BD1", "#3FB5A3", "#B5B531", "#F09A2C", "#D6442B", "#7A1230")
+GRADE_COLORS = ("#2C5FAA", "#4A9BD1", "#3FB5A3", "#B5B531", "#F09A2C", "#D6442B", "#A3166B")
 """From best to worst. A standard with fewer grades drops the best."""
 GRADE_METHOD = tr("Each test is graded on its average for the period. The overall grade is the worst of them.")
 

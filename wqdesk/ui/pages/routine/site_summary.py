@@ -14,7 +14,7 @@ from wqdesk.ui.widgets.basic import STRETCH, column, holder, label, row
 from wqdesk.ui.widgets.table_view import TableView
 
 TABLES = 3
-TALLEST_CHART = 460
+TALLEST_CHART = 400
 
 
 class SiteSummary(QWidget):
