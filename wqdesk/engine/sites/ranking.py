@@ -5,7 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from wqdesk.engine.compliance.averages import LOAD_UNITS, daily_flows, daily_means, on_days, sample_days, site_means
+from wqdesk.engine.compliance.averages import (
+    LOAD_UNITS,
+    daily_flows,
+    daily_means,
+    mean_of_days,
+    on_days,
+    sample_days,
+    site_means,
+)
 from wqdesk.engine.compliance.outlook import DRAWS, outlook_of
 from wqdesk.engine.compliance.series import AnalyteSeries, results_of
 from wqdesk.engine.core.arrays import Floats, Ints
@@ -124,9 +132,9 @@ def _totals(series: AnalyteSeries, rows: Ints, factors: Floats) -> pd.DataFrame:
         "queried": queried_results(samples, [series.column] if series.column else [])[rows],
     }
     sites = pd.DataFrame(counts).groupby(samples.site_codes[rows]).sum()
-    sites["mean"] = daily_means(samples, rows, values).groupby("site").mean().round(10)
+    sites["mean"] = pd.Series(mean_of_days(daily_means(samples, rows, values), len(samples.site_names))).round(10)
     sites["last_day"] = pd.Series(samples.days[rows]).groupby(samples.site_codes[rows]).max()
-    measured_days = daily_means(samples, rows[measured], values[measured]).groupby("site")
+    measured_days = pd.DataFrame(daily_means(samples, rows[measured], values[measured])).groupby("site")["mean"]
     sites = sites.join(measured_days.agg(lowest_day="min", highest_day="max"))
     if series.column is None:
         return sites.assign(measured_mean=np.nan, sign=EXACT)
