@@ -14,6 +14,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
 from simulated import saved
 
 from wqdesk.engine.bench.batches import BATCH_KIND, batches_of
+from wqdesk.engine.quality.review import review
 
 EFFLUENT, INFLUENT = "Effluent BOD5", "Influent BOD5"
 TYPED_DAY = dt.date(2025, 8, 7)
@@ -139,3 +140,18 @@ def test_a_watched_folder_gives_each_form_once_and_names_one_that_is_wrong(plant
     assert len(plant.workspace.journal(BATCH_KIND)) == 2
     folder.rename(tmp_path / "gone")
     assert (look(), "form_folder" in plant.codes()) == ([TYPED_DAY, UNTYPED_DAY], True)
+
+
+def test_a_mistyped_result_is_queried_and_a_missing_volume_is_named(plant, sheet, tmp_path):
+    form = filled_form(tmp_path, TYPED_DAY, {EFFLUENT: 41.0})
+    plant.open(form)
+    (query,) = review(plant.workspace.samples).queries
+    assert f"is {typed_on(sheet, TYPED_DAY):g} in the workbook, but 41 mg/L on the bench form" in query.text
+    assert column_texts(plant.page("qc").result.tables[0], "Status") == ["Does not match"]
+
+    book = openpyxl.load_workbook(form)
+    for row in (11, 12, 13):
+        book.active.cell(row, 5).value = None
+    book.save(form)
+    plant.open(form)
+    assert "A volume is missing for GGA." in plant.page("qc").view.notices.text()

@@ -5,7 +5,7 @@ A formula never compares words, which change with the language. It looks at a bo
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum, auto
 
 from wqdesk.engine.bench import bod_methods
@@ -76,6 +76,8 @@ class Outcome:
     seed_correction: float | None = None
     seed_is_off: bool = False
     """The seed correction is outside its usual range."""
+    lacks_volume: bool = False
+    """A bottle was read, but its volume of sample or seed was not typed."""
 
 
 class Worksheet:
@@ -87,8 +89,8 @@ class Worksheet:
         """One for each group that has a bottle with both readings."""
         self._method = method
         self._is_seeded = is_seeded
-        self._bottle_ml = _fact(BOTTLE_ML_COLUMN, bottle_ml)
-        self._rules = {name: _fact(column, getattr(method, name)) for name, column in RULE_COLUMNS.items()}
+        self._bottle_ml = _fixed(FACTS_ROW, BOTTLE_ML_COLUMN, float(bottle_ml))
+        self._rules = {name: _fixed(FACTS_ROW, column, float(getattr(method, name))) for name, column in RULE_COLUMNS.items()}
         self._values: dict[tuple[int, FormColumn], object] = {}
         self._controls: dict[Kind, range] = {}
         self._results: dict[str, Term] = {}
@@ -116,11 +118,14 @@ class Worksheet:
         self._controls.setdefault(group.kind, rows)
         outcome = sum_up(group, rows)
         if self._was_read(rows).value:
-            self.outcomes.append(outcome)
+            states = self._cells(rows, FormColumn.STATE).value
+            lacks_seed = not self._method.subtracts_blank and "" in self._cells(rows, FormColumn.SEED).value
+            lacks_volume = State.NO_VOLUME in states or (State.NO_CORRECTION in states and lacks_seed)
+            self.outcomes.append(replace(outcome, lacks_volume=lacks_volume))
 
     def _add_blank_bottle(self, kind: Kind, row: int) -> None:
         is_valid = self._put_state(row).equals(State.VALID)
-        self._put(row, FormColumn.BOD, first_of((is_valid, self._cell(row, FormColumn.USED))))
+        self._put(row, FormColumn.BLANK_USED, first_of((is_valid, self._cell(row, FormColumn.USED))))
 
     def _add_seed_bottle(self, kind: Kind, row: int) -> None:
         seed = self._cell(row, FormColumn.SEED)
@@ -196,16 +201,16 @@ class Worksheet:
             State.VALID: first_of(*doubts, otherwise=tr("Valid")),
             State.USED_TOO_LITTLE: tr("Too little depletion"),
             State.KEPT_TOO_LITTLE: tr("Too little DO left"),
-            State.NO_VOLUME: tr("Enter the volume"),
-            State.NO_CORRECTION: tr("Needs blank or seed data"),
+            State.NO_VOLUME: tr("Enter the seed volume") if kind is Kind.SEED_CONTROL else tr("Enter the volume"),
+            State.NO_CORRECTION: tr("Needs seed volume or control"),
             State.GAINED_OXYGEN: tr("DO went up: check the readings"),
         }
         return choose(self._cell(row, FormColumn.STATE) + 1, *words.values())
 
     def _sum_up_blanks(self, group: TypedGroup, rows: range) -> Outcome:
-        depletions = self._cells(rows, FormColumn.BOD)
+        depletions = self._cells(rows, FormColumn.BLANK_USED)
         limit = self._rules["most_in_blank"] if group.kind is Kind.BLANK else term(bod_methods.MOST_IN_SEEDED_BLANK)
-        result = self._put_average(rows, FormColumn.BOD)
+        result = self._put_average(rows, FormColumn.BLANK_USED)
         by_rule = first_of((self._rules["averages_blanks"] > 0, _exact(result)), otherwise=largest(depletions))
         judged = first_of((is_number(result), by_rule))
         remark = first_of((judged > limit, tr("Failed: over the blank limit")), otherwise=tr("Passed"))
@@ -326,7 +331,9 @@ class Worksheet:
         return count(self._cells(rows, FormColumn.USED)) > 0
 
     def _of_control(self, kind: Kind, column: FormColumn) -> Term:
-        return self._cell(self._controls[kind][0], column)
+        """Returns an absolute reference, so that a bottle's row can be copied."""
+        row = self._controls[kind][0]
+        return _fixed(row, column, self._values[row, column])
 
     def _put(self, row: int, column: FormColumn, formula: Term) -> Term:
         """Gives a cell its formula, and returns a reference to the cell."""
@@ -343,8 +350,8 @@ class Worksheet:
         return Term(f"{ends[0].formula}:{ends[1].formula}", [self._values[row, column] for row in rows])
 
 
-def _fact(column: FormColumn, value: float) -> Term:
-    return Term(f"${column_letters(column + 1)}${FACTS_ROW + 1}", float(value))
+def _fixed(row: int, column: FormColumn, value: object) -> Term:
+    return Term(f"${column_letters(column + 1)}${row + 1}", value)
 
 
 def _exact(value: Term) -> Term:

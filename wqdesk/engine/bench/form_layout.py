@@ -37,6 +37,8 @@ class FormColumn(IntEnum):
     """1 on the first row of a control that is outside its limits, or of a sample whose bottles disagree."""
     KIND = auto()
     """The group's Kind, on its first row. Among the facts, 1 if samples are seeded."""
+    BLANK_USED = auto()
+    """The depletion of a blank that counts."""
 
 
 DATE_COLUMN = FormColumn.NAME

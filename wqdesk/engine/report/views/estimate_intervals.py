@@ -25,7 +25,7 @@ from wqdesk.engine.samples.columns import Role
 
 MARGIN = 1.08
 FURTHEST_PAST_LIMIT = 4
-"""A longer interval runs off the end of the scale, so that those near the limit stay readable."""
+"""A longer interval runs off the end of the scale, so that those near the limit stay readable. A log scale squares it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,6 +116,9 @@ def _scale_ends(values: Floats, limits: list[float], is_log: bool) -> tuple[floa
     if not low < high:
         return (0.1, 10.0) if is_log else (0.0, max(high, 0) * 2 or 1.0)
     if is_log:
+        if limits:
+            low = max(low, min(limits) / FURTHEST_PAST_LIMIT**2)
+            high = min(high, max(limits) * FURTHEST_PAST_LIMIT**2)
         return low / MARGIN**3, high * MARGIN**3
     if limits and max(limits) > 0:
         high = min(high, FURTHEST_PAST_LIMIT * max(limits))

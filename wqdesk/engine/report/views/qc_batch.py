@@ -87,6 +87,9 @@ def _notices(batch: FilledBatch, results: list[FormResult]) -> tuple[Notice, ...
             day=batch.day,
         )
         notices.append(Notice("form_unmatched", text, Severity.WARNING))
+    if unfinished := [each.name for each in batch.outcomes if each.lacks_volume]:
+        text = tr("A volume is missing for {names}. Enter it on the form and save again.", names=listed(unfinished, 4))
+        notices.append(Notice("form_lacks_volume", text, Severity.WARNING))
     if off := [each.seed_correction for each in batch.outcomes if each.seed_is_off]:
         text = tr(
             "The seed correction was {value} mg/L, outside the usual {low} to {high}. Adjust the seed next time.",

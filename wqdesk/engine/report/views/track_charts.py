@@ -55,7 +55,7 @@ def drift_chart(track: Track) -> Chart:
     np.maximum.at(highest, groups, sums.T)
     kind = SeriesKind.LINE if len(at) > 1 else SeriesKind.POINTS
     lines = [Series(name, kind, at, highest[:, drift]) for drift, name in DRIFT_NAMES.items()]
-    level = Series(tr("Drift threshold"), SeriesKind.GUIDE, x[[0, -1]], np.ones(2), Tone.ALARM)
+    level = Series(tr("Drift threshold"), SeriesKind.GUIDE, (at if len(at) > 1 else x)[[0, -1]], np.ones(2), Tone.ALARM)
     return Chart(tr("Drift check"), x_label, tr("Cumulative error"), (*lines, level))
 
 

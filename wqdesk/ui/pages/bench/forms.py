@@ -53,6 +53,7 @@ def open_forms(workspace: WindowState, paths: Sequence[Path]) -> None:
 
     def done(found: Found) -> None:
         if workspace.plant.key != plant:
+            workspace.messages.report(UserError("plant_changed", tr("The plant changed. Open the bench form again.")))
             return
         batches = [each for each in found.values() if not isinstance(each, UserError)]
         errors = [each for each in found.values() if isinstance(each, UserError)]

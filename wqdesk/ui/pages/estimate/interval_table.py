@@ -30,6 +30,7 @@ class IntervalTable(TableView):
         self.intervals: IntervalList | None = None
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.setAlternatingRowColors(False)
+        self.setMinimumHeight(1)
         self.setItemDelegate(_Bars(self))
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + ROW_PADDING)
         header = self.horizontalHeader()
@@ -44,6 +45,12 @@ class IntervalTable(TableView):
         self.show_table(intervals.table if intervals else Table("", ()))
         self.setAccessibleDescription(self.table.note)
         self._give_bars_the_room()
+
+    @property
+    def full_height(self) -> int:
+        """Returns the height at which every row is in view, above a scroll bar."""
+        bar = self.horizontalScrollBar().sizeHint().height()
+        return self.horizontalHeader().height() + self.verticalHeader().length() + 2 * self.frameWidth() + bar
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
@@ -64,7 +71,8 @@ class IntervalTable(TableView):
         most = max(2, self.columnWidth(self.intervals.bar_column) // PIXELS_PER_TICK)
         if self.intervals.is_log:
             powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
-            ticks = [value for power in powers for value in (10.0**power, 3 * 10.0**power) if low <= value <= high]
+            multiples = (1, 3) if 2 * math.log10(high / low) <= most else (1,)
+            ticks = [value for power in powers for each in multiples if low <= (value := each * 10.0**power) <= high]
             return ticks[:: math.ceil(len(ticks) / (most + 1)) or 1]
         unit = 10.0 ** math.floor(math.log10((high - low) / most))
         step = next(unit * each for each in (1, 2, 5, 10, 20) if (high - low) / (unit * each) <= most)

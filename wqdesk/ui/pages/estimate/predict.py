@@ -53,6 +53,8 @@ MOST_LISTED_AT_ONCE = 3000
 """A longer table is put together off the GUI thread."""
 NARROWEST_SIDE_BY_SIDE = 980
 STACKED_LIST_HEIGHT = 260
+LEAST_LIST_HEIGHT = 130
+TALLEST_LIST = 10_000
 
 
 class PredictPanel(Panel):
@@ -96,7 +98,7 @@ class PredictPanel(Panel):
         self.body.addStretch(1)
         self.source.currentChanged.connect(self.invalidate)
         self.view.currentIndexChanged.connect(self.invalidate)
-        self.all_columns.toggled.connect(self._lists.setCurrentIndex)
+        self.all_columns.toggled.connect(self._fit_list)
         for table in (self.intervals, self.table):
             table.row_picked.connect(self._explain)
             offer_in_table(workspace, table, self._selected_samples)
@@ -117,8 +119,16 @@ class PredictPanel(Panel):
     def resizeEvent(self, event: QResizeEvent) -> None:
         directions = QBoxLayout.Direction
         is_wide = self.width() >= NARROWEST_SIDE_BY_SIDE
-        self._lists.setMinimumHeight(0 if is_wide else STACKED_LIST_HEIGHT)
+        self._fit_list()
         self._columns.setDirection(directions.LeftToRight if is_wide else directions.TopToBottom)
+
+    def _fit_list(self) -> None:
+        """Leaves the chart whatever room a short list does not need."""
+        self._lists.setCurrentWidget(self._list)
+        tallest = TALLEST_LIST if self.all_columns.isChecked() else min(self.intervals.full_height, TALLEST_LIST)
+        is_wide = self.width() >= NARROWEST_SIDE_BY_SIDE
+        self._lists.setMinimumHeight(min(tallest, LEAST_LIST_HEIGHT if is_wide else STACKED_LIST_HEIGHT))
+        self._lists.setMaximumHeight(tallest)
 
     def need(self) -> EmptyState | None:
         return self.need_model()
@@ -214,6 +224,7 @@ class PredictPanel(Panel):
     def _fill_lists(self, lists: tuple[IntervalList | None, Table]) -> None:
         self.intervals.show_intervals(lists[0])
         self.table.show_table(lists[1])
+        self._fit_list()
         if len(lists[1]):
             self.intervals.select(0)
 

@@ -10,6 +10,8 @@ from wqdesk.ui.plots.chart_view import ChartView
 from wqdesk.ui.widgets.basic import column, label, with_units_whole
 from wqdesk.ui.widgets.cards import Card, StatusChip
 
+LINES_AROUND_BARS = 6
+
 
 class SampleCard(QWidget):
     def __init__(self) -> None:
@@ -40,4 +42,6 @@ class SampleCard(QWidget):
         self.verdict.setVisible(bool(detail.verdict))
         chart = influence_chart(assessment.estimates, sample)
         self.influence.show_chart(chart)
+        # In less room, the axis would drop some of the inputs' names.
+        self.influence.setMinimumHeight((len(chart.categories if chart else ()) + LINES_AROUND_BARS) * (self.fontMetrics().height() + TIGHT))
         self.influence.setVisible(chart is not None)
