@@ -13,10 +13,12 @@ from bench_forms import bottle, fill_form, filled_form, journal_entry, new_form,
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from wqdesk.engine.bench.arithmetic import Worksheet
 from wqdesk.engine.bench.batches import BATCH_KIND, FilledBatch, batches_of, to_record
+from wqdesk.engine.bench.bod_methods import BOD_METHODS
 from wqdesk.engine.bench.control_charts import control_charts
 from wqdesk.engine.bench.dilutions import Bench
-from wqdesk.engine.bench.form_layout import Kind
+from wqdesk.engine.bench.form_layout import Kind, TypedGroup
 from wqdesk.engine.bench.form_reading import read_form
 from wqdesk.engine.bench.qualifiers import qualifiers_of
 from wqdesk.engine.core.notice import UserError
@@ -231,3 +233,16 @@ def test_no_damage_crashes_the_reader(form, share, length, junk):
     start = int(share * len(data))
     form.with_name("fuzzed.xlsx").write_bytes(data[:start] + junk + data[start + length :])
     read_or_refuse(form.with_name("fuzzed.xlsx"))
+
+
+OXYGEN = st.none() | st.sampled_from([0, 0.5, 1, 2, 6, 7.5, 8, 8.5, 20]) | st.floats(0, 20)
+AMOUNT = st.none() | st.sampled_from([0, 0.001, 1, 2, 6, 300, 301, 1e6])
+BOTTLES = st.lists(st.tuples(AMOUNT, AMOUNT, AMOUNT, OXYGEN, OXYGEN), min_size=1, max_size=3).map(tuple)
+
+
+@given(st.sampled_from(list(BOD_METHODS.values())), st.booleans(), st.lists(BOTTLES, min_size=5, max_size=5))
+def test_no_readings_give_an_error_or_a_number_under_the_detection_limit(method, is_seeded, bottles):
+    groups = [TypedGroup(kind, "BOD5", each) for kind, each in zip(Kind, bottles, strict=True)]
+    for outcome in Worksheet(method, 300, is_seeded, groups).outcomes:
+        if outcome.kind is Kind.SAMPLE and outcome.result != "" and not str(outcome.result).startswith(">"):
+            assert round(float(str(outcome.result).lstrip("<")), 6) >= method.detection_limit

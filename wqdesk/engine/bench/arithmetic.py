@@ -90,7 +90,9 @@ class Worksheet:
         self._method = method
         self._is_seeded = is_seeded
         self._bottle_ml = _fixed(FACTS_ROW, BOTTLE_ML_COLUMN, float(bottle_ml))
-        self._rules = {name: _fixed(FACTS_ROW, column, float(getattr(method, name))) for name, column in RULE_COLUMNS.items()}
+        self._rules = {
+            name: _fixed(FACTS_ROW, column, float(getattr(method, name))) for name, column in RULE_COLUMNS.items()
+        }
         self._values: dict[tuple[int, FormColumn], object] = {}
         self._controls: dict[Kind, range] = {}
         self._results: dict[str, Term] = {}

@@ -138,7 +138,11 @@ class _FormWriter:
     def _write_facts(self) -> None:
         sheet = self._sheet
         batch = self._batch
-        labels = {DATE_COLUMN: tr("Sample date"), FormColumn.EXPECTED: tr("Read on"), ANALYST_COLUMN: tr("Analyst")}
+        labels: dict[FormColumn, str] = {
+            DATE_COLUMN: tr("Sample date"),
+            FormColumn.EXPECTED: tr("Read on"),
+            ANALYST_COLUMN: tr("Analyst"),
+        }
         labels |= {BOTTLE_ML_COLUMN: tr("Bottle (mL)")}
         labels |= {column: RULES[name].title for name, column in RULE_COLUMNS.items()}
         sheet.set_row(FACTS_ROW - 1, 3 * LINE_POINTS + 4)

@@ -25,7 +25,7 @@ from wqdesk.engine.samples.columns import Role
 
 MARGIN = 1.08
 FURTHEST_PAST_LIMIT = 4
-"""A longer interval runs off the end of the scale, so that those near the limit stay readable. A log scale squares it."""
+"""The scale ends at this multiple of the limit, or its square on a log scale, so that bars near it stay readable."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +80,8 @@ def interval_list(assessment: Assessment, rows: Ints) -> IntervalList:
         fields.append(_result_field(assessment, rows))
     limits = assessment.limit_values[rows]
     own = np.unique(limits[~np.isnan(limits)]).tolist()
-    lines = [(value, tr("Limit {value}", value=format_number(value, AS_TYPED)), True) for value in own]
+    lines: list[tuple[float, str, bool]] = []
+    lines += [(value, tr("Limit {value}", value=format_number(value, AS_TYPED)), True) for value in own]
     lines += [(limit.value, average_limit_name(limit), False) for limit in average_limits(assessment, rows)]
     lines.sort()
     lower, upper, measured = estimates.lower[rows], estimates.upper[rows], estimates.observed[rows]

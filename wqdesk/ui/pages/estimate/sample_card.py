@@ -43,5 +43,7 @@ class SampleCard(QWidget):
         chart = influence_chart(assessment.estimates, sample)
         self.influence.show_chart(chart)
         # In less room, the axis would drop some of the inputs' names.
-        self.influence.setMinimumHeight((len(chart.categories if chart else ()) + LINES_AROUND_BARS) * (self.fontMetrics().height() + TIGHT))
+        self.influence.setMinimumHeight(
+            (len(chart.categories if chart else ()) + LINES_AROUND_BARS) * (self.fontMetrics().height() + TIGHT)
+        )
         self.influence.setVisible(chart is not None)
