@@ -102,8 +102,8 @@ def _by_place(wanted: Heading, column: Heading, sheet: Sequence[Heading], for_li
     if _differ(wanted_spot.words, own_spot.words) or _differ(wanted_manner, own_manner):
         return HeadingMatch.OTHER_PLACE
     # A limit on "the effluent" is on the sheet's only one, whatever that is called.
-    is_the_only_one = for_limit and not wanted_spot.words and own_spot == main_spot(own_spot.stream or "", sheet)
-    if wanted_spot.words != own_spot.words and not is_the_only_one:
+    may_be_any = for_limit and not wanted_spot.words
+    if wanted_spot.words != own_spot.words and not (may_be_any and own_spot == main_spot(own_spot.stream or "", sheet)):
         # A letter or a tank's number, with no stream, is a place of its own and not the outlet.
         unplaced = own_spot if own_spot.stream is None else wanted_spot
         is_elsewhere = len(streams) > 1 and None in streams and unplaced.words

@@ -99,6 +99,11 @@ def spot_of(heading: Heading, sheet: Sequence[Heading]) -> Spot:
 
 def main_spot(stream: str, sheet: Sequence[Heading]) -> Spot | None:
     """Returns the sheet's one influent or final effluent, whatever it is called. None if it has none, or several."""
+    return _main_spot(stream, tuple(sheet)) if stream in STREAMS else None
+
+
+@lru_cache(maxsize=64)
+def _main_spot(stream: str, sheet: tuple[Heading, ...]) -> Spot | None:
     spots = {spot_of(heading, sheet) for heading in sheet if heading.analyte}
     own = [spot for spot in spots if spot.stream == stream and not spot.partly_treated]
     return next((spot for spot in own if all(spot.words <= other.words for other in own)), None)

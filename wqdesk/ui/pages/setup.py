@@ -64,7 +64,6 @@ class SetupPanel(Panel):
         workspace = self.workspace
         assert workspace.reading
         self.columns.refresh()
-        self.permit.refresh()
         self.models.refresh()
         self.steps.blockSignals(True)
         if self._shown_for != (
@@ -91,6 +90,7 @@ class SetupPanel(Panel):
     def _describe_step(self) -> None:
         step = self.steps.currentWidget()
         if step is self.permit:
+            self.permit.refresh()
             text = tr("Choose a standard, or type the limits as your permit prints them.")
         elif step is self.models:
             text = tr("Choose the tests to estimate on the day of sampling.")

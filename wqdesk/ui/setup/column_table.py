@@ -9,7 +9,6 @@ from PySide6.QtCore import QAbstractItemModel, QModelIndex, QPersistentModelInde
 from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import (
     QComboBox,
-    QHeaderView,
     QStyledItemDelegate,
     QStyleOptionViewItem,
     QTableWidget,
@@ -38,6 +37,7 @@ ROLES = {
 ION_UNITS = ("mg/L as N", "mg/L as NH4", "mg/L as NO3", "mg/L as P", "mg/L as PO4")
 VALUES_SHOWN = 4
 LONGEST_VALUE = 24
+MEASURED_LINES = 40
 WIDEST_COLUMN = 260
 LOWEST_TABLE = 170
 
@@ -66,6 +66,11 @@ class _Line:
     def role(self) -> Role:
         return self.declared.role if self.declared else Role.NOTE
 
+    def can_change(self, cell: Cell) -> bool:
+        if cell is Cell.ROLE:
+            return self.column is not None
+        return self.role is Role.RESULT and cell in (Cell.POINT, Cell.TEST, Cell.UNIT)
+
 
 class ColumnTable(QTableWidget):
     edited = Signal(object)
@@ -76,6 +81,7 @@ class ColumnTable(QTableWidget):
     def __init__(self) -> None:
         super().__init__(0, len(Cell))
         self._setup = Setup()
+        self._samples: Samples | None = None
         self._lines: list[_Line] = []
         self.setAccessibleName(tr("Columns"))
         titles = tr("Header"), tr("Holds"), tr("Sampling point"), tr("Test"), tr("Unit"), tr("Shown as")
@@ -84,58 +90,71 @@ class ColumnTable(QTableWidget):
         self.horizontalHeader().setMaximumSectionSize(4 * WIDEST_COLUMN)
         self.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
         self.verticalHeader().hide()
-        self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self.setSelectionMode(QTableWidget.SelectionMode.SingleSelection)
         self.setShowGrid(False)
         self.setAlternatingRowColors(True)
         self.setTabKeyNavigation(False)
         self.setItemDelegate(_Lists(self))
         self.setMinimumHeight(LOWEST_TABLE)
+        self._fitted: set[int] = set()
+        self.verticalScrollBar().valueChanged.connect(lambda: self._fit_lines())
         self.clicked.connect(self._open_list)
 
     def show_setup(self, setup: Setup, samples: Samples) -> None:
         """Shows a file's columns as they were read, and then the declared ones that it lacks."""
+        if (setup, samples) == (self._setup, self._samples):
+            return
+        self._samples = samples
         found = declared_columns(setup, samples)
         present = {declared.header for declared in found.values()}
         self._setup = setup
         self._lines = [_Line(column, found.get(column)) for column in samples.columns]
         self._lines += [_Line(None, each) for each in setup.results if each.header not in present]
         faint = self.palette().color(QPalette.ColorRole.PlaceholderText)
+        advice = tip(tr("Click or press F2 to change it."))
         self.setRowCount(len(self._lines))
         for place, line in enumerate(self._lines):
             for cell, text in zip(Cell, self._texts(line), strict=True):
                 item = QTableWidgetItem(text)
-                if self.choices(place, cell):
+                if line.can_change(cell):
                     item.setText(f"{text} ▾")
-                    item.setToolTip(tip(tr("Click or press F2 to change it.")))
+                    item.setToolTip(advice)
                 else:
                     item.setFlags(item.flags() & ~Qt.ItemFlag.ItemIsEditable)
                 if line.role is Role.NOTE or line.column is None:
                     item.setForeground(faint)
                 self.setItem(place, cell, item)
+        self.horizontalHeader().setResizeContentsPrecision(MEASURED_LINES)
         for cell in list(Cell)[:-1]:
             self.resizeColumnToContents(cell)
             self.setColumnWidth(cell, min(self.columnWidth(cell) + 8, WIDEST_COLUMN))
+        self._fitted.clear()
+        self._fit_lines()
+
+    def _fit_lines(self) -> None:
+        """Gives the lines in view the height that their wrapped text needs. All of a wide sheet's would take long."""
+        first = max(self.rowAt(0), 0)
+        for place in range(first, min(first + MEASURED_LINES, self.rowCount())):
+            if place not in self._fitted:
+                self._fitted.add(place)
+                self.resizeRowToContents(place)
 
     @property
     def headers(self) -> list[str]:
         """Returns each line's header."""
         return [line.header for line in self._lines]
 
-    def choices(self, place: int, cell: Cell) -> dict[str, str]:
-        """Returns what a cell's list offers, by value. It is empty for a cell that cannot be changed."""
-        line = self._lines[place]
-        if cell is Cell.ROLE and line.column:
+    def choices(self, cell: Cell) -> dict[str, str]:
+        """Returns what a cell's list offers, by value."""
+        if cell is Cell.ROLE:
             return {str(role): title for role, title in ROLES.items()}
-        if line.role is not Role.RESULT:
-            return {}
         if cell is Cell.POINT:
             points = (*self._setup.points, *(Point(name) for name in USUAL_POINTS.values()))
             return {"": tr("None")} | {point.name: point.title for point in points}
         if cell is Cell.TEST:
             titles = sorted(analytes().items(), key=lambda each: each[1].title.casefold())
             return {"": tr("Another test")} | {key: _capitalized(analyte.title) for key, analyte in titles}
-        return {unit: unit for unit in ("", *UNITS, *ION_UNITS)} if cell is Cell.UNIT else {}
+        return {unit: unit for unit in ("", *UNITS, *ION_UNITS)}
 
     def value(self, place: int, cell: Cell) -> str:
         line = self._lines[place]
@@ -146,7 +165,7 @@ class ColumnTable(QTableWidget):
     def choose(self, header: str, cell: Cell, value: str) -> None:
         """Acts on the value that the user has chosen or typed for a column."""
         place = next((place for place, line in enumerate(self._lines) if line.header == header), None)
-        if place is None or not self.choices(place, cell) or value == self.value(place, cell):
+        if place is None or not self._lines[place].can_change(cell) or value == self.value(place, cell):
             return
         declared = self._lines[place].declared
         if cell is Cell.ROLE or declared is None:
@@ -179,7 +198,7 @@ class ColumnTable(QTableWidget):
         ]
 
     def _open_list(self, index: QModelIndex) -> None:
-        if self.choices(index.row(), Cell(index.column())) and self.state() != QTableWidget.State.EditingState:
+        if index.flags() & Qt.ItemFlag.ItemIsEditable and self.state() != QTableWidget.State.EditingState:
             self.edit(index)
         if isinstance(editor := self.indexWidget(index), QComboBox):
             editor.showPopup()
@@ -194,7 +213,7 @@ class _Lists(QStyledItemDelegate):
 
     def createEditor(self, parent: QWidget, option: QStyleOptionViewItem, index: Index) -> QWidget:
         editor = QComboBox(parent, editable=index.column() in (Cell.POINT, Cell.UNIT))
-        for value, title in self._table.choices(index.row(), Cell(index.column())).items():
+        for value, title in self._table.choices(Cell(index.column())).items():
             editor.addItem(title, value)
         editor.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
         editor.view().setMinimumWidth(editor.view().sizeHintForColumn(0) + 30)
