@@ -20,15 +20,16 @@ RUN = "import sys; from wqdesk.cli import main; sys.exit(main(sys.argv[1:]))"
 # With a tiny cache, the half-done transaction has reached the file itself by the time that it stops.
 HALTING = """
 import time
-from wqdesk.engine.logbook import estimate_entry
-add = estimate_entry.insert
-def halting(db, table, **values):
-    db.execute("PRAGMA cache_size = 1")
-    if values.get("sample") == 700:
+from wqdesk.engine.logbook.sheet_import import SheetImport
+add = SheetImport.insert_many
+def halting(sheet, table, **columns):
+    sheet.db.execute("PRAGMA cache_size = 1")
+    numbers = add(sheet, table, **columns)
+    if table == "estimates":
         print("writing", flush=True)
         time.sleep(100)
-    return add(db, table, **values)
-estimate_entry.insert = halting
+    return numbers
+SheetImport.insert_many = halting
 """
 
 

@@ -173,12 +173,3 @@ def test_what_a_failed_write_missed_is_kept_on_the_next(launch, book, monkeypatc
     assert "logbook_full" in app.codes() and app.workspace.logbook_sync.model_at_risk
     app.window.close()
     assert launch().workspace.models
-
-
-def test_a_result_far_outside_is_raised_when_it_comes(launch, book, tmp_path):
-    app, full = at_work(launch, book), upto(TRAINED + 6)
-    full.loc[TRAINED, BOD] *= 9
-    app.open(saved(full, tmp_path / "results.xlsx"))
-    assert app.codes()[0] == "pollution_event"
-    app.open(saved(upto(TRAINED + 6), tmp_path / "results.xlsx"))
-    assert "pollution_event" not in app.codes()

@@ -5,7 +5,7 @@ import sqlite3
 from wqdesk.engine.logbook.schema import FIRST_PLANT, TABLES, create_tables
 
 _UNCHANGED = ("settings", "layouts", "model_files", "sources", "blocks", "estimates")
-_NEW_IN_FORMAT_3 = ("setups", "archived_plants", "journal")
+_NEW_IN_FORMAT_3 = ("setups", "archived_plants", "journal", "queried_results")
 _REBUILT = ("targets", "models", "limits", "runs", "samples", "results")
 _COPYING = (
     "INSERT INTO targets SELECT id, :plant, key, heading FROM old_targets",

@@ -48,6 +48,7 @@ TABLES = {
     "results": """id INTEGER PRIMARY KEY, import_id INTEGER NOT NULL REFERENCES imports,
         sample INTEGER NOT NULL REFERENCES samples, seen TEXT NOT NULL, source INTEGER NOT NULL REFERENCES sources,
         row INTEGER NOT NULL, cell TEXT NOT NULL, value REAL, qualifier INTEGER""",
+    "queried_results": "sample INTEGER PRIMARY KEY REFERENCES samples",
 }
 _INDEXES = {
     "samples": ("samples_by_date", "target, taken"),

@@ -77,6 +77,10 @@ class Setup:
     def results(self) -> tuple[DeclaredColumn, ...]:
         return tuple(column for column in self.columns if column.role is Role.RESULT)
 
+    @cached_property
+    def labels(self) -> frozenset[str]:
+        return frozenset(column.label for column in self.results)
+
     def with_role(self, role: Role) -> DeclaredColumn | None:
         return next((column for column in self.columns if column.role is role), None)
 

@@ -127,8 +127,7 @@ def _earlier_labels(column: Column, declared: DeclaredColumn, setup: Setup) -> l
     # A header that the user has contradicted no longer speaks for its column.
     if headed.analyte in (None, declared.test) and (point is None or headed.stream in (None, point.stream)):
         labels.append(headed.label)
-    taken = {each.label for each in setup.results}
-    return [label for label in labels if label not in taken]
+    return [label for label in labels if label not in setup.labels]
 
 
 def _with_declared_sites(column: Column, setup: Setup, samples: Samples) -> Column:

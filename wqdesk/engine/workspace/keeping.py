@@ -1,6 +1,5 @@
 """The logbooks that a workspace's work goes to: the lab's, and a temporary one for the simulated example."""
 
-import importlib
 import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -74,9 +73,3 @@ class PracticeLogbook:
     def remove(self) -> None:
         if self._folder:
             self._folder.cleanup()
-
-
-def __getattr__(name: str) -> type:
-    if name != "LoggedWorkspace":
-        raise AttributeError(name)
-    return importlib.import_module("wqdesk.engine.workspace.workspace").Workspace

@@ -70,10 +70,6 @@ class Workspace:
     def announce(self) -> None:
         """Is called after each change to the plant's setup, models, limits, settings or journal. It does nothing."""
 
-    @property
-    def _without(self) -> frozenset[str]:
-        return self.without
-
     # What is in use.
 
     @property
@@ -383,7 +379,6 @@ class Workspace:
         store = None if self.practising else self.store
         reading = replace(self._record.reading, samples=self._record.samples)
         assessed = list(self.sheet.assessed.values())
-        models = self.models
         plant = self.state.current
         checked = self.recognised
 
@@ -392,7 +387,7 @@ class Workspace:
 
             logbook = store.logbook.for_plant(plant) if store else self.practice.start()
             return logbook, record(
-                logbook, reading, assessed, progress, models=models, checked=checked, replace_results=replace_results
+                logbook, reading, assessed, progress, checked=checked, replace_results=replace_results
             )
 
         return work

@@ -33,7 +33,6 @@ FILE_NAME = "logbook.sqlite"
 ANSWER_JOB = "the day's answer"
 ANSWER_FIRST_MS = 500
 """How long the entries wait for the Today page's job, which the user is waiting for and which they would slow."""
-FAR_CODES = ("pollution_event", "far_result")
 
 
 class LogbookSync(QObject):
@@ -217,20 +216,20 @@ class LogbookSync(QObject):
         answering = self._jobs.get(ANSWER_JOB)
 
         def work(progress: Progress) -> tuple["Recorded", list[Notice]]:
-            from wqdesk.engine.report.views.track_record import news
+            from wqdesk.engine.report.views.track_record import drift_notices
 
             if answering:
                 answering.wait(ANSWER_FIRST_MS)
             logbook, recorded = enter(progress)
-            return recorded, news(logbook, recorded.number, progress)
+            return recorded, drift_notices(logbook, progress)
 
         def done(outcome: tuple["Recorded", list[Notice]]) -> None:
-            recorded, news = outcome
+            recorded, drift = outcome
             if recorded.number and not practising:
                 workspace.state = workspace.state.with_history(plant)
             if reading is workspace.reading:
                 self._tell_entered(recorded)
-                self._tell_news(news)
+                self._messages.post("track", drift, self._to_track_record())
             if recorded.number:
                 self.changed.emit()
 
@@ -280,17 +279,6 @@ class LogbookSync(QObject):
         overrule = MessageAction(tr("Use this file's results"), partial(self.record, replace_results=True))
         messages.post("differing", [each for each in recorded.notices if each.code == RESULT_DIFFERS], overrule)
         messages.post("matching", [each for each in recorded.notices if each.code != RESULT_DIFFERS])
-
-    def _tell_news(self, news: list[Notice]) -> None:
-        """What the estimates have raised already is told only once."""
-        raised = self._workspace.sheet.notices if self._workspace.sheet else []
-        stuck = {each.column for each in raised if each.code == "stuck_analyser"}
-        news = [each for each in news if each.code != "stuck_analyser" or each.column not in stuck]
-        if far := {(each.column, each.cell) for each in news if each.code in FAR_CODES}:
-            others = [each for each in raised if each.code != "wild_result" or (each.column, each.cell) not in far]
-            self._messages.post("estimates", others)
-        # The cell may be in another file than the open one, or the sheet may have been sorted since.
-        self._messages.post("track", [replace(each, cell=None) for each in news], self._to_track_record())
 
     def _succeeded(self) -> None:
         self.problem = None

@@ -88,10 +88,6 @@ class WindowState(QObject, Workspace):
         self._announced = self._as_it_stands()
 
     @property
-    def core(self) -> Workspace:
-        return self
-
-    @property
     def assessed(self) -> "dict[Model, AssessedRows]":
         """Returns the verdicts of each model that fits the sheet. Empty while they are being worked out."""
         return self.sheet.assessed if self.sheet else {}
