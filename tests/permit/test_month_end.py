@@ -17,6 +17,7 @@ from wqdesk.engine.briefing.sign_off import SIGN_OFF, changed_months, is_signed
 from wqdesk.engine.compliance.frequency import parse_frequency
 from wqdesk.engine.compliance.limits import Limit, NondetectRule, Period, Quantity
 from wqdesk.engine.compliance.permit_details import Monitored, PermitDetails
+from wqdesk.engine.compliance.presets import presets
 from wqdesk.engine.compliance.rounding import figure_to_places, typed_decimals
 from wqdesk.engine.logbook.journal import JournalEntry
 from wqdesk.engine.quality.answers import ANSWER, Decision, answer_content, apply_answers
@@ -213,6 +214,27 @@ def test_a_yearly_average_stops_at_the_months_end():
     table.loc["2025-08", COD] *= 1.5
     form = form_of(table.round(1), limits=[Limit(60, "Effluent COD", unit="mg/L", period=Period.CALENDAR_YEAR)])
     assert measured(line_of(form, "Effluent COD"))[3] == f"{table.loc[:'2025-07', COD].mean():.1f}"
+
+
+@pytest.mark.parametrize(("influent", "exceedances"), [(400, 0), (100, 1)])
+def test_the_eus_removal_excuses_a_high_concentration(influent, exceedances):
+    table = outfall()
+    table.loc["2025-07-15", [BOD, IN_BOD]] = 55, influent
+    (limit, *_) = next(each for each in presets() if each.key == "eu_urban").entries
+    form = form_of(table, limits=[limit])
+    highest = line_of(form, "Effluent BOD5").figures[4]
+    assert (highest.measured, highest.limit) == ("55.0", "≤ 25 (or ≥ 70% removal)")
+    assert (
+        line_of(form, "Effluent BOD5").exceedances == exceedances and line_of(form, "Effluent BOD5 removal").has_results
+    )
+
+
+def test_allowed_failures_of_a_removal_are_counted_up_to_the_months_end():
+    table = outfall()
+    table.loc[["2025-07-15", "2025-08-05"], IN_BOD] = 60
+    form = form_of(table, limits=[replace(REMOVAL, value=90, period=Period.SAMPLE, allows_failures=True)])
+    line = line_of(form, "Effluent BOD5 removal")
+    assert (measured(line)[2], line.exceedances) == ("1 failure to date", 0)
 
 
 def test_the_median_rule_and_its_name_reach_the_form():

@@ -60,7 +60,7 @@ def _worst_period(judged: JudgedMonth, entry: Entry, *, corrected: bool) -> str:
     if not limit.allows_failures:
         is_single = judged_period(limit) is Period.DAY and worst.results == 1
         return _number(judged, entry, value(worst), worst.qualifier, is_single=is_single)
-    if entry.series is None or not (entry.series.measured & judged.in_month).any():
+    if not (worst.series.samples.dates[worst.rows].astype("datetime64[M]") == judged.month).any():
         return ""
     return trn("{count} failure to date", "{count} failures to date", int(value(worst)))
 
