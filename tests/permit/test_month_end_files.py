@@ -122,7 +122,7 @@ def test_a_no_data_reason_takes_one_click_and_this_month_cannot_be_signed(launch
     app.workspace.set_limits([LOW_PH])
     page = app.page("month_end")
     app.click(page.checks.buttons["Not sampled"])
-    assert "Not sampled (E)" in column_texts(page.table.table, "No-data")
+    assert "Not sampled (E)" in column_texts(page.table.table, "Result")
     is_last_day = (dt.date.today() + dt.timedelta(days=1)).day == 1
     page.month.setCurrentIndex(0)
     app.settle()

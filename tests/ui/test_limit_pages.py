@@ -43,7 +43,7 @@ def test_a_preset_gives_todays_answer_and_each_period(trained, tmp_path):
     page.month.setCurrentText("February 2025")
     trained.settle()
     assert set(column_texts(page.result.tables[0], "Reported in")) == {"2025-02"}
-    assert page.answer.text().startswith("February 2025: ") and not page.what_if_button.isVisible()
+    assert "report for February 2025" in page.answer.text() and not page.what_if_button.isVisible()
     trained.will_choose(tmp_path / "means.xlsx")
     trained.click(page.export_button)
     book = openpyxl.load_workbook(tmp_path / "means.xlsx")

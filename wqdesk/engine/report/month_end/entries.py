@@ -67,7 +67,7 @@ class Entry:
 
 
 def entries_of(judged: JudgedMonth) -> dict[TestAtSite, list[Entry]]:
-    """Returns an entry for each limit and each reported figure: site by site, in the workbook's order of tests."""
+    """Returns an entry for each limit and each reported figure: site by site, with the influent's tests last."""
     samples = judged.lab.samples
     found = _findings(judged)
     entries: dict[TestAtSite, list[Entry]] = defaultdict(list)
@@ -95,7 +95,10 @@ def entries_of(judged: JudgedMonth) -> dict[TestAtSite, list[Entry]]:
         # A load with no flow still belongs on the line of its test's concentrations.
         series = next((each.own.series for each in judged.placements if each.limit.target == limit.target), None)
         entries[series.candidate.name if series else limit.target, limit.site].append(Entry(limit, series, limit.unit))
-    tests = {column.name: place for place, column in enumerate(samples.results)}
+    columns = sorted(
+        samples.results, key=lambda each: each.heading.stream == "influent" and each.heading.analyte != "flow"
+    )
+    tests = {column.name: place for place, column in enumerate(columns)}
     sites = {name: place for place, name in enumerate(samples.site_names)}
     order = sorted(entries, key=lambda key: (key[0] not in tests, sites.get(key[1], 0), tests.get(key[0], 0)))
     return {key: entries[key] for key in order}

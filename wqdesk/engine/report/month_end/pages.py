@@ -21,7 +21,7 @@ from wqdesk.engine.report.tables import Table
 MOST_PRINTED_PER_KIND = 12
 MOST_FAILING_SITES = 50
 # The first page is printed smaller to fit, up to this many rows of figures and remarks. Beyond that it runs over.
-MOST_ROWS_ON_ONE_PAGE = 22
+MOST_ROWS_ON_ONE_PAGE = 27
 MOST_DAYS_ON_ONE_PAGE = 45
 MOST_COLUMNS_UPRIGHT = 10
 CHECK_TITLES = {

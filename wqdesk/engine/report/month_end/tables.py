@@ -36,17 +36,20 @@ def figure_list(lines: Sequence[FormLine]) -> Table:
         boxes = [(place, each) for place, each in enumerate(line.figures) if each.statistic]
         for count, (place, figure) in enumerate(boxes):
             unit = line.quantity_unit if place < QUANTITY_BOXES else line.unit
-            once = [_excursions(line), _sample_cells(line)[0], _plain(line.sample_type), _plain(_no_data(line))]
+            once = [_excursions(line), _sample_cells(line)[0], _plain(line.sample_type)]
             named = [_plain(text) for text in (_parameter(line), line.code, figure.statistic)]
-            measured = [_figure_cells(figure)[0], _plain(figure.limit), _plain(unit)]
-            rows.append([*named, *measured, *([_plain("")] * len(once) if count else once)])
-    names = [tr("Parameter"), tr("Code"), tr("Figure"), tr("Result"), tr("Limit"), tr("Units")]
-    names += [tr("Excursions"), tr("Samples taken"), tr("Sample type"), tr("No-data reason")]
-    fields = [
-        Field(name, texts([text for text, _ in cells]), tones=np.array([tone for _, tone in cells]))
-        for name, cells in zip(names, zip(*rows, strict=True), strict=False)
-    ]
-    return Table("", tuple(each for each in fields if any(each.values)))
+            result = _plain(_no_data(line)) if line.no_data else _figure_cells(figure)[0]
+            rows.append(
+                [*named, result, _plain(unit), _plain(figure.limit), *([_plain("")] * len(once) if count else once)]
+            )
+    names = [tr("Parameter"), tr("Code"), tr("Statistic"), tr("Result"), tr("Units"), tr("Limit")]
+    names += [tr("Excursions"), tr("Samples taken"), tr("Sample type")]
+    fields = []
+    for name, cells in zip(names, zip(*rows, strict=True), strict=False):
+        words, tones = zip(*cells, strict=True)
+        if any(words):
+            fields.append(Field(name, texts(words), tones=None if set(tones) == {Tone.PLAIN} else np.array(tones)))
+    return Table("", tuple(fields))
 
 
 def _plain(text: str) -> Cell:

@@ -24,7 +24,7 @@ from wqdesk.engine.report.charts import Chart, Section, Series, SeriesKind
 from wqdesk.engine.report.tables import Table
 from wqdesk.engine.report.views import compliance
 from wqdesk.engine.report.views.limits import bound_text, limit_title, limited_text
-from wqdesk.engine.report.views.permit_tables import periods_table, singles_table
+from wqdesk.engine.report.views.permit_tables import brief_periods_table, periods_table, singles_table
 from wqdesk.engine.samples.columns import ABOVE
 from wqdesk.engine.samples.sample_filter import SampleFilter
 from wqdesk.engine.samples.samples import Samples
@@ -86,6 +86,17 @@ def status_section(status: PermitStatus, samples: Samples, sample_filter: Sample
         notices=tuple(compliance.permit_notices(status)),
         lines=tuple(lines for lines, _ in groups),
     )
+
+
+def in_brief(section: StatusSection) -> Section:
+    """Returns the section with no summary, and with only the columns that fit a window."""
+    tables = [
+        brief_periods_table(table, periods)
+        if (periods := [each for each in lines if isinstance(each, PeriodStatus)])
+        else table
+        for table, lines in zip(section.tables, section.lines, strict=True)
+    ]
+    return replace(section, summary="", tables=tuple(tables))
 
 
 def line_sentences(line: PeriodStatus | SiteResults) -> str:

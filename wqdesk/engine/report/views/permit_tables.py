@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from wqdesk.engine.compliance.period_status import PeriodStatus
+from wqdesk.engine.compliance.period_status import PeriodStatus, Status
 from wqdesk.engine.compliance.single_results import SiteResults
 from wqdesk.engine.core.arrays import Floats, Texts, texts, unbroken_runs
 from wqdesk.engine.core.text import tr, trn
@@ -57,10 +57,8 @@ def periods_table(title: str, periods: Sequence[PeriodStatus]) -> Table:
         Field(tr("Period"), _worded(periods, [(each.start, each.end) for each in periods], compliance.period_dates)),
         Field(
             tr("Status"),
-            texts([compliance.status_text(each) for each in periods]),
-            help=tr(
-                "Met and Exceeded rest on measurements alone. At risk means that the projected range reaches the limit."
-            ),
+            texts([_status_cell(each) for each in periods]),
+            help=tr("Met and Exceeded rest on measurements alone. A risk is the chance of ending beyond the limit."),
             tones=np.array([compliance.status_tone(each) for each in periods]),
         ),
         Field(tr("Limit"), by_limit(_limit_cell)),
@@ -96,6 +94,31 @@ def periods_table(title: str, periods: Sequence[PeriodStatus]) -> Table:
         fields.append(Field(tr("Workbook rows"), rows, help=tr("The samples behind this line.")))
     note = tr("Each day's results are averaged first. A projection includes estimates, so it must not be reported.")
     return Table(title, _filled(fields), note)
+
+
+def brief_periods_table(full: Table, periods: Sequence[PeriodStatus]) -> Table:
+    """Returns the main columns of `periods_table`, with each projection and its range in one cell."""
+    kept = (tr("Limit on"), tr("Site"), tr("Period"), tr("Status"), tr("Limit"), tr("Measured"), tr("If corrected"))
+    fields = {field.name: field for field in full.fields}
+    shown = [fields[name] for name in kept if name in fields]
+    if tr("Projected") in fields:
+        middle, lower, upper = (fields[name] for name in (tr("Projected"), tr("Lower"), tr("Upper")))
+        ranges = [
+            f"{middle.text(row)} ({lower.text(row)}–{upper.text(row)})" if period.outlook else ""
+            for row, period in enumerate(periods)
+        ]
+        shown.append(Field(middle.name, texts(ranges), help=middle.help, sort_keys=middle.values))
+    shown += [fields[name] for name in (tr("Still to come"),) if name in fields]
+    return replace(full, fields=tuple(shown))
+
+
+def _status_cell(period: PeriodStatus) -> str:
+    """A period is at risk as soon as its range reaches the limit, which may be a chance of 3% or of 49%."""
+    if period.status is Status.AT_RISK and period.is_beyond_so_far:
+        return tr("Over so far") if period.limit.is_maximum else tr("Under so far")
+    if period.status is Status.AT_RISK and period.chance > 0:
+        return tr("{chance} risk", chance=compliance.chance_text(period.chance))
+    return compliance.status_text(period)
 
 
 def _limit_cell(period: PeriodStatus) -> str:

@@ -1,7 +1,7 @@
 """One site's schedule for one test, in words and as a table of the days around today."""
 
 import datetime as dt
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -44,8 +44,15 @@ class ScheduleView:
     turnaround_days: int
 
 
-def schedule_view(schedule: Schedule, site: int) -> ScheduleView:
-    """Returns the routine at one site, and the state of each day from the oldest pending one to a week ahead."""
+def schedule_view(schedule: Schedule, site: int, clock_day: dt.date | None = None) -> ScheduleView:
+    """Returns the routine at one site, and the state of each day from the oldest pending one to a week ahead.
+
+    The days are counted from `clock_day` if the workbook is being kept up, and otherwise from its latest sample.
+    """
+    latest = schedule.samples.today
+    is_current = clock_day is not None and latest is not None and 0 <= (clock_day - latest).days <= DAYS_BACK
+    if is_current:
+        schedule = replace(schedule, samples=replace(schedule.samples, stated_today=clock_day))
     samples = schedule.samples
     today = int(schedule.today)
     own = samples.site_codes == site
@@ -68,7 +75,10 @@ def schedule_view(schedule: Schedule, site: int) -> ScheduleView:
     corrections = [each for sites, each in schedule.corrections if sites[site]]
     overdue = set(samples.days[own & schedule.is_overdue].tolist())
     marked = {day for each in corrections for day in each.days_set | each.days_not_set}
-    notes = {dates[DAYS_AHEAD].item(): tr("Today"), **dict.fromkeys(marked, tr("Marked by you"))}
+    notes = {
+        dates[DAYS_AHEAD].item(): tr("Today") if is_current else tr("Latest sample"),
+        **dict.fromkeys(marked, tr("Marked by you")),
+    }
     notes |= {date: tr("Overdue") for day, date in zip(days, dates.tolist(), strict=True) if day in overdue}
     fields = (
         Field(tr("Date"), dates.astype("datetime64[s]")),

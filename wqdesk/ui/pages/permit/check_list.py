@@ -42,6 +42,7 @@ class CheckList(Card):
             buttons = [make(name, act) for name, act in point.choices]
             self.buttons = {each.text(): each for each in buttons} | self.buttons
             text = label(with_units_whole(point.text))
+            text.setAlignment(Qt.AlignmentFlag.AlignTop)
             cells = [StatusIcon(point.tone, size=16), label(point.kind, "faint", wrap=False)]
             cells += [holder(column(text, flow(*buttons)))] if len(buttons) > 1 else [text, *buttons]
             for place, cell in enumerate(cells):

@@ -56,7 +56,7 @@ class PermitGrid(QWidget):
         self.load_unit = combo()
         self.table = GridTable()
         self.problem = banner("", "error")
-        self.note = label("", "faint")
+        self.note = label()
         self.likely_button = button("", self._use_likely_preset, primary=True)
         self.preset_button = QPushButton(tr("Use a &standard"), autoDefault=False)
         self.preset_button.setMenu(self._preset_menu())
@@ -78,7 +78,7 @@ class PermitGrid(QWidget):
         )
         buttons = self.edit_button, self.add_button, self.scope_button, self.rules_button, self.remove_button
         layout = column(
-            self.tools, self._questions, self.problem, self.table, flow(*buttons, self.undo_button), self.note
+            self.note, self.tools, self._questions, self.problem, self.table, flow(*buttons, self.undo_button)
         )
         layout.setStretchFactor(self.table, 1)
         self.setLayout(layout)
@@ -152,10 +152,7 @@ class PermitGrid(QWidget):
         self.likely_button.setVisible(likely is not None)
         self.likely_button.setText(no_mnemonic(tr("Use {standard}", standard=preset_title(likely))) if likely else "")
         self.note.setText(
-            tr(
-                "Type each number as your permit prints it. For a parameter that you only report, give its frequency. "
-                "When a limit changes, end its row under “Site and dates” and add a new row."
-            )
+            tr("Type each number as your permit prints it. For a parameter that you only report, give its frequency.")
         )
         self.problem.hide()
         self._ask_about_columns()

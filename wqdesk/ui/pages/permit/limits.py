@@ -28,6 +28,7 @@ from wqdesk.engine.report.views.compliance import period_name
 from wqdesk.engine.report.views.limits import limits_table
 from wqdesk.engine.report.views.permit_month import (
     StatusSection,
+    in_brief,
     line_charts,
     line_sentences,
     month_section,
@@ -58,6 +59,8 @@ CURRENT = ""
 @dataclass(frozen=True, eq=False, kw_only=True)
 class _Status(StatusSection):
     answer: Answer
+    in_brief: Section
+    """What the window shows. The export has every column."""
     last_sample: dt.date | None
     """Given if the workbook is too old to speak for today."""
 
@@ -68,8 +71,10 @@ def _status(lab: Lab, month: str, sample_filter: SampleFilter, progress: Progres
     if month and lab.limits:
         report = month_end(lab, np.datetime64(month), progress)
         section = status_section(report.judged.permit, lab.samples, sample_filter)
-        name = format_month(report.judged.first_day)
-        answer = Answer(tr("{month}: {text}", month=name, text=report.form.headline), report.form.tone)
+        detail = tr(
+            "This is the answer of the month-end report for {month}.", month=format_month(report.judged.first_day)
+        )
+        answer = Answer(report.form.headline, report.form.tone, detail)
     elif lab.limits:
         briefing = daily_briefing(lab, progress)
         section = status_section(briefing.status, lab.samples, sample_filter)
@@ -79,7 +84,7 @@ def _status(lab: Lab, month: str, sample_filter: SampleFilter, progress: Progres
         chosen = np.datetime64(month) if month else None
         section = month_section(lab.samples, lab.estimates, (), chosen, progress, sample_filter)
         answer = Answer(tr("There are no limits yet."), Tone.PLAIN, tr("Enter your permit on the Limits tab."))
-    return _Status(**vars(section), answer=answer, last_sample=last_sample)
+    return _Status(**vars(section), answer=answer, last_sample=last_sample, in_brief=in_brief(section))
 
 
 def _is_open(line: object) -> TypeGuard[PeriodStatus]:
@@ -111,8 +116,7 @@ class LimitsPanel(SectionPanel):
         self._day: dt.date | None = None
         self._month_picker = holder(row(caption(tr("Peri&od"), self.month), self.month))
         self.tools.insertWidget(0, self._month_picker)
-        self.tools.insertWidget(1, self.tabs)
-        self.tools.insertStretch(0, 1)
+        self.add_tabs(self.tabs)
         self.answer.tools.addWidget(self.what_if_button)
         self.controls.addWidget(self.answer)
         self.controls.addWidget(self.explanation)
@@ -154,7 +158,7 @@ class LimitsPanel(SectionPanel):
         self.answer.show_finding(section.answer.headline, section.answer.detail, section.answer.tone)
         self.earlier_button.setVisible(section.last_sample is not None)
         self.earlier_button.setText(tr("View as of {day}", day=section.last_sample) if section.last_sample else "")
-        self.view.show_section(replace(section, summary=""))
+        self.view.show_section(section.in_brief)
         self.view.tabs.setCurrentIndex(0)
         lines = (line for own in section.lines for line in own)
         self._picked = next(filter(_is_open, lines), None)
@@ -253,7 +257,7 @@ class LimitsPanel(SectionPanel):
         self.workspace.jobs.start(
             CHART_JOB,
             tr("Drawing the chart"),
-            lambda _: replace(section, summary="", charts=line_charts(line)),
+            lambda _: replace(section.in_brief, charts=line_charts(line)),
             self.view.show_section,
         )
 

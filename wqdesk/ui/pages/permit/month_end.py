@@ -39,6 +39,7 @@ _PAGES = {
     CheckKind.QUESTION: (tr("Answer on Today"), "today"),
     CheckKind.QC: (tr("See the batch"), "qc"),
 }
+_NO_ACTION = (CheckKind.UNFINISHED, CheckKind.PENDING, CheckKind.CHANGED)
 
 
 @dataclass(frozen=True, eq=False)
@@ -181,19 +182,22 @@ class MonthEndPanel(Panel):
         fill_combo(self.month, {str(each): _month_name(str(each)) for each in shown.months}, str(shown.month))
         form = self.form = shown.present.form if shown.present and not self._shows_signed else shown.signed
         assert form
+        month = _month_name(form.month)
         is_unfinished = any(check.kind is CheckKind.UNFINISHED for check in form.checks)
         if self._shows_signed:
             state = sentences(signed_text(shown.signings[-1]), tr("It was signed as a draft.") if form.is_draft else "")
         elif form.is_draft:
-            state = tr("This is a draft, because the points below could still change its figures.")
+            state = tr(
+                "The report for {month} is a draft, because the points below could still change its figures.",
+                month=month,
+            )
         else:
             state = (
-                tr("The figures are final. Review the points below, then sign off.")
+                tr("The figures for {month} are final. Review the points below, and then sign off.", month=month)
                 if form.checks
-                else sentences(NOTHING_OPEN, tr("It is ready to sign."))
+                else sentences(NOTHING_OPEN, tr("The report for {month} is ready to sign.", month=month))
             )
-        headline = tr("{month}: {text}", month=_month_name(form.month), text=form.headline)
-        self.answer.show_finding(headline, state, form.tone)
+        self.answer.show_finding(form.headline, state, form.tone)
         self.checks.show_points([*self._revision_points(shown), *self._check_points(form)])
         self.table.show_table(figure_list(form.lines))
         self.changes.show_table(text_table("", form.audit))
@@ -217,7 +221,7 @@ class MonthEndPanel(Panel):
     def _check_points(self, form: MonthForm) -> list[Point]:
         points = [Point(tr("Exceedance"), text, Tone.ALARM) for text in form.exceedances[:MOST_EXCEEDANCES]]
         for kind, own in itertools.groupby(form.checks, key=lambda check: check.kind):
-            tone = Tone.MUTED if kind in (CheckKind.UNFINISHED, CheckKind.CHANGED) else Tone.WATCH
+            tone = Tone.MUTED if kind in _NO_ACTION else Tone.WATCH
             for check in itertools.islice(own, MOST_OF_A_KIND):
                 points.append(
                     Point(CHECK_TITLES[kind], check.text, tone, [] if self._shows_signed else self._choices(check))
@@ -227,6 +231,16 @@ class MonthEndPanel(Panel):
                 "{count} more point is in the saved report.", "{count} more points are in the saved report.", rest
             )
             points.append(Point("", text, Tone.MUTED))
+        if not (self._shows_signed or form.permit_number) and self.workspace.limits:
+            enter = tr("Open the permit"), partial(self.workspace.page_wanted.emit, "limits")
+            points.append(
+                Point(
+                    tr("Permit number"),
+                    tr("It has not been entered, so it prints as a blank line."),
+                    Tone.MUTED,
+                    [enter],
+                )
+            )
         reasons = codes.stated_reasons(self.workspace.plant.journal, np.datetime64(form.month))
         for line in () if self._shows_signed else form.lines:
             if line.no_data and reasons.get(line.key):

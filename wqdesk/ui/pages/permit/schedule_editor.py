@@ -79,7 +79,10 @@ class ScheduleEditor(QWidget):
         self._site_picker.setVisible(len(names) > 1)
         series = next(each for each in all_series if each.candidate.name == self.test.currentData())
         site = self.site.currentIndex()
-        self._workspace.jobs.start(JOB, tr("Sampling days"), lambda _: schedule_view(series.schedule, site), self._show)
+        day = None if self._workspace.practising else dt.date.today()
+        self._workspace.jobs.start(
+            JOB, tr("Sampling days"), lambda _: schedule_view(series.schedule, site, day), self._show
+        )
 
     def _show(self, view: ScheduleView | None) -> None:
         self.shown = view

@@ -23,7 +23,14 @@ class ScopeDialog(LimitsDialog):
         self.last_day = OptionalDate(tr("&until"), limits[0].last_day)
         self.add_row(tr("&Site"), self.site)
         self.form.addRow(tr("In force"), row(self.first_day, self.last_day, STRETCH))
-        self.lay_out(label(tr("For a seasonal limit, add a row for each season and give it its dates."), "faint"))
+        self.lay_out(
+            label(
+                tr(
+                    "For a season or a renewed permit, give this row its dates, and then add another row for the parameter."
+                ),
+                "faint",
+            )
+        )
 
     def limits(self) -> list[Limit]:
         site = self.site.currentText().strip()
