@@ -108,7 +108,7 @@ class LimitsPanel(SectionPanel):
         self.save_button = button(tr("Sa&ve a permit file…"), self._save)
         self.editor.tools.addWidget(self.save_button)
         self.schedule = ScheduleEditor(workspace)
-        self.tabs = QTabBar(drawBase=False)
+        self.tabs = QTabBar(drawBase=False, expanding=False)
         for title in (tr("Stat&us"), tr("&Limits"), tr("Sampling &days")):
             self.tabs.addTab(title)
         self._chosen_month = CURRENT

@@ -25,9 +25,7 @@ class ScopeDialog(LimitsDialog):
         self.form.addRow(tr("In force"), row(self.first_day, self.last_day, STRETCH))
         self.lay_out(
             label(
-                tr(
-                    "For a season or a renewed permit, give this row its dates, and then add another row for the parameter."
-                ),
+                tr("For a season or a renewed permit, give this row its dates, and then add another row."),
                 "faint",
             )
         )
