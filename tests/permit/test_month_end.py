@@ -4,6 +4,7 @@ import datetime as dt
 import json
 import math
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -24,7 +25,7 @@ from wqdesk.engine.quality.answers import ANSWER, Decision, answer_content, appl
 from wqdesk.engine.quality.review import review
 from wqdesk.engine.report.month_end.codes import NO_DATA
 from wqdesk.engine.report.month_end.form import CheckKind, form_from_json, form_to_json
-from wqdesk.engine.report.month_end.report import month_end, month_to_report, reportable_months
+from wqdesk.engine.report.month_end.report import month_end, month_to_report, reportable_months, signed_report
 
 JULY = np.datetime64("2025-07")
 MONTHLY = Limit(30, "Effluent BOD5", unit="mg/L", period=Period.CALENDAR_MONTH, frequency=parse_frequency("4/week"))
@@ -283,3 +284,12 @@ def test_only_a_change_to_a_signed_months_cells_is_reported():
         assert said in change.text and "July 2025" in change.text
     assert len(changes(table.drop(pd.Timestamp("2025-07-15")))[0].cells) == 4
     assert changes(edited)[0].key != changes(table.drop(pd.Timestamp("2025-07-15")))[0].key
+
+
+def test_a_month_that_release_2_0_signed_still_prints_and_is_still_watched():
+    content = json.loads(Path(__file__).with_name("signed-month-2.0.json").read_text(encoding="utf-8"))
+    signing = JournalEntry(SIGN_OFF, content)
+    page, *_, trail = signed_report([signing], samples_of(outfall().reset_index()), None)
+    said = " ".join(getattr(block, "text", "") for block in page.blocks)
+    assert "samples were missed" in said and "Signer, Superintendent" in said
+    assert "Jul 15, 2025 was blank" in trail.blocks[-1].fields[0].text(0)
