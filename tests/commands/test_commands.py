@@ -20,7 +20,7 @@ def test_train_and_predict_print_the_promised_keys_and_write_only_their_files(fi
     book, model = files
     before = book.read_bytes()
     trained = run_verb(capsys, "train", book, "--target", "bod5", "--inputs", "TP,COD (mg/L)", "--out", model)
-    assert (trained["model"], trained["inputs"]) == ("auto", ["TP (mg/L)", "COD (mg/L)"])
+    assert (trained["model"], trained["inputs"]) == ("auto", ["COD (mg/L)", "TP (mg/L)"])
     assert trained["metrics"].keys() >= {"r2", "rmse", "mae", "mape", "coverage"}
     rows = run_verb(capsys, "predict", model, book, "--limit", 100, "--out", tmp_path / "report.xlsx")["rows"]
     assert [row["row"] for row in rows] == list(range(2, 122))
@@ -49,7 +49,7 @@ def test_settings_and_options_reach_the_model(files, capsys):
     card = run_verb(capsys, "train", files[0], "--target", "BOD5", "--model", "bp", *settings, "--out", files[1])[
         "card"
     ]
-    assert "Hidden layers: 4,3; Activation: tanh; Optimiser: Adam" in card["BP network"]
+    assert "Hidden layers: 4,3; Activation: tanh; Optimizer: Adam" in card["BP network"]
     assert (card["Log scale"], card["Earlier results"]) == ("none", "used from 3 days after their sample")
 
 
@@ -58,7 +58,7 @@ def test_a_header_may_hold_a_comma_and_a_row_with_no_estimate_is_null(tmp_path, 
     table.loc[0, ["COD (mg/L)", "Solids, total", "BOD5 (mg/L)"]] = np.nan
     book, model = saved(table, tmp_path / "lab.csv"), tmp_path / "m.wqmodel"
     trained = run_verb(capsys, "train", book, "--target", "BOD5", "--inputs", "Solids, total, COD", "--out", model)
-    assert trained["inputs"] == ["Solids, total", "COD (mg/L)"]
+    assert trained["inputs"] == ["COD (mg/L)", "Solids, total"]
     first = run_verb(capsys, "predict", model, book, "--limit", 50)["rows"][0]
     assert (first["estimate"], first["upper"], first["verdict"]) == (None, None, "cannot_assess")
 
@@ -69,7 +69,7 @@ def test_a_header_may_hold_a_comma_and_a_row_with_no_estimate_is_null(tmp_path, 
         ("train {book} --target Colour --out {model}", "no column"),
         ("train {book} --target BOD5 --set depth=3 --out {model}", "no setting"),
         ("train {book} --target BOD5 --model rf --set trees=many --out {model}", "whole number"),
-        ("train {book} --target BOD5 --out {book}", "read from"),
+        ("train {book} --target BOD5 --out {book}", "one of the input files"),
         ("train {book} --target BOD5 --out {model}/deeper/m.wqmodel", "no folder"),
         ("train {model} --target BOD5 --out {model}.2", "m.wqmodel"),
         ("predict {book} {book}", "not a wqdesk model"),
@@ -91,10 +91,10 @@ def test_a_mistyped_input_to_do_without_is_refused(files, capsys):
 
 def test_without_json_the_result_is_in_plain_words(files, capsys):
     assert main(["train", str(files[0]), "--target", "BOD5", "--out", str(files[1])]) == 0
-    assert "typically within" in capsys.readouterr().out
+    assert "held-out samples, its estimates of BOD5 were off by" in capsys.readouterr().out
     assert main(["predict", str(files[1]), str(files[0]), "--limit", "1"]) == 0
     printed = capsys.readouterr().out
-    assert "3 samples awaiting BOD5." in printed and "3 need a confirming sample." in printed
+    assert "3 results are pending." in printed and "a confirming sample." in printed
 
 
 def test_the_example_matches_the_sewer_papers_table_and_says_that_it_is_simulated(capsys):

@@ -11,7 +11,7 @@ from simulated import saved
 from wqdesk.engine.samples.columns import Role
 from wqdesk.engine.samples.headings import describe
 from wqdesk.engine.samples.matching import match_column, match_limit
-from wqdesk.engine.setup.declaration import Point
+from wqdesk.engine.setup.declaration import DeclaredColumn, Point
 from wqdesk.engine.setup.differences import answered
 from wqdesk.engine.setup.kind import Kind
 from wqdesk.engine.setup.proposal import propose, proposed_kind
@@ -181,6 +181,13 @@ def test_confirming_the_proposal_moves_no_limit_to_another_column(tmp_path, head
     for test in (*presets, *(column.heading.label for column in before)):
         found = [getattr(match_limit(test, "", columns).heading, "name", None) for columns in (before, after)]
         assert found[0] == found[1], test
+
+
+def test_a_header_belongs_to_one_column_only(lab):
+    lab.open(works(60).rename(columns={TSS: "Filter 2"}))
+    lab.press("Yes")
+    lab.setup = lab.setup.with_column(DeclaredColumn("Filter 2", Role.NOTE))
+    assert "no column for Effluent TSS" in lab.again().questions[0].text
 
 
 def test_a_limit_follows_its_point_when_that_is_renamed(lab):

@@ -78,7 +78,7 @@ def test_the_example_leads_to_estimates_by_next_alone(app):
     app.click(app.window.panel("start").example)
     assert "Simulated" in app.page("data").summary.text()
     assert app.train().card.held_out.scores().r2 > 0.95
-    assert "16 samples awaiting BOD5" in app.window.panel("predict").summary.text()
+    assert "16 results are pending" in app.window.panel("predict").summary.text()
 
 
 @pytest.fixture

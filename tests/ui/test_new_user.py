@@ -6,7 +6,7 @@ import re
 import numpy as np
 from PySide6.QtCore import QPoint, Qt, QUrl
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QLabel, QPushButton, QTabBar, QWidget, QWizard
+from PySide6.QtWidgets import QAbstractButton, QDateEdit, QLabel, QPushButton, QTabBar, QWidget, QWizard
 from simulated import records, saved
 
 from wqdesk.engine.core.folders import shipped
@@ -31,6 +31,9 @@ def tab_stops(window):
     stops = []
     while not stops or stops[-1] is not window.pages.rail:
         QTest.keyClick(window.focusWidget(), Qt.Key.Key_Tab)
+        for _ in range(2 * isinstance(window.focusWidget(), QDateEdit)):
+            if stops and window.focusWidget() is stops[-1]:  # Tab goes through the year, month and day.
+                QTest.keyClick(window.focusWidget(), Qt.Key.Key_Tab)
         assert window.focusWidget() not in stops, f"Tab is trapped on {window.page}"
         stops.append(window.focusWidget())
     return stops[:-1]
@@ -99,7 +102,7 @@ def test_samples_with_no_estimate_are_counted_and_their_note_is_in_view(app, tmp
     app.train()
     page = app.page("predict")
     names = [field.name for field in page.table.table.fields]
-    assert "1 has no estimate" in page.summary.text()
+    assert "1 sample has no BOD5 estimate" in page.summary.text()
     assert names.index("Note") < names.index("COD (mg/L)")
 
 
@@ -126,4 +129,4 @@ def test_dates_typed_ahead_are_not_counted_as_samples(app, tmp_path):
     table = records(days=40, sites=("Outlet",))
     table.iloc[30:, 2:] = np.nan
     app.open(saved(table, tmp_path / "lab.csv"))
-    assert app.page("data").summary.text() == "lab.csv: 30 samples from 1 site, 2025-01-01 to 2025-01-30"
+    assert app.page("data").summary.text() == "lab.csv: 30 samples from 1 site, Jan 1, 2025 to Jan 30, 2025"

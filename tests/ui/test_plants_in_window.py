@@ -71,7 +71,7 @@ def test_a_wrong_import_is_undone_and_not_entered_again(launch, tmp_path, monkey
     dialog = app.window.plant_chooser.dialog
     dialog.known_plants[app.workspace.plant.key].click()
     app.click(dialog.keep)
-    assert "6 results of BOD5 came back" in app.page("track").result.summary
+    assert "of 6 results fell inside" in app.page("track").result.summary
 
     panel = app.page("logbook")
     panel.tabs.setCurrentWidget(panel.imports)

@@ -104,14 +104,17 @@ class Setup:
         return 2 * sum(needed) > len(needed)
 
     def with_column(self, column: DeclaredColumn) -> "Setup":
-        """Returns the setup with a column added, or in place of the one with its header or its unique role."""
+        """Returns the setup with a column added or replaced. No other column keeps one of its headers or its role."""
         is_unique = column.role not in (Role.RESULT, Role.NOTE)
-        by_header = {
-            each.header: each
-            for each in self.columns
-            if not (is_unique and each.role is column.role and each.header != column.header)
-        }
-        return replace(self, columns=tuple((by_header | {column.header: column}).values()))
+        headers = {column.header, *column.other_headers}
+        kept = {}
+        for each in self.columns:
+            if each.header == column.header or not (each.header in headers or (is_unique and each.role is column.role)):
+                others = {header: unit for header, unit in each.other_headers.items() if header not in headers}
+                kept[each.header] = replace(each, other_headers=others)
+        others = {header: unit for header, unit in column.other_headers.items() if header != column.header}
+        kept[column.header] = replace(column, other_headers=others)
+        return replace(self, columns=tuple(kept.values()))
 
     def with_column_at(self, column: DeclaredColumn, point: str) -> "Setup":
         """Returns the setup with a column moved to a point, which may be new. A point with no column is dropped."""

@@ -49,7 +49,7 @@ def with_columns_as_read(setup: Setup, samples: Samples, headers: Collection[str
             if name.point and not setup.point(name.point):
                 setup = setup.with_point(Point(name.point, name.stream))
         elif column.role is Role.SITE:
-            setup = replace(setup, sites=tuple(filter(None, samples.site_names)))
+            setup = replace(setup, sites=tuple(filter(None, samples.site_names)), other_site_names={})
         setup = setup.with_column(declared)
     return setup
 
@@ -77,7 +77,7 @@ def corrected(setup: Setup, before: ReadOptions, after: Reading) -> Setup:
                 declared = replace(declared, unit=unit)
             setup = setup.with_column(declared)
     if options.no_site and not before.no_site:
-        setup = replace(setup, columns=tuple(each for each in setup.columns if each.role is not Role.SITE), sites=())
+        setup = replace(setup, columns=tuple(each for each in setup.columns if each.role is not Role.SITE))
     return replace(setup, reading=layout_options(options)) if setup.is_met_by(after.samples) else setup
 
 
