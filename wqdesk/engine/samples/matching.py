@@ -75,7 +75,7 @@ def _names_of(column: Column) -> list[str]:
 def match_column(samples: Samples, heading: Heading) -> Column | None:
     """Returns the column that holds what a model was trained on, in the model's unit, or None if there is none.
 
-    It has the model's heading with the sheet's name. Raises ColumnQuestion for a doubt, and UserError for a refusal.
+    It has the model's heading with the sheet's names. Raises ColumnQuestion for a doubt, and UserError for a refusal.
     """
     found = _match(heading, samples.results, for_limit=False)
     if found.question:
@@ -89,7 +89,9 @@ def match_column(samples: Samples, heading: Heading) -> Column | None:
     column = next(column for column in samples.results if column.name == found.heading.name)
     factor, offset = found.change
     values = column.values if found.change == NO_CHANGE else column.values * factor + offset
-    return replace(column, heading=replace(heading, name=column.name), values=values)
+    return replace(
+        column, heading=replace(heading, name=column.name, short_label=column.heading.short_label), values=values
+    )
 
 
 def match_limit(test: str, unit: str, columns: Sequence[Column | Heading]) -> Match:

@@ -242,6 +242,9 @@ class WindowState(QObject, Workspace):
 
     def _post_reading(self) -> None:
         notices = self.samples.notices if self.samples else ()
+        if self.plant.setup:
+            # The user has confirmed how the workbook is read, and the preview still lists the details.
+            notices = tuple(notice for notice in notices if notice.severity is not Severity.INFO)
         settle = MessageAction(tr("Answer…"), partial(self.page_wanted.emit, "setup"))
         self.messages.post("reading", [notice for notice in notices if notice.code != DIFFERENCE])
         self.messages.post("setup", [notice for notice in notices if notice.code == DIFFERENCE], settle)
