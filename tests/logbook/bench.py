@@ -57,7 +57,7 @@ class Lab:
         self.reading = read([saved(table, self.folder / name)])
         samples = self.reading.samples
         self.assessed = [assess_samples(self.model, samples, self.limits, without=self.without)] if estimating else []
-        return record(self.logbook, self.reading, self.assessed, models=[self.model], **options)
+        return record(self.logbook, self.reading, self.assessed, **options)
 
     def entries(self, load=all_entries):
         with self.logbook.reading() as db:

@@ -2,7 +2,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from wqdesk.engine.core.progress import SILENT
-from wqdesk.engine.logbook.record_linkage import DAY, SampleRecord, pair
+from wqdesk.engine.logbook.record_linkage import pair
+from wqdesk.engine.logbook.same_sample import DAY, Days, SampleRecord
 
 # Few names, sites, days and values, so that samples often look alike.
 LABELS = st.tuples(
@@ -19,5 +20,7 @@ def test_results_reach_their_own_samples_in_any_order_and_among_unlogged_rows(sa
 
     logged = {key: seen(key, key + 2, None) for key in range(min(logged_count, len(samples)))}
     order = random.sample(range(len(samples)), len(samples))
-    pairs, doubtful = pair({row: seen(key, row + 2, (key, 0)) for row, key in enumerate(order)}, logged, SILENT)
+    pairs, doubtful = pair(
+        {row: seen(key, row + 2, (key, 0)) for row, key in enumerate(order)}, logged, Days(range(1, 3), 3), SILENT
+    )
     assert pairs == {row: key for row, key in enumerate(order) if key in logged} and not doubtful

@@ -13,7 +13,7 @@ from wqdesk.engine.logbook.entries import estimate_days, sample_months, track_en
 from wqdesk.engine.logbook.imports import undo_import
 from wqdesk.engine.monitoring.audit import recompute, rows_left_out
 from wqdesk.engine.report.views.logbook import standing_texts
-from wqdesk.engine.report.views.track_record import news, track_notices, track_text
+from wqdesk.engine.report.views.track_record import track_text
 from wqdesk.engine.training.recipe import Recipe
 from wqdesk.engine.training.train import train
 
@@ -99,7 +99,7 @@ def test_undone_entries_stay_for_the_auditor_and_the_file_can_be_entered_again(l
     sheet.loc[TRAINED, COD] += 50
     undo_import(lab.logbook, lab.open(sheet).number)
     assert tally(lab) == (9, 0, 9) and lab.track().entries.revisions.max() == 1
-    assert list(standing_texts(lab.entries())).count("Its import was undone") == 4 and recompute(lab.logbook, 13).agrees
+    assert list(standing_texts(lab.entries())).count("Import undone") == 4 and recompute(lab.logbook, 13).agrees
     assert counts(lab.open(sheet)) == (3, 1, 0, 0) and tally(lab) == (12, 0, 12)
 
 
@@ -109,7 +109,7 @@ def test_only_incubating_samples_are_pending(lab):
     sheet[BOD] = sheet[BOD].where((sheet.index < TRAINED) | (is_bod_day & (sheet.index < len(sheet) - 12)))
     ahead = upto(len(sheet) + 30)[len(sheet) :][["Sample ID", "Date", "Site"]]
     assert lab.open(pd.concat([sheet, ahead])).estimates == sheet[BOD].isna().sum()
-    assert lab.track().pending.sum() == 3 and "3 estimates of BOD5 await" in track_text(lab.track())
+    assert lab.track().pending.sum() == 3 and "3 results are pending" in track_text(lab.track())
 
 
 def test_a_sample_from_a_daily_file_is_not_awaited_for_ever(lab):
@@ -121,7 +121,6 @@ def test_a_sample_from_a_daily_file_is_not_awaited_for_ever(lab):
 
 def test_a_wrong_clock_or_year_hides_no_later_day(lab, monkeypatch):
     full = upto(TRAINED + 18)
-    full.loc[TRAINED, BOD] *= 9
     mistyped = awaiting(full)[TRAINED + 3 : TRAINED + 9].assign(Date=pd.Timestamp("2072-04-12"))
     for day, sheet, name in (
         ("2025-04-11", awaiting(full[: TRAINED + 3]), "lab.csv"),
@@ -130,34 +129,22 @@ def test_a_wrong_clock_or_year_hides_no_later_day(lab, monkeypatch):
         ("2025-04-16", awaiting(full)[TRAINED + 9 :], "later.csv"),
     ):
         set_day(monkeypatch, day)
-        done = lab.open(sheet, name)
+        lab.open(sheet, name)
     with lab.logbook.reading() as db:
         assert estimate_days(db)[0] == dt.date(2025, 4, 16) and sample_months(db)[0] == dt.date(2025, 4, 1)
         assert len(track_entries(db, 1, days=7)) == 18
-    assert [notice.code for notice in news(lab.logbook, done.number)] == ["pollution_event"]
-    set_day(monkeypatch, "2025-05-01")
-    assert not news(lab.logbook, lab.open(awaiting(upto(TRAINED + 63))[-3:], "may.csv").number)
 
 
 @pytest.mark.parametrize("factor", [0, 1e-3, 1e3])
 @pytest.mark.parametrize("kept", [["Sample ID", BOD], ["Sample ID", "Date", "Site", COD, NH4, TP, BOD]])
-def test_numbers_that_are_no_results_are_not_scored(lab, factor, kept):
+def test_queried_numbers_are_logged_as_typed_and_not_scored(lab, factor, kept):
     full = upto(TRAINED + 30)
     lab.open(awaiting(full))
     full.loc[TRAINED + 12 :, BOD] *= factor
     lab.open(full[kept], estimating=COD in kept)
-    assert lab.track().matched.sum() == 12 and not lab.track().far.any()
-
-
-@pytest.mark.parametrize(("target", "factor"), [("DO (%)", 0.1), ("DO (mg/L)", 0.1), (BOD, 9)])
-def test_pollution_is_the_side_that_is_worse_for_the_test(tmp_path, target, factor):
-    full = upto(END).rename(columns={BOD: target})
-    full[target] /= 10 if target == "DO (mg/L)" else 1
-    lab = Lab(tmp_path, train(samples_of(full[:TRAINED]), Recipe(target, (COD,), "linear", confidence=0.99)))
-    lab.open(full.assign(**{target: full[target][:TRAINED]}))
-    full.loc[TRAINED + 2, target] *= factor
-    lab.open(full)
-    assert [notice.code for notice in track_notices(lab.track())] == ["pollution_event"]
+    entries = lab.entries()
+    assert sorted(entries.results) == pytest.approx(sorted(full[BOD][TRAINED:]))
+    assert entries.scored.sum() == 12
 
 
 def test_an_interval_is_never_rounded_to_a_certainty(tmp_path):
@@ -166,21 +153,6 @@ def test_an_interval_is_never_rounded_to_a_certainty(tmp_path):
     lab.open(awaiting(full, len(full) - 6)[-60:])
     lab.open(full[-60:])
     assert "the 99.9% interval" in track_text(lab.track())
-
-
-def test_a_column_that_a_sheet_lacks_is_no_stuck_analyser(lab):
-    full = awaiting(upto(TRAINED + 60))
-    lab.open(full[: TRAINED + 30])
-    lab.without = [TP]
-    lab.open(full[TRAINED + 30 :].rename(columns={TP: "Column 6"}), "next month.csv")
-    assert not lab.track().stuck
-
-
-def test_a_test_that_is_run_only_on_bod_days_is_no_stuck_analyser(lab):
-    sheet = upto(TRAINED + 60).copy()
-    sheet.loc[sheet["Date"].dt.day_of_week != 2, [BOD, TP]] = np.nan
-    lab.open(sheet)
-    assert len(lab.entries()) > 20 and not lab.track().stuck
 
 
 def test_notes_and_accounts_are_kept_as_messages(lab):

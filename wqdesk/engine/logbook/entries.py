@@ -16,8 +16,8 @@ from wqdesk.engine.core.text import format_date, tr
 from wqdesk.engine.logbook import repository
 from wqdesk.engine.logbook.database import Database
 from wqdesk.engine.logbook.imports import latest_sampled_day, renamed_sites
-from wqdesk.engine.logbook.record_linkage import DAY
 from wqdesk.engine.logbook.repository import Version
+from wqdesk.engine.logbook.same_sample import DAY
 from wqdesk.engine.logbook.stored_text import unpack_text
 from wqdesk.engine.models.card import Outcomes
 from wqdesk.engine.samples.columns import Heading
@@ -59,6 +59,7 @@ _COLUMNS: dict[str, tuple[str, Any]] = {
     "unusual": ("e.unusual", bool),
     "notes": ("e.note", object),
     "answered": ("r.qualifier IS NOT NULL", bool),
+    "doubted": ("s.id IN queried_results", bool),
     "results": ("r.value", float),
     "qualifiers": ("coalesce(r.qualifier, 0)", np.int8),
     "results_seen": ("coalesce(r.seen, '')", object),
@@ -130,6 +131,8 @@ class Entries:
     unusual: Bools
     notes: Texts
     answered: Bools
+    doubted: Bools
+    """Its result is queried as being no result, or in another unit, so no model is scored on it."""
     results: Floats
     qualifiers: Ints
     results_seen: Texts
@@ -158,11 +161,11 @@ class Entries:
 
     @cached_property
     def observed(self) -> Floats:
-        """Returns the results as numbers, with non-detects by their model's rule."""
+        """Returns the results that a model is scored on, with non-detects by their model's rule."""
         observed = self.results.copy()
         for version, own in self.by_version:
             observed[own] = version.variable.with_stand_ins(self.results[own], self.qualifiers[own])
-        return observed
+        return np.where(self.doubted, np.nan, observed)
 
     @cached_property
     def scored(self) -> Bools:

@@ -1,32 +1,36 @@
 """Entering a model's estimates: new ones for rows with no result, and revisions where something was corrected."""
 
 import json
-import math
+from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
 from wqdesk import __version__
 from wqdesk.engine.compliance.verdicts import AssessedRows, Assessment, assess
-from wqdesk.engine.core.arrays import Ints
+from wqdesk.engine.core.arrays import Bools, Ints
 from wqdesk.engine.core.notice import Notice, Severity
 from wqdesk.engine.core.text import trn
+from wqdesk.engine.core.threads import blocks
 from wqdesk.engine.logbook import repository
 from wqdesk.engine.logbook.database import insert
 from wqdesk.engine.logbook.entries import RevisedFor, Unscored
-from wqdesk.engine.logbook.lookup import Lookup, inputs_at
-from wqdesk.engine.logbook.record_linkage import Value
+from wqdesk.engine.logbook.lookup import Lookup, inputs_at, numbers_of, seconds_of
 from wqdesk.engine.logbook.repository import Version
-from wqdesk.engine.logbook.sheet_import import SheetImport
+from wqdesk.engine.logbook.result_entry import add_results
+from wqdesk.engine.logbook.same_sample import Value
+from wqdesk.engine.logbook.sheet_import import ROWS_PER_STEP, SheetImport
 from wqdesk.engine.logbook.skipped_rows import account_for, sort_out
 from wqdesk.engine.logbook.snapshots import keep_context
 from wqdesk.engine.logbook.stored_text import pack_text
-from wqdesk.engine.logbook.training_samples import TrainingSampleDetector
+from wqdesk.engine.prediction.history_join import resembles_training
 from wqdesk.engine.prediction.notes import place_of
-from wqdesk.engine.samples.columns import Column
+from wqdesk.engine.quality.queries import cells_at
 from wqdesk.engine.samples.schedule import SampleState
 
 # An older sample that awaits nothing is in no daily report, so a new model or limit does not revise it.
 REPORTED_DAYS = 7
+_COMPACT_JSON = json.JSONEncoder(separators=(",", ":"), check_circular=False)
 
 
 class EstimateEntry:
@@ -64,22 +68,30 @@ class EstimateEntry:
             blocks=keep_context(sheet.db, self._estimates, sheet.progress),
             left_out=json.dumps(account_for(sheet.reading, left_out)),
         )
-        is_training_sample = TrainingSampleDetector(self._estimates)
-        for count, (index, reason) in enumerate(sorted(reasons.items())):
-            sheet.progress.step(count / len(reasons))
-            self._add(index, run, reason, is_training_sample(index))
+        rows = np.array(sorted(reasons))
+        for part in blocks(len(rows), ROWS_PER_STEP):
+            sheet.progress.step(part.start / len(rows))
+            self._add(rows[part], run, reasons)
+
+    @cached_property
+    def _seems_trained_on(self) -> Bools:
+        return (
+            resembles_training(self._estimates.model, self._estimates.samples, self._estimates.inputs)
+            | self._estimates.trained_on
+        )
 
     def _limit_id(self, index: int) -> int | None:
         return self._limit_ids.get(int(self._assessment.limit_of[index]))
 
-    def _is_incubating(self, index: int) -> bool:
-        return bool(self._estimates.states[index] == SampleState.INCUBATING)
+    @cached_property
+    def _incubating(self) -> Bools:
+        return np.asarray(self._estimates.states == SampleState.INCUBATING)
 
     def _update_states(self, rows: Ints) -> None:
         for index in rows[self._estimates.unmeasured[rows]].tolist():
             key = self._found.pairs[index]
             old = self._found.logged[key]
-            if old.incubating != self._is_incubating(index) and not self._sheet.extent.ends_before(old.origin.extent):
+            if old.incubating != self._incubating[index] and not self._sheet.extent.ends_before(old.origin.extent):
                 self._sheet.db.execute("UPDATE samples SET incubating = ? WHERE id = ?", [not old.incubating, key])
 
     def _revisions(self, rows: Ints) -> dict[int, str]:
@@ -91,17 +103,17 @@ class EstimateEntry:
         for index, inputs in zip(rows.tolist(), inputs_at(columns, rows), strict=True):
             self._sheet.progress.check()
             old = found.logged[found.pairs[index]]
-            is_open = self._limit_id(index) and self._is_incubating(index) and not old.result_origin
+            is_open = self._limit_id(index) and self._incubating[index] and not old.result_origin
             if reason := self._reason(index, inputs):
                 reasons[index] = reason
             elif is_open and old.verdict != self._assessment.verdicts[index]:
                 moved.append(index)
         if moved:
             text = trn(
-                "The verdict for {sample} is no longer the logged one, since the results, the model or the limit "
-                "have changed. The logbook keeps the estimate as it was made.",
-                "The verdicts for {count} samples, such as {sample}, are no longer the logged ones, since the "
-                "results, the model or the limit have changed. The logbook keeps the estimates as they were made.",
+                "The verdict for {sample} has changed since it was logged, because of a new result, model or limit. "
+                "The logbook keeps the original estimate.",
+                "The verdicts for {count} samples, such as {sample}, have changed since they were logged, because of "
+                "a new result, model or limit. The logbook keeps the original estimates.",
                 len(moved),
                 sample=self._sheet.samples.describe(moved[-1]),
             )
@@ -126,7 +138,7 @@ class EstimateEntry:
         if row.file != old.origin.file and self._sheet.extent.ends_before(old.origin.extent):
             return ""
         days_old = (self._sheet.extent.last_day or 0) - (row.day or 0)
-        if days_old > REPORTED_DAYS and not self._is_incubating(index):
+        if days_old > REPORTED_DAYS and not self._incubating[index]:
             return ""
         if old.model != self._version.id:
             return RevisedFor.MODEL
@@ -149,69 +161,80 @@ class EstimateEntry:
         was_revised_away = any(self._found.stored_inputs(model, stored) == inputs for model, stored in earlier)
         return was_revised_away and not sheet.extent.is_past(old.origin.extent)
 
-    def _add(self, index: int, run: int, reason: str, is_training_sample: bool) -> None:
-        db = self._sheet.db
-        row = self._found.rows[index]
-        key = self._found.pairs.get(index)
-        earlier = self._found.logged[key] if key else None
-        if key:
-            (revision,) = db.execute("SELECT max(revision) + 1 FROM estimates WHERE sample = ?", [key]).fetchone()
-            self._sheet.recorded.revisions += 1
-        else:
-            revision = 1
-            incubating = self._is_incubating(index)
-            key = insert(db, "samples", target=self._version.target, latest=0, standing=0, incubating=incubating)
-            self._sheet.recorded.estimates += 1
-        if row.result or (earlier and earlier.result_origin):
-            unscored = Unscored.AFTER_RESULT.value
-        else:
-            unscored = Unscored.TRAINED_ON.value if is_training_sample else ""
-        entry = insert(
-            db,
-            "estimates",
-            sample=key,
-            revision=revision,
-            reason=str(reason),
-            unscored=unscored,
-            run=run,
-            source=self._sheet.source(index),
-            taken=row.taken,
-            limit_id=self._limit_id(index),
-            **_frozen(self._assessment, index),
+    def _add(self, rows: Ints, run: int, reasons: dict[int, str]) -> None:
+        """Adds an estimate for each row: a revision for a logged sample, and else the first of a new one."""
+        sheet = self._sheet
+        found = self._found
+        indexes = rows.tolist()
+        taken = seconds_of(sheet.samples.dates[rows])
+        numbers = range(first := sheet.next_number("estimates"), first + len(rows))
+        new = [place for place, index in enumerate(indexes) if index not in found.pairs]
+        new_keys = sheet.insert_many(
+            "samples",
+            target=[self._version.target] * len(new),
+            taken=[taken[place] for place in new],
+            latest=[numbers[place] for place in new],
+            standing=[numbers[place] for place in new],
+            incubating=self._incubating[rows[new]].astype(int).tolist(),
         )
-        db.execute("UPDATE samples SET latest = ?, taken = ?, mark = NULL WHERE id = ?", [entry, row.taken, key])
-        if not (earlier and unscored):
+        keys = dict(zip(rows[new].tolist(), new_keys, strict=True))
+        revisions = [1] * len(rows)
+        unscored = np.where(self._seems_trained_on[rows], Unscored.TRAINED_ON.value, "").tolist()
+        for place, index in enumerate(indexes):
+            if index not in keys:
+                if found.rows[index].result or found.logged[found.pairs[index]].result_origin:
+                    unscored[place] = Unscored.AFTER_RESULT.value
+                revisions[place] = self._revise(found.pairs[index], numbers[place], taken[place], not unscored[place])
+        sheet.insert_many(
+            "estimates",
+            sample=[keys.get(index) or found.pairs[index] for index in indexes],
+            revision=revisions,
+            reason=[str(reasons[index]) for index in indexes],
+            unscored=unscored,
+            run=[run] * len(rows),
+            source=sheet.sources(rows),
+            taken=taken,
+            limit_id=[self._limit_ids.get(place) for place in self._assessment.limit_of[rows].tolist()],
+            **_frozen(self._assessment, rows),
+        )
+        # A 0 that may mean "not run yet" does not keep an estimate out of the logbook, and is itself logged as typed.
+        typed = {index: keys[index] for index in rows[~self._estimates.unmeasured[rows]].tolist() if index in keys}
+        add_results(sheet, found, typed)
+        sheet.recorded.estimates += len(new)
+        sheet.recorded.revisions += len(rows) - len(new)
+
+    def _revise(self, key: int, entry: int, taken: int | None, is_scored: bool) -> int:
+        """Points a logged sample at its next entry, and returns that revision's number."""
+        db = self._sheet.db
+        db.execute("UPDATE samples SET latest = ?, taken = ?, mark = NULL WHERE id = ?", [entry, taken, key])
+        if is_scored:
             db.execute("UPDATE samples SET standing = ? WHERE id = ?", [entry, key])
+        return int(db.execute("SELECT max(revision) + 1 FROM estimates WHERE sample = ?", [key]).fetchone()[0])
 
 
-def _frozen(assessment: Assessment, index: int) -> dict[str, object]:
+def _frozen(assessment: Assessment, rows: Ints) -> dict[str, Sequence[object]]:
+    """Returns the columns that record these estimates as they stand."""
     estimates = assessment.estimates
     samples = estimates.samples
     cells = [
-        [_number(each.values[index]), int(each.qualifiers[index]), _cell(each, index)] for each in estimates.inputs
+        zip(numbers_of(each.values[rows]), each.qualifiers[rows].tolist(), cells_at(each, rows), strict=True)
+        for each in estimates.inputs
     ]
+    packed = {note: pack_text(note) for note in set(estimates.notes[rows])}
     return {
-        "row": int(samples.rows[index]),
-        "cell": _cell(estimates.measured, index),
-        "name": samples.ids[index],
-        "site": samples.sites[index],
-        "inputs": json.dumps(cells, separators=(",", ":")),
-        "estimate": _number(estimates.estimate[index]),
-        "lower": _number(estimates.lower[index]),
-        "upper": _number(estimates.upper[index]),
-        "limit_value": _number(assessment.limit_values[index]),
-        "verdict": int(assessment.verdicts[index]),
-        "tone": int(assessment.tones[index]),
-        "chance": _number(assessment.chances[index]),
-        "attention": bool(assessment.needs_attention[index]),
-        "unusual": bool(estimates.unusual[index]),
-        "note": pack_text(estimates.notes[index]),
+        "row": samples.rows[rows].tolist(),
+        "cell": cells_at(estimates.measured, rows) if estimates.measured else [""] * len(rows),
+        "name": samples.ids[rows].tolist(),
+        "site": samples.sites[rows].tolist(),
+        "inputs": list(map(_COMPACT_JSON.encode, zip(*cells, strict=True))),
+        "estimate": numbers_of(estimates.estimate[rows]),
+        "lower": numbers_of(estimates.lower[rows]),
+        "upper": numbers_of(estimates.upper[rows]),
+        "limit_value": numbers_of(assessment.limit_values[rows]),
+        "verdict": assessment.verdicts[rows].tolist(),
+        "tone": assessment.tones[rows].tolist(),
+        "chance": numbers_of(assessment.chances[rows]),
+        "attention": assessment.needs_attention[rows].astype(int).tolist(),
+        "unusual": estimates.unusual[rows].astype(int).tolist(),
+        "note": [packed[note] for note in estimates.notes[rows]],
     }
-
-
-def _number(value: float) -> float | None:
-    return None if math.isnan(value) else float(value)
-
-
-def _cell(column: Column | None, index: int) -> str:
-    return (column.address(index) if column else None) or ""

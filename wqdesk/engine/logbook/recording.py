@@ -1,6 +1,6 @@
 """Entering a sheet in the logbook: estimates for the rows that have no result, and results for earlier estimates."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from wqdesk.engine.compliance.verdicts import AssessedRows
 from wqdesk.engine.core.notice import Notice, Severity, UserError
@@ -13,7 +13,6 @@ from wqdesk.engine.logbook.example_data import is_example
 from wqdesk.engine.logbook.lookup import Lookup
 from wqdesk.engine.logbook.result_entry import enter_results
 from wqdesk.engine.logbook.sheet_import import Recorded, SheetImport
-from wqdesk.engine.models.model import Model
 from wqdesk.engine.samples.sites import site_key
 from wqdesk.engine.workbook.reading import Reading
 
@@ -24,13 +23,11 @@ def record(
     assessed: Iterable[AssessedRows],
     progress: Progress = SILENT,
     *,
-    models: Sequence[Model] = (),
     checked: bool = True,
     replace_results: bool = False,
 ) -> Recorded:
     """Enters a sheet as one import. Results are matched even where it lacks the inputs, or their model is withdrawn.
 
-    `models` may add those that could not estimate the sheet, since they can still tell which numbers are no results.
     `checked` is false for a file that did not fit the plant. With `replace_results`, it overrules the logbook.
     """
     by_model = {each.assessment.estimates.model: each for each in assessed}
@@ -50,11 +47,8 @@ def record(
         for target, heading in repository.targets(db).items():
             own_versions = [version for version in versions.values() if version.target == target]
             estimated = {version: by_version[version.id] for version in own_versions if version.id in by_version}
-            own_models = [
-                each for each in (*by_model, *models) if repository.is_same_target(each.schema.target.heading, heading)
-            ]
             try:
-                found = Lookup(sheet, heading, own_versions, list(dict.fromkeys(own_models)))
+                found = Lookup(sheet, heading, own_versions)
             except UserError as error:
                 if estimated:
                     sheet.recorded.notices.append(error.notice)
@@ -78,14 +72,14 @@ def _enter_renames(sheet: SheetImport, new_names: dict[str, str]) -> None:
     for old, new in new_names.items():
         insert(sheet.db, "site_renames", import_id=sheet.number(), old=old, new=new)
         text = tr(
-            "The samples of {old} are now under {new}, so the logbook takes them as one site. "
-            "Until it is updated, the model takes {new} as a new site.",
+            "The samples from {old} are now listed under {new}, so the logbook treats them as one site. "
+            "The model treats {new} as a new site until you retrain it.",
             old=old,
             new=new,
         )
         limits = repository.limits(sheet.db, in_use=True).values()
         if any(site_key(limit.site) == site_key(old) for limit in limits):
-            advice = tr("The limits for {old} no longer apply to them: change their site to {new}.", old=old, new=new)
+            advice = tr("The limits for {old} no longer apply to them. Change their site to {new}.", old=old, new=new)
             sheet.recorded.notices.append(Notice("site_renamed", sentences(text, advice), Severity.WARNING))
         else:
             sheet.recorded.notices.append(Notice("site_renamed", text))

@@ -1,11 +1,14 @@
 """Entering a sheet's results beside the logged estimates. A result gives way only to a later file."""
 
+import numpy as np
+
 from wqdesk.engine.core.notice import Notice, Severity
 from wqdesk.engine.core.text import trn
-from wqdesk.engine.logbook.database import insert
-from wqdesk.engine.logbook.lookup import Lookup
+from wqdesk.engine.logbook.lookup import LoggedSample, Lookup, values_at
+from wqdesk.engine.logbook.same_sample import SampleRecord
 from wqdesk.engine.logbook.sheet_import import SheetImport
 from wqdesk.engine.prediction.notes import place_of
+from wqdesk.engine.quality.queries import cells_at
 
 RESULT_DIFFERS = "result_differs"
 
@@ -16,22 +19,65 @@ def enter_results(sheet: SheetImport, found: Lookup, *, replace_results: bool) -
         return
     reused = set() if replace_results else _with_reused_ids(found)
     differing = []
+    entering = []
+    standing = {}
+    marks = []
     for index, key in found.pairs.items():
-        sheet.progress.check()
         row = found.rows[index]
         old = found.logged[key]
-        if index in reused:
+        if index in reused or not (row.result or old.record.result):
             continue
         if row.result != old.record.result:
             if not ((replace_results and row.result) or _may_enter(sheet, found, index)):
-                if row.result:
-                    differing.append(index)
+                differing += [index] if row.result else []
                 continue
-            _enter(sheet, found, index)
-        same_inputs = all(row.inputs.get(test) == old.record.inputs.get(test) for test in found.tests[old.model])
-        if row.result and row.identity == old.record.identity and same_inputs:
-            sheet.db.execute("UPDATE samples SET mark = ? WHERE id = ?", [int(found.marks[index]), key])
+            entering.append(index)
+            sheet.recorded.corrections += old.record.result is not None
+            sheet.recorded.results += old.record.result is None
+        standing[index] = key
+        if row.result and row.identity == old.record.identity and _same_inputs(found, row, old):
+            marks.append((int(found.marks[index]), key))
+    add_results(sheet, found, {index: found.pairs[index] for index in entering})
+    sheet.db.executemany("UPDATE samples SET mark = ? WHERE id = ?", marks)
+    _note_queries(sheet, found, standing)
     _report(sheet, found, sorted(differing), sorted({*reused, *found.strays} - set(found.doubtful)))
+
+
+def add_results(sheet: SheetImport, found: Lookup, keys: dict[int, int]) -> None:
+    """Adds the results of some rows, as typed, to the logged samples that `keys` gives for them."""
+    if not keys or found.measured is None:
+        return
+    rows = np.array(list(keys))
+    values, qualifiers = zip(*(result or (None, None) for result in values_at(found.measured, rows)), strict=True)
+    numbers = sheet.insert_many(
+        "results",
+        import_id=[sheet.number()] * len(rows),
+        sample=list(keys.values()),
+        seen=[sheet.moment] * len(rows),
+        source=sheet.sources(rows),
+        row=sheet.samples.rows[rows].tolist(),
+        cell=cells_at(found.measured, rows),
+        value=values,
+        qualifier=qualifiers,
+    )
+    changes = zip(numbers, keys.values(), strict=True)
+    sheet.db.executemany("UPDATE samples SET result = ?, mark = NULL WHERE id = ?", changes)
+    _note_queries(sheet, found, keys)
+
+
+def _note_queries(sheet: SheetImport, found: Lookup, keys: dict[int, int]) -> None:
+    """Notes which of these rows' logged results are not to be scored while their query is open."""
+    noted = {key for (key,) in sheet.db.execute("SELECT sample FROM queried_results")}
+    doubted = {keys[index] for index in np.flatnonzero(found.doubted).tolist() if index in keys}
+    sheet.db.executemany("INSERT INTO queried_results VALUES (?)", zip(doubted - noted))
+    sheet.db.executemany(
+        "DELETE FROM queried_results WHERE sample = ?", zip(noted.intersection(keys.values()) - doubted)
+    )
+
+
+def _same_inputs(found: Lookup, row: SampleRecord, old: LoggedSample) -> bool:
+    inputs, logged = row.inputs, old.record.inputs
+    return inputs == logged or all(inputs.get(test) == logged.get(test) for test in found.tests[old.model])
 
 
 def _may_enter(sheet: SheetImport, found: Lookup, index: int) -> bool:
@@ -43,9 +89,11 @@ def _may_enter(sheet: SheetImport, found: Lookup, index: int) -> bool:
         return True
     is_older = sheet.extent.ends_before(origin.extent)
     if row.result is None:
-        # A result is taken back if it has turned out to be a filler or the like, or if its very cell was cleared.
-        was_cleared = (row.file, row.row) == (origin.file, origin.row) and not is_older
-        return was_cleared or found.as_written(index) == old.record.result
+        # A result is taken back only if its very cell was cleared, or a person has left it out.
+        return ((row.file, row.row) == (origin.file, origin.row) or bool(found.answered[index])) and not is_older
+    if old.record.result is None and not origin.extent.is_past(sheet.extent) and not _only_by_id(found, index):
+        # Release 1.1.0 cleared results that it took for slips. Any copy that is as new brings them back.
+        return True
     query = """SELECT 1 FROM results r JOIN imports i ON i.id = r.import_id
         WHERE r.sample = ? AND r.value IS ? AND r.qualifier IS ? AND i.undone IS NULL"""
     was_replaced = sheet.db.execute(query, [key, *row.result]).fetchone() is not None
@@ -59,29 +107,6 @@ def _may_enter(sheet: SheetImport, found: Lookup, index: int) -> bool:
     if was_replaced and old.record.result is not None:
         return False
     return sheet.extent.is_past(origin.extent) or (is_known_file and not origin.extent.is_past(sheet.extent))
-
-
-def _enter(sheet: SheetImport, found: Lookup, index: int) -> None:
-    row = found.rows[index]
-    key = found.pairs[index]
-    value, qualifier = row.result or (None, None)
-    result = insert(
-        sheet.db,
-        "results",
-        import_id=sheet.number(),
-        sample=key,
-        seen=sheet.moment,
-        source=sheet.source(index),
-        row=row.row,
-        cell=(found.measured.address(index) if found.measured else None) or "",
-        value=value,
-        qualifier=qualifier,
-    )
-    sheet.db.execute("UPDATE samples SET result = ?, mark = NULL WHERE id = ?", [result, key])
-    if found.logged[key].record.result is None:
-        sheet.recorded.results += 1
-    else:
-        sheet.recorded.corrections += 1
 
 
 def _only_by_id(found: Lookup, index: int) -> bool:
@@ -116,8 +141,8 @@ def _report(sheet: SheetImport, found: Lookup, differing: list[int], unmatched: 
     describe = sheet.samples.describe
     if doubtful := [index for index in found.doubtful if found.rows[index].result]:
         text = trn(
-            "The result of {sample} fits more than one logged sample, so it was not matched. Give it an ID or a time.",
-            "{count} results fit more than one logged sample, so they were not matched, such as that of {sample}. "
+            "The result for {sample} fits more than one logged sample, so it was not matched. Give it an ID or a time.",
+            "{count} results fit more than one logged sample, so they were not matched, such as {sample}. "
             "Give each an ID or a time.",
             len(doubtful),
             sample=describe(doubtful[-1]),
@@ -125,8 +150,8 @@ def _report(sheet: SheetImport, found: Lookup, differing: list[int], unmatched: 
         warn("unmatched", doubtful, text)
     if unmatched:
         text = trn(
-            "The result of {sample} matches no logged sample, so it was not entered. Check its ID, site and date.",
-            "{count} results match no logged sample, so they were not entered, such as that of {sample}. "
+            "The result for {sample} matches no logged sample, so it was not entered. Check its ID, site and date.",
+            "{count} results match no logged sample, so they were not entered, such as {sample}. "
             "Check their IDs, sites and dates.",
             len(unmatched),
             sample=describe(unmatched[-1]),
@@ -134,9 +159,9 @@ def _report(sheet: SheetImport, found: Lookup, differing: list[int], unmatched: 
         warn("unmatched", unmatched, text)
     if differing:
         text = trn(
-            "The logbook has another result for {sample}, and keeps it, since this file may be an older copy.",
-            "The logbook has other results for {count} samples, such as {sample}. It keeps them, since this file "
-            "may be an older copy.",
+            "The logbook has a different result for {sample}. It was kept, because this file may be an older copy.",
+            "The logbook has different results for {count} samples, such as {sample}. They were kept, because "
+            "this file may be an older copy.",
             len(differing),
             sample=describe(differing[-1]),
         )

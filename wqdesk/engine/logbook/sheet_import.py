@@ -1,12 +1,15 @@
 """One opening of a file, while it is being entered: its row among the imports, and what it may overrule."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
+from wqdesk.engine.core.arrays import Ints
 from wqdesk.engine.core.notice import Notice
 from wqdesk.engine.core.progress import Progress
 from wqdesk.engine.core.text import listed, tr, trn
@@ -14,6 +17,8 @@ from wqdesk.engine.logbook import database
 from wqdesk.engine.logbook.database import Database, insert
 from wqdesk.engine.logbook.profiles import files_of
 from wqdesk.engine.workbook.reading import Reading
+
+ROWS_PER_STEP = 2000
 
 
 class Extent(NamedTuple):
@@ -42,7 +47,7 @@ class Origin(NamedTuple):
     row: int
     extent: Extent
     checked: bool
-    """The file was recognised as the plant's. If not, a file that the sample was read from before may overrule it."""
+    """The file was recognized as the plant's. If not, a file that the sample was read from before may overrule it."""
 
 
 @dataclass
@@ -86,7 +91,6 @@ class SheetImport:
         self.moment = database.now()
         self.recorded = Recorded()
         self._checked = checked
-        self._sources: dict[int, int] = {}
 
     @cached_property
     def extent(self) -> Extent:
@@ -110,15 +114,30 @@ class SheetImport:
             )
         return self.recorded.number
 
-    def source(self, sample: int) -> int:
-        """Returns the number of the file and sheet that one of the sheet's samples is in."""
-        place = int(self.samples.source_of[sample])
-        if place not in self._sources:
+    def sources(self, rows: Ints) -> list[int]:
+        """Returns the number of the file and sheet that each of these samples is in."""
+        places, inverse = np.unique(self.samples.source_of[rows], return_inverse=True)
+        numbers = []
+        for place in places.tolist():
             names = self.files[place], self.samples.sources[place].sheet
             self.db.execute("INSERT OR IGNORE INTO sources (file, sheet) VALUES (?, ?)", names)
-            found = self.db.execute("SELECT id FROM sources WHERE file = ? AND sheet = ?", names)
-            (self._sources[place],) = found.fetchone()
-        return self._sources[place]
+            numbers += self.db.execute("SELECT id FROM sources WHERE file = ? AND sheet = ?", names).fetchone()
+        return list(np.array(numbers, int)[inverse].tolist())
+
+    def next_number(self, table: str) -> int:
+        """Returns the number that the table's next row will get."""
+        return int(self.db.execute(f"SELECT coalesce(max(id), 0) + 1 FROM {table}").fetchone()[0])
+
+    def insert_many(self, table: str, **columns: Sequence[object]) -> range:
+        """Adds rows, given by columns, and returns their numbers. The names are the program's own."""
+        first = self.next_number(table)
+        numbers = range(first, first + len(next(iter(columns.values()))))
+        statement = f"INSERT INTO {table} (id, {', '.join(columns)}) VALUES (?{', ?' * len(columns)})"
+        lines = zip(numbers, *columns.values(), strict=True)
+        for _ in range(0, len(numbers), ROWS_PER_STEP):
+            self.progress.check()
+            self.db.executemany(statement, islice(lines, ROWS_PER_STEP))
+        return numbers
 
     def was_read_from(self, logged_sample: int, file: str) -> bool:
         """Returns whether an estimate or a result of a logged sample has come from this file before."""

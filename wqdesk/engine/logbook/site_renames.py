@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 
-from wqdesk.engine.logbook.record_linkage import SampleRecord
+from wqdesk.engine.logbook.same_sample import SampleRecord
 
 # One day's samples under another site are more likely a corrected slip.
 FEWEST_DAYS = 2

@@ -17,8 +17,11 @@ def sort_out(estimates: Estimates, rows: Ints) -> tuple[Ints, dict[str, Ints]]:
     filled = np.any([column.has_value for column in estimates.inputs], axis=0)
     left_out: dict[str, Ints] = {}
     for among, reason in (
-        (estimates.trained_on, tr("The model was trained on them, so they are no predictions.")),
-        (~estimates.unmeasured, tr("Their results were already in when wqdesk first saw them.")),
+        (estimates.trained_on, tr("The model was trained on them, so they are not predictions.")),
+        (
+            ~(estimates.unmeasured | estimates.maybe_not_run),
+            tr("Their results were already in when wqdesk first saw them."),
+        ),
         (~filled, tr("They have none of the model's inputs.")),
         (~estimates.samples.was_sampled, tr("They were typed ahead, and hold no sample yet.")),
     ):

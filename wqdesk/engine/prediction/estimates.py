@@ -64,8 +64,6 @@ class Estimates:
         """Returns the target's results as typed."""
         return self.results.column if self.results else None
 
-    written = measured
-
     @property
     def used(self) -> Column | None:
         """Returns the results that the model used: without those that are queried or failed QC."""
@@ -79,10 +77,7 @@ class Estimates:
     @cached_property
     def maybe_not_run(self) -> Bools:
         """Returns which samples' results are queried as being no result at all, such as a 0 for "not run"."""
-        rows = np.zeros(len(self), bool)
-        for query in self.results.queries if self.results else ():
-            rows[query.rows] |= query.proposal.change is Change.NOT_A_RESULT
-        return rows
+        return self.results.proposed(Change.NOT_A_RESULT) if self.results else np.zeros(len(self), bool)
 
     @property
     def is_evidence(self) -> Bools:

@@ -1,5 +1,6 @@
 """Joining a sheet's samples to the history that a model carries, with no sample counted twice."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +10,7 @@ from wqdesk.engine.models.applicability import has_enough_inputs
 from wqdesk.engine.models.model import Model, TrainingData
 from wqdesk.engine.models.timeline import Timeline
 from wqdesk.engine.prediction.site_codes import site_codes
+from wqdesk.engine.samples.columns import Column
 from wqdesk.engine.samples.samples import Samples
 
 # A sample with no date is taken to come this long after the last result, so recent results count for little.
@@ -88,6 +90,31 @@ def merge(model: Model, samples: Samples, raw: Floats, results: Floats, above_ra
     twins[new] = len(known) + np.arange(new.sum())
     at_least = np.append(np.zeros(len(known), bool), above_range[new])[order]
     return Merged(timeline, places=places[twins], past=np.where(order < len(known), order, -1), at_least=at_least)
+
+
+def resembles_training(model: Model, samples: Samples, inputs: Sequence[Column]) -> Bools:
+    """Returns which rows seem to be training samples, even with the result blanked, no date, or one input changed."""
+    history = model.schema.history
+    raw = model.schema.numbers(inputs)
+    sites = site_codes(history, samples.sites)
+    days = samples.days if history.dated.any() else np.full(len(samples), np.nan)
+    found = np.zeros(len(samples), bool)
+    if len(inputs) < 2:
+        return found
+    if (undated := np.isnan(days)).any():
+        past = _fingerprints(np.zeros(len(history)), history.sites, history.inputs)
+        found[undated] = np.isin(_fingerprints(np.zeros(undated.sum()), sites[undated], raw[undated]), past)
+    # With three inputs or more, any one of them may differ.
+    rows = np.flatnonzero(days <= history.days[-1])
+    for differing in range(len(inputs)) if len(inputs) > 2 else [len(inputs)]:
+        kept = np.arange(len(inputs)) != differing
+        own = raw[rows][:, kept]
+        if len(rows):
+            is_equal = np.isin(
+                _fingerprints(days[rows], sites[rows], own), _history_fingerprints(history, history.inputs[:, kept])
+            )
+            found[rows] |= is_equal & ~np.isnan(own).any(1)
+    return found
 
 
 def _left_out(history: TrainingData, days: Floats, results: Floats) -> Bools:

@@ -15,7 +15,9 @@ from wqdesk.engine.prediction.notes import Doubt
 from wqdesk.engine.prediction.shocks import Shock
 from wqdesk.engine.quality.repeats import StuckValue
 from wqdesk.engine.quality.rolling import trailing_medians
+from wqdesk.engine.quality.wording import sample_name
 from wqdesk.engine.samples.columns import ABOVE
+from wqdesk.engine.samples.samples import Samples
 
 # The low end of a range such as "<100" is taken from this share of the training samples.
 LOWEST_SHARE = 0.02
@@ -65,11 +67,16 @@ def ranges(estimates: Estimates, inputs: ModelInputs) -> Iterator[Doubt]:
         yield Doubt(rows, text, "input_range", column, tr("Measure it in a lower range."), Severity.INFO)
 
 
-def sudden_loads(shocks: Sequence[Shock]) -> Iterator[Doubt]:
+def sudden_loads(samples: Samples, shocks: Sequence[Shock], current: Bools) -> Iterator[Doubt]:
     """Notes each sudden load. They come newest first, so each column's notice speaks of its newest."""
-    advice = tr("Check the entry. If it is right, look for a spill.")
     for shock in shocks:
-        yield Doubt(np.array([shock.row]), shock.text, "shock", shock.column, advice)
+        rows = np.array([shock.row])
+        yield Doubt(rows, shock.text)
+        if current[shock.row]:
+            text = sentences(
+                shock.text_at(sample_name(samples, shock.row)), tr("Check the entry. If it is right, look for a spill.")
+            )
+            yield Doubt(rows, code="shock", column=shock.column, summary=text, stands_alone=True)
 
 
 def outside_domain(estimates: Estimates, inputs: ModelInputs) -> Iterator[Doubt]:

@@ -1,6 +1,6 @@
 """A reason to doubt some estimates, and how such reasons become notes and notices."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from wqdesk.engine.core.arrays import Bools, Floats, Ints, Texts
 from wqdesk.engine.core.notice import Notice, Severity
 from wqdesk.engine.core.text import sentences, trn
+from wqdesk.engine.quality.wording import sample_name
 from wqdesk.engine.samples.columns import Column
 from wqdesk.engine.samples.samples import Samples
 
@@ -50,11 +51,13 @@ def notices_of(doubts: Iterable[Doubt], samples: Samples, current: Bools, first_
     for (code, column), (first, *others) in groups.items():
         rows = np.unique(np.concatenate([each.rows[current[each.rows]] for each in (first, *others)]))
         cell, _, source = place_of(samples, column or first_input, int(rows[-1]))
-        text = (
-            first.summary if first.stands_alone else about_samples(samples, rows, sentences(first.note, first.summary))
-        )
+        text = first.summary if first.stands_alone else sentences(*_finding_first(first, _about_samples(samples, rows)))
         notices.append(Notice(code, text, first.severity, cell, column.name if column else None, source))
     return notices
+
+
+def _finding_first(doubt: Doubt, which: str) -> tuple[str, ...]:
+    return (doubt.note, which, doubt.summary) if doubt.note else (doubt.summary, which)
 
 
 def place_of(samples: Samples, column: Column | None, row: int) -> tuple[str | None, str | None, str]:
@@ -69,7 +72,7 @@ def notice_at(samples: Samples, column: Column | None, row: int, code: str, text
     return Notice(code, text, severity, cell=cell, column=name, source=source)
 
 
-def about_samples(samples: Samples, rows: Ints | Sequence[int], text: str) -> str:
-    """Returns whole sentences under a count of their samples. It names the last, which is likeliest to be acted on."""
-    last = samples.describe(int(rows[-1]))
-    return trn("{sample}: {text}", "{count} samples, such as {sample}: {text}", len(rows), sample=last, text=text)
+def _about_samples(samples: Samples, rows: Ints) -> str:
+    """Returns the sentence that says which samples are meant. It names the last, the likeliest to be acted on."""
+    last = sample_name(samples, int(rows[-1]))
+    return trn("Sample: {sample}.", "This applies to {count} samples, including {sample}.", len(rows), sample=last)

@@ -31,7 +31,7 @@ def check_samples(estimates: Estimates, inputs: ModelInputs, wanted: Bools, erro
         *input_checks.queried_inputs(estimates, inputs, is_sample),
         *input_checks.gaps(estimates, inputs, is_sample),
         *input_checks.ranges(estimates, inputs),
-        *input_checks.sudden_loads(shocks),
+        *input_checks.sudden_loads(samples, shocks, current),
         *input_checks.outside_domain(estimates, inputs),
         *input_checks.steps(estimates, inputs, errors, current),
         *result_checks.queried_results(estimates, is_sample),

@@ -14,16 +14,12 @@ from wqdesk.engine.quality.screening import screen
 from wqdesk.engine.samples.columns import BELOW, Column, Heading
 from wqdesk.engine.samples.samples import Samples
 
-ORGANIC_TESTS = ("cod", "codmn", "toc", "doc")
 RECENT_SAMPLES = 7
 FEWEST_RECENT = 4
 # For each kind of test, the least rise: as a factor, and in standard deviations of its usual rises on the log scale.
 ORGANIC_LOAD = (2.0, 3.0)
 OTHER_LOAD = (3.0, 5.0)
-LEAST_RISES = {
-    **dict.fromkeys(ORGANIC_TESTS, ORGANIC_LOAD),
-    **dict.fromkeys(("ss", "nh4n", "tkn", "tn", "tp"), OTHER_LOAD),
-}
+OTHER_TESTS = ("ss", "nh4n", "tkn", "tn", "tp")
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,14 +33,18 @@ class Shock:
 
     @property
     def text(self) -> str:
-        """Returns the sentence that describes it."""
-        unit = self.column.heading.unit
-        return tr(
-            "{name} jumped to {value}, from about {usual} in recent samples.",
-            name=self.column.heading.short_name,
-            value=format_amount(self.value, unit, 6),
-            usual=format_amount(self.usual, unit),
-        )
+        """Returns the sentence for its sample's own note."""
+        return tr("{name} jumped to {value}, from about {usual} in recent samples.", **self._words)
+
+    def text_at(self, sample: str) -> str:
+        """Returns the sentence with its sample named."""
+        return tr("{name} jumped to {value} ({sample}), from about {usual}.", sample=sample, **self._words)
+
+    @property
+    def _words(self) -> dict[str, str]:
+        heading = self.column.heading
+        value, usual = format_amount(self.value, heading.unit, 6), format_amount(self.usual, heading.unit)
+        return {"name": heading.short_name, "value": value, "usual": usual}
 
 
 class Earlier(NamedTuple):
@@ -73,7 +73,7 @@ def find_shocks(samples: Samples, earlier: Mapping[str, Earlier] | None = None) 
 
 def can_shock(heading: Heading) -> bool:
     """Returns whether a sudden rise of this test is a load that matters."""
-    return heading.analyte in LEAST_RISES
+    return heading.analyte in OTHER_TESTS or bool(heading.test and heading.test.organic)
 
 
 def has_doubled(samples: Samples, column: Column, row: int) -> bool:
@@ -94,7 +94,7 @@ def levels_before_shocks(heading: Heading, values: Floats, sites: Codes) -> Floa
     rises = logs - recent
     if np.isnan(rises).all():
         return usual
-    factor, in_sd = LEAST_RISES[heading.analyte or ""]
+    factor, in_sd = OTHER_LOAD if heading.analyte in OTHER_TESTS else ORGANIC_LOAD
     # A rise from a trace to a level that is still ordinary is no load.
     sudden = (rises > max(math.log(factor), in_sd * robust_sd(rises[~np.isnan(rises)]))) & (logs > np.median(logs))
     usual[rows[sudden]] = np.exp(recent[sudden])

@@ -86,7 +86,8 @@ class Query:
         if np.isnat(samples.dates[first]) or proposal.change is Change.NOT_A_SAMPLE:
             parts += [entry(each, first) for each in samples.results if not each.heading.is_slow]
         key = hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
-        return cls(code, column.name, rows, addresses(column, rows), text, proposal, key, topic or code, likeness)
+        cells = tuple(filter(None, cells_at(column, rows)))
+        return cls(code, column.name, rows, cells, text, proposal, key, topic or code, likeness)
 
     def notice(self, samples: Samples, severity: Severity = Severity.WARNING) -> Notice:
         """Returns the query as a notice that points at its first cell."""
@@ -94,11 +95,12 @@ class Query:
         return Notice(self.code, self.text, severity, next(iter(self.cells), None), self.column, source)
 
 
-def addresses(column: Column, rows: Ints) -> tuple[str, ...]:
-    """Returns the addresses of these cells, as `Column.address` does for one."""
+def cells_at(column: Column, rows: Ints) -> list[str]:
+    """Returns the addresses of many cells, as `Column.address` does for one, but with "" where there is none."""
     sheets = [""] * len(rows) if column.sheets is None else [name and f"{name}!" for name in column.sheets[rows]]
-    places = zip(sheets, column.cell_columns[rows].tolist(), column.cell_rows[rows].tolist(), strict=True)
-    return tuple(f"{sheet}{column_letters(across)}{down}" for sheet, across, down in places if down)
+    letters = map(column_letters, column.cell_columns[rows].tolist())
+    places = zip(sheets, letters, column.cell_rows[rows].tolist(), strict=True)
+    return [f"{sheet}{across}{down}" if down else "" for sheet, across, down in places]
 
 
 def entry(column: Column, row: int) -> str:

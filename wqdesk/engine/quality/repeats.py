@@ -6,7 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from wqdesk.engine.core.arrays import Bools, Codes, Ints, order_by_group
+from wqdesk.engine.core.arrays import Bools, Codes, Floats, Ints, order_by_group
 from wqdesk.engine.core.text import sentences, tr, trn
 from wqdesk.engine.quality.queries import Change, Likeness, Proposal, Query
 from wqdesk.engine.quality.series import Series
@@ -59,6 +59,9 @@ class StuckValue:
     prior_spacing: int = 20
     """With no record to go by, one value in this many is taken to repeat the last."""
 
+    usual_spread: float = 0.25
+    """A sound test's results fall within about this share of their level, so coarse ones repeat by chance."""
+
     def queries(self, series: Series) -> Iterator[Query]:
         """Yields a query for each run: across the sites, as from the lab's analyzer, and at each, as from its own."""
         if len(series) < self.shortest_run or not series.heading.analyte or series.heading.analyte == "rain":
@@ -99,7 +102,8 @@ class StuckValue:
         any_rate = (elsewhere + 1) / (sizes - lengths + self.prior_spacing)
         others = counts[kinds[starts]] - lengths
         own_rate = (others - runs_of_kind[kinds[starts]] + 1) / (others + 2)
-        chances = np.maximum(any_rate, own_rate).clip(max=1) ** (lengths - 1)
+        by_rounding = _resolution(series.values) / np.maximum(self.usual_spread * abs(values[starts]), 1e-12)
+        chances = np.max([any_rate, own_rate, by_rounding], axis=0).clip(max=1) ** (lengths - 1)
         is_ongoing = np.append(own_groups, -1)[starts + lengths] != own_groups[starts]
         chances *= np.where(is_ongoing, groups.max() + 1, max(len(series) / 100, 1))
         for start, length in zip(starts[chances < self.chance], lengths[chances < self.chance], strict=True):
@@ -113,6 +117,11 @@ class StuckValue:
 def _may_be_detection_limit(series: Series, value: float) -> bool:
     """Returns whether it is the column's lowest number and a round one. A zero is the filler check's to judge."""
     return value == 0 or (value == series.values.min() and value == float(f"{value:.1g}"))
+
+
+def _resolution(values: Floats) -> float:
+    """Returns the last decimal place that any of the numbers uses, such as 0.1."""
+    return next((10.0**-places for places in range(5) if (values == values.round(places)).all()), 0.0)
 
 
 def _count_once() -> Proposal:

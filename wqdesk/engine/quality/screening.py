@@ -12,7 +12,7 @@ from wqdesk.engine.core.text import sentences, trn
 from wqdesk.engine.quality.queries import Change, Query, column_named
 from wqdesk.engine.quality.review import number_queries, table_queries
 from wqdesk.engine.quality.unit_changes import UnitChange
-from wqdesk.engine.samples.columns import EXACT, Column
+from wqdesk.engine.samples.columns import EXACT, Column, Role
 from wqdesk.engine.samples.samples import Samples
 
 
@@ -27,10 +27,19 @@ class Screening:
 
     @cached_property
     def queried(self) -> Bools:
+        return self.proposed(*Change)
+
+    def proposed(self, *changes: Change) -> Bools:
+        """Returns the cells for which one of these changes is proposed."""
         rows = np.zeros(len(self.withheld), bool)
         for query in self.queries:
-            rows[query.rows] = True
+            rows[query.rows] |= query.proposal.change in changes
         return rows
+
+    @property
+    def doubted(self) -> Bools:
+        """Returns the numbers that would say nothing of a model's accuracy: fillers, and those in another unit."""
+        return self.proposed(Change.NOT_A_RESULT, Change.UNIT)
 
     @cached_property
     def factors(self) -> Floats:
@@ -67,7 +76,7 @@ def screen(samples: Samples, column: Column, numbers: Sequence[Query] | None = N
     `numbers` replaces the queries on its numbers, where they have been checked against more than the sheet.
     """
     own = column_named(samples, column.name)
-    if own is None:
+    if own is None or own.role is not Role.RESULT:
         return Screening(column, (), np.zeros(len(samples), bool))
     withheld = np.zeros(len(samples), bool) if own.failed_qc is None else own.failed_qc.copy()
     queries = list(number_queries(samples, own) if numbers is None else numbers)

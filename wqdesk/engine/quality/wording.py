@@ -1,7 +1,5 @@
 """The words that several queries share."""
 
-import numpy as np
-
 from wqdesk.engine.core.text import format_day, tr, trc
 from wqdesk.engine.quality.queries import Change, Proposal
 from wqdesk.engine.samples.samples import Samples
@@ -10,7 +8,8 @@ from wqdesk.engine.samples.samples import Samples
 def sample_name(samples: Samples, row: int) -> str:
     """Returns "Jan 11", with the site if there are several, or "row 12" for a sample with no date."""
     date = samples.dates[row]
-    when = tr("row {row}", row=int(samples.rows[row])) if np.isnat(date) else format_day(date)
+    number = int(samples.rows[row])
+    when = format_day(date) or (tr("row {row}", row=number) if number else tr("no date"))
     if len(samples.site_names) > 1 and samples.sites[row]:
         return trc("a day and a site", "{day}, {site}", day=when, site=samples.sites[row])
     return when

@@ -149,6 +149,15 @@ class Samples:
                 rows[mark.rows] = True
         return rows
 
+    def answered(self, column: str) -> Bools:
+        """Returns the rows in which a person's answer holds for this column's cell, or for the whole row."""
+        whole_row = {each.name for each in self.columns if each.role is not Role.RESULT}
+        rows = np.zeros(len(self), bool)
+        for mark in self.marks:
+            if mark.kind is MarkKind.ANSWERED and mark.column in {column, *whole_row}:
+                rows[mark.rows] = True
+        return rows
+
     def derived(self, key: Hashable, work_out: Callable[[], T]) -> T:
         """Returns what a later stage works out from these samples alone, and keeps it for as long as they live."""
         if key not in self._derived:

@@ -34,8 +34,8 @@ NAMED_FILES = 3
 REVISED_FOR: dict[str, str] = {
     RevisedFor.INPUTS: tr("Corrected inputs"),
     RevisedFor.LABELS: tr("Corrected ID, site or date"),
-    RevisedFor.MODEL: tr("Another model"),
-    RevisedFor.LIMIT: tr("Another limit"),
+    RevisedFor.MODEL: tr("New model"),
+    RevisedFor.LIMIT: tr("New limit"),
 }
 NOT_SCORED: dict[str, str] = {
     Unscored.AFTER_RESULT: tr("Not scored: made after the result was known"),
@@ -79,7 +79,7 @@ def limit_text(limit: Limit) -> str:
 
 def entry_field(entries: Entries) -> Field:
     """Returns the table column of logbook entry numbers."""
-    help_text = tr("Its number in the logbook. Type it there to trace and recompute it.")
+    help_text = tr("The entry's number in the logbook. Search for it there to trace and recompute it.")
     return Field(tr("Entry"), entries.numbers, help=help_text)
 
 
@@ -98,7 +98,7 @@ def sample_fields(entries: Entries) -> list[Field]:
 def estimate_fields(entries: Entries) -> list[Field]:
     """Returns the table columns of the estimate and its interval's ends, as they were logged."""
     target = entries.target
-    as_made = tr("As it was made. It is not a measurement.")
+    as_made = tr("The estimate as it was logged. It is not a measurement.")
     interval = tr("The interval as it was given at the time.")
     return [
         Field(tr("Estimated {test}", test=target.title), entries.estimate, help=as_made),
@@ -115,25 +115,37 @@ def verdict_fields(entries: Entries) -> list[Field]:
     verdicts = texts([words[verdict] for verdict in entries.verdicts.tolist()])
     return [
         Field(with_unit(tr("Limit"), entries.target.unit), entries.limit_values, AS_TYPED),
-        Field(tr("Verdict"), verdicts, help=tr("Of the estimate, against the limit of the time."), tones=entries.tones),
+        Field(
+            tr("Verdict"),
+            verdicts,
+            help=tr("The estimate against the limit in effect at the time."),
+            tones=entries.tones,
+        ),
     ]
 
 
 def result_field(entries: Entries) -> Field:
     """Returns the table column of measured results, with their signs."""
     name = tr("Measured {test}", test=entries.target.title)
-    return Field(name, entries.results, AS_TYPED, help=tr("From your sheet."), signs=entries.qualifiers.astype(np.int8))
+    return Field(
+        name,
+        entries.results,
+        AS_TYPED,
+        help=tr("As entered in your workbook."),
+        signs=entries.qualifiers.astype(np.int8),
+    )
 
 
 def standing_texts(entries: Entries) -> Texts:
     """Returns what has become of each entry."""
     states = (
-        (entries.undone != "", tr("Its import was undone")),
+        (entries.undone != "", tr("Import undone")),
         *((entries.unscored == str(code), text) for code, text in NOT_SCORED.items()),
         (~entries.standing, tr("Replaced by a revision")),
         (np.isnan(entries.estimate), tr("No estimate")),
-        (entries.answered, tr("Result in")),
-        (entries.incubating, tr("Awaiting its result")),
+        (entries.answered & entries.doubted, tr("Not scored: the result has an open query")),
+        (entries.answered, tr("Result received")),
+        (entries.incubating, tr("Pending")),
         (np.ones(len(entries), bool), tr("No result expected")),
     )
     first_that_holds = np.array([holds for holds, _ in states]).argmax(axis=0)
@@ -194,7 +206,7 @@ def versions_table(versions: Iterable[Version]) -> Table:
         Field(tr("First used"), texts([moment_text(each.kept) for each in versions])),
         Field(tr("State"), texts([_use_text(each) for each in versions])),
         Field(tr("Interval"), texts([format_confidence(each.confidence) for each in versions])),
-        Field(tr("Held-out MAE"), texts(errors), help=tr("The average miss on samples that it was not trained on.")),
+        Field(tr("Held-out MAE"), texts(errors), help=tr("The average error on samples the model was not trained on.")),
         Field(tr("Version"), texts([each.id for each in versions]), help=tr("The start of the model file's SHA-256.")),
     )
     return Table(tr("Model versions"), fields)
@@ -261,9 +273,9 @@ def _entry_text(entries: Entries, place: int) -> str:
 
 def _result_text(entries: Entries, place: int) -> str:
     if not entries.answered[place]:
-        return tr("Awaiting its result") if entries.incubating[place] else tr("No result expected")
+        return tr("Pending") if entries.incubating[place] else tr("No result expected")
     return tr(
-        "{result}, read {day} from {place}",
+        "{result}, read on {day} from {place}",
         result=value_text(entries.results[place], int(entries.qualifiers[place])),
         day=entries.results_seen[place][:10],
         place=result_place(entries, place),
@@ -275,14 +287,14 @@ def audit_text(audit: Audit) -> str:
     estimate, lower, upper = audit.again
     again = _interval(audit.entry, estimate, lower, upper)
     basis = trn(
-        "It was worked out from the logged inputs, model and limit, and the {count} result then in the sheet.",
-        "It was worked out from the logged inputs, model and limit, and the {count} results then in the sheet.",
+        "It used the logged inputs, model and limit, and the {count} result in the workbook at the time.",
+        "It used the logged inputs, model and limit, and the {count} results in the workbook at the time.",
         audit.known_results,
     )
     if audit.agrees:
-        return sentences(tr("The same again: {estimate}.", estimate=again), basis)
+        return sentences(tr("The recomputed value matches: {estimate}.", estimate=again), basis)
     program = tr("The entry was made by wqdesk {version}.", version=audit.program)
-    return sentences(tr("NOT the same: {estimate}.", estimate=again), basis, program)
+    return sentences(tr("The recomputed value does not match: {estimate}.", estimate=again), basis, program)
 
 
 def _interval(entries: Entries, estimate: float, lower: float, upper: float) -> str:

@@ -9,7 +9,7 @@ from wqdesk.engine.core.text import sentences, tr, trn
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.quality.answers import ANSWER, Answer, answers_in
 from wqdesk.engine.quality.queries import Query
-from wqdesk.engine.quality.review import Review, review
+from wqdesk.engine.quality.review import Review, is_lab_test, review
 from wqdesk.engine.report.views.queries import audit_trail, latest_date, queries_table
 from wqdesk.ui.pages.panel import EmptyState, Panel
 from wqdesk.ui.pages.queries.answering import LeaveOutResultDialog, QueryCard, initials_box, withdraw
@@ -109,7 +109,13 @@ class QueriesPanel(Panel):
             headline = tr("No queries on the last {days} days of samples.", days=CURRENT_DAYS)
             self.finding.show_finding(headline, sentences(rest, advice), Tone.GOOD)
         else:
-            detail = tr("wqdesk checks each result, date and site for likely errors whenever the workbook is saved.")
+            assert self._review
+            count = sum(int(each.has_value.sum()) for each in self._review.typed.results if is_lab_test(each.heading))
+            detail = trn(
+                "{count} result was checked for typing errors, unit changes, and wrong dates or sites.",
+                "{count} results were checked for typing errors, unit changes, and wrong dates or sites.",
+                count,
+            )
             self.finding.show_finding(tr("No open queries."), detail, Tone.GOOD)
 
     def _show_list(self, *, is_all_older: bool) -> None:
@@ -144,6 +150,7 @@ class QueriesPanel(Panel):
         self.trail_table.show_table(audit_trail(self._review.typed, journal))
         self.initials.setText(self.workspace.initials)
         self.trail_table.selectRow(0)
+        self.trail.set_open(self.trail.is_open or not self._review.queries)
 
     def _follow_answer(self, place: int) -> None:
         self.withdraw_button.setEnabled(0 <= place < len(self._answers) and not self._answers[place].withdrawn)

@@ -1,4 +1,4 @@
-"""The logbook's entries, where the picked one came from, and a button that works it out again."""
+"""The logbook's entries, where the picked one came from, and a button that recomputes it."""
 
 from functools import partial
 
@@ -11,12 +11,12 @@ from wqdesk.engine.monitoring.audit import Audit, recompute
 from wqdesk.engine.report.tables import Table
 from wqdesk.engine.report.views.logbook import audit_text, trace_lines
 from wqdesk.ui.state.window_state import WindowState
-from wqdesk.ui.widgets.basic import banner, button, column, holder, label, row, set_banner
+from wqdesk.ui.widgets.basic import STRETCH, banner, button, column, label, row, set_banner, tip
+from wqdesk.ui.widgets.cards import Details
 from wqdesk.ui.widgets.table_view import TableView
 
 JOB = "recompute"
 LINES = 6
-INVITATION = tr("Works the estimate out again from the logbook alone: its inputs, model, limit and earlier results.")
 
 
 class EntryView(QWidget):
@@ -28,17 +28,18 @@ class EntryView(QWidget):
         self.table = TableView()
         self.verdict = banner()
         self.recompute = button(tr("Re&compute"), self._recompute)
+        self.recompute.setToolTip(tip(tr("Calculates the estimate again from what the logbook alone holds.")))
         self.lines = [(label("", "heading", wrap=False), label()) for _ in range(LINES)]
         form = QFormLayout()
         form.setVerticalSpacing(2)
         for name, text in self.lines:
             text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
             form.addRow(name, text)
-        again = row(self.recompute, self.verdict)
-        again.setStretchFactor(self.verdict, 1)
-        self._trace = holder(column(form, again))
+        again = row(self.recompute, self.verdict, STRETCH)
+        again.setStretchFactor(self.verdict, 100)
+        self.trace = Details(tr("Trace the selected entry"), form, again)
         self.empty = label("", "faint")
-        layout = column(self.empty, self.table, self._trace)
+        layout = column(self.empty, self.table, self.trace)
         layout.setContentsMargins(0, 6, 0, 0)
         layout.setStretchFactor(self.table, 1)
         self.setLayout(layout)
@@ -52,7 +53,7 @@ class EntryView(QWidget):
         self.table.show_table(table)
         self.empty.setText(if_empty)
         self.empty.setVisible(not len(table))
-        self._trace.setVisible(bool(len(table)))
+        self.trace.setVisible(bool(len(table)))
         if len(table):
             self._pick(0)
 
@@ -63,7 +64,7 @@ class EntryView(QWidget):
         for (name, text), line in zip(self.lines, trace_lines(self._entries, place), strict=True):
             name.setText(line[0])
             text.setText(line[1])
-        self._say(INVITATION, "info")
+        self.verdict.hide()
 
     def _recompute(self) -> None:
         logbook = self._workspace.logbook_sync.logbook
@@ -77,3 +78,4 @@ class EntryView(QWidget):
     def _say(self, text: str, severity: str) -> None:
         self.verdict.setText(text)
         set_banner(self.verdict, severity)
+        self.verdict.show()

@@ -18,7 +18,7 @@ class ImportsView(QWidget):
         self._imports: list[Import] = []
         self.table = TableView()
         self.undo = button(tr("Undo this im&port…"), self._undo)
-        advice = label(tr("Opened a wrong file? Undoing its import brings back what it replaced."), "faint")
+        advice = label(tr("Opened the wrong file? Undoing its import restores what it replaced."), "faint")
         foot = row(self.undo, advice)
         foot.setStretchFactor(advice, 1)
         self.setLayout(column(self.table, foot))

@@ -1,11 +1,12 @@
-"""The logbook: its reports, its entries, its model versions, its imports, and where it is kept."""
+"""The logbook: its entries, its model versions, its imports, and where it is kept."""
 
 import datetime as dt
 from dataclasses import dataclass
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QLineEdit, QPushButton, QSizePolicy, QTabWidget
+from PySide6.QtWidgets import QLineEdit, QMenu, QPushButton, QSizePolicy, QTabWidget
 
+from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.progress import Progress
 from wqdesk.engine.core.text import tr
 from wqdesk.engine.logbook import repository
@@ -18,17 +19,16 @@ from wqdesk.engine.report.views.logbook import entries_table, logged_limits_tabl
 from wqdesk.ui.pages.panel import EmptyState, Panel
 from wqdesk.ui.pages.routine.entry_view import EntryView
 from wqdesk.ui.pages.routine.imports_view import ImportsView
-from wqdesk.ui.pages.routine.lab_reports import export_daily, export_monthly, report_days, report_months
 from wqdesk.ui.pages.routine.plant_row import PlantRow
 from wqdesk.ui.pages.routine.record_chooser import RecordChooser, filtered, targets_on_offer
 from wqdesk.ui.state.window_state import WindowState
-from wqdesk.ui.widgets.basic import STRETCH, button, caption, column, combo, fill_combo, holder, label, row, tip
+from wqdesk.ui.widgets.basic import STRETCH, button, caption, column, holder, label, row
 from wqdesk.ui.widgets.file_dialogs import FileKind, ask_to_open, ask_to_save
 from wqdesk.ui.widgets.table_view import TableView
 
 LOGBOOK = FileKind("logbook", tr("wqdesk logbooks"), (".sqlite",))
 JOB = "list the logbook"
-LEAST_TABS_HEIGHT = 380
+LEAST_TABS_HEIGHT = 340
 FIRST_PERIOD_DAYS = 92
 
 
@@ -40,8 +40,6 @@ class _Contents:
     versions: list[repository.Version]
     limits: Table
     imports: list[Import]
-    days: list[dt.date]
-    months: list[dt.date]
 
 
 class LogbookPanel(Panel):
@@ -49,30 +47,16 @@ class LogbookPanel(Panel):
     follows_filter = True
 
     def __init__(self, workspace: WindowState) -> None:
-        super().__init__(workspace, tr("Reports and logbook"), workspace.logbook_changed, workspace.samples_changed)
+        super().__init__(workspace, tr("Logbook"), workspace.logbook_changed, workspace.samples_changed)
         self._versions: list[repository.Version] = []
+        self._entries: Entries | None = None
         self.names = PlantRow(workspace)
-        self._lay_out_reports()
-        self.body.addWidget(self.names)
         self._lay_out_tabs()
         self._lay_out_file()
 
-    def _lay_out_reports(self) -> None:
-        self.day = combo()
-        self.day.setAccessibleName(tr("Day of the daily report"))
-        self.day.setToolTip(tip(tr("The day on which the estimates were made.")))
-        self.daily = button(tr("&Daily report…"), self.export, primary=True)
-        self.month = combo()
-        self.month.setAccessibleName(tr("Month of the monthly report"))
-        self.monthly = button(tr("Monthl&y report…"), self._monthly)
-        for tool in (self.day, self.daily, self.month, self.monthly):
-            self.tools.addWidget(tool)
-
     def _lay_out_tabs(self) -> None:
         self.search = QLineEdit(clearButtonEnabled=True)
-        self.search.setPlaceholderText(
-            tr("an entry's number, a sample ID, a site or a date such as 2026-03, then Enter")
-        )
+        self.search.setPlaceholderText(tr("Entry number, sample ID, site or date"))
         self.chooser = RecordChooser(self.workspace, FIRST_PERIOD_DAYS)
         self.entries = EntryView(self.workspace)
         self.models = TableView()
@@ -85,7 +69,7 @@ class LogbookPanel(Panel):
         self.tabs.addTab(holder(column(self.models, row(self.use_version, STRETCH))), tr("Models"))
         self.tabs.addTab(self.limits, tr("Limits"))
         self.tabs.addTab(self.imports, tr("Imports"))
-        # Otherwise the tallest tab sets the height of all, and pushes Back up off a small screen.
+        # Otherwise the tallest tab sets the height of all, and pushes the rest off a small screen.
         self.tabs.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
         self.tabs.setMinimumHeight(LEAST_TABS_HEIGHT)
         self.body.addWidget(self.tabs, 1)
@@ -99,12 +83,16 @@ class LogbookPanel(Panel):
         self.place.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.place.setMinimumWidth(1)
         self.back_up = button(tr("&Back up…"), self._back_up)
-        self.move_button = button(tr("Mov&e…"), self._move)
-        self.open = button(tr("&Open another…"), self._open)
-        self.new = button(tr("Start a &new one…"), self._start_new)
-        foot = row(self.place, self.back_up, self.move_button, self.open, self.new)
-        foot.setStretchFactor(self.place, 1)
-        self.body.addLayout(foot)
+        self.file_menu = QMenu(self)
+        self._move_action = self.file_menu.addAction(tr("Move it…"), self._move)
+        self.file_menu.addAction(tr("Open another…"), self._open)
+        self.file_menu.addAction(tr("Start a new one…"), self._start_new)
+        file_button = QPushButton(tr("Logbook &file"))
+        file_button.setMenu(self.file_menu)
+        for tool in (self.back_up, file_button, button(tr("E&xport…"), self.export)):
+            self.tools.addWidget(tool)
+        self.body.addWidget(self.names)
+        self.body.addWidget(self.place)
 
     def need(self) -> EmptyState | None:
         logbook_sync = self.workspace.logbook_sync
@@ -123,17 +111,16 @@ class LogbookPanel(Panel):
         logbook_sync = self.workspace.logbook_sync
         logbook = logbook_sync.logbook
         assert logbook
-        samples = self.workspace.samples
         wanted = self.chooser.wanted
         days = self.chooser.period.currentData()
         text = self.search.text()
         sample_filter = self.sample_filter
         if logbook_sync.practising:
-            self.place.setText(tr("This is a practice logbook for the simulated example. It is not kept."))
+            self.place.setText(tr("This is a practice logbook for the simulated example. It will not be saved."))
         else:
-            self.place.setText(tr("The logbook is {path}", path=str(logbook_sync.path)))
+            self.place.setText(tr("The logbook is saved in {path}", path=str(logbook_sync.path)))
         self.names.refresh()
-        for tool in (self.back_up, self.move_button):
+        for tool in (self.back_up, self._move_action):
             tool.setEnabled(logbook_sync.own is not None)
 
         def work(progress: Progress) -> _Contents:
@@ -151,17 +138,15 @@ class LogbookPanel(Panel):
                     versions=list(repository.versions(db).values())[::-1],
                     limits=logged_limits_table(repository.limits(db)),
                     imports=list_imports(db),
-                    days=report_days(samples),
-                    months=report_months(db, samples),
                 )
 
         self.workspace.jobs.start(JOB, tr("Reading the logbook"), work, self._show)
 
     def _show(self, contents: _Contents) -> None:
         if self.search.text() or self.sample_filter:
-            if_empty = tr("No entry fits.")
+            if_empty = tr("No entries match.")
         else:
-            if_empty = tr("No estimate is logged yet. Each is kept here as soon as it is made.")
+            if_empty = tr("No estimates have been logged yet. Each one is saved here as soon as it is made.")
         self.chooser.offer(contents.targets)
         self.entries.show_entries(contents.entries, contents.table, if_empty)
         self._versions = contents.versions
@@ -169,16 +154,15 @@ class LogbookPanel(Panel):
         self.use_version.setEnabled(False)
         self.limits.show_table(contents.limits)
         self.imports.show_imports(contents.imports)
-        _offer_dates(self.day, self.daily, {day.isoformat(): day.isoformat() for day in contents.days})
-        _offer_dates(self.month, self.monthly, {month.isoformat(): f"{month:%Y-%m}" for month in contents.months})
+        self._entries = contents.entries
+        # Whoever searches for an entry wants to trace it.
+        self.entries.trace.set_open(self.entries.trace.is_open or bool(self.search.text()))
 
     def export(self) -> None:
-        day = self.day.currentData()
-        export_daily(self.workspace, self, dt.date.fromisoformat(day) if day else None)
-
-    def _monthly(self) -> None:
-        month = self.month.currentData()
-        export_monthly(self.workspace, self, dt.date.fromisoformat(month) if month else None)
+        if entries := self._entries:
+            self.export_sheets(tr("Logbook"), lambda: [entries_table(entries, traced=True)])
+        else:
+            self.workspace.messages.report(UserError("nothing_to_export", tr("This page has nothing to export yet.")))
 
     def _use_version(self) -> None:
         workspace = self.workspace
@@ -216,10 +200,3 @@ class LogbookPanel(Panel):
         name = tr("logbook from {day}", day=str(dt.date.today()))
         if path := ask_to_save(self, tr("Start a new logbook"), LOGBOOK, name):
             self.workspace.logbook_sync.open(path, create=True)
-
-
-def _offer_dates(box: QComboBox, export: QPushButton, dates: dict[str, str]) -> None:
-    """A newer date takes over, unless the user had gone back to an older one."""
-    fill_combo(box, dates, next(iter(dates), None) if box.currentIndex() < 1 else None)
-    box.setVisible(bool(dates))
-    export.setEnabled(bool(dates))

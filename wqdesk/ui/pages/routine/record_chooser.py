@@ -12,10 +12,10 @@ from wqdesk.ui.state.window_state import WindowState
 from wqdesk.ui.widgets.basic import combo, fill_combo, row
 
 PERIODS = {
-    7: tr("The last 7 days"),
-    31: tr("The last month"),
-    92: tr("The last 3 months"),
-    365: tr("The last 12 months"),
+    7: tr("Last 7 days"),
+    31: tr("Last 31 days"),
+    92: tr("Last 3 months"),
+    365: tr("Last 12 months"),
     0: tr("All time"),
 }
 
