@@ -6,10 +6,10 @@ import sys
 from collections.abc import Sequence
 
 from wqdesk.engine.core.progress import Progress, Quiet
-from wqdesk.ui.app.rail import page_entry
 
 # In the order that the user comes to need them. An import cannot be cancelled, so none is left for a job to do.
-FIRST_PAGES = ("setup", "today", "data")
+FIRST_PAGES = {"setup": "setup", "today": "today.today", "data": "estimate.data", "sites": "routine.sites"}
+"""The module in ui/pages of each page that a workbook may open on, by the page's key."""
 LATER = ("wqdesk.engine.report.excel.workbook", "sklearn.tree")
 
 
@@ -28,7 +28,7 @@ def warm_up(progress: Progress) -> None:
 
 def load_page(key: str, progress: Progress) -> None:
     """Imports a page's code. On the window's own thread, that would freeze it for up to half a second."""
-    _load([f"wqdesk.ui.pages.{page_entry(key).module}"], progress)
+    _load([f"wqdesk.ui.pages.{FIRST_PAGES[key]}"], progress)
 
 
 def _load(modules: Sequence[str], progress: Progress) -> None:
