@@ -72,6 +72,7 @@ def type_in(grid, name, column, text):
         QTest.keyClicks(editor, text)
         QTest.keyClick(editor, Qt.Key.Key_Return)
         QTest.qWait(1)
+        assert grid.table.indexWidget(grid.table.currentIndex()) is None
 
 
 def press_ok(dialog):
@@ -87,6 +88,13 @@ def test_a_row_is_typed_as_it_is_printed(grid_for, flow, unit):
     type_in(grid, "Effluent BOD5", Term.SAMPLE_TYPE, "Grab")
     monthly = replace(BOD, frequency=Frequency(3, Per.WEEK), sample_type="Grab")
     assert grid.permit == Permit((monthly, replace(monthly, value=250, quantity=Quantity.LOAD, unit=unit)))
+
+
+def test_a_choice_from_a_cells_list_takes_effect_at_once(grid_for, qtbot):
+    grid = grid_for([BOD])
+    grid.table.editItem(go_to(grid, "Effluent BOD5", Term.FREQUENCY))
+    QTest.keyClick(grid.table.indexWidget(grid.table.currentIndex()), Qt.Key.Key_Down)
+    qtbot.waitUntil(lambda: grid.permit.limits[0].frequency == Frequency(1, Per.DAY))
 
 
 def test_a_parameter_with_a_frequency_and_no_number_is_only_reported(grid_for):

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from enum import Enum, auto
 
-from PySide6.QtCore import QAbstractItemModel, QModelIndex, QPersistentModelIndex, Qt, Signal
+from PySide6.QtCore import QAbstractItemModel, QModelIndex, QPersistentModelIndex, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import (
     QAbstractItemView,
@@ -276,7 +276,8 @@ class _Editors(QStyledItemDelegate):
         box = typable_box(choices, "")
         box.setParent(parent)
         box.setMinimumWidth(1)
-        box.activated.connect(lambda: self._finish(box))
+        # Enter activates the box too, and then Qt's own commit, which is queued, must come first.
+        box.activated.connect(lambda: QTimer.singleShot(0, box, lambda: self._finish(box)))
         return box
 
     def setEditorData(self, editor: QWidget, index: Index) -> None:
@@ -297,5 +298,6 @@ class _Editors(QStyledItemDelegate):
             self._table.enter(index.row(), index.column(), text)
 
     def _finish(self, box: QComboBox) -> None:
-        self.commitData.emit(box)
-        self.closeEditor.emit(box)
+        if not box.property("is_spent"):
+            self.commitData.emit(box)
+            self.closeEditor.emit(box)
