@@ -190,6 +190,16 @@ def test_a_header_belongs_to_one_column_only(lab):
     assert "no column for Effluent TSS" in lab.again().questions[0].text
 
 
+@pytest.mark.parametrize("answer", ["yes", "no"])
+def test_the_readers_doubt_about_a_header_is_answered_once(tmp_path, answer):
+    table = works(60)[["Date", TSS, BOD, COD]].rename(columns={COD: "COD Kvarn", TSS: "TSS", BOD: "BOD5"})
+    lab = Lab(tmp_path, table)
+    (question,) = lab.again().questions
+    lab.setup = propose(read([lab.path], lab.reading.options.settling(question, answer)))
+    samples = lab.again()
+    assert not samples.questions and samples.results[-1].heading.analyte == {"yes": "cod", "no": None}[answer]
+
+
 def test_a_limit_follows_its_point_when_that_is_renamed(lab):
     lab.setup = lab.setup.with_point_renamed("Effluent", "Outfall A").with_point_renamed("Outfall A", "Outfall B")
     samples = lab.again()

@@ -6,7 +6,7 @@ import re
 import numpy as np
 from PySide6.QtCore import QPoint, Qt, QUrl
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QDateEdit, QLabel, QPushButton, QTabBar, QWidget, QWizard
+from PySide6.QtWidgets import QAbstractButton, QDateEdit, QLabel, QPushButton, QScrollArea, QTabBar, QWidget, QWizard
 from simulated import records, saved
 
 from wqdesk.engine.core.folders import shipped
@@ -54,6 +54,8 @@ def test_every_page_can_be_worked_from_the_keyboard(app, qtbot, tmp_path):
         stops = tab_stops(app.window)
         buttons = [each for each in panel.findChildren(QPushButton) if each.isVisible() and each.isEnabled()]
         assert set(buttons) <= set(stops), entry.key
+        for area in panel.findChildren(QScrollArea):
+            area.verticalScrollBar().setValue(0)
         places = [each.mapTo(app.window, QPoint()) for each in stops if panel.isAncestorOf(each)]
         for before, after in itertools.pairwise(places):
             starts_a_column = after.x() - before.x() > panel.width() / 4

@@ -1,7 +1,7 @@
 """Holding a file against a setup: each declared column gets its declared meaning, and each difference a question."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 
@@ -10,6 +10,7 @@ from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.samples.columns import Column, Role
 from wqdesk.engine.samples.headings import describe, with_test
 from wqdesk.engine.samples.places import stream_of
+from wqdesk.engine.samples.questions import Question
 from wqdesk.engine.samples.samples import Samples
 from wqdesk.engine.samples.sites import site_key
 from wqdesk.engine.samples.unit_matching import NO_CHANGE, unit_change
@@ -69,7 +70,7 @@ def held_against(setup: Setup, reading: Reading) -> Samples:
     still_open = [
         replace(question, columns=tuple(names.get(name, name) for name in question.columns))
         for question in samples.questions
-        if not (question.option in ("units", "tests") and question.subject in settled)
+        if not _is_settled(question, setup, found)
         and not (question.topic == "site" and question.notice.column in not_sites)
     ]
     closed = {question.notice for question in samples.questions} - {question.notice for question in still_open}
@@ -87,6 +88,14 @@ def held_against(setup: Setup, reading: Reading) -> Samples:
         notices=(*(question.notice for question in asked), *notices),
         questions=(*still_open, *asked),
     )
+
+
+def _is_settled(question: Question, setup: Setup, found: Mapping[Column, DeclaredColumn]) -> bool:
+    """Returns whether the setup answers the reader's question about which test a header names."""
+    named = {column.name for column, declared in found.items() if declared.test and not column.heading.analyte}
+    if question.notice.code == "unsure_test":
+        return question.notice.column in named or question.subject in setup.reading.findings
+    return question.notice.code == "unknown_tests" and bool(named)
 
 
 def _as_declared(column: Column, declared: DeclaredColumn, setup: Setup, *, is_unit_told: bool) -> Column:

@@ -40,8 +40,8 @@ class SetupPanel(Panel):
         self.back = button(tr("&Back"), lambda: self._go(-1))
         self.next = button("", self._go_on, primary=True)
         self.preview = button(tr("&Check how it was read…"), workspace.commands["preview"])
-        self.open_button = button(tr("Use a setup fi&le…"), self._open)
-        self.save_button = button(tr("Sa&ve as a file…"), self._save)
+        self.open_button = button(tr("Use a setup file…"), self._open)
+        self.save_button = button(tr("Save as a file…"), self._save)
         self.plants = PlantMenu(workspace)
         for tool in (self.open_button, self.save_button, self.plants):
             self.tools.addWidget(tool)
@@ -104,7 +104,7 @@ class SetupPanel(Panel):
         for number, each in enumerate(self._visible_steps, 1):
             self.steps.setTabText(self.steps.indexOf(each), f"{number}  {self._titles[each]}")
         finish = tr("Train and fi&nish") if self.models.chosen else tr("Fi&nish")
-        self.next.setText(finish if step is self.models else tr("&Next"))
+        self.next.setText(finish if step is self.models else tr("Ne&xt"))
         self.back.setVisible(step is not self.columns)
         self.preview.setVisible(step is self.columns)
         self._enable()

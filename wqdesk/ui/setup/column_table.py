@@ -24,6 +24,7 @@ from wqdesk.engine.samples.units import UNITS, stated_unit
 from wqdesk.engine.samples.vocabulary import analytes
 from wqdesk.engine.setup.declaration import DeclaredColumn, Point, Setup
 from wqdesk.engine.setup.differences import declared_columns, short_name
+from wqdesk.ui.app.theme import GAP
 from wqdesk.ui.widgets.basic import tip
 
 Index = QModelIndex | QPersistentModelIndex
@@ -38,7 +39,7 @@ ION_UNITS = ("mg/L as N", "mg/L as NH4", "mg/L as NO3", "mg/L as P", "mg/L as PO
 VALUES_SHOWN = 4
 LONGEST_VALUE = 24
 MEASURED_LINES = 40
-WIDEST_COLUMN = 260
+WIDEST_COLUMN = 220
 LOWEST_TABLE = 170
 
 
@@ -87,6 +88,7 @@ class ColumnTable(QTableWidget):
         titles = tr("Header"), tr("Holds"), tr("Sampling point"), tr("Test"), tr("Unit"), tr("Shown as")
         self.setHorizontalHeaderLabels([*titles, tr("Latest values")])
         self.horizontalHeader().setStretchLastSection(True)
+        self.setHorizontalScrollMode(QTableWidget.ScrollMode.ScrollPerPixel)
         self.horizontalHeader().setMaximumSectionSize(4 * WIDEST_COLUMN)
         self.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
         self.verticalHeader().hide()
@@ -124,8 +126,9 @@ class ColumnTable(QTableWidget):
                 if line.role is Role.NOTE or line.column is None:
                     item.setForeground(faint)
                 self.setItem(place, cell, item)
+        self.setColumnHidden(Cell.POINT, setup.kind.is_network and not setup.points)
         self.horizontalHeader().setResizeContentsPrecision(MEASURED_LINES)
-        for cell in list(Cell)[:-1]:
+        for cell in Cell:
             self.resizeColumnToContents(cell)
             self.setColumnWidth(cell, min(self.columnWidth(cell) + 8, WIDEST_COLUMN))
         self._fitted.clear()
@@ -137,7 +140,7 @@ class ColumnTable(QTableWidget):
         for place in range(first, min(first + MEASURED_LINES, self.rowCount())):
             if place not in self._fitted:
                 self._fitted.add(place)
-                self.resizeRowToContents(place)
+                self.setRowHeight(place, max(self.sizeHintForRow(place), self.fontMetrics().height()) + GAP)
 
     @property
     def headers(self) -> list[str]:

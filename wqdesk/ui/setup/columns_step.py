@@ -48,7 +48,7 @@ class ColumnsStep(QWidget):
         self._questions = column()
         self._points = flow(spacing=2 * WIDE)
         self._shown_points: tuple[Point, ...] | None = None
-        about = flow(row(caption(tr("Na&me"), self.name), self.name), holder(flow(*self.kinds.values())), spacing=WIDE)
+        about = flow(row(caption(tr("&Name"), self.name), self.name), holder(flow(*self.kinds.values())), spacing=WIDE)
         layout = column(self._questions, self.notices, about, self._points, self.sites, self.table)
         layout.setStretchFactor(self.table, 1)
         self.setLayout(layout)

@@ -43,7 +43,7 @@ class PlantName(QLineEdit):
 
 class PlantMenu(QPushButton):
     def __init__(self, workspace: WindowState) -> None:
-        super().__init__(tr("Plants and net&works"), autoDefault=False)
+        super().__init__(tr("Plants and networks"), autoDefault=False)
         self._workspace = workspace
         self.setMenu(QMenu(self))
         self.menu().aboutToShow.connect(self._fill)
