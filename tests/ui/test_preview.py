@@ -54,7 +54,7 @@ def test_rows_are_marked_in_words(preview):
     ]
     assert dialog.model.headerData(2, Qt.Orientation.Horizontal) == "C"
     assert dialog.model.index(0, 0).data() == "<b>Title"
-    assert dialog.status.text().startswith("5 rows = 2 samples + 3 skipped")
+    assert dialog.status.text().startswith("Read 2 samples from 2 rows. Skipped 3 rows")
     assert dialog.minimumSizeHint().width() <= dialog.width() <= 1366
     assert dialog.minimumSizeHint().height() <= dialog.height() <= 700
 

@@ -73,7 +73,7 @@ def test_a_sheet_for_each_test(tmp_path):
     monday = {"date": "2026-01-08", "site": "B", "cod": 44, "bod5": _}
     assert meanings(reading) == {key: [*values, monday[key]] for key, values in MEANT.items()}
     assert [reading.samples.results[1].address(sample) for sample in (0, 3)] == ["COD!C5", "C2"]
-    assert reading.accounting.startswith("9 rows = 7 rows holding 4 samples + 2 skipped")
+    assert reading.accounting.startswith("Read 4 samples from 7 rows. Skipped 2 rows")
 
 
 def test_sheets_for_different_tests_are_never_stacked(tmp_path):

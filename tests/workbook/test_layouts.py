@@ -234,7 +234,7 @@ def test_every_row_is_accounted_for(tmp_path):
         (9, "average or total"),
         (10, "no sample"),
     ]
-    assert reading.accounting.startswith("10 rows = 4 samples + 6 skipped")
+    assert reading.accounting.startswith("Read 4 samples from 4 rows. Skipped 6 rows")
 
 
 def test_files_join_by_column_convert_units_and_count_no_sample_twice(tmp_path):

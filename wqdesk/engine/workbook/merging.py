@@ -185,19 +185,31 @@ def _repeats(column: Column, rows: Ints, keys: Ints, tables: Ints) -> Bools:
     return earlier_uses(cells, earlier_uses(cells, tables)) > 0
 
 
-def _sheet_names(samples: Samples, moved: Ints, hosts: Ints) -> list[str]:
+def _sheet_names(samples: Samples, moved: Ints, hosts: Ints) -> Any:
     """Returns where each moved cell stands: its sheet, with its file if that is not its sample's."""
-    pairs = zip(samples.source_of[moved].tolist(), samples.source_of[hosts].tolist(), strict=True)
-    sources = ((samples.sources[own], samples.sources[host]) for own, host in pairs)
-    return ["" if own == host else own.sheet if own.file == host.file else own.label for own, host in sources]
+    count = len(samples.sources)
+    pairs, pair_of = np.unique(
+        samples.source_of[moved] * np.int64(count) + samples.source_of[hosts], return_inverse=True
+    )
+    sources = ((samples.sources[pair // count], samples.sources[pair % count]) for pair in pairs.tolist())
+    names = ["" if own == host else own.sheet if own.file == host.file else own.label for own, host in sources]
+    return np.array(names, object)[pair_of]
 
 
 def _arrays(column: Column) -> dict[str, Any]:
     """Returns copies of the arrays that have an entry for each sample."""
     arrays = {name: getattr(column, name) for name in _ARRAYS}
     return {
-        name: np.full(len(column.values), "", object) if own is None else own.copy() for name, own in arrays.items()
+        name: _blanks(len(column.values), np.dtype(object)) if own is None else own.copy()
+        for name, own in arrays.items()
     }
+
+
+def _blanks(count: int, kind: np.dtype[Any]) -> Any:
+    # With objects, np.full is many times slower.
+    array = np.empty(count, kind)
+    array.fill(_NOTHING[kind.kind])
+    return array
 
 
 def _rebuilt(column: Column, arrays: dict[str, Any]) -> Column:
@@ -209,7 +221,8 @@ def _rebuilt(column: Column, arrays: dict[str, Any]) -> Column:
 
 def _spread(column: Column, start: int, count: int) -> Column:
     arrays = {}
-    for name, array in _arrays(column).items():
-        arrays[name] = np.full(count, _NOTHING[array.dtype.kind], array.dtype)
-        arrays[name][start : start + len(array)] = array
-    return _rebuilt(column, arrays)
+    for name in _ARRAYS:
+        if (own := getattr(column, name)) is not None:
+            arrays[name] = _blanks(count, own.dtype)
+            arrays[name][start : start + len(own)] = own
+    return replace(column, **arrays)

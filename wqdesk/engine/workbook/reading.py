@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from wqdesk.engine.core.notice import Notice, UserError
 from wqdesk.engine.core.progress import SILENT, Progress, Stage
-from wqdesk.engine.core.text import listed, tr, trn
+from wqdesk.engine.core.text import listed, sentences, tr, trn
 from wqdesk.engine.samples.samples import Samples, Source
 from wqdesk.engine.samples.setup_names import with_short_labels
 from wqdesk.engine.workbook.assembling import assemble
@@ -95,22 +95,19 @@ class Reading:
 
     @property
     def accounting(self) -> str:
-        """Returns the sum that accounts for every row: rows in = samples + skipped rows."""
+        """Returns two sentences that account for every row: those that hold samples, and those that were skipped."""
         reasons = Counter[str]()
         for run in self.skipped:
             reasons[run.reason] += run.last - run.first + 1
-        held = self.rows_in - reasons.total()
-        samples = trn("{count} sample", "{count} samples", len(self.samples))
-        if held != len(self.samples):
-            samples = tr("{lines} holding {samples}", lines=self._lines(held), samples=samples)
-        counts = [tr("{reason}: {count}", reason=reason, count=count) for reason, count in reasons.items()]
-        return tr(
-            "{lines} = {samples} + {skipped_count} skipped ({reasons})",
-            lines=self._lines(self.rows_in),
-            samples=samples,
-            skipped_count=reasons.total(),
-            reasons=listed(counts),
+        held = self._lines(self.rows_in - reasons.total())
+        read = trn(
+            "Read {count} sample from {lines}.", "Read {count} samples from {lines}.", len(self.samples), lines=held
         )
+        if not reasons:
+            return read
+        counts = [tr("{reason}: {count}", reason=reason, count=count) for reason, count in reasons.items()]
+        why = listed(counts if len(reasons) > 1 else list(reasons))
+        return sentences(read, tr("Skipped {lines} ({reasons}).", lines=self._lines(reasons.total()), reasons=why))
 
     def _lines(self, count: int) -> str:
         if all(view.turned for view in self.views if view.used):

@@ -54,9 +54,9 @@ class ColumnBox(QWidget):
         self.unit.addItems(["", *UNITS, *_AS_ION_OR_ELEMENT])
 
         form = QFormLayout()
-        form.addRow(tr("This column &is:"), self.role)
-        form.addRow(tr("&Test:"), self.test)
-        form.addRow(tr("&Unit:"), self.unit)
+        form.addRow(tr("This column &is"), self.role)
+        form.addRow(tr("&Test"), self.test)
+        form.addRow(tr("&Unit"), self.unit)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.addWidget(self.list)

@@ -29,7 +29,7 @@ from wqdesk.engine.workbook.layout.table import RowKind
 from wqdesk.engine.workbook.options import ENCODINGS, ReadOptions
 from wqdesk.engine.workbook.parsing.cell_notices import QUERIED_CODES
 from wqdesk.engine.workbook.reading import Reading, SheetView, Unreadable
-from wqdesk.ui.app.theme import GAP
+from wqdesk.ui.app.theme import GAP, PAD, WIDE
 from wqdesk.ui.preview.columns import ColumnBox
 from wqdesk.ui.preview.mapping import MappingBox
 from wqdesk.ui.preview.questions import QuestionBox
@@ -38,6 +38,7 @@ from wqdesk.ui.widgets.basic import caption, column, combo, holder, label, no_mn
 
 _AUTOMATIC = tr("Automatic")
 _LAST_ROW = 1_048_576
+_WIDEST_COLUMN = 360
 
 
 class PreviewDialog(QDialog):
@@ -62,7 +63,7 @@ class PreviewDialog(QDialog):
             self.show_error(reading)
 
     def _build(self) -> None:
-        self.finding = label("", "lead")
+        self.finding = label("", "finding")
         self.questions = QuestionBox()
         self.mapping = MappingBox()
         self.columns = ColumnBox()
@@ -75,10 +76,10 @@ class PreviewDialog(QDialog):
         self.header_row.setSpecialValueText(_AUTOMATIC)
         self.header_row.setKeyboardTracking(False)
         named: dict[str, QWidget] = {
-            tr("&Sheet:"): self.sheet,
-            tr("&Header row:"): self.header_row,
-            tr("Samples &are in:"): self.samples_in,
-            tr("&Encoding:"): self.encoding,
+            tr("&Sheet"): self.sheet,
+            tr("&Header row"): self.header_row,
+            tr("Samples &are in"): self.samples_in,
+            tr("&Encoding"): self.encoding,
         }
         controls = QFormLayout()
         for text, control in named.items():
@@ -109,7 +110,7 @@ class PreviewDialog(QDialog):
         self.notices.setMaximumHeight(4 * self.fontMetrics().height())
         sheet = QWidget()
         stack = QVBoxLayout(sheet)
-        stack.setContentsMargins(0, 0, 0, 0)
+        stack.setContentsMargins(0, 0, PAD, 0)
         for widget in (self.grid, self.tabs, self.notices):
             stack.addWidget(widget, stretch=widget is self.grid)
         splitter = QSplitter()
@@ -124,6 +125,7 @@ class PreviewDialog(QDialog):
         self.use.setText(tr("Use these samples"))
         self.undo.setText(tr("Undo my corrections"))
         layout = QVBoxLayout(self)
+        layout.setContentsMargins(WIDE, WIDE, WIDE, WIDE)
         layout.addWidget(self.finding)
         layout.addWidget(self.questions)
         layout.addWidget(splitter, stretch=1)
@@ -161,9 +163,7 @@ class PreviewDialog(QDialog):
         self._show_views(reading.views)
         is_corrected = reading.remembered and reading.options != ReadOptions()
         remembered = tr("Your earlier corrections to this layout were applied.") if is_corrected else ""
-        self._set_status(
-            sentences(tr("{accounting}.", accounting=reading.accounting), reading.fates.text, remembered), usable=True
-        )
+        self._set_status(sentences(reading.accounting, reading.fates.text, remembered), usable=True)
 
     def show_error(self, error: Notice | Unreadable) -> None:
         """Given the Unreadable itself, the grid shows the failed attempt; given a notice, it stays as it was."""
@@ -256,8 +256,18 @@ class PreviewDialog(QDialog):
         widest = max(map(kind_of_row, kinds), default="", key=self.fontMetrics().horizontalAdvance)
         longest = "1000" if view and view.turned else f"{self.model.rowCount()}  {widest}"
         self.grid.verticalHeader().setFixedWidth(self.fontMetrics().horizontalAdvance(longest) + 14)
+        self._fit_columns()
         for bar, value in scrolled:
             bar.setValue(value)
+
+    def _fit_columns(self) -> None:
+        """Makes each column as wide as its header and its first cells. A title above the table is not measured."""
+        measure = self.grid.fontMetrics().horizontalAdvance
+        for place, texts in enumerate(self.model.first_cells()):
+            widest = max(map(measure, texts), default=0) + WIDE
+            self.grid.setColumnWidth(
+                place, max(min(widest, _WIDEST_COLUMN), self.grid.horizontalHeader().sectionSizeHint(place))
+            )
 
     def _go_to_notice(self, row: int) -> None:
         if 0 <= row < len(self._notices):

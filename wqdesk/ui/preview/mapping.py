@@ -20,15 +20,15 @@ from wqdesk.engine.workbook.reading import Reading
 from wqdesk.ui.widgets.basic import STRETCH, caption, check_state, column, combo, fill_combo, holder, label
 
 _NONE = tr("(none)")
-_ROLES = {Role.DATE: tr("Date:"), Role.SITE: tr("Site:"), Role.ID: tr("Sample ID:")}
+_ROLES = {Role.DATE: tr("Date"), Role.SITE: tr("Site"), Role.ID: tr("Sample ID")}
 _PARTS = {
-    "test": tr("Test:"),
-    "result": tr("Result:"),
-    "unit": tr("Unit:"),
-    "qualifier": tr("Qualifier (< or >):"),
-    "limit": tr("Detection limit:"),
-    "fraction": tr("Fraction:"),
-    "statistic": tr("Statistic:"),
+    "test": tr("Test"),
+    "result": tr("Result"),
+    "unit": tr("Unit"),
+    "qualifier": tr("Qualifier (< or >)"),
+    "limit": tr("Detection limit"),
+    "fraction": tr("Fraction"),
+    "statistic": tr("Statistic"),
 }
 _MOST_TABLES = 12
 
@@ -45,15 +45,15 @@ class MappingBox(QWidget):
         self._form = QFormLayout()
         self._form.setRowWrapPolicy(QFormLayout.RowWrapPolicy.WrapLongRows)
         self.known_format = label("", "faint")
-        self.shape = self._add(tr("The table has:"), self._choose_shape, SHAPES)
+        self.shape = self._add(tr("The table has"), self._choose_shape, SHAPES)
         self.roles = {role: self._add(text, partial(self._choose_role, role)) for role, text in _ROLES.items()}
         self.parts = {part: self._add(text, partial(self._choose_part, part)) for part, text in _PARTS.items()}
-        self.test_names = self._add(tr("Test names are on:"), lambda sheet: self._change(test_names=sheet))
+        self.test_names = self._add(tr("Test names are on"), lambda sheet: self._change(test_names=sheet))
         meanings = {"": tr("Automatic"), **SHEET_MEANINGS}
         self.sheets_are = self._add(
-            tr("The sheets are for:"), lambda kind: self._change(sheets_are=kind or None), meanings
+            tr("The sheets are for"), lambda kind: self._change(sheets_are=kind or None), meanings
         )
-        self.status = self._add(tr("Status or QC column:"), lambda _name: self._list_values())
+        self.status = self._add(tr("Status or QC column"), lambda _name: self._list_values())
         self.values = QListWidget()
         self.values.setAccessibleName(tr("Values that mark real samples"))
         self.values.setMaximumHeight(7 * self.fontMetrics().height())
@@ -135,7 +135,7 @@ class MappingBox(QWidget):
                 box = self.tables[group.key] = combo(TABLE_USES)
                 box.setAccessibleName(group.title)
                 box.activated.connect(partial(self._choose_use, group.key))
-                self._table_rows.append(holder(column(label(tr("Table in {table}:", table=group.title)), box)))
+                self._table_rows.append(holder(column(label(tr("Table in {table}", table=group.title)), box)))
                 self._tables.insertWidget(0, self._table_rows[-1])
         for group in groups:
             fill_combo(self.tables[group.key], TABLE_USES, group.use)

@@ -1,5 +1,6 @@
 """A sheet as Excel shows it, with each row marked as what it was taken to be."""
 
+import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt
 from PySide6.QtGui import QColor
 
@@ -11,10 +12,12 @@ from wqdesk.engine.workbook.reading import SheetView
 Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
 # Translucent, so that they suit a light palette and a dark one.
-_TINTS = {RowKind.SAMPLE: QColor(40, 170, 90, 28), RowKind.HEADER: QColor(50, 120, 230, 70), RowKind.BLANK: None}
+_TINTS = {RowKind.SAMPLE: None, RowKind.HEADER: QColor(50, 120, 230, 70), RowKind.BLANK: None}
 _SKIPPED = QColor(128, 128, 128, 60)
 _DOUBTFUL = QColor(240, 160, 0, 120)
 _LONGEST_CELL = 200
+_MEASURED_ROWS = 20
+_MEASURED_COLUMNS = 200
 
 
 def kind_of_row(kind: RowKind) -> str:
@@ -36,6 +39,17 @@ class SheetModel(QAbstractTableModel):
         self._flagged = flagged
         self._size = (int(view.sheet.rows.max(initial=0)), int(view.sheet.columns.max(initial=0))) if view else (0, 0)
         self.endResetModel()
+
+    def first_cells(self) -> list[list[str]]:
+        """Returns, for each of the first columns, the text in the first rows of headers and samples."""
+        view = self._view
+        rows = np.arange(self._size[0])
+        if view and not view.turned and (in_table := np.isin(view.row_kinds, (RowKind.HEADER, RowKind.SAMPLE))).any():
+            rows = np.flatnonzero(in_table)
+        return [
+            [str(self.data(self.index(row, column)) or "") for row in rows[:_MEASURED_ROWS].tolist()]
+            for column in range(min(self._size[1], _MEASURED_COLUMNS))
+        ]
 
     def rowCount(self, parent: Index = _ROOT) -> int:
         return 0 if parent.isValid() else self._size[0]

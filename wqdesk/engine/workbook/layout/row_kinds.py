@@ -234,7 +234,9 @@ def is_control(text: str) -> bool:
 
 def mentions_control(text: str) -> bool:
     """Returns whether a cell names a control among other words. The Rio Branco is none."""
-    return text.isascii() and any(found.meaning == "control" and len(found.span) > 1 for found in label(text).words)
+    # Texts that differ only in their numbers are looked up once.
+    words = label(re.sub(r"\d+", "0", text)).words if text.isascii() else ()
+    return any(found.meaning == "control" and len(found.span) > 1 for found in words)
 
 
 @lru_cache(maxsize=4096)

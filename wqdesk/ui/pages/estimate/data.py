@@ -1,10 +1,11 @@
 """The samples, as they were read."""
 
 import numpy as np
+from PySide6.QtCore import QTimer
 
 from wqdesk.engine.core.arrays import Ints
 from wqdesk.engine.core.notice import Notice
-from wqdesk.engine.core.text import tr
+from wqdesk.engine.core.text import sentences, tr
 from wqdesk.engine.report.views.samples import samples_summary, samples_table, shown_columns
 from wqdesk.engine.samples.columns import cell_place
 from wqdesk.engine.samples.samples import Samples
@@ -12,7 +13,8 @@ from wqdesk.ui.pages.filtering import filtered_samples
 from wqdesk.ui.pages.leaving_out import leave_out_samples, leave_out_scope, offer_in_table
 from wqdesk.ui.pages.panel import EmptyState, Panel
 from wqdesk.ui.state.window_state import WindowState
-from wqdesk.ui.widgets.basic import button, label, tip
+from wqdesk.ui.widgets.basic import button, tip
+from wqdesk.ui.widgets.cards import Finding
 from wqdesk.ui.widgets.table_view import TableView
 
 
@@ -30,8 +32,7 @@ class DataPanel(Panel):
             tip(tr("Leave the selected samples, a period or a site out of model training."))
         )
         self.left_out_button = button("", commands["left out"])
-        self.summary = label("", "lead")
-        self._accounting = label("", "faint")
+        self.summary = Finding()
         self.table = TableView()
         offer_in_table(workspace, self.table, self._selected)
         for tool in (
@@ -42,7 +43,7 @@ class DataPanel(Panel):
             self.train,
         ):
             self.tools.addWidget(tool)
-        for part in (self.summary, self._accounting, self.table):
+        for part in (self.summary, self.table):
             self.body.addWidget(part)
 
     def need(self) -> EmptyState | None:
@@ -54,13 +55,19 @@ class DataPanel(Panel):
         exclusions = self.workspace.exclusions
         samples = filtered_samples(self.workspace)
         self._shown = np.flatnonzero(self.sample_filter.keeps(reading.samples))
-        self.summary.setText(samples_summary(samples))
-        self._accounting.setText(
-            tr("{accounting}. {advice}", accounting=reading.accounting, advice=_lacking_units(samples))
-        )
+        self.summary.show_finding(samples_summary(samples), sentences(reading.accounting, _lacking_units(samples)))
+        is_new = len(samples) != len(self.table.table)
         self.table.show_table(samples_table(samples, exclusions), keep_place=True)
+        if is_new and not np.isnat(samples.dates).all():
+            newest = int(np.flatnonzero(samples.dates == np.nanmax(samples.dates))[-1])
+            # The table has its size only once the page is laid out.
+            QTimer.singleShot(0, self, lambda: self._scroll_to(newest))
         self.left_out_button.setText(tr("&Put back ({count})…", count=len(self.workspace.left_out)))
         self.left_out_button.setVisible(bool(exclusions))
+
+    def _scroll_to(self, row: int) -> None:
+        if not self.table.currentIndex().isValid():
+            self.table.scrollTo(self.table.source.index(row, 0))
 
     def go_to(self, notice: Notice) -> bool:
         """Shows a notice's cell. Returns False if that is not one of the samples' on show."""
