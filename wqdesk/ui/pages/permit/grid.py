@@ -70,7 +70,7 @@ class PermitGrid(QWidget):
         self._questions = column()
         self.tools = flow(
             row(caption(tr("Permit &number"), self.number), self.number),
-            row(caption(tr("Out&fall"), self.outfall), self.outfall),
+            row(caption(tr("Outfall"), self.outfall), self.outfall),
             row(caption(tr("Loads &in"), self.load_unit), self.load_unit),
             self.likely_button,
             self.preset_button,

@@ -105,7 +105,7 @@ class LimitsPanel(SectionPanel):
         self.what_if: WhatIfDialog | None = None
         self.month = combo()
         self.editor = PermitGrid()
-        self.save_button = button(tr("Sa&ve a permit file…"), self._save)
+        self.save_button = button(tr("Save a &permit file…"), self._save)
         self.editor.tools.addWidget(self.save_button)
         self.schedule = ScheduleEditor(workspace)
         self.tabs = QTabBar(drawBase=False, expanding=False)
