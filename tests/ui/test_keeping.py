@@ -119,7 +119,7 @@ def test_the_logbook_moves_and_a_backup_opens(launch, book, tmp_path, home):
     app.will_choose(tmp_path / "backup.sqlite")
     app.click(panel.back_up)
     app.will_choose(tmp_path / "moved.sqlite")
-    app.click(panel.move_button)
+    app.choose_in_menu(panel.file_menu, "Move it")
     app.open(saved(awaiting(upto(TRAINED + 9)), tmp_path / "later.xlsx"))
     app.window.close()
     app = launch()
@@ -140,7 +140,7 @@ def test_a_logbook_opened_to_look_at_gets_nothing_added(launch, book, tmp_path):
     app.open(saved(awaiting(upto(TRAINED + 9)), tmp_path / "later.xlsx"))
     before = backup.read_bytes()
     app.will_choose(backup)
-    app.click(app.page("logbook").open)
+    app.choose_in_menu(app.page("logbook").file_menu, "Open another")
     assert logged(app) == 6 and backup.read_bytes() == before
 
 

@@ -38,7 +38,7 @@ def test_a_second_plant_is_asked_about_kept_apart_and_switched_to(launch, tmp_pa
     app.type(chooser.dialog.name, "South works")
     assert (app.workspace.models, app.workspace.limits) == ((), ()) and "other_records" not in app.codes()
     app.train("linear")
-    assert states(app) == ["Awaiting its result"] * 3
+    assert states(app) == ["Pending"] * 3
     app.window.close()
 
     app = launch()
@@ -48,7 +48,7 @@ def test_a_second_plant_is_asked_about_kept_apart_and_switched_to(launch, tmp_pa
     plants.activated.emit(plants.currentIndex())
     app.settle()
     assert app.workspace.reading.paths[0].name == "north.csv" and app.workspace.limits == (LIMIT,)
-    assert states(app) == ["Awaiting its result"] * 6
+    assert states(app) == ["Pending"] * 6
     app.open(south)
     assert app.window.plant_chooser.dialog is None and plants.currentText() == "South works"
 
@@ -82,7 +82,7 @@ def test_a_wrong_import_is_undone_and_not_entered_again(launch, tmp_path, monkey
     app.window.close()
     app = launch()
     assert app.workspace.reading.paths[0].name == "north.csv"
-    assert sorted(states(app)) == ["Awaiting its result"] * 6 + ["Its import was undone"] * 9
+    assert sorted(states(app)) == ["Import undone"] * 9 + ["Pending"] * 6
 
 
 def test_a_copy_with_another_result_overrules_only_when_told_to(launch, tmp_path):
