@@ -34,7 +34,7 @@ def test_a_second_plant_is_asked_about_kept_apart_and_switched_to(launch, tmp_pa
     app.click(chooser.dialog.look)
     assert "other_records" in app.codes() and (home / "logbook.sqlite").read_bytes() == before
 
-    app.choose_in_menu(app.page("logbook").names.menu.menu(), "Move this workbook")
+    app.click(app.window.message_bar.offer)
     app.type(chooser.dialog.name, "South works")
     assert (app.workspace.models, app.workspace.limits) == ((), ()) and "other_records" not in app.codes()
     app.train("linear")
@@ -57,7 +57,7 @@ def test_a_plant_can_be_added_before_its_workbook(launch, tmp_path, monkeypatch)
     app, south = at_north(launch, tmp_path)
     app.page("predict")
     monkeypatch.setattr(QInputDialog, "getText", lambda *_: ("South", True))
-    app.choose_in_menu(app.page("logbook").names.menu.menu(), "Add another")
+    app.choose_in_menu(app.page("setup").plants.menu(), "Add another")
     for page in PAGES:
         app.page(page.key)
     assert app.workspace.samples is None and not app.workspace.models

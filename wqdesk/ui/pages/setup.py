@@ -13,13 +13,14 @@ from wqdesk.ui.pages.panel import EmptyState, Panel
 from wqdesk.ui.setup.columns_step import ColumnsStep
 from wqdesk.ui.setup.models_step import TRAINING_JOB, ModelsStep
 from wqdesk.ui.setup.permit_step import PermitStep
-from wqdesk.ui.setup.plants import PlantMenu
+from wqdesk.ui.setup.plants import PlantMenu, restoring_choices
 from wqdesk.ui.state.saving import save
 from wqdesk.ui.state.window_state import WindowState
 from wqdesk.ui.widgets.basic import STRETCH, button, row
 from wqdesk.ui.widgets.cards import Finding
 from wqdesk.ui.widgets.file_dialogs import FileKind, agrees, ask_to_open, ask_to_save
 
+MOST_RESTORABLE = 2
 SETUP_FILE = FileKind("setup", tr("wqdesk setups"), (".toml",))
 
 
@@ -57,7 +58,8 @@ class SetupPanel(Panel):
         if workspace.question:
             return EmptyState(workspace.question.text, ((tr("Choose its plant…"), workspace.owner_wanted.emit),))
         if need := self.need_samples():
-            return EmptyState(need.text, (*need.remedies, (tr("Use a setup file…"), self._open)))
+            restoring = restoring_choices(workspace)[-MOST_RESTORABLE:]
+            return EmptyState(need.text, (*need.remedies, (tr("Use a setup file…"), self._open), *restoring))
         return None
 
     def refresh(self) -> None:

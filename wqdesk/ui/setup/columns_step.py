@@ -27,6 +27,7 @@ MOST_QUESTIONS = 2
 MOST_BUTTONS = 6
 MOST_POINTS = 12
 LONGEST_NAME = 60
+LONGEST_LAB_NAME = 200
 SITES_NAMED = 3
 
 
@@ -41,6 +42,8 @@ class ColumnsStep(QWidget):
         self.points: dict[str, tuple[QLineEdit, QComboBox]] = {}
         self.name = PlantName(workspace)
         self.name.setMinimumWidth(28 * self.fontMetrics().averageCharWidth())
+        self.lab = QLineEdit(placeholderText=tr("Printed on reports"), maxLength=LONGEST_LAB_NAME)
+        self.lab.editingFinished.connect(lambda: workspace.logbook_sync.set_lab(self.lab.text().strip()))
         self.kinds = {kind: QRadioButton(title) for kind, title in KINDS.items()}
         self.notices = NoticeList()
         self.sites = label("", "faint")
@@ -48,7 +51,12 @@ class ColumnsStep(QWidget):
         self._questions = column()
         self._points = flow(spacing=2 * WIDE)
         self._shown_points: tuple[Point, ...] | None = None
-        about = flow(row(caption(tr("&Name"), self.name), self.name), holder(flow(*self.kinds.values())), spacing=WIDE)
+        about = flow(
+            row(caption(tr("&Name"), self.name), self.name),
+            holder(flow(*self.kinds.values())),
+            row(caption(tr("&Lab"), self.lab), self.lab),
+            spacing=WIDE,
+        )
         layout = column(self._questions, self.notices, about, self._points, self.sites, self.table)
         layout.setStretchFactor(self.table, 1)
         self.setLayout(layout)
@@ -62,6 +70,8 @@ class ColumnsStep(QWidget):
         assert workspace.reading and workspace.samples is not None
         self.setup = setup = workspace.plant.setup or propose(workspace.reading)
         self.name.refresh()
+        if not self.lab.hasFocus():
+            self.lab.setText(workspace.lab)
         self.kinds[setup.kind].setChecked(True)
         self._show_questions(workspace.samples.questions)
         self._show_points()

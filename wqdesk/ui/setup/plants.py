@@ -57,13 +57,12 @@ class PlantMenu(QPushButton):
         if workspace.reading and not workspace.practising:
             self._offer(tr("Move this workbook to another…"), workspace.owner_wanted.emit)
         if is_own and not plant.archived and not plant.is_blank:
-            self._offer(tr("Archive {name}", name=plant.title), self._archive)
-        for each in workspace.state.plants:
-            if each.archived:
-                self._offer(tr("Restore {name}", name=each.title), partial(self._restore, each.key))
+            self._offer(no_mnemonic(tr("Archive {name}", name=plant.title)), self._archive)
+        for text, restore in restoring_choices(workspace):
+            self._offer(text, restore)
 
     def _offer(self, text: str, act: Callable[[], object]) -> None:
-        self.menu().addAction(no_mnemonic(text)).triggered.connect(lambda: act())
+        self.menu().addAction(text).triggered.connect(lambda: act())
 
     def _add(self) -> None:
         name, agreed = QInputDialog.getText(self, tr("Add a plant or network"), tr("Name"))
@@ -79,9 +78,18 @@ class PlantMenu(QPushButton):
         workspace.state, other = workspace.state.with_archived(plant.key)
         workspace.switch_plant(other)
         text = tr("{name} is archived. Its setup, models and logbook entries are all kept.", name=plant.title)
-        workspace.messages.confirm(text, MessageAction(tr("Undo"), partial(self._restore, plant.key)))
+        workspace.messages.confirm(text, MessageAction(tr("Undo"), partial(_restore, workspace, plant.key)))
 
-    def _restore(self, key: str) -> None:
-        workspace = self._workspace
-        workspace.state = workspace.state.with_plant(replace(workspace.state.plant(key), archived=False))
-        workspace.switch_plant(key)
+
+def restoring_choices(workspace: WindowState) -> list[tuple[str, Callable[[], object]]]:
+    """Returns a command to restore each archived plant."""
+    archived = (plant for plant in workspace.state.plants if plant.archived)
+    return [
+        (no_mnemonic(tr("Restore {name}", name=each.title)), partial(_restore, workspace, each.key))
+        for each in archived
+    ]
+
+
+def _restore(workspace: WindowState, key: str) -> None:
+    workspace.state = workspace.state.with_plant(replace(workspace.state.plant(key), archived=False))
+    workspace.switch_plant(key)
