@@ -151,7 +151,7 @@ def test_a_limit_on_an_average_is_shown_but_gives_no_verdict(app, predict):
     app.workspace.set_limits([replace(Limit(16), period=Period.CALENDAR_MONTH)])
     app.settle()
     assert panel.summary.text().startswith(
-        "1 Effluent BOD5 interval reaches 16 mg/L, the limit on the monthly average."
+        "Effluent BOD5 may be over 16 mg/L in 1 sample. That limit applies to the monthly average"
     )
-    assert panel.intervals.intervals.lines == ((16, "monthly average limit 16", False),)
+    assert panel.intervals.intervals.lines == ((16, "Monthly 16", False),)
     assert "Verdict" not in [field.name for field in panel.intervals.table.fields]

@@ -20,7 +20,7 @@ from wqdesk.engine.report.document import (
     notice_paragraph,
 )
 from wqdesk.engine.report.tables import Table
-from wqdesk.engine.report.views.advice import headline
+from wqdesk.engine.report.views.advice import key_figures
 from wqdesk.engine.report.views.estimate_summary import attention_text, sampled_rows, severity, summary_tone
 from wqdesk.engine.report.views.estimates import (
     estimate_fields,
@@ -81,6 +81,7 @@ def _summary_blocks(assessment: Assessment, rows: Ints) -> list[Block]:
     samples = estimates.samples
     name = tr("{model} (provisional).", model=model.name) if estimates.provisional else tr("{model}.", model=model.name)
     sample_count = int((samples.was_sampled | ~estimates.unmeasured).sum())
+    accuracy = tr("Its average error on held-out samples was {error}.", error=key_figures(model)[0][1])
     facts = (
         (tr("Created"), f"{dt.datetime.now():%Y-%m-%d %H:%M}"),
         (tr("Samples from"), listed([source.label or tr("values entered by hand") for source in samples.sources])),
@@ -93,14 +94,15 @@ def _summary_blocks(assessment: Assessment, rows: Ints) -> list[Block]:
                 shown_count=len(rows),
             ),
         ),
-        (tr("Model"), sentences(name, headline(model))),
+        (tr("Model"), sentences(name, accuracy)),
         (tr("Limit"), limits_text(assessment, rows) or trc("no limit", "none")),
     )
     warnings = [notice for notice in model.card.notices if notice.severity is not Severity.INFO]
+    notices = [notice for notice in estimates.notices if notice.code != "shock"]  # The finding tells of those.
     blocks: list[Block] = [
         *finding_paragraphs(attention_text(assessment, rows), summary_tone(assessment, rows)),
         Facts(model.schema.target.heading.title, facts),
-        *map(notice_paragraph, (*warnings, *estimates.notices[:MOST_NOTICES])),
+        *map(notice_paragraph, (*warnings, *notices[:MOST_NOTICES])),
     ]
     if (assessment.limit_of[rows] >= 0).any():
         blocks.append(verdict_table(assessment, rows))

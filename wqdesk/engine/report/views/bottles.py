@@ -125,9 +125,12 @@ def bench_page(batch: Batch) -> Page:
     lines = [line for group in groups for line in group.lines]
     seed = Field(tr("Seed (mL)"), np.array([line.seed_ml for line in lines]), AS_TYPED)
     headers = tr("Bottle no."), tr("Initial DO (mg/L)"), tr("Final DO (mg/L)"), tr("BOD (mg/L)")
-    *before_factor, factor, note = _plan_fields(groups)
+    # The sheet leaves out each bottle's range, so that its print stays large enough to read.
+    names, expected, _, *amounts, factor, note = _plan_fields(groups)
+    titles = ["\n".join(filter(None, pair)) for pair in zip(names.values, expected.values, strict=True)]
+    samples = Field(tr("Sample and expected BOD"), texts(titles))
     to_fill_in = [Field(header, texts([""] * len(lines))) for header in headers]
-    form = Form("", (*before_factor, seed, factor, *to_fill_in, note), rules_text(batch.bench))
+    form = Form("", (samples, *amounts, seed, factor, *to_fill_in, note), rules_text(batch.bench))
     blocks: tuple[Block, ...] = (
         Title(TITLE),
         Paragraph(batch_summary(batch), headline=True),

@@ -7,7 +7,7 @@ import numpy as np
 from wqdesk.engine.compliance.series import CURRENT_DAYS
 from wqdesk.engine.compliance.verdicts import AssessedRows, Assessment, Verdict, urgency
 from wqdesk.engine.core.arrays import Bools, Floats, Ints
-from wqdesk.engine.core.text import format_amount, format_confidence, format_number, sentences, tr, trn
+from wqdesk.engine.core.text import Argument, format_amount, format_confidence, format_number, sentences, tr, trn
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.models.card import Advice
 from wqdesk.engine.report.tables import AS_TYPED
@@ -196,14 +196,21 @@ def _averages_text(assessment: Assessment, rows: Ints) -> str:
     if not reaching:
         return ""
     limit = average_limits(assessment, rows)[0]
-    return trn(
-        "{count} {test} interval reaches {limit}, the limit on the {statistic}.",
-        "{count} {test} intervals reach {limit}, the limit on the {statistic}.",
+    facts: dict[str, Argument] = {"test": _test(assessment), "limit": _amount(assessment, limit.value, AS_TYPED)}
+    over = trn(
+        "{test} may be over {limit} in {count} sample.",
+        "{test} may be over {limit} in {count} samples.",
         reaching,
-        test=_test(assessment),
-        limit=_amount(assessment, limit.value, AS_TYPED),
-        statistic=statistic_text(limit),
+        **facts,
     )
+    under = trn(
+        "{test} may be under {limit} in {count} sample.",
+        "{test} may be under {limit} in {count} samples.",
+        reaching,
+        **facts,
+    )
+    kind = tr("That limit applies to the {statistic}, not to single samples.", statistic=statistic_text(limit))
+    return sentences(over if limit.is_maximum else under, kind)
 
 
 def _shock_text(assessment: Assessment, rows: Ints) -> str:
@@ -256,10 +263,8 @@ def _quiet_text(assessment: Assessment, rows: Ints) -> str:
 
 
 def _limits_advice(assessment: Assessment, rows: Ints) -> str:
-    if (assessment.limit_of[rows] >= 0).any():
+    if (assessment.limit_of[rows] >= 0).any() or average_limits(assessment, rows):
         return ""
-    if average_limits(assessment, rows):
-        return tr("Your limits apply to averages, not to single samples.")
     return tr("Enter a limit to see which intervals reach it.")
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from wqdesk.engine.compliance.limits import Limit
+from wqdesk.engine.compliance.limits import WEEKS, Limit, Period
 from wqdesk.engine.compliance.verdicts import AssessedRows, Assessment, Verdict, urgency
 from wqdesk.engine.core.arrays import Bools, Floats, Ints, Texts, texts
 from wqdesk.engine.core.text import (
@@ -80,7 +80,15 @@ def average_limits(assessment: Assessment, rows: Ints) -> list[Limit]:
 
 
 def average_limit_name(limit: Limit) -> str:
-    return tr("{statistic} limit {value}", statistic=statistic_text(limit), value=format_number(limit.value, AS_TYPED))
+    """Returns a name short enough to stand over the limit's line, such as "Monthly 30"."""
+    value = format_number(limit.value, AS_TYPED)
+    if limit.period in (*WEEKS, Period.ROLLING_WEEK):
+        return tr("Weekly {value}", value=value)
+    if limit.period in (Period.CALENDAR_MONTH, Period.ROLLING_MONTH):
+        return tr("Monthly {value}", value=value)
+    return (
+        tr("Yearly {value}", value=value) if limit.period is Period.CALENDAR_YEAR else tr("Daily {value}", value=value)
+    )
 
 
 def reach_average_limit(assessment: Assessment, rows: Ints) -> Bools:
@@ -175,10 +183,14 @@ def _verdict_kinds(assessment: Assessment, rows: Ints) -> list[tuple[str, Tone, 
 
 
 def limits_text(assessment: Assessment, rows: Ints) -> str:
-    """Returns the limits by which these samples were judged."""
+    """Returns the limits by which these samples were judged, or else those on their averages."""
     unit = assessment.estimates.model.schema.target.heading.unit
     used = [assessment.limits[index] for index in np.unique(assessment.limit_of[rows]) if index >= 0]
-    return listed([_limit_text(limit, unit) for limit in used])
+    averages = [
+        tr("{limit} ({statistic})", limit=_limit_text(limit, unit), statistic=statistic_text(limit))
+        for limit in average_limits(assessment, rows)
+    ]
+    return listed([*(_limit_text(limit, unit) for limit in used), *averages])
 
 
 def _limit_text(limit: Limit, unit: str | None) -> str:

@@ -16,7 +16,7 @@ from wqdesk.engine.core.text import sentences, tr, trn
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.report.charts import Chart, Section, Series, SeriesKind
 from wqdesk.engine.report.colours import SERIES, TONES
-from wqdesk.engine.report.tables import Field, Table
+from wqdesk.engine.report.tables import AS_TYPED, Field, Table
 
 TITLE = tr("Control charts")
 HALF_A_DAY = np.timedelta64(12, "h")
@@ -121,18 +121,20 @@ def _chart(chart: ControlChart, shown: Bools, title: str, axis: str) -> Chart:
 def _batch_table(batches: list[FilledBatch]) -> Table:
     batches = batches[::-1]
 
-    def control(name: str, kind: Kind, digits: int) -> Field:
+    def control(name: str, kind: Kind, decimals: int) -> Field:
         found = [batch.control(kind) for batch in batches]
         tones = np.array([Tone.CONCERN if each and each.failed else Tone.PLAIN for each in found])
-        return Field(name, np.array([each and each.judged for each in found], float), digits, tones=tones)
+        return Field(
+            name, np.array([each and each.judged for each in found], float).round(decimals), AS_TYPED, tones=tones
+        )
 
     qualifiers = [sentences(*(each.text for each in qualifiers_of([batch]))) for batch in batches]
     fields = (
         Field(tr("Sample date"), np.array([batch.day for batch in batches], "datetime64[s]")),
-        control(tr("GGA (mg/L)"), Kind.GGA, 4),
+        control(tr("GGA (mg/L)"), Kind.GGA, 1),
         control(tr("Blank depletion (mg/L)"), Kind.BLANK, 2),
         Field(tr("Seed correction (mg/L)"), np.array([batch.seed_correction for batch in batches], float), 2),
-        control(tr("Duplicate difference (% RPD)"), Kind.DUPLICATE, 2),
+        control(tr("Duplicate difference (% RPD)"), Kind.DUPLICATE, 0),
         Field(tr("Analyst"), texts([batch.analyst for batch in batches])),
         Field(tr("Qualifiers"), texts(qualifiers)),
     )

@@ -132,10 +132,6 @@ def drift_notices(logbook: Logbook, progress: Progress = SILENT) -> list[Notice]
     return [notice for track in tracks for notice in track_notices(track)]
 
 
-def news(logbook: Logbook, import_number: int, progress: Progress = SILENT) -> list[Notice]:
-    return drift_notices(logbook, progress)
-
-
 def _drift_notice(entries: Entries, watch: DriftChart) -> Notice:
     test = entries.target.short_name
     what = {
@@ -171,18 +167,19 @@ def scores_table(track: Track) -> Table:
 
 
 def results_table(track: Track) -> Table:
-    """Returns every estimate beside its result, the newest first."""
+    """Returns each estimate beside its result, the newest first. Days that were not tested are left out."""
+    shown = np.flatnonzero(track.entries.answered | track.entries.incubating)[::-1]
     entries = track.entries
     words = logbook_view.standing_texts(entries)
     outcomes = texts([tr("Outside interval"), tr("Inside interval")])
     words[entries.scored] = outcomes[track.inside[entries.scored].astype(int)]
     tones = np.where(entries.scored & ~track.inside, Tone.WATCH, Tone.PLAIN)
-    newest_first = entries.take(slice(None, None, -1))
+    newest_first = entries.take(shown)
     fields = (
         logbook_view.entry_field(newest_first),
         *logbook_view.sample_fields(newest_first),
         *logbook_view.estimate_fields(newest_first),
         logbook_view.result_field(newest_first),
-        Field(tr("Outcome"), words[::-1], tones=tones[::-1]),
+        Field(tr("Outcome"), words[shown], tones=tones[shown]),
     )
     return Table(tr("Estimates and results"), fields)

@@ -120,9 +120,9 @@ class _Bars(QStyledItemDelegate):
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         if not math.isnan(intervals.estimate[row]):
             self._draw_interval(painter, cell, intervals, row)
-        for value, _, judges_samples in intervals.lines:
+        for place, (value, _, judges_samples) in enumerate(intervals.lines):
             if not judges_samples or value == intervals.limits[row]:
-                painter.setPen(_limit_pen(judges_samples))
+                painter.setPen(_limit_pen(judges_samples, place))
                 self._draw_line(painter, cell, value)
         if not math.isnan(intervals.measured[row]):
             center = QPointF(table.x_of(intervals.measured[row], cell), cell.center().y())
@@ -173,10 +173,10 @@ class _Scale(QWidget):
         line_height = self.fontMetrics().height()
         with QPainter(self) as painter:
             taken: list[QRectF] = []
-            for value, name, judges_samples in intervals.lines:
-                painter.setPen(_limit_pen(judges_samples))
+            for place, (value, name, judges_samples) in enumerate(intervals.lines):
+                painter.setPen(_limit_pen(judges_samples, place))
                 # Of several names, the first ends over its line and the next starts over its own.
-                share_left = 0.5 if len(intervals.lines) == 1 else 0.05 if taken else 0.95
+                share_left = 0.5 if len(intervals.lines) == 1 else 0.2 if taken else 0.8
                 if not self._label(painter, taken, value, name, 2, share_left):
                     self._label(painter, taken, value, format_number(value, AS_TYPED), line_height + 4)
             painter.setPen(QColor(theme.current().faint))
@@ -199,8 +199,8 @@ class _Scale(QWidget):
         return True
 
 
-def _limit_pen(judges_samples: bool) -> QPen:
+def _limit_pen(judges_samples: bool, place: int) -> QPen:
     look = theme.current()
     if judges_samples:
         return QPen(QColor(look.ink(Tone.ALARM)), 2, c=Qt.PenCapStyle.FlatCap)
-    return QPen(QColor(look.text), 1.4, Qt.PenStyle.DashLine, Qt.PenCapStyle.FlatCap)
+    return QPen(QColor(look.text), 1.4, Qt.PenStyle.DotLine if place else Qt.PenStyle.DashLine, Qt.PenCapStyle.FlatCap)

@@ -50,7 +50,9 @@ class LimitBox(QWidget):
     def show_target(self, target: Heading) -> None:
         self._target = target
         others = len(self._on_target()) - (self.limit is not None)
-        more = trn("(+{count} other limit)", "(+{count} other limits)", others) if others else ""
+        more = (
+            trn("(the permit has {count} more limit)", "(the permit has {count} more limits)", others) if others else ""
+        )
         self._after.setText(f"{target.unit or ''} {more}".strip())
         if not self.edit.isModified():
             self._show_limit()
