@@ -70,7 +70,7 @@ class PredictPanel(Panel):
         self.export_button = button(tr("E&xport report…"), self.export, primary=True)
         self.tools.addWidget(ModelChooser(workspace))
         self.tools.addWidget(self.export_button)
-        self.source = QTabBar()
+        self.source = QTabBar(expanding=False)
         self.source.addTab(tr("From &the workbook"))
         self.source.addTab(tr("T&ype one sample"))
         self.add_tabs(self.source)
