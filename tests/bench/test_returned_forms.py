@@ -108,6 +108,12 @@ def test_a_chinese_form_of_release_1_1_keeps_its_method(tmp_path):
     assert (batch.method.key, results_of(batch)) == ("hj505", pytest.approx({"North": 23}))
 
 
+def test_a_form_and_a_journal_entry_of_release_2_0_still_agree():
+    (kept,) = batches_of([JournalEntry(BATCH_KIND, json.loads((HERE / "batch-2.0.json").read_text()))])
+    assert kept.outcomes == read_form(HERE / "form-2.0.xlsx", Bench()).outcomes
+    assert (results_of(kept), [each.code for each in qualifiers_of([kept])]) == (pytest.approx({BOD: 12}), ["gga"])
+
+
 def test_a_bottle_or_a_sample_may_be_added(form):
     def add(sheet):
         sheet.insert_rows(15, 1)
