@@ -10,6 +10,7 @@ import pytest
 from bench_forms import bottle, groups_of, new_form, type_in
 
 from wqdesk.engine.bench.dilutions import Bench
+from wqdesk.engine.bench.form_finding import is_bench_form
 from wqdesk.engine.bench.form_layout import FormColumn, Kind
 from wqdesk.engine.bench.form_reading import read_form
 
@@ -191,6 +192,7 @@ def test_no_cell_holds_an_error(forms):
 def test_wqdesk_reads_what_the_spreadsheet_shows(folder, forms, key):
     batch = read_form(folder / "out" / f"{key}.xlsx", Bench())
     assert batch.outcomes == read_form(folder / f"{key}.xlsx", Bench()).outcomes
+    assert is_bench_form(folder / "out" / f"{key}.xlsx")
     read = {"Duplicate" if each.kind is Kind.DUPLICATE else each.name: each for each in batch.outcomes}
     for name, (first, *_) in groups_of(forms[key]).items():
         shown = "" if first[FormColumn.RESULT].value in (None, "No result") else first[FormColumn.RESULT].value
