@@ -12,7 +12,7 @@ import numpy as np
 from benchmarks.race import best_time
 from benchmarks.records import Task, simulated_task
 from wqdesk.engine.bench.bottle_batch import plan_batch
-from wqdesk.engine.compliance.dilutions import Bench
+from wqdesk.engine.bench.dilutions import Bench
 from wqdesk.engine.compliance.limits import Limit, Period
 from wqdesk.engine.compliance.series import estimated_series
 from wqdesk.engine.compliance.verdicts import AssessedRows, assess

@@ -54,7 +54,7 @@ def test_a_tuned_model_that_is_worse_than_the_one_in_use_shows_no_gain_and_is_as
     app.click(page.use_button)
     dialog = page.findChild(ReplaceDialog)
     assert dialog.outcome.old_outcomes.names == dialog.outcome.new_outcomes.names == in_use.card.held_out.names[-30:]
-    assert dialog.view.summary.text().startswith("The present model")
+    assert dialog.view.summary.text().startswith("The current model")
     assert dialog.keep.property("look") == "primary"
     app.click(dialog.keep)
     assert app.workspace.models == (in_use,) and app.workspace.study.model == "auto"

@@ -133,7 +133,7 @@ class Model:
 
     @property
     def name(self) -> str:
-        return tr("{target}, {method}", target=self.schema.target.heading.label, method=self.card.title)
+        return tr("{target}, {method}", target=self.schema.target.heading.short_name, method=self.card.title)
 
     def check(self) -> None:
         """Raises ValueError unless every part is sound and fits the others. Kernels rely on this."""

@@ -25,8 +25,8 @@ MOST_ZEROS_ON_LOG_AXIS = 0.02
 
 def distinct_name(model: Model, models: Sequence[Model]) -> str:
     """Returns its target, with its sites if another model has the same target."""
-    label = model.schema.target.heading.label
-    if sum(each.schema.target.heading.label == label for each in models) < 2:
+    label = model.schema.target.heading.short_name
+    if sum(each.schema.target.heading.short_name == label for each in models) < 2:
         return label
     return tr("{target} at {sites}", target=label, sites=listed(model.schema.history.site_names, NAMED_SITES))
 

@@ -67,7 +67,3 @@ def score_fields(
 ) -> tuple[Field, ...]:
     """Returns a column for each of the named measures."""
     return tuple(score_field(name, scores, unit) for name in names)
-
-
-def bias_field(scores: Sequence[Scores], unit: str | None) -> Field:
-    return score_field("bias", scores, unit)

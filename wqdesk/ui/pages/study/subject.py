@@ -60,7 +60,7 @@ def put_to_use(
     assert samples is not None
     recipe = replace(recipe, left_out=tuple(sorted(workspace.left_out)), exclusions=workspace.exclusions)
     if present := present_model(workspace, recipe):
-        title = tr("Replace the model of {target}?", target=present.schema.target.heading.label)
+        title = tr("Replace the model of {target}?", target=present.schema.target.heading.short_name)
         dialog = ReplaceDialog(workspace, title, partial(train_replacement, present, samples, recipe), parent)
         dialog.accepted.connect(adopted)
         dialog.open()

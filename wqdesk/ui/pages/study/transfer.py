@@ -53,7 +53,7 @@ class TransferPanel(StudyPage):
         self.use_button.setToolTip(
             tip(tr("Uses the recalibrated model for the open workbook. It is marked provisional."))
         )
-        self.save_button = button(tr("Sa&ve recalibrated…"), self._save)
+        self.save_button = button(tr("Save recalibrate&d…"), self._save)
         self.save_button.setToolTip(tip(tr("Saves the recalibrated model to a file that the other site can open.")))
         self.data_set = combo()
         self.site = combo()
