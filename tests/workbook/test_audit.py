@@ -218,3 +218,32 @@ def test_a_row_that_may_be_a_control_counts_until_the_user_says_otherwise(header
 def test_dated_numbers_above_the_header(count):
     rows = [*([date(n), 40] for n in range(count)), ["Date", "COD", "BOD", "TSS"], [date(9), 41, 9, 12]]
     assert Table(["Old", "Xx"], rows).asked == ["headless_rows"] * (count == 3)
+
+
+def test_a_time_of_day_does_not_hide_a_finer_site():
+    rows = [[date(n // 2), f"{8 + n % 2}:00", f"Mill-{n % 2}", "Mill", 4 + n % 3] for n in range(12)]
+    assert Table(["Date", "Time", "Site reach", "Site", "BOD"], rows).asked == ["same_site_and_date"]
+    assert not Table(["Date", "Time", "Operator", "Site", "BOD"], rows).asked
+
+
+def test_blocks_whose_titles_name_different_tests_are_not_mixed():
+    def block(title, level):
+        return [[title], ["Date", "Influent", "Effluent"], *([date(n), 10 * level + n, level] for n in range(4))]
+
+    title, *rows = block("BOD5 (mg/L)", 20) + block("TSS (mg/L)", 30)
+    table = Table([*title, "", ""], rows)
+    (question,) = table.reading.samples.questions
+    samples = read_text(table.text, ReadOptions().settling(question, "beside")).samples
+    assert len(samples) == 4
+    assert [(own.heading.analyte, own.heading.stream, own.values[0]) for own in samples.results] == [
+        ("bod5", "influent", 200),
+        ("bod5", "effluent", 20),
+        ("ss", "influent", 300),
+        ("ss", "effluent", 30),
+    ]
+
+
+@pytest.mark.parametrize(("header", "unit"), [("ammonium_mg_N_L", "mg/L"), ("NH4 ug-N/L", "µg/L")])
+def test_a_unit_that_names_its_element(header, unit):
+    (column,) = Table(["Date", header], [[date(n), n + 1] for n in range(3)]).reading.samples.results
+    assert (column.heading.analyte, column.heading.unit) == ("nh4n", unit)

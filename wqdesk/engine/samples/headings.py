@@ -17,6 +17,7 @@ _LAST_LETTERS = re.compile(r"[\s_,]*[\s_(\[]([A-Za-z]{1,2})[)\]]?$")
 # As in "TP ug/L effluent". A temperature after a number is a condition of the test.
 _UNIT_WITHIN = re.compile(r"(?<=[\s_])(?:[^\s_/]+/[^\s_,:]+|(?<!\d.)[°º][CF]|M[GL]D|NTU)(?=[\s_,:])")
 # Letters that are a unit only after the name of this test.
+_OF_AN_ELEMENT = re.compile(r"^([mµμu]g)[_-](N|P|C|O2)[_/]")
 _UNITS_OF_TESTS = {
     "temp": {"C": "°C", "F": "°F"},
     "air_temp": {"C": "°C", "F": "°F"},
@@ -36,7 +37,7 @@ def split_unit(text: str) -> tuple[str, str | None]:
         if (unit := known_unit(bracket[1])) or squeezed(bracket[1]) in NO_UNIT:
             return _without(text, bracket), unit
     for start in _UNIT_START.finditer(text[:200]):
-        written = text[start.end() :]
+        written = _OF_AN_ELEMENT.sub(r"\1\2/", text[start.end() :])
         unit = known_unit(written) or known_unit(written.replace("_", "/")) or known_unit(written.replace("_", " "))
         # A last letter is more often a suffix, as in "COD M", than metres.
         per = start[0] == "/" and "/" not in written and unit not in ("°C", "%", "NTU", "mV")

@@ -125,7 +125,7 @@ def _unidentified(
     times = [
         field for field in roles.of if purpose(field.heading) == "time" or field.counts[CLOCK] > field.counts[TEXT]
     ]
-    keys = [site_of, np.unique(dates.values, return_inverse=True)[1], *(field.groups for field in times)]
+    keys = [site_of[rows], np.unique(dates.values[rows], return_inverse=True)[1]]
     has_site = roles.holder(Role.SITE) is not None
     # Numbers, and words that are new on every row, tell any rows apart. Only a survey's names of sites are like that.
     candidates = [
@@ -134,7 +134,11 @@ def _unidentified(
         if _may_tell_apart(field) and purpose(field.heading) not in ("counter", "id")
         if field.distinct <= len(rows) / 2 or (field.is_text and not has_site and not purpose(field.heading))
     ]
-    field = _telling([key[rows] for key in keys], candidates) if len(rows) else None
+    if not len(rows):
+        return []
+    # Sites are visited one after another, so a time of day does not explain away a second column of sites.
+    finer_sites = [own for own in candidates if times and label(own.heading.label).has("site")]
+    field = _telling([*keys, *(own.groups[rows] for own in times)], candidates) or _telling(keys, finer_sites)
     key = f"same_site_and_date:{field.name}" if field else ""
     if field is None or key in options.findings or _are_repeats_of_one_place(field):
         return []

@@ -26,6 +26,7 @@ from wqdesk.engine.workbook.layout.matrix import site_columns, unpivot
 from wqdesk.engine.workbook.layout.pivot import pivot
 from wqdesk.engine.workbook.layout.row_kinds import RowClassifier
 from wqdesk.engine.workbook.layout.table import Mapped, RawColumn, RawTable, RowKind
+from wqdesk.engine.workbook.layout.titled_blocks import blocks_by_test
 from wqdesk.engine.workbook.options import ReadOptions
 from wqdesk.engine.workbook.parsing.purposes import purpose
 
@@ -59,6 +60,7 @@ def find_layout(sheet: Sheet, options: ReadOptions, progress: Progress, others: 
         return Layout(sheet, np.full_like(row_kinds, RowKind.NOTE), None, [])
     first = read_header(sheet, int(anchor), told=told)
     headers = _headers(sheet, first, row_kinds, progress)
+    headers = blocks_by_test(sheet, headers, row_kinds) or headers
     tables: list[RawTable] = []
     for header, end in zip(headers, [*(later.rows[0] for later in headers[1:]), len(row_kinds)], strict=True):
         progress.check()
