@@ -126,7 +126,7 @@ def why_foreign(model: Model, samples: Samples) -> str:
     trained_on = Plant(name=listed(model.card.sources, NAMED_AT_MOST) or model.name, models=(model,))
     found = fit_of(SheetIndex(samples), trained_on)
     return (
-        sentences(tr("This model appears to have been trained on another plant's data."), found.reason)
+        sentences(tr("This model appears to have been trained on data from somewhere else."), found.reason)
         if found.reason
         else ""
     )

@@ -102,7 +102,7 @@ def targets(db: Database) -> dict[int, Heading]:
 
 def target_key(heading: Heading) -> str:
     """Returns what the models of one target have in common."""
-    return heading.title.casefold()
+    return heading.stored_title.casefold()
 
 
 def is_same_target(first: Heading, second: Heading) -> bool:

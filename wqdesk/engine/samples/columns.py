@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wqdesk.engine.core.arrays import Bools, Ints, Texts
-from wqdesk.engine.core.text import in_english, tr
+from wqdesk.engine.core.text import in_english, tr, with_unit
 from wqdesk.engine.samples.vocabulary import Analyte, analytes, label
 
 BELOW = -1
@@ -53,7 +53,13 @@ class Heading:
 
     @property
     def title(self) -> str:
-        return f"{self.label} ({self.unit})" if self.unit else self.label
+        """Returns its name and unit, for a table or a list. A name from the setup is in the user's language."""
+        return with_unit(self.short_name if self.short_label == self.label else self.label, self.unit)
+
+    @property
+    def stored_title(self) -> str:
+        """Returns its label and unit, which are the same in every language."""
+        return with_unit(self.label, self.unit)
 
     @property
     def short_name(self) -> str:

@@ -51,7 +51,11 @@ def find_column(samples: Samples, name: str) -> Column:
     key = squeezed(name)
     found = (
         [column for column in samples.columns if column.name == name]
-        or [column for column in samples.columns if key in (squeezed(column.name), squeezed(column.heading.title))]
+        or [
+            column
+            for column in samples.columns
+            if key in (squeezed(column.name), squeezed(column.heading.stored_title))
+        ]
         or [column for column in samples.columns if key in map(squeezed, _names_of(column))]
         or _with_test(samples, describe([name.strip()]))
     )
@@ -69,7 +73,7 @@ def _names_of(column: Column) -> list[str]:
     """Returns the names without a unit by which a user may know a column."""
     heading = column.heading
     earlier = [name for name, is_same in column.stands_for.items() if is_same]
-    return [heading.label, heading.short_label or heading.label, *earlier]
+    return [heading.label, heading.short_label or heading.label, heading.short_name, *earlier]
 
 
 def match_column(samples: Samples, heading: Heading) -> Column | None:

@@ -56,7 +56,7 @@ class SetupPanel(Panel):
     def need(self) -> EmptyState | None:
         workspace = self.workspace
         if workspace.question:
-            return EmptyState(workspace.question.text, ((tr("Choose its plant…"), workspace.owner_wanted.emit),))
+            return EmptyState(workspace.question.text, ((tr("Choose where it belongs…"), workspace.owner_wanted.emit),))
         if need := self.need_samples():
             restoring = restoring_choices(workspace)[-MOST_RESTORABLE:]
             return EmptyState(need.text, (*need.remedies, (tr("Use a setup file…"), self._open), *restoring))

@@ -195,7 +195,7 @@ class WindowState(QObject, Workspace):
         if now.samples is not before.samples:
             self._post_reading()
         if now.question != before.question:
-            ask = MessageAction(tr("Choose its plant…"), self.owner_wanted.emit)
+            ask = MessageAction(tr("Choose where it belongs…"), self.owner_wanted.emit)
             self.messages.post("owner", [now.question] if now.question else [], ask)
         self.logbook_sync.save()
         if self.is_out_of_date:
