@@ -1,7 +1,7 @@
 """A model's advice, scores and plots. The wizard shows it live, and the Model page afterwards."""
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QComboBox, QTabWidget, QWidget
+from PySide6.QtWidgets import QComboBox, QSizePolicy, QTabWidget, QWidget
 
 from wqdesk.engine.compliance.verdicts import count_alarms
 from wqdesk.engine.core.notice import Severity
@@ -16,11 +16,11 @@ from wqdesk.ui.app.theme import WIDE
 from wqdesk.ui.pages.estimate.limit_box import LimitBox
 from wqdesk.ui.plots.chart_view import ChartView
 from wqdesk.ui.state.window_state import WindowState
-from wqdesk.ui.widgets.basic import button, column, fill_combo, holder, label, no_mnemonic, row
+from wqdesk.ui.widgets.basic import button, column, fill_combo, holder, label, no_mnemonic, row, scrolling
 from wqdesk.ui.widgets.cards import Figures, Finding, NoticeList
 from wqdesk.ui.widgets.table_view import TableView
 
-LOWEST_PLOT = 230
+LOWEST_TABS = 270
 HELD_OUT = tr("A held-out sample is estimated without using its own result, just as a new sample would be.")
 
 
@@ -41,7 +41,6 @@ class ModelView(QWidget):
         self.alarms = label()
         self.scores = TableView(compact=True)
         self.agreement, self.residuals, self.errors, self.curve, self.importance = (ChartView() for _ in range(5))
-        self.agreement.setMinimumHeight(LOWEST_PLOT)
         self.facts = TableView(wordy=True)
 
         self._plots = row(self.agreement, self.residuals)
@@ -52,9 +51,12 @@ class ModelView(QWidget):
             self._plots.setStretchFactor(view, 3)
         self.method = label("", "faint", wrap=False)
         self.tabs = QTabWidget()
+        # The plots take whatever height is left, so that their axes stay in view.
+        self.tabs.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
+        self.tabs.setMinimumHeight(LOWEST_TABS)
         self.tabs.setCornerWidget(self.method)
         self.tabs.addTab(holder(self._plots), tr("Held-out samples"))
-        self.tabs.addTab(holder(comparison), tr("Simpler methods"))
+        self.tabs.addTab(scrolling(holder(comparison)), tr("Simpler methods"))
         self.tabs.addTab(holder(self._learning), tr("What it learned"))
         self.tabs.addTab(self.facts, tr("Model card"))
 
