@@ -17,7 +17,7 @@ _LAST_LETTERS = re.compile(r"[\s_,]*[\s_(\[]([A-Za-z]{1,2})[)\]]?$")
 # As in "TP ug/L effluent". A temperature after a number is a condition of the test.
 _UNIT_WITHIN = re.compile(r"(?<=[\s_])(?:[^\s_/]+/[^\s_,:]+|(?<!\d.)[°º][CF]|M[GL]D|NTU)(?=[\s_,:])")
 # Letters that are a unit only after the name of this test.
-_OF_AN_ELEMENT = re.compile(r"^([mµμu]g)[_-](N|P|C|O2)[_/]")
+_OF_AN_ELEMENT = re.compile(r"^([mµμu]g)[_-](N|P|C|O2)[_/](?=[Ll]$)")
 _UNITS_OF_TESTS = {
     "temp": {"C": "°C", "F": "°F"},
     "air_temp": {"C": "°C", "F": "°F"},
