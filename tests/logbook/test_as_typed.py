@@ -8,15 +8,19 @@ import numpy as np
 import pandas as pd
 import pytest
 from logbook.bench import BOD, COD, TRAINED, Lab, awaiting, counts, upto
-from simulated import run_verb, saved
+from simulated import run_verb, samples_of, saved
 
 from wqdesk.engine.logbook.database import Logbook
 from wqdesk.engine.logbook.journal import JournalEntry
 from wqdesk.engine.logbook.recording import record
 from wqdesk.engine.models.model_file import save_model
+from wqdesk.engine.monitoring.audit import recompute
 from wqdesk.engine.quality.answers import ANSWER, Decision, answer_content, apply_answers, unqueried
 from wqdesk.engine.quality.review import review
+from wqdesk.engine.training.recipe import Recipe
+from wqdesk.engine.training.train import train
 from wqdesk.engine.workbook.reading import read
+from wqdesk.engine.workspace.pipeline import assess_samples
 
 HERE = Path(__file__).parent
 END = TRAINED + 30
@@ -49,6 +53,19 @@ def test_a_zero_typed_until_the_bottle_is_read_loses_no_estimate(lab):
     assert counts(lab.open(awaiting(full).fillna(0))) == (0, 0, 0, 0)
     lab.open(full)
     assert lab.entries().scored.all() and sorted(lab.entries().results) == sorted(full[BOD][TRAINED:])
+
+
+@pytest.mark.parametrize("is_confirmed", [False, True])
+def test_an_estimate_is_recomputed_from_the_numbers_that_its_model_used(tmp_path, is_confirmed):
+    lab = Lab(tmp_path, train(samples_of(upto(TRAINED)), Recipe(BOD)))
+    sheet = awaiting(upto(END), END - 3)
+    sheet.loc[END - 24, BOD] *= 100
+    reading = read([saved(sheet, tmp_path / "lab.csv")])
+    (query,) = review(reading.samples).queries
+    journal = [JournalEntry(ANSWER, answer_content(reading.samples, query, Decision.RIGHT))] * is_confirmed
+    samples = apply_answers(reading.samples, journal)
+    record(lab.logbook, replace(reading, samples=samples), [assess_samples(lab.model, samples)])
+    assert all(recompute(lab.logbook, number).agrees for number in (1, 2, 3))
 
 
 def test_a_confirmed_result_is_scored_and_one_left_out_is_cleared_until_that_is_withdrawn(lab):

@@ -87,16 +87,22 @@ def wild_among_sites(count):
     return sheet.assign(Site=[f"Well {number}" for number in range(count)] * 40)
 
 
-def wild_beside(second_highest):
-    """A tenth of the results lie apart from the rest, as in storms."""
-    return {TSS: put(wild(10)[TSS], list(range(3, 200, 20)), second_highest + np.arange(10) / 100)}
+def wild_beside(highest, count=10):
+    """Some earlier results lie apart from the rest too, as in storms."""
+    return {TSS: put(wild(10)[TSS], list(range(10, 10 + 8 * count, 8)), highest + np.arange(count) / 100)}
 
 
-def wild_in_an_upset(days):
-    values = put(
-        wild(10)[TSS], [day for day in range(100 - days, 101 + days) if day != 100], 40 + np.arange(2 * days) / 9
-    )
-    return {TSS: values}
+def wild_after_a_rise(days):
+    return {TSS: put(wild(10)[TSS], slice(100 - days, 100), 40 + np.arange(days) / 9)}
+
+
+def wild_long_after_storms(days):
+    return {TSS: put(wild(10, count=500, places=[499])[TSS], slice(499 - days - 5, 499 - days), 110 + np.arange(5))}
+
+
+def after_storms(sheet):
+    """Adds a COD that bears out every high result but the last."""
+    return sheet | {COD: np.where(sheet[TSS] < 190, sheet[TSS] * 3, 60) * scattered(len(sheet[TSS]), 1, 0.01)}
 
 
 # For each threshold: the code, a sheet that is queried, and one that is not.
@@ -109,6 +115,10 @@ CASES = {
     "Filler.low_gap": ("filler", with_value(3.7), with_value(4.5)),
     "Filler.clear_of_zero": ("filler", with_value(0, [30], sd=0.6), with_value(0, [30], sd=0.75)),
     "Filler.steps_from_zero": ("filler", whole_numbers_from(6), whole_numbers_from(5)),
+    "zeros apart from the results": (
+        "filler",
+        *({TSS: put(scattered(sd=1.2).round().clip(low), ODD_DAYS, 0)} for low in (3, 1)),
+    ),
     "below zero": ("filler", with_value(-1, [30]), with_value(-0.3, [30])),
     "zero chlorine is a result": ("filler", with_value(0), with_value(0, name="Chlorine residual (mg/L)")),
     "Filler.fewest_for_pattern": ("filler", zeros_on_weekends(8), zeros_on_weekends(7)),
@@ -156,9 +166,10 @@ CASES = {
     "too low": ("wild_result", wild(1 / 6.6), wild(1 / 5.5)),
     "TypingError.few_sites": ("wild_result", wild_among_sites(5), wild_among_sites(6)),
     "TypingError.least_sd": ("wild_result", wild(12, sd=0.45), wild(12, sd=0.55)),
-    "TypingError.least_gap": ("wild_result", wild_beside(90), wild_beside(110)),
-    "TypingError.slip_share": ("wild_result", wild(10, places=range(10, 200, 50)), wild(10, places=range(10, 200, 40))),
-    "TypingError.neighbors": ("wild_result", wild_in_an_upset(2), wild_in_an_upset(3)),
+    "TypingError.least_gap": ("wild_result", after_storms(wild_beside(90)), after_storms(wild_beside(110))),
+    "TypingError.slip_share": ("wild_result", after_storms(wild_beside(110, 2)), after_storms(wild_beside(110, 3))),
+    "TypingError.neighbors": ("wild_result", wild_after_a_rise(2), wild_after_a_rise(3)),
+    "TypingError.longest_record": ("wild_result", *(after_storms(wild_long_after_storms(days)) for days in (210, 190))),
     "TypingError.shared_move": ("wild_result", wild(10, cod=2), wild(10, cod=2.6)),
     "TypingError.shared_sd": ("wild_result", wild(10, cod=3.5, cod_sd=0.65), wild(10, cod=3.5, cod_sd=0.35)),
     "TypingError.certain_ratio": ("wild_result", wild(350, NH4), wild(250, NH4)),
@@ -202,6 +213,13 @@ def test_a_bod_is_held_against_the_cod_where_it_scatters_too_widely_by_itself():
     (query,) = queries({COD: cod, BOD: bod})
     assert (query.column, query.cells, query.proposal.values.tolist()) == (BOD, ("C102",), [80])
     assert not queries({BOD: bod})
+
+
+def test_later_results_neither_raise_nor_close_a_query_on_a_typing_error():
+    sheet = wild(10)
+    for factor in (1 / 3, 3):
+        (query,) = queries({TSS: put(sheet[TSS], slice(101, None), sheet[TSS][101:] * factor)})
+        assert query.rows.tolist() == [100]
 
 
 def test_a_real_event_in_another_stream_does_not_explain_a_typing_error():

@@ -27,6 +27,7 @@ from wqdesk.engine.samples.sites import site_key
 # Samples outside the sheet's dates are looked for among this many of the newest.
 NEWEST = 5000
 SAMPLES_PER_QUERY = 900
+_NULL = np.array(None, object)
 
 
 class LoggedSample(NamedTuple):
@@ -171,7 +172,7 @@ class Lookup:
 
     def _describe(self, indexes: Ints) -> dict[int, SampleRecord]:
         samples = self._sheet.samples
-        rows = {}
+        rows: dict[int, SampleRecord] = {}
         for part in (indexes[block] for block in blocks(len(indexes), ROWS_PER_STEP)):
             self._sheet.progress.check()
             records = map(
@@ -206,12 +207,12 @@ class Lookup:
 
 def seconds_of(dates: Dates) -> list[int | None]:
     """Returns the dates as the logbook stores them."""
-    return list(np.where(np.isnat(dates), None, dates.astype(np.int64)).tolist())
+    return list(np.where(np.isnat(dates), _NULL, dates.astype(np.int64)).tolist())
 
 
 def numbers_of(values: Floats) -> list[float | None]:
     """Returns the numbers as the logbook stores them."""
-    return list(np.where(np.isnan(values), None, values).tolist())
+    return list(np.where(np.isnan(values), _NULL, values).tolist())
 
 
 def inputs_at(columns: dict[str, Column], indexes: Ints) -> list[dict[str, Value]]:

@@ -1,4 +1,4 @@
-"""The samples that a sheet held when an estimate was made. With them and the model, it can be worked out again.
+"""The samples that a sheet held when an estimate was made. With them and the model, it can be recomputed.
 
 They are kept in blocks of a week, each stored once, so a day's run adds only the weeks that changed.
 """
@@ -22,23 +22,25 @@ LARGEST_BLOCK = 1000
 def keep_context(db: Database, estimates: Estimates, progress: Progress) -> bytes:
     """Keeps the sheet's samples, and returns the list of their blocks, packed."""
     known = np.flatnonzero(estimates.samples.is_filled)
-    weeks = estimates.samples.dates[known].astype(np.int64) // WEEK_SECONDS
+    rows = Rows.as_used(estimates, known)
+    weeks = rows.dates.astype(np.int64) // WEEK_SECONDS
     order = np.argsort(weeks, kind="stable")
     numbers = []
-    for week in np.split(known[order], np.flatnonzero(np.diff(weeks[order])) + 1):
+    for week in np.split(order, np.flatnonzero(np.diff(weeks[order])) + 1):
         for start in range(0, len(week), LARGEST_BLOCK):
             progress.check()
-            numbers.append(_keep_block(db, Rows.of(estimates, week[start : start + LARGEST_BLOCK])))
+            numbers.append(_keep_block(db, rows.take(week[start : start + LARGEST_BLOCK])))
     return zlib.compress(np.diff(np.array(numbers, np.int64), prepend=0).astype("<i8").tobytes())
 
 
 def _keep_block(db: Database, rows: Rows) -> int:
     seconds = rows.dates.astype(np.int64)
     names = json.dumps(rows.sites.tolist()).encode()
-    digest = hashlib.sha256(names + seconds.tobytes() + rows.values.tobytes() + rows.qualifiers.tobytes()).digest()[:16]
+    arrays = seconds, rows.values, rows.qualifiers, rows.settled
+    digest = hashlib.sha256(names + b"".join(each.tobytes() for each in arrays)).digest()[:16]
     if found := db.execute("SELECT id FROM blocks WHERE digest = ?", [digest]).fetchone():
         return int(found[0])
-    parts = [part.tolist() for part in (seconds, rows.sites, rows.values.T, rows.qualifiers.T)]
+    parts = [part.tolist() for part in (seconds, rows.sites, rows.values.T, rows.qualifiers.T, rows.settled.T)]
     return insert(db, "blocks", digest=digest, content=zlib.compress(json.dumps(parts, separators=(",", ":")).encode()))
 
 
@@ -47,7 +49,10 @@ def load_context(db: Database, packed: bytes) -> list[Rows]:
     parts = []
     for number in np.frombuffer(zlib.decompress(packed), "<i8").cumsum().tolist():
         (content,) = db.execute("SELECT content FROM blocks WHERE id = ?", [number]).fetchone()
-        dates, sites, values, signs = json.loads(zlib.decompress(content))
+        # Before format 3, a block did not say which numbers the model had used.
+        dates, sites, values, *signs = json.loads(zlib.decompress(content))
         moments = np.array(dates, np.int64).astype("datetime64[s]")
-        parts.append(Rows(moments, texts(sites), np.array(values, float).T, np.array(signs, np.int8).T))
+        parts.append(
+            Rows(moments, texts(sites), np.array(values, float).T, *(np.array(each, np.int8).T for each in signs))
+        )
     return parts

@@ -29,6 +29,8 @@ class Estimates:
     samples: Samples
     inputs: tuple[Column, ...]
     """As the sheet has them, in the model's order and units."""
+    missing_inputs: Bools
+    """A line for each sample: the inputs that were blank, or that the model kept away from."""
     results: Screening | None
     """The sheet's column for the target, in the model's unit, with its open queries. None if the sheet has none."""
     location: Floats

@@ -154,7 +154,7 @@ def steps(estimates: Estimates, inputs: ModelInputs, errors: Floats, current: Bo
     for index in np.unique(culprits[margins > 0]).tolist():
         column = estimates.inputs[index]
         among = (culprits == index) & (margins > 0)
-        text = tr(
+        text: str = tr(
             "{name} does not agree with the other inputs, so the interval is wider.", name=column.heading.short_name
         )
         yield Doubt(np.flatnonzero(among), text)

@@ -97,6 +97,7 @@ def _unchecked(
         model=model,
         samples=samples,
         inputs=tuple(each.column for each in inputs.screenings),
+        missing_inputs=np.isnan(inputs.numbers),
         results=inputs.target,
         location=location,
         scale=scale,

@@ -31,7 +31,10 @@ def queried_results(estimates: Estimates, is_sample: Bools) -> Iterator[Doubt]:
     """Notes each queried result, and forbids an all-clear for a sample whose result is in but cannot be read."""
     if column := estimates.measured:
         name = column.heading.short_name
-        yield Doubt(np.flatnonzero(estimates.queried & is_sample), tr("The {name} entry looks doubtful.", name=name))
+        yield Doubt(
+            np.flatnonzero(estimates.queried & (column.has_value | column.is_unread) & is_sample),
+            tr("The {name} entry looks doubtful.", name=name),
+        )
         yield Doubt(np.flatnonzero(column.is_unread & is_sample), forbids_all_clear=True)
 
 

@@ -9,8 +9,13 @@ from numpy.typing import NDArray
 from wqdesk.engine.core.arrays import Dates, Floats, Ints, Texts
 from wqdesk.engine.models.model import Model
 from wqdesk.engine.prediction.estimates import Estimates
+from wqdesk.engine.quality.rows import DATE
+from wqdesk.engine.quality.series import NUMBER
 from wqdesk.engine.samples.columns import EXACT, Column, Heading, Role
-from wqdesk.engine.samples.samples import Samples, Source
+from wqdesk.engine.samples.samples import Mark, MarkKind, Samples, Source
+
+USED = 1
+UNUSED = -1
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,45 +26,69 @@ class Rows:
     sites: Texts
     values: Floats
     qualifiers: NDArray[np.int8]
+    decisions: NDArray[np.int8] | None = None
+    """Shaped like `values`: USED or UNUSED where that is settled, and 0 where the checks are still to decide."""
 
     @classmethod
     def of(cls, estimates: Estimates, rows: Ints) -> "Rows":
-        """Returns these rows of the estimated sheet."""
+        """Returns these rows of the estimated sheet, with what people and QC have settled about their numbers."""
+        samples = estimates.samples
         columns = [estimates.measured, *estimates.inputs]
         values = [column.values[rows] if column else np.full(len(rows), np.nan) for column in columns]
         signs = [column.qualifiers[rows] if column else np.zeros(len(rows), np.int8) for column in columns]
-        samples = estimates.samples
-        return cls(samples.dates[rows], samples.sites[rows], np.column_stack(values), np.column_stack(signs))
+        confirmed = [samples.confirmed(column.name if column else "", NUMBER)[rows] for column in columns]
+        decisions = np.where(np.column_stack(confirmed), USED, 0).astype(np.int8)
+        if estimates.results:
+            decisions[estimates.results.withheld[rows], 0] = UNUSED
+        dates = samples.likely_dates[rows]
+        return cls(dates, samples.sites[rows], np.column_stack(values), np.column_stack(signs), decisions)
+
+    @classmethod
+    def as_used(cls, estimates: Estimates, rows: Ints) -> "Rows":
+        """Returns these rows with every number settled as the model took it, so that no check runs on them again."""
+        unused = np.column_stack([np.isnan(estimates.usable), estimates.missing_inputs])[rows]
+        return replace(cls.of(estimates, rows), decisions=np.where(unused, UNUSED, USED).astype(np.int8))
 
     @classmethod
     def joined(cls, parts: Sequence["Rows"]) -> "Rows":
         """Returns the parts one after another."""
-        return cls(**{name: np.concatenate([getattr(part, name) for part in parts]) for name in vars(parts[0])})
+        arrays = ((part.dates, part.sites, part.values, part.qualifiers, part.settled) for part in parts)
+        return cls(*map(np.concatenate, zip(*arrays, strict=True)))
+
+    @property
+    def settled(self) -> NDArray[np.int8]:
+        return np.zeros(self.values.shape, np.int8) if self.decisions is None else self.decisions
+
+    def take(self, rows: Ints) -> "Rows":
+        """Returns some of the rows."""
+        return Rows(self.dates[rows], self.sites[rows], self.values[rows], self.qualifiers[rows], self.settled[rows])
 
     def samples(self, model: Model) -> Samples:
         """Returns the rows as a sheet with the model's headings."""
         nowhere = np.zeros(len(self.dates), np.int32)
         exact = nowhere.astype(np.int8)
-        variables = (model.schema.target, *model.schema.inputs)
-        columns = (
+        columns = [
             Column(Heading("Date", "Date"), Role.DATE, self.dates, exact, nowhere, nowhere),
             Column(Heading("Site", "Site"), Role.SITE, self.sites, exact, nowhere, nowhere),
-            *(
-                Column(variable.heading, Role.RESULT, values, signs, nowhere, nowhere)
-                for variable, values, signs in zip(variables, self.values.T, self.qualifiers.T, strict=True)
-            ),
-        )
-        return Samples(columns, nowhere, (Source(None),), nowhere)
+        ]
+        # These rows are no longer in their sheet's order, which the checks of dates go by.
+        marks = [Mark(MarkKind.CONFIRMED, DATE, "Date", np.arange(len(nowhere)))]
+        variables = (model.schema.target, *model.schema.inputs)
+        for variable, values, signs, settled in zip(
+            variables, self.values.T, self.qualifiers.T, self.settled.T, strict=True
+        ):
+            is_unused = settled == UNUSED
+            own = np.where(is_unused, np.nan, values), np.where(is_unused, EXACT, signs).astype(np.int8)
+            columns.append(Column(variable.heading, Role.RESULT, *own, nowhere, nowhere))
+            marks.append(Mark(MarkKind.CONFIRMED, NUMBER, variable.heading.name, np.flatnonzero(settled == USED)))
+        return Samples(tuple(columns), nowhere, (Source(None),), nowhere, marks=tuple(marks))
 
 
 def without_results(samples: Samples, target: str, rows: Ints) -> Samples:
     """Returns the samples with the target left blank in these rows."""
-
-    def blanked(column: Column) -> Column:
-        values = column.values.copy()
-        values[rows] = np.nan
-        qualifiers = column.qualifiers.copy()
-        qualifiers[rows] = EXACT
-        return replace(column, values=values, qualifiers=qualifiers)
-
-    return replace(samples, columns=tuple(blanked(each) if each.name == target else each for each in samples.columns))
+    column = next(each for each in samples.results if each.name == target)
+    is_hidden = np.isin(np.arange(len(samples)), rows)
+    qualifiers = np.where(is_hidden, EXACT, column.qualifiers).astype(np.int8)
+    return samples.with_column(
+        replace(column, values=np.where(is_hidden, np.nan, column.values), qualifiers=qualifiers)
+    )

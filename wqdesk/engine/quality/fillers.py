@@ -102,7 +102,9 @@ class Filler:
             return True
         if value >= lowest:
             return self._is_spike(value, int(own.sum()), others)
-        return is_impossible and not self._rank_in_closest_test(own, series) < self.weak_rank
+        # A zero with a gap between it and the lowest results was not measured, though it may be a non-detect.
+        stands_apart = value == 0 and lowest > 2 * resolution and not (test and test.often_zero)
+        return (is_impossible or stands_apart) and not self._rank_in_closest_test(own, series) < self.weak_rank
 
     def _is_spike(self, value: float, repeats: int, others: Floats) -> bool:
         """Returns whether a value in the midst of finely written results is far commoner than any of them."""

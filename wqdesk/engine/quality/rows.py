@@ -9,7 +9,7 @@ from typing import ClassVar
 import numpy as np
 
 from wqdesk.engine.core.arrays import Dates, Ints, row_hashes, texts
-from wqdesk.engine.core.text import format_day, sentences, tr, trn
+from wqdesk.engine.core.text import Argument, format_day, sentences, tr, trn
 from wqdesk.engine.quality.queries import Change, Likeness, Proposal, Query
 from wqdesk.engine.quality.wording import sample_name
 from wqdesk.engine.samples.columns import Column, Role
@@ -37,7 +37,7 @@ class WrongDate:
         slips = slips[np.argsort(samples.days[slips], kind="stable")]
         for rows in np.split(slips, np.flatnonzero(np.diff(samples.days[slips])) + 1):
             typed = samples.dates[rows[0]]
-            said = {"row": int(samples.rows[rows[0]]), "day": format_day(typed, year=True)}
+            said: dict[str, Argument] = {"row": int(samples.rows[rows[0]]), "day": format_day(typed, year=True)}
             if typed >= samples.calendar_day + 1:
                 text = tr("Row {row} has results dated {day}, which is in the future.", **said)
             else:

@@ -7,32 +7,35 @@ from typing import ClassVar
 
 import numpy as np
 
-from wqdesk.engine.core.arrays import Bools, Floats, Ints, median, order_by_group
+from wqdesk.engine.core.arrays import Floats, Ints, group_starts, median, order_by_group
 from wqdesk.engine.core.text import sentences, tr
 from wqdesk.engine.quality.queries import Change, Proposal, Query
-from wqdesk.engine.quality.rolling import group_medians, scatter_of
+from wqdesk.engine.quality.rolling import group_medians, scatter_of, trailing_medians
 from wqdesk.engine.quality.series import Series
 from wqdesk.engine.samples.columns import Column
 
 
 @dataclass(frozen=True)
 class TypingError:
-    """Queries a result that neither its site's record, the samples around it nor the other tests bear out."""
+    """Queries a result that neither its site's earlier results nor the sample's other tests bear out.
+
+    Later results have no say. Models keep away from queried numbers, and an estimate must not depend on the future.
+    """
 
     code: ClassVar[str] = "wild_result"
     fewest_results: int = 8
     """At the site."""
     least_ratio: float = 6.0
-    """To the median of the site's neighboring results."""
+    """To the median of the site's last few results."""
     network_ratio: float = 8.0
     """The same with more than `few_sites`, where some site has a real event on most days."""
     few_sites: int = 5
-    neighbors: int = 4
-    """On each side."""
+    neighbors: int = 5
+    longest_record: int = 200
     least_sd: float = 5.0
     """On the log scale, from the site's median, or from its usual ratio to another measure of organic matter."""
     least_gap: float = 2.0
-    """To the site's other results, but for the furthest `slip_share` of them, which may be slips too."""
+    """To the site's earlier results, but for the furthest `slip_share` of them, which may be slips too."""
     slip_share: float = 0.02
     shared_move: float = 0.35
     """Another test bears it out if it makes this share of the move, on the log scale..."""
@@ -53,61 +56,53 @@ class TypingError:
         logs = np.log(series.values)
         if len(logs) < self.fewest_results or np.ptp(logs) < least:
             return
-        sites = series.sites
-        order = order_by_group(sites)
-        starts = np.searchsorted(sites[order], np.arange(sites.max() + 2))
-        # A first sieve, since most columns and sites have nothing so far out.
-        away = logs - group_medians(logs, sites, len(starts) - 1)[sites]
-        is_far = (
-            abs(away) >= max(least - math.log(self.least_gap) / 2, self.shared_sd * scatter_of(away))
-        ) & series.is_open
-        for site in np.unique(sites[is_far]).tolist():
-            own = order[starts[site] : starts[site + 1]]
-            if len(own) >= self.fewest_results:
-                yield from self._at_site(series.take(own), np.flatnonzero(is_far[own]), least)
+        order = order_by_group(series.sites)
+        sites = series.sites[order]
+        firsts = group_starts(sites)
+        moves = logs[order] - np.roll(trailing_medians(logs[order], sites, self.neighbors, 1), 1)
+        # A site's first few results have too little before them, so they are judged together.
+        is_early = np.arange(len(order)) - firsts < self.fewest_results
+        early_levels = group_medians(np.where(is_early, logs[order], np.nan), sites, int(sites[-1]) + 1)
+        moves[is_early] = (logs[order] - early_levels[sites])[is_early]
+        suspects = (abs(moves) >= least) & series.is_open[order] & (np.bincount(sites)[sites] >= self.fewest_results)
+        others = list(_same_water(series))
+        for place in np.flatnonzero(suspects).tolist():
+            first = int(firsts[place])
+            record = np.arange(max(first, place - self.longest_record), max(place, first + self.fewest_results))
+            earlier = order[record[record != place]]
+            if self._is_wild(series, others, np.append(earlier, order[place]), float(moves[place])):
+                yield self._query(series, int(order[place]), float(moves[place]))
 
-    def _at_site(self, series: Series, suspects: Ints, least: float) -> Iterator[Query]:
-        logs = np.log(series.values)
-        # Each suspect's neighbors, with NaN beyond the ends of the record.
-        around = suspects[:, None] + np.delete(np.arange(-self.neighbors, self.neighbors + 1), self.neighbors)
-        around = np.where((around >= 0) & (around < len(logs)), around, -1)
-        moves = logs[suspects] - _row_medians(np.append(logs, np.nan)[around])
-        if not (is_jump := abs(moves) >= least).any():
-            return
-        others = {column: _logs(column.values[series.rows]) for column in _same_water(series)}
-        is_apart = self._stands_apart(logs)
-        for column, other in others.items():
-            if _are_organic(column, series.column):
-                is_apart |= self._stands_apart(logs - other)
-        for place, near, move in zip(suspects[is_jump], around[is_jump], moves[is_jump].tolist(), strict=True):
-            if is_apart[place] and not self._is_borne_out(series, others, place, near[near >= 0], move):
-                yield self._query(series, int(place), move)
-
-    def _stands_apart(self, logs: Floats) -> Bools:
-        """Returns which of one site's numbers are far out by that site's own scatter, with a gap before them."""
-        ranked = np.sort(logs[~np.isnan(logs)])
-        if len(ranked) < self.fewest_results:
-            return np.zeros(len(logs), bool)
-        slips = math.ceil(self.slip_share * len(ranked))
-        gap = math.log(self.least_gap)
-        is_apart = (logs <= ranked[slips] - gap) | (logs >= ranked[-1 - slips] + gap)
-        return np.asarray(is_apart & (abs(logs - median(ranked)) >= self.least_sd * scatter_of(ranked)))
-
-    def _is_borne_out(
-        self, series: Series, others: dict[Column, Floats], place: int, around: Ints, move: float
-    ) -> bool:
-        """Returns whether another test of the same water has moved from the samples `around` too."""
-        if abs(move) >= math.log(self.certain_ratio):
+    def _is_wild(self, series: Series, others: list[Column], places: Ints, move: float) -> bool:
+        """Judges the last of `places` by those before it."""
+        logs = np.log(series.values[places])
+        rows = series.rows[places]
+        ratios = (logs - _logs(each.values[rows]) for each in others if _are_organic(each, series.column))
+        if not (self._stands_apart(logs) or any(map(self._stands_apart, ratios))):
             return False
-        for column, logs in others.items():
-            # Dirty water lowers oxygen and raises the rest.
-            sign = math.copysign(1, move) * (
-                1 if column.heading.lower_is_worse == series.heading.lower_is_worse else -1
-            )
-            shared = sign * (logs[place] - median(logs[around][~np.isnan(logs[around])]))
-            if shared > self.shared_move * abs(move) and shared > self.shared_sd * scatter_of(logs[~np.isnan(logs)]):
-                return True
-        return False
+        if abs(move) >= math.log(self.certain_ratio):
+            return True
+        # Dirty water lowers oxygen and raises the rest.
+        signs = (1 if each.heading.lower_is_worse == series.heading.lower_is_worse else -1 for each in others)
+        moved = (sign * _logs(each.values[rows]) for sign, each in zip(signs, others, strict=True))
+        return not any(self._moves_too(each, move) for each in moved)
+
+    def _stands_apart(self, logs: Floats) -> bool:
+        """Returns whether the last number is far out by the scatter of the others, with a gap before it."""
+        ranked = np.sort(logs[:-1][~np.isnan(logs[:-1])])
+        if len(ranked) < self.fewest_results - 1:
+            return False
+        slips = int(self.slip_share * len(ranked))
+        gap = max(logs[-1] - ranked[-1 - slips], ranked[slips] - logs[-1])
+        return bool(
+            gap >= math.log(self.least_gap) and abs(logs[-1] - median(ranked)) >= self.least_sd * scatter_of(ranked)
+        )
+
+    def _moves_too(self, logs: Floats, move: float) -> bool:
+        """Returns whether another test's last number has moved the same way from those before it."""
+        earlier = logs[:-1][~np.isnan(logs[:-1])]
+        shared = (logs[-1] - median(earlier[-self.neighbors :])) * math.copysign(1, move)
+        return bool(shared > self.shared_move * abs(move) and shared > self.shared_sd * scatter_of(earlier))
 
     def _query(self, series: Series, place: int, move: float) -> Query:
         value = float(series.values[place])
@@ -126,10 +121,11 @@ class TypingError:
 
 
 def _same_water(series: Series) -> Iterator[Column]:
-    """Yields the sheet's other known tests, but for those of another stream."""
+    """Yields the sheet's other known tests, but for those of another stream and those that come in later."""
     for column in series.samples.results:
         streams = {column.heading.stream, series.heading.stream} - {None}
-        if column.name != series.column.name and column.heading.analyte and len(streams) < 2:
+        is_in = column.heading.ready_days <= series.heading.ready_days
+        if column.name != series.column.name and column.heading.analyte and len(streams) < 2 and is_in:
             yield column
 
 
@@ -140,11 +136,3 @@ def _are_organic(*columns: Column) -> bool:
 
 def _logs(values: Floats) -> Floats:
     return np.log(np.where(values > 0, values, np.nan))
-
-
-def _row_medians(table: Floats) -> Floats:
-    """Returns the median of each line's numbers. numpy's own is slow where there are gaps."""
-    ranked = np.sort(table, axis=1)
-    counts = (~np.isnan(table)).sum(1)
-    lines = np.arange(len(table))
-    return np.asarray((ranked[lines, (counts - 1) // 2] + ranked[lines, counts // 2]) / 2)

@@ -22,7 +22,7 @@ from wqdesk.engine.samples.samples import Samples
 from wqdesk.ui.state.messages import MessageAction
 from wqdesk.ui.state.window_state import WindowState
 from wqdesk.ui.widgets.basic import FormDialog, caption, combo, fill_combo, label, row
-from wqdesk.ui.widgets.cards import QuestionCard
+from wqdesk.ui.widgets.cards import Choice, QuestionCard
 from wqdesk.ui.widgets.flow import flow
 
 LONGEST_INITIALS = 24
@@ -54,7 +54,7 @@ class QueryCard(QuestionCard):
     def __init__(self, workspace: WindowState, samples: Samples, query: Query) -> None:
         finding, advice = first_sentence(query.text)
         is_words = query.code == UnreadableCell.code
-        choices = [
+        choices: list[Choice] = [
             (tr("It is only a remark") if is_words else tr("It is right"), partial(self._answer, Decision.RIGHT)),
             (query.proposal.text, partial(self._answer, Decision.USE_PROPOSAL)),
             (tr("Leave it out…"), self._leave_out),

@@ -19,7 +19,6 @@ from wqdesk.engine.report.views.logbook import entries_table, logged_limits_tabl
 from wqdesk.ui.pages.panel import EmptyState, Panel
 from wqdesk.ui.pages.routine.entry_view import EntryView
 from wqdesk.ui.pages.routine.imports_view import ImportsView
-from wqdesk.ui.pages.routine.plant_row import PlantRow
 from wqdesk.ui.pages.routine.record_chooser import RecordChooser, filtered, targets_on_offer
 from wqdesk.ui.state.window_state import WindowState
 from wqdesk.ui.widgets.basic import STRETCH, button, caption, column, holder, label, row
@@ -50,7 +49,6 @@ class LogbookPanel(Panel):
         super().__init__(workspace, tr("Logbook"), workspace.logbook_changed, workspace.samples_changed)
         self._versions: list[repository.Version] = []
         self._entries: Entries | None = None
-        self.names = PlantRow(workspace)
         self._lay_out_tabs()
         self._lay_out_file()
 
@@ -87,11 +85,10 @@ class LogbookPanel(Panel):
         self._move_action = self.file_menu.addAction(tr("Move it…"), self._move)
         self.file_menu.addAction(tr("Open another…"), self._open)
         self.file_menu.addAction(tr("Start a new one…"), self._start_new)
-        file_button = QPushButton(tr("Logbook &file"))
+        file_button = QPushButton(tr("&Logbook file"))
         file_button.setMenu(self.file_menu)
         for tool in (self.back_up, file_button, button(tr("E&xport…"), self.export)):
             self.tools.addWidget(tool)
-        self.body.addWidget(self.names)
         self.body.addWidget(self.place)
 
     def need(self) -> EmptyState | None:
@@ -119,7 +116,6 @@ class LogbookPanel(Panel):
             self.place.setText(tr("This is a practice logbook for the simulated example. It will not be saved."))
         else:
             self.place.setText(tr("The logbook is saved in {path}", path=str(logbook_sync.path)))
-        self.names.refresh()
         for tool in (self.back_up, self._move_action):
             tool.setEnabled(logbook_sync.own is not None)
 
