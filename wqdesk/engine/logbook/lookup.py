@@ -247,7 +247,7 @@ def _only_once(values: Ints) -> Ints:
 
 
 def _test(heading: Heading) -> str:
-    return heading.title.casefold()
+    return heading.stored_title.casefold()
 
 
 @lru_cache(maxsize=2**16)
