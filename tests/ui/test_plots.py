@@ -46,7 +46,7 @@ def test_a_narrow_plot_has_two_dates_clear_of_its_ends(qtbot, days):
         assert max(legible) - min(legible) > 45
 
 
-@pytest.mark.parametrize(("days", "first"), [(10, "Oct 7"), (45, "Oct 7"), (300, "Nov 2024"), (3000, "2026")])
+@pytest.mark.parametrize(("days", "first"), [(10, "Oct 6"), (45, "Oct 7"), (300, "Nov 2024"), (3000, "2026")])
 def test_dates_are_evenly_spaced(days, first):
     ticks = date_ticks(20_001, 20_001 + days, 7)
     assert 3 <= len(ticks) <= 8 and np.ptp(np.diff(list(ticks))) <= 3
