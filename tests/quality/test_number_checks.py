@@ -82,8 +82,11 @@ def wild(factor, name=TSS, sd=0.05, count=200, places=(100,), cod=None, cod_sd=0
     return columns | ({COD: put(scattered(count, 60, cod_sd, seed=3), list(places), 60 * cod)} if cod else {})
 
 
-def wild_among_sites(count):
-    sheet = table(wild(7, count=40 * count), dates=np.repeat(table(wild(1)).Date[:40].to_numpy(), count))
+def wild_among_sites(count, factor=7, sd=0.05):
+    sheet = table(
+        wild(factor, count=40 * count, sd=sd, places=[38 * count]),
+        dates=np.repeat(table(wild(1)).Date[:40].to_numpy(), count),
+    )
     return sheet.assign(Site=[f"Well {number}" for number in range(count)] * 40)
 
 
@@ -165,6 +168,8 @@ CASES = {
     "TypingError.least_ratio": ("wild_result", wild(6.6), wild(5.5)),
     "too low": ("wild_result", wild(1 / 6.6), wild(1 / 5.5)),
     "TypingError.few_sites": ("wild_result", wild_among_sites(5), wild_among_sites(6)),
+    "TypingError.network_ratio": ("wild_result", wild_among_sites(6, 9), wild_among_sites(6, 7)),
+    "TypingError.network_sd": ("wild_result", wild_among_sites(6, 15, 0.25), wild_among_sites(6, 15, 0.42)),
     "TypingError.least_sd": ("wild_result", wild(12, sd=0.45), wild(12, sd=0.55)),
     "TypingError.least_gap": ("wild_result", after_storms(wild_beside(90)), after_storms(wild_beside(110))),
     "TypingError.slip_share": ("wild_result", after_storms(wild_beside(110, 2)), after_storms(wild_beside(110, 3))),
@@ -182,12 +187,6 @@ def test_each_side_of_a_threshold(name):
     code, queried, passed = CASES[name]
     assert code in codes(queried)
     assert code not in codes(passed)
-
-
-def test_a_network_is_queried_from_its_own_ratio():
-    sheet = wild_among_sites(6)
-    sheet.loc[100, TSS] = 20 * 9
-    assert codes(sheet) == ["wild_result"]
 
 
 @pytest.mark.parametrize(

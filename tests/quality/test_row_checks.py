@@ -158,6 +158,11 @@ def test_two_sites_that_were_sampled_on_the_same_day_are_two_sites():
     assert not queries(sheet)
 
 
+def test_a_long_remark_is_cut_short():
+    (query,) = queries({BOD: put(scattered(), 30, "x" * 60)})
+    assert f"“{'x' * 40}”" in query.text
+
+
 @pytest.mark.parametrize(("typed", "proposed"), [("6O", 60), ("l2.5", 12.5), ("all bottles depleted", np.nan)])
 def test_an_unreadable_cell_is_quoted(typed, proposed):
     found = review(samples_of(table({BOD: put(scattered(), 30, typed)})))

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
@@ -28,7 +28,8 @@ class TypingError:
     least_ratio: float = 6.0
     """To the median of the site's last few results."""
     network_ratio: float = 8.0
-    """The same with more than `few_sites`, where some site has a real event on most days."""
+    network_sd: float = 8.0
+    """These replace `least_ratio` and `least_sd` with more than `few_sites`, where some site has a real event most days."""
     few_sites: int = 5
     neighbors: int = 5
     longest_record: int = 200
@@ -46,13 +47,16 @@ class TypingError:
 
     def queries(self, series: Series) -> Iterator[Query]:
         """Yields a query for each such result."""
+        is_network = len(series.samples.site_names) > self.few_sites
+        check = replace(self, least_ratio=self.network_ratio, least_sd=self.network_sd) if is_network else self
+        if not (series.heading.signed or series.heading.analyte == "rain"):
+            yield from check._wild_results(series)
+
+    def _wild_results(self, series: Series) -> Iterator[Query]:
         heading = series.heading
-        if heading.signed or heading.analyte == "rain":
-            return
         series = series.take(series.values > 0)
         swings = heading.test is not None and (heading.test.can_vanish or heading.test.bacteria)
-        ratio = self.network_ratio if len(series.samples.site_names) > self.few_sites else self.least_ratio
-        least = math.log(self.certain_ratio if swings else ratio)
+        least = math.log(self.certain_ratio if swings else self.least_ratio)
         logs = np.log(series.values)
         if len(logs) < self.fewest_results or np.ptp(logs) < least:
             return
