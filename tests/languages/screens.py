@@ -1,7 +1,11 @@
 """Walks every page, dialog and report of the window, and gathers each text that a user could see."""
 
+import datetime as dt
+
 import numpy as np
 import openpyxl
+import pandas as pd
+from bench_forms import filled_form
 from languages.clipping import clipped
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QDesktopServices, QTextDocumentFragment
@@ -36,6 +40,7 @@ ROWS_READ = 25
 def plant_sheet(path, sites=("North", "South"), headers=None):
     """A simulated plant, with a few slips so that messages show too."""
     table = records(days=70, sites=sites, awaiting=8).astype({"TP (mg/L)": object})
+    table["Date"] += pd.Timestamp.today().normalize() - table["Date"].max()
     count = np.arange(len(table))
     table["Flow (m3/d)"] = count % 17 * 100.0 + 900
     table["pH"] = np.where(count == len(table) - 1, 5.6, 7 + count % 7 / 10)
@@ -57,8 +62,9 @@ class Screens:
         self.exports = exports
         self.place = "start"
         self.suffix = ".xlsx"
+        self.to_open = []
         monkeypatch.setattr(style, "_units_whole", lambda text: self.add(text) or text)
-        monkeypatch.setattr(QFileDialog, "getOpenFileNames", lambda _, title, *rest: self._asked([], title, rest[1]))
+        monkeypatch.setattr(QFileDialog, "getOpenFileNames", self._open)
         monkeypatch.setattr(QFileDialog, "getSaveFileName", self._save_as)
         monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda _, title, *rest: self._asked("", title)[0])
         monkeypatch.setattr(QInputDialog, "getText", lambda _, *texts, **__: self._asked("", *texts[:2]))
@@ -76,6 +82,9 @@ class Screens:
         self.add(*texts)
         return answer, ""
 
+    def _open(self, _, title, folder, patterns):
+        return self._asked(self.to_open, title, patterns)
+
     def _say_no(self, _, title, question, *__):
         self.add(title, question)
         return QMessageBox.StandardButton.No
@@ -89,8 +98,12 @@ class Screens:
 
     def read(self, top):
         if top.isVisible():
+            self.app.settle()
             for fault in clipped(top.window()):
-                self.cut.setdefault(fault, self.place)
+                if fault not in self.cut:
+                    picture = self.folder / f"clipped {len(self.cut)}.png"
+                    top.window().grab().save(str(picture))
+                    self.cut[fault] = f"{self.place}, in {picture}"
         for each in (top, *top.findChildren(QWidget), *top.findChildren(QAction)):
             # pyqtgraph's own menu is never shown.
             if not isinstance(each.parent(), QGraphicsScene):
@@ -171,9 +184,19 @@ class Screens:
         for page in PAGES:
             self.place = f"{page.key}, empty"
             self.read(app.page(page.key))
+        self.place = "opening"
         app.window.opener.open([sheet])
+        app.settle()
+        if preview := app.window.opener.preview:
+            self.read_tabs(preview)
+            preview.accept()
         self.close_dialogs()
+        self.read_tabs(app.window.panel(app.window.page))
         self.train()
+        self.to_open = [str(filled_form(self.folder, dt.date.today() - dt.timedelta(5), {"BOD5": 12}))]
+        app.command("open form")
+        self.to_open = []
+        self.close_dialogs()
         app.workspace.set_limits(presets()[0].limits())
         for page in PAGES[1:]:
             self.press_everything(page.key)

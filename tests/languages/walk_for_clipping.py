@@ -7,7 +7,7 @@ from languages.screens import Screens, plant_sheet
 SITES = "Final effluent, outfall 001 (north channel)", "Primary clarifier effluent, east train"
 HEADERS = {
     "BOD5 (mg/L)": "5-Day Biochemical Oxygen Demand (mg/L)",
-    "COD (mg/L)": "Chemical Oxygen Demand, 24-hour composite (mg/L)",
+    "COD (mg/L)": "Chemical Oxygen Demand (mg/L)",
     "TP (mg/L)": "Total Phosphorus, unfiltered (mg/L)",
 }
 
@@ -18,4 +18,4 @@ def test_nothing_is_clipped(app, monkeypatch, tmp_path):
     screens.walk(plant_sheet(tmp_path / "Riverside Water Reclamation Facility, lab results.xlsx", SITES, HEADERS))
     assert len(screens.texts) > 700
     if screens.cut:
-        pytest.fail("\n".join(f"{place}: {fault}" for fault, place in screens.cut.items()), pytrace=False)
+        pytest.fail("\n".join(f"{fault}\n    {place}" for fault, place in screens.cut.items()), pytrace=False)

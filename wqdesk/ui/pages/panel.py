@@ -132,7 +132,10 @@ class Panel(QWidget):
             return EmptyState(tr("Estimating…"))
         return EmptyState(
             tr("There are no estimates for this workbook. Check the message below."),
-            ((tr("Open another workbook…"), workspace.commands["open"]), (tr("Estimate again"), workspace.estimate)),
+            (
+                (tr("Open another workbook…"), workspace.commands["open"]),
+                (tr("Estimate again"), workspace.start_estimating),
+            ),
         )
 
     def invalidate(self) -> None:

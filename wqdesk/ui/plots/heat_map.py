@@ -16,9 +16,9 @@ from wqdesk.ui.plots.axes import Axis, SlantedAxis
 from wqdesk.ui.plots.plot_frame import PlotFrame
 from wqdesk.ui.widgets.basic import tip
 
-NEGATIVE = "#0072B2"
+NEGATIVE = "#C46BA0"
 NONE = "#F7F7F7"
-POSITIVE = "#D55E00"
+POSITIVE = "#3D97D1"
 NUMBERED_COLUMNS = 10
 STEPS = {Qt.Key.Key_Left: (-1, 0), Qt.Key.Key_Right: (1, 0), Qt.Key.Key_Up: (0, -1), Qt.Key.Key_Down: (0, 1)}
 

@@ -19,6 +19,8 @@ from wqdesk.ui.widgets.file_dialogs import PICTURE, ask_to_save
 
 PICTURE_SCALE = 2
 SMALLEST = 190
+LOWEST_CANVAS = 60
+LEGIBLE_CANVAS = 130
 
 
 class PlotFrame(QFrame):
@@ -49,7 +51,7 @@ class PlotFrame(QFrame):
         """Returns the canvas. It is made when first drawn on, since it is slow to make and many are never looked at."""
         canvas = pg.PlotWidget(background=None, enableMenu=False)
         canvas.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        canvas.setMinimumSize(170, 130)
+        canvas.setMinimumSize(170, LOWEST_CANVAS)
         canvas.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         canvas.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
         canvas.setAcceptDrops(False)
@@ -76,7 +78,8 @@ class PlotFrame(QFrame):
     def minimumSizeHint(self) -> QSize:
         """Returns a size with room for the plot under its title and legend, however many lines they wrap to."""
         layout = self.layout()
-        return QSize(SMALLEST, max(SMALLEST, layout.totalMinimumHeightForWidth(self.width()) if layout else 0))
+        least = layout.totalMinimumHeightForWidth(self.width()) if layout else 0
+        return QSize(SMALLEST, max(SMALLEST, least + LEGIBLE_CANVAS - LOWEST_CANVAS))
 
     def event(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Resize and self.height() < self.minimumSizeHint().height():
