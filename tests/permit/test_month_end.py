@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 from bench_forms import filled_form, journal_entry
 from plants import BOD, COD, FLOW, IN_BOD, PH, as_kept_on, outfall
-from simulated import samples_of
+from simulated import records, samples_of
 
 from wqdesk.engine.briefing.lab import Lab
 from wqdesk.engine.briefing.sign_off import SIGN_OFF, changed_months, is_signed
@@ -26,6 +26,7 @@ from wqdesk.engine.quality.review import review
 from wqdesk.engine.report.month_end.codes import NO_DATA
 from wqdesk.engine.report.month_end.form import CheckKind, form_from_json, form_to_json
 from wqdesk.engine.report.month_end.report import month_end, month_to_report, reportable_months, signed_report
+from wqdesk.engine.report.month_end.tables import figure_list
 
 JULY = np.datetime64("2025-07")
 MONTHLY = Limit(30, "Effluent BOD5", unit="mg/L", period=Period.CALENDAR_MONTH, frequency=parse_frequency("4/week"))
@@ -293,3 +294,9 @@ def test_a_month_that_release_2_0_signed_still_prints_and_is_still_watched():
     said = " ".join(getattr(block, "text", "") for block in page.blocks)
     assert "samples were missed" in said and "Signer, Superintendent" in said
     assert "Jul 15, 2025 was blank" in trail.blocks[-1].fields[0].text(0)
+
+
+def test_a_network_with_no_limits_shows_no_count_of_exceedances():
+    samples = samples_of(records(days=9, sites=[f"River {number}" for number in range(11)]))
+    table = figure_list(month_end(Lab(samples), np.datetime64("2025-01")).form.lines)
+    assert [field.name for field in table.fields] == ["Parameter", "Units", "Sites sampled"]

@@ -1,6 +1,7 @@
 """A month's form as tables, for the window and for the pages."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -147,30 +148,15 @@ def _network_table(lines: Sequence[FormLine]) -> Table:
     by_parameter: dict[str, list[FormLine]] = {}
     for line in lines:
         by_parameter.setdefault(line.parameter, []).append(line)
-    rows = [
-        (
-            parameter,
-            listed(
-                list(
-                    dict.fromkeys(
-                        f"{each.limit} {each.statistic}" for line in own for each in line.figures if each.limit
-                    )
-                ),
-                4,
-            ),
-            own[0].unit or own[0].quantity_unit,
-            str(len({line.site for line in own if line.has_results})),
-            str(len({line.site for line in own if line.exceedances})),
-            str(sum(line.exceedances or 0 for line in own)),
-        )
-        for parameter, own in by_parameter.items()
-    ]
-    names = (
-        tr("Parameter"),
-        tr("Limits"),
-        tr("Units"),
-        tr("Sites sampled"),
-        tr("Sites with exceedances"),
-        tr("Exceedances"),
-    )
-    return plain_table("", names, rows)
+    rows = []
+    for parameter, own in by_parameter.items():
+        limits = dict.fromkeys(f"{each.limit} {each.statistic}" for line in own for each in line.figures if each.limit)
+        sampled = len({line.site for line in own if line.has_results})
+        counts = [len({line.site for line in own if line.exceedances}), sum(line.exceedances or 0 for line in own)]
+        # A zero where nothing was checked would read as an all-clear.
+        is_checked = any(line.exceedances is not None for line in own)
+        unit = own[0].unit or own[0].quantity_unit
+        rows.append([parameter, listed(list(limits), 4), unit, str(sampled), *(str(n) * is_checked for n in counts)])
+    names = [tr("Parameter"), tr("Limits"), tr("Units"), tr("Sites sampled")]
+    table = plain_table("", [*names, tr("Sites with exceedances"), tr("Exceedances")], rows)
+    return replace(table, fields=tuple(each for each in table.fields if any(each.values)))
