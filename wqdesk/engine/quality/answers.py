@@ -12,7 +12,7 @@ from wqdesk.engine.core.arrays import Ints, texts
 from wqdesk.engine.core.text import from_stored, to_stored, tr
 from wqdesk.engine.quality.queries import Change, Likeness, Proposal, Query, column_named, entry, with_change
 from wqdesk.engine.quality.review import number_queries
-from wqdesk.engine.quality.wording import sample_name
+from wqdesk.engine.quality.wording import sample_name, subject
 from wqdesk.engine.samples.columns import Column, Role
 from wqdesk.engine.samples.exclusions import SampleIdentity, find_samples, identities_of
 from wqdesk.engine.samples.samples import Mark, MarkKind, Samples
@@ -114,7 +114,7 @@ def unqueried(samples: Samples, column: Column, row: int) -> Query:
     """Returns a stand-in query, with which a person can leave out any result."""
     value = f"{entry(column, row)} {column.heading.unit or ''}".rstrip()
     text = tr(
-        "{name} is {value} ({sample}).", name=column.heading.short_name, value=value, sample=sample_name(samples, row)
+        "{name} is {value} ({sample}).", name=subject(column.heading), value=value, sample=sample_name(samples, row)
     )
     return Query.about(samples, column, np.array([row]), UNQUERIED, text, Proposal(Change.NOT_A_RESULT, ""))
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from wqdesk.engine.core.text import format_amount, sentences, tr, trn
 from wqdesk.engine.quality.queries import Change, Likeness, Proposal, Query, column_named
-from wqdesk.engine.quality.wording import sample_name
+from wqdesk.engine.quality.wording import sample_name, subject
 from wqdesk.engine.samples.columns import EXACT, SIGNS, Column
 from wqdesk.engine.samples.samples import MarkKind, Samples
 
@@ -38,7 +38,7 @@ class UnreadableCell:
                     "{name} is “{text}” ({sample}), which is not a number.",
                     "{name} is “{text}” in {count} samples (first: {sample}), which is not a number.",
                     len(own),
-                    name=column.heading.short_name,
+                    name=subject(column.heading),
                     text=typed[: self.longest_quote],
                     sample=sample_name(samples, own[0]),
                 )

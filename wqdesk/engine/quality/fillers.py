@@ -15,7 +15,7 @@ from wqdesk.engine.core.arrays import Bools, Floats, median, quantile
 from wqdesk.engine.core.text import sentences, tr, trn
 from wqdesk.engine.quality.queries import Likeness, Query
 from wqdesk.engine.quality.series import Series
-from wqdesk.engine.quality.wording import not_run
+from wqdesk.engine.quality.wording import not_run, subject
 
 _NINES = re.compile(r"99+(\.9+)?")
 
@@ -66,7 +66,7 @@ class Filler:
             "{name} is {value} ({sample}), which may mean “not run.”",
             "{name} is {value} in {count} samples (first: {sample}), which may mean “not run.”",
             len(places),
-            name=series.heading.short_name,
+            name=subject(series.heading),
             value=series.amount(value),
             sample=series.sample(places[0]),
         )

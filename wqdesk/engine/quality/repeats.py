@@ -10,6 +10,7 @@ from wqdesk.engine.core.arrays import Bools, Codes, Floats, Ints, order_by_group
 from wqdesk.engine.core.text import sentences, tr, trn
 from wqdesk.engine.quality.queries import Change, Likeness, Proposal, Query
 from wqdesk.engine.quality.series import Series
+from wqdesk.engine.quality.wording import subject
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class CopiedDown:
                 "{name} repeats the result before it in {count} sample ({sample}), as if copied down.",
                 "{name} repeats the result before it in {count} samples (first: {sample}), as if copied down.",
                 len(places),
-                name=series.heading.short_name,
+                name=subject(series.heading),
                 sample=series.sample(places[0]),
             )
             text = sentences(what, tr("Leave the cell empty on days with no test."))
@@ -76,7 +77,7 @@ class StuckValue:
                     claimed[run] = True
                     text = tr(
                         "{name} is {value} in {count} samples in a row (first: {sample}).",
-                        name=series.heading.short_name,
+                        name=subject(series.heading),
                         value=series.amount(series.values[run[0]]),
                         count=len(run),
                         sample=series.sample(run[0]),

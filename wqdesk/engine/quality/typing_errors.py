@@ -12,6 +12,7 @@ from wqdesk.engine.core.text import sentences, tr
 from wqdesk.engine.quality.queries import Change, Proposal, Query
 from wqdesk.engine.quality.rolling import group_medians, scatter_of, trailing_medians
 from wqdesk.engine.quality.series import Series
+from wqdesk.engine.quality.wording import subject
 from wqdesk.engine.samples.columns import Column
 
 
@@ -29,7 +30,7 @@ class TypingError:
     """To the median of the site's last few results."""
     network_ratio: float = 8.0
     network_sd: float = 8.0
-    """These replace `least_ratio` and `least_sd` with more than `few_sites`, where some site has a real event most days."""
+    """With more than `few_sites`, some site has a real event on most days, so these two higher bars apply."""
     few_sites: int = 5
     neighbors: int = 5
     longest_record: int = 200
@@ -113,8 +114,8 @@ class TypingError:
         factor = 10.0 ** round(move / math.log(10))
         meant = float(f"{value / factor:.12g}")
         text = tr(
-            "{name} is {value} ({sample}), where about {usual} is usual.",
-            name=series.heading.short_name,
+            "{name} is {value} ({sample}), but it is usually about {usual}.",
+            name=subject(series.heading),
             value=series.amount(value),
             sample=series.sample(place),
             usual=series.amount(value / math.exp(move), 2),

@@ -16,6 +16,7 @@ from wqdesk.engine.core.text import format_number, sentences, tr, trn
 from wqdesk.engine.quality.queries import Change, Likeness, Proposal, Query
 from wqdesk.engine.quality.rolling import group_medians, scatter_of, trailing_medians
 from wqdesk.engine.quality.series import Series
+from wqdesk.engine.quality.wording import subject
 
 WINDOW = 5
 
@@ -67,7 +68,7 @@ class UnitChange:
 
     def _query(self, series: Series, places: Ints, factor: float) -> Query:
         times = format_number(max(factor, 1 / factor), 9)
-        said = {"name": series.heading.short_name, "times": times, "sample": series.sample(places[0])}
+        said = {"name": subject(series.heading), "times": times, "sample": series.sample(places[0])}
         if factor < 1:
             text: str
             action = tr("Multiply by {times}", times=times)

@@ -2,6 +2,7 @@
 
 from wqdesk.engine.core.text import format_day, tr, trc
 from wqdesk.engine.quality.queries import Change, Proposal
+from wqdesk.engine.samples.columns import Heading
 from wqdesk.engine.samples.samples import Samples
 
 
@@ -13,6 +14,12 @@ def sample_name(samples: Samples, row: int) -> str:
     if len(samples.site_names) > 1 and samples.sites[row]:
         return trc("a day and a site", "{day}, {site}", day=when, site=samples.sites[row])
     return when
+
+
+def subject(heading: Heading) -> str:
+    """Returns a column's name for the start of a sentence. "pH" stays as it is."""
+    name = heading.short_name
+    return name[0].upper() + name[1:] if name[:2].isalpha() and name[:2].islower() else name
 
 
 def not_run() -> Proposal:

@@ -106,8 +106,8 @@ class QueriesPanel(Panel):
                 if older == 1
                 else tr("Answer them before you report on those periods.")
             )
-            headline = tr("No queries on the last {days} days of samples.", days=CURRENT_DAYS)
-            self.finding.show_finding(headline, sentences(rest, advice), Tone.GOOD)
+            headline = tr("No queries on samples taken in the past {days} days.", days=CURRENT_DAYS)
+            self.finding.show_finding(headline, sentences(rest, advice))
         else:
             assert self._review
             count = sum(int(each.has_value.sum()) for each in self._review.typed.results if is_lab_test(each.heading))
