@@ -197,10 +197,13 @@ def test_each_side_of_a_threshold(name):
         (stepped(50, start=100), 100, 50),
         (stepped(30, start=100), 0, 1 / 30),
         (stepped(0.001, start=20), 20, 0.001),
+        (stepped(1 / 170), 150, 0.001),
+        (stepped(1 / 130), 150, 0.01),
+        (wild(1 / 170), 100, 0.001),
+        (wild(1 / 130), 100, 0.01),
     ],
-    ids=["a short higher stretch", "higher_share", "absurd", "believable", "the higher came first"],
 )
-def test_which_of_two_levels_is_queried(sheet, first_row, factor):
+def test_which_results_are_queried_and_by_what_factor(sheet, first_row, factor):
     (query,) = queries(sheet)
     assert (query.rows[0], query.proposal.factor) == (first_row, pytest.approx(factor))
     assert query.proposal.values == pytest.approx(sheet[TSS][query.rows] / factor)

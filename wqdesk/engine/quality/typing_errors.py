@@ -12,6 +12,7 @@ from wqdesk.engine.core.text import sentences, tr
 from wqdesk.engine.quality.queries import Change, Proposal, Query
 from wqdesk.engine.quality.rolling import group_medians, scatter_of, trailing_medians
 from wqdesk.engine.quality.series import Series
+from wqdesk.engine.quality.unit_changes import UnitChange
 from wqdesk.engine.quality.wording import subject
 from wqdesk.engine.samples.columns import Column
 
@@ -112,6 +113,8 @@ class TypingError:
     def _query(self, series: Series, place: int, move: float) -> Query:
         value = float(series.values[place])
         factor = 10.0 ** round(move / math.log(10))
+        if -move >= math.log(UnitChange.least_thousand):
+            factor = 1 / UnitChange().likely_factor(math.exp(-move))
         meant = float(f"{value / factor:.12g}")
         text = tr(
             "{name} is {value} ({sample}), but it is usually about {usual}.",

@@ -32,6 +32,8 @@ class UnitChange:
     certain_step: float = 300.0
     """A step this large is queried whatever the other tests do. Ammonia, bacteria and the like need as much."""
     near_power_of_ten: float = 1.5
+    least_thousand: float = 150.0
+    """Units differ by a thousand, as mg/L and g/L do, so a step from here up is one of those with a real change."""
     step_in_sd: float = 7.0
     power_of_ten_in_sd: float = 4.0
     shared_step: float = 0.35
@@ -63,13 +65,18 @@ class UnitChange:
         places = np.flatnonzero((high != keeps_higher) & ~series.trusted)
         # Once a person has confirmed the new level, it may go on.
         if len(places) and not series.confirmed[places].any():
-            size = self._rounded(math.exp(step))
-            yield self._query(series, places, 1 / size if keeps_higher else size)
+            yield self._query(series, places, math.exp(step), too_low=keeps_higher)
 
-    def _query(self, series: Series, places: Ints, factor: float) -> Query:
-        times = format_number(max(factor, 1 / factor), 9)
-        said = {"name": subject(series.heading), "times": times, "sample": series.sample(places[0])}
-        if factor < 1:
+    def _query(self, series: Series, places: Ints, ratio: float, *, too_low: bool) -> Query:
+        size = self.likely_factor(ratio)
+        factor = 1 / size if too_low else size
+        times = format_number(size, 9)
+        said = {
+            "name": subject(series.heading),
+            "times": format_number(float(f"{ratio:.1g}"), 9),
+            "sample": series.sample(places[0]),
+        }
+        if too_low:
             text: str
             action = tr("Multiply by {times}", times=times)
             text = trn(
@@ -90,8 +97,10 @@ class UnitChange:
         proposal = Proposal(Change.UNIT, action, series.values[places] / factor, factor=factor)
         return series.query(self.code, places, text, proposal, Likeness.SAME_QUERY)
 
-    def _rounded(self, ratio: float) -> float:
-        """Returns the nearest power of ten if the ratio is near one or huge, and else the ratio to one digit."""
+    def likely_factor(self, ratio: float) -> float:
+        """Returns the factor between two units that would explain a ratio above 1, or else the ratio to one digit."""
+        if ratio >= self.least_thousand:
+            return 10.0 ** max(round(math.log10(ratio)), 3)
         return 10.0 ** round(math.log10(ratio)) if self._is_power_of_ten(math.log(ratio)) else float(f"{ratio:.1g}")
 
     def _is_power_of_ten(self, step: float) -> bool:
