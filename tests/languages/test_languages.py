@@ -2,6 +2,7 @@ import ast
 import json
 import os
 import re
+import runpy
 import subprocess
 import sys
 import zipfile
@@ -37,7 +38,7 @@ def python(language, *words):
 
 def write_catalogue(home, code, translate):
     """As a lab would add a language: one file in its own folder."""
-    catalogue = polib.pofile(str(resource("languages") / "wqdesk.pot"))
+    catalogue = runpy.run_path(str(ROOT / "scripts" / "catalogues.py"))["extracted"]()
     catalogue.metadata["Plural-Forms"] = "nplurals=1; plural=0;"
     for entry in catalogue:
         if entry.msgid_plural:

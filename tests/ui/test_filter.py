@@ -4,8 +4,10 @@ import datetime as dt
 
 import openpyxl
 from driving import column_texts
+from PySide6.QtWidgets import QMenu
 from simulated import records, saved
 
+from wqdesk.engine.compliance.limits import Limit
 from wqdesk.ui.app.rail import PAGES
 
 
@@ -52,5 +54,20 @@ def test_every_export_of_samples_follows_the_filter_and_says_so(trained, tmp_pat
         assert any("Filtered: North; all dates." in cell for cell in cells) and "Inlet" not in cells, key
 
 
-def test_only_the_start_and_the_model_stand_outside_the_filter(app):
-    assert {page.key for page in PAGES if not app.window.panel(page.key).follows_filter} == {"start", "model"}
+def test_only_pages_that_must_show_the_whole_record_stand_outside_the_filter(app):
+    unfiltered = {page.key for page in PAGES if not app.window.panel(page.key).follows_filter}
+    assert unfiltered == {"start", "setup", "model", "queries", "qc", "control_charts", "month_end"}
+
+
+def test_a_network_starts_on_its_sites_and_has_no_permit_or_bottles_until_they_are_added(app):
+    def titles():
+        return [entry.title for entry in app.window.pages.rail.entries if entry]
+
+    assert titles()[:6] == ["Today", "Queries", "Bottles and QC", "Predict", "Permit", "Reports"]
+    app.command("example")
+    app.window.pages.show_nth_entry(0)
+    assert app.window.page == "sites" and not {"Permit", "Bottles and QC"} & set(titles())
+    app.workspace.set_limits([Limit(150, "BOD5")])
+    adding = next(menu for menu in app.window.findChildren(QMenu) if "sidebar" in menu.title())
+    app.choose_in_menu(adding, "Bottles")
+    assert {"Permit", "Bottles and QC"} <= set(titles())

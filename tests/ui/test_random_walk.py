@@ -1,11 +1,13 @@
 """A seeded random walk over every control in the window. WQDESK_WALK=STEPS:SEED,SEED makes it longer."""
 
+import datetime as dt
 import os
 import random
 from collections import Counter
 
 import numpy as np
 import pytest
+from bench_forms import filled_form
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtTest import QTest
@@ -28,6 +30,7 @@ from PySide6.QtWidgets import (
 from simulated import records, saved
 
 from wqdesk.ui.app.rail import PAGES
+from wqdesk.ui.pages.bench.forms import open_forms
 from wqdesk.ui.pages.section_panel import SectionPanel
 from wqdesk.ui.plots.plot_frame import PlotFrame
 
@@ -39,6 +42,7 @@ BOD = "BOD5 (mg/L)"
 def make_files(folder):
     table = records(days=45, awaiting=6).assign(**{"Flow (m3/d)": np.arange(135) % 17 * 100.0 + 900})
     table = table.assign(Latitude=np.arange(135) % 3 + 35.5, Longitude=np.arange(135) % 3 + 126.5)
+    table.loc[len(table) - 9, BOD] *= 1000
     messy = table.astype({BOD: object, "TP (mg/L)": object})
     messy.loc[::9, "TP (mg/L)"], messy.loc[3::20, BOD], messy.loc[4::25, BOD], messy.loc[7, BOD] = (
         None,
@@ -66,6 +70,7 @@ class Walk:
     def __init__(self, launch, qtbot, monkeypatch, folder, seed):
         self.launch, self.qtbot, self.folder, self.random = launch, qtbot, folder, random.Random(seed)
         self.files, self.done, self.found_on = make_files(folder), Counter(), {}
+        self.form = filled_form(folder, dt.date(2025, 2, 12), {"BOD5": 12}, blank=0.4)
         answers = QMessageBox.StandardButton
         monkeypatch.setattr(QFileDialog, "getOpenFileNames", lambda *_: ([str(self.some_file())], ""))
         monkeypatch.setattr(
@@ -159,6 +164,10 @@ class Walk:
     def open(self):
         self.app.window.opener.open([self.some_file()])
 
+    def open_form(self):
+        if self.front is self.app.window:
+            open_forms(self.app.workspace, [self.form])
+
     def save_again(self):
         saved(records(days=self.random.randrange(45, 60), awaiting=3), self.files[1])
 
@@ -181,6 +190,7 @@ class Walk:
         weights |= {
             "open": 2.5,
             "save_again": 0.5,
+            "open_form": 0.7,
             "cancel": 2,
             "wait": 12,
             "restart": 0.5,
