@@ -1,5 +1,6 @@
-"""Draws the manual's pictures from the real window, on simulated data. Run it under a display or Xvfb.
+"""Draws the manual's pictures from the real window, on simulated data.
 
+Run it on a display of at least 1366 x 800, or under `xvfb-run -s "-screen 0 1600x1000x24"`.
 With WQDESK_LANGUAGE set to another language, it draws those of the translated guide.
 """
 
@@ -11,18 +12,21 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import time_machine
 from PySide6.QtWidgets import QApplication, QWidget
 
-from wqdesk.engine.compliance.limits import Limit
 from wqdesk.engine.compliance.presets import presets
 from wqdesk.engine.core.folders import resource
 from wqdesk.engine.core.languages import ENGLISH, language
 from wqdesk.ui.app.application import application
 from wqdesk.ui.app.main_window import MainWindow
+from wqdesk.ui.pages.setup import SetupPanel
 from wqdesk.ui.plots.draw_queue import all_drawn
 
 PICTURES = Path(__file__).resolve().parent.parent / "docs" / "pictures"
 SIZE = (1280, 720)
+FRIDAY = dt.datetime(2027, 1, 15, 12)
+"""The pictures' day, so that they come out the same whenever they are drawn."""
 DAYS = 400
 BOD_WEEKDAYS = (0, 2, 3, 4)
 UPSET = (1.9, 3.8, 4.9, 4.6)
@@ -32,9 +36,7 @@ UPSET = (1.9, 3.8, 4.9, 4.6)
 def simulated_plant(path: Path) -> Path:
     """Writes the sheet of a plant whose effluent has worsened while its last BOD5 bottles are incubating."""
     random = np.random.default_rng(3)
-    today = dt.date.today()
-    friday = today - dt.timedelta((today.weekday() - 4) % 7)
-    table = pd.DataFrame({"Date": pd.date_range(end=friday, periods=DAYS)})
+    table = pd.DataFrame({"Date": pd.date_range(end=dt.date.today(), periods=DAYS)})
     raw = random.lognormal(0, 0.15, DAYS)
     final = random.lognormal(0, 0.25, DAYS)
     final[-len(UPSET) :] = UPSET
@@ -72,6 +74,8 @@ def draw(window: MainWindow, name: str, widget: QWidget | None = None) -> None:
 
 def draw_page(window: MainWindow, key: str) -> None:
     window.show_page(key)
+    settle(window)
+    window.workspace.messages.dismiss()
     draw(window, key)
 
 
@@ -98,23 +102,36 @@ def start(home: Path, workbook: Path) -> MainWindow:
     return window
 
 
+def finish_setup(window: MainWindow) -> None:
+    """Goes through the setup as it is proposed."""
+    setup = window.panel("setup")
+    assert isinstance(setup, SetupPanel)
+    for _ in range(setup.steps.count()):
+        if window.page == "setup":
+            setup.next.click()
+            settle(window)
+
+
 def main(folder: Path) -> None:
     application()
-    window = start(folder / "plant", simulated_plant(folder / "simulated plant.xlsx"))
-    draw(window, "data")
+    window = start(folder / "plant", simulated_plant(folder / "Simulated plant.xlsx"))
+    draw_page(window, "setup")
     train(window, "result")
+    effluent = window.workspace.models[0]
     window.workspace.set_limits(presets()[0].limits())
-    draw_page(window, "today")
+    window.show_page("setup")
+    finish_setup(window)
+    window.workspace.show_model(effluent)
+    for key in ("today", "predict", "month_end"):
+        draw_page(window, key)
     window.close()
 
     window = start(folder / "example", resource("example.xlsx"))
-    window.workspace.set_limits([Limit(150, "BOD5")])
-    train(window)
-    draw_page(window, "predict")
+    finish_setup(window)
     draw_page(window, "sites")
     window.close()
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as scratch, time_machine.travel(FRIDAY):
         main(Path(scratch))

@@ -11,7 +11,7 @@ from wqdesk.engine.samples.units import UNITS
 UNTRANSLATED = """
     Date Site North South Flow Latitude Longitude DIV plant Sheet
     wqdesk English Ctrl
-    BOD CBOD COD CODMn CODCr TOC SS TSS TN TP NH DO pH mg kg lb mL MGD
+    BOD CBOD COD CODMn CODCr TOC SS TSS TN TP NH DO pH mg kg lb mL MGD SU
     MAE RMSE MAPE SMOTE OK CFR EEC GB HJ II III IV Ia Ib PDF
 """
 FILE_NAMES = re.compile(r"\S*[/\\](tmp|home|resources|pytest)\S*( \d+\S*)?|\*?\.\w+\b|\b[0-9a-f]{12}\b")

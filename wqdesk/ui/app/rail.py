@@ -54,16 +54,16 @@ QUERIES = RailEntry(
     tr("Queries"),
     "queries",
     tr("Results, dates and sites that look wrong, and the audit trail of your answers."),
-    (PageEntry("queries.queries", "QueriesPanel", tr("Queries"), "each-morning", "queries.md"),),
+    (PageEntry("queries.queries", "QueriesPanel", tr("Queries"), "queries", "queries.md"),),
 )
 BOTTLES = RailEntry(
     tr("Bottles and QC"),
     "bottles",
     tr("The BOD bottles to set and read, and their quality control."),
     (
-        PageEntry("bench.bottles", "BottlesPanel", tr("Bottles"), "each-morning", "bench.md"),
-        PageEntry("bench.qc", "ResultsPanel", tr("Results"), "each-morning", "bench.md"),
-        PageEntry("bench.control_charts", "ControlChartsPanel", tr("Control charts"), "each-morning", "bench.md"),
+        PageEntry("bench.bottles", "BottlesPanel", tr("Bottles"), "bottles-and-qc", "bench.md"),
+        PageEntry("bench.qc", "ResultsPanel", tr("Results"), "bottles-and-qc", "bench.md"),
+        PageEntry("bench.control_charts", "ControlChartsPanel", tr("Control charts"), "bottles-and-qc", "bench.md"),
     ),
 )
 PREDICT = RailEntry(
@@ -76,7 +76,7 @@ PERMIT = RailEntry(
     tr("Permit"),
     "permit",
     tr("Your permit's limits, and each week and month against them."),
-    (PageEntry("permit.limits", "LimitsPanel", tr("Limits"), "3-enter-your-permit", "limits.md"),),
+    (PageEntry("permit.limits", "LimitsPanel", tr("Limits"), "2-enter-your-permit", "limits.md"),),
 )
 REPORTS = RailEntry(
     tr("Reports"),
@@ -91,7 +91,7 @@ SITES = RailEntry(
     tr("Sites"),
     "sites",
     tr("Each site's history, grade and trend."),
-    (PageEntry("routine.sites", "SitesPanel", tr("Sites"), "several-sites", "sites.md"),),
+    (PageEntry("routine.sites", "SitesPanel", tr("Sites"), "sewer-and-river-networks", "sites.md"),),
 )
 DATA = RailEntry(
     tr("Data"),
@@ -111,7 +111,7 @@ MODELS = RailEntry(
     "model",
     tr("Train a model, and see how well it has done since."),
     (
-        PageEntry("estimate.model", "ModelPanel", tr("Model"), "2-train-a-model"),
+        PageEntry("estimate.model", "ModelPanel", tr("Model"), "3-train-the-models"),
         PageEntry("routine.track", "TrackPanel", tr("Track record"), "when-wqdesk-asks-or-warns", "logbook.md"),
     ),
 )

@@ -27,6 +27,7 @@ from wqdesk.engine.core.text import text_width, tr
 from wqdesk.ui.app.theme import GAP, WIDE
 
 _UNIT = re.compile(r"(?<=\d) ([mµμnk]?g|lb|m³|[mµμ]S)/(?=\w)")
+_BOUND = re.compile(r"([≤≥]) (?=\d)")
 WIDEST_LIST_BOX = 640
 NARROWEST_DIALOG = 460
 STRETCH = None
@@ -45,7 +46,7 @@ def label(text: str = "", look: str = "", *, wrap: bool = True) -> QLabel:
 
 def with_units_whole(text: str) -> str:
     """Returns a text in which no line can break within an amount such as "12 mg/L"."""
-    return _UNIT.sub("\N{NO-BREAK SPACE}\\1/\N{WORD JOINER}", text)
+    return _BOUND.sub("\\1\N{NO-BREAK SPACE}", _UNIT.sub("\N{NO-BREAK SPACE}\\1/\N{WORD JOINER}", text))
 
 
 def caption(text: str, buddy: QWidget) -> QLabel:
