@@ -27,6 +27,7 @@ from mornings import (
 )  # fmt: skip
 
 from wqdesk.engine.briefing.acknowledgments import ACKNOWLEDGMENT, withdrawal
+from wqdesk.engine.briefing.briefing import daily_briefing
 from wqdesk.engine.compliance.limits import Quantity
 from wqdesk.engine.compliance.period_status import Status
 from wqdesk.engine.logbook.journal import JournalEntry
@@ -186,6 +187,14 @@ def test_a_risen_bod_to_cod_ratio_needs_most_of_seven_results_and_a_long_enough_
     assert any(alert.kind == "drift" and alert.column == COD for alert in briefing.alerts) == is_raised and level(
         briefing
     )
+
+
+def test_a_network_is_told_of_no_bottles_report_or_process():
+    table = pd.concat([plant(seed).assign(Site=f"Bridge {seed}") for seed in range(2)]).sort_index(kind="stable")
+    table.iloc[-1, table.columns.get_loc(TSS)] = 46
+    lab = replace(morning(table, TSS_MAX).lab, is_network=True, sets_bottles=False)
+    data = briefing_json(daily_briefing(lab))
+    assert data["tasks"] == [] and data["answer"].endswith("Check the entry, and sample again.")
 
 
 def task_kinds(briefing):

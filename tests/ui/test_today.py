@@ -95,7 +95,7 @@ def test_one_action_trains_the_missing_models_and_the_next_run_opens_on_today(cl
     app.open(saved(table.reset_index(), tmp_path / "lab.csv"))
     app.click(next(each for each in app.page("today").findChildren(QPushButton) if each.text() == "Train the models"))
     assert [model.schema.target.heading.name for model in app.workspace.models] == [BOD, IN_BOD]
-    assert app.window.panel("today").answer.text() == "No permit has been entered, so no limit is being checked."
+    assert app.window.panel("today").answer.text() == "No limits have been entered, so none are being checked."
     app.window.close()
     assert launch().window.page == "today"
 
@@ -190,7 +190,7 @@ def test_what_if_shows_the_result_at_once_and_stores_nothing(app, today):
     boxes = list(dialog.boxes.values())
     assert [str(sample.day) for sample in dialog.boxes] == ["2025-08-11", "2025-08-12", "2025-08-13", THURSDAY]
     boxes[3].setText("90")
-    assert "fails the limit of 25 mg/L" in dialog.outcome.text() and "Depending on the other" in dialog.outcome.text()
+    assert "over the limit of 25 mg/L" in dialog.outcome.text() and "Depending on the other" in dialog.outcome.text()
     for box, text in zip(boxes, ("10", "10", "12.5", "60"), strict=True):
         box.setText(text)
     assert dialog.outcome.text() == "It would end at 23.1 mg/L, which meets the limit of 25 mg/L."

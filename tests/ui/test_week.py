@@ -2,8 +2,9 @@
 
 import openpyxl
 import pytest
+import time_machine
 from driving import coloured_pixels, column_texts
-from logbook.bench import BOD, COD, TP, awaiting, set_day, truth
+from logbook.bench import BOD, COD, TP, awaiting, truth
 from simulated import samples_of, saved
 
 from wqdesk.engine.compliance.limits import Limit, Period
@@ -31,7 +32,13 @@ def save_as_excel_does(table, path):
     saved(table, path.with_name("scratch.xlsx")).replace(path)
 
 
-def test_the_week(launch, tmp_path, monkeypatch, qtbot):
+@pytest.fixture
+def clock():
+    with time_machine.travel("2025-03-01 09:00") as clock:
+        yield clock
+
+
+def test_the_week(clock, launch, tmp_path, monkeypatch, qtbot):
     monkeypatch.setattr(file_watcher, "POLL_SECONDS", 0.05)
     full, book = truth(180, sites=SITES), tmp_path / "lab.xlsx"
     full.loc[PAST:, COD] = full[COD].clip(90, 220)
@@ -53,57 +60,57 @@ def test_the_week(launch, tmp_path, monkeypatch, qtbot):
         return openpyxl.load_workbook(tmp_path / name)
 
     # Once: train, set the limits, name the lab.
-    set_day(monkeypatch, "2025-04-23")
+    clock.move_to("2025-04-23 09:00")
     app = launch(saved(full[:PAST], book))
     first = app.train("linear")
     app.type(app.page("predict").limit.edit, "170")
     app.workspace.set_limits([*app.workspace.limits, Limit(100, "BOD5", period=Period.CALENDAR_MONTH)])
-    app.type(app.page("logbook").names.lab, "=Riverside lab")
+    app.type(app.page("setup").columns.lab, "=Riverside lab")
     app.window.close()
 
     # Monday: start, and export. The workbook opens by itself.
-    set_day(monkeypatch, "2025-04-28")
+    clock.move_to("2025-04-28 09:00")
     save_as_excel_does(awaiting(full[:MONDAY], PAST), book)
     app = launch()
-    assert app.window.page == "today"
+    assert app.window.page == "sites", "a network starts on its sites"
     shown = app.page("predict").table.table
-    assert "20 samples awaiting BOD5" in app.window.panel("predict").summary.text()
+    assert "20 results are pending" in app.window.panel("predict").summary.text()
     assert set(column_texts(shown, "Sample ID")[:3]) == set(full["Sample ID"][urgent])
     daily = exported("daily.xlsx", lambda: app.command("daily report"))
     front, entries = text_of(daily["Daily report"]), records_of(daily["Entries"])
-    assert "=Riverside lab" in front and "Checked by" in front and "Daily report for 2025-04-28" in front
+    assert "=Riverside lab" in front and "Reviewed by" in front and "Daily report for Monday, Apr 28, 2025" in front
     assert front.count("Likely above") == 3 and front.rindex("Likely above") < front.index("Likely below")
-    assert "was trained on them" in text_of(daily["Sources"]) and "Today's bottles" in front
+    assert "was trained on them" in text_of(daily["Sources"])
     assert not [cell for sheet in daily for line in sheet.iter_rows() for cell in line if cell.data_type == "f"]
     monday = {entry["Sample ID"]: entry[f"Estimated {BOD}"] for entry in entries}
     assert len(monday) == 20 and len(app.page("bottles").result.tables[0]) > 0
 
     # Month end: the last five days are still incubating.
-    set_day(monkeypatch, "2025-04-30")
-    monthly = exported("monthly.xlsx", lambda: app.click(app.page("logbook").monthly))
-    assert "2025-04" in text_of(monthly["Discharge summary"]) and len(records_of(monthly["Entries"])) == 20
-    north = next(line for line in records_of(monthly["Periods"]) if line["Site"] == "North")
+    clock.move_to("2025-04-30 09:00")
+    monthly = exported("monthly.xlsx", lambda: app.command("monthly report"))
+    form = text_of(monthly["Discharge report"])
+    assert "April 2025 (Draft)" in form and len(records_of(monthly["Entries"])) == 20
     april = full[:PAST].query("Site == 'North' and Date >= '2025-04-01'")
-    assert north["Measured"] == pytest.approx(april[BOD].mean(), abs=0.05) != north["Outlook"]
+    assert f"{april[BOD].mean():.3g}" in form, "the average is of the results alone"
 
     # Saturday: the results are typed in and saved, with the window open.
-    set_day(monkeypatch, "2025-05-03")
+    clock.move_to("2025-05-03 09:00")
     track = app.page("track")
-    assert "20 estimates" in track.result.summary
+    assert "20 results are pending" in track.result.summary
     saved_again(full[:MONDAY])
-    assert "20 results of BOD5 came back" in track.result.summary and "of 20 fell inside" in track.result.summary
-    names, _, _, estimates = (field.values for field in track.result.tables[-1].fields[1:5])
+    assert "of 20 results fell inside" in track.result.summary
+    names, _, _, estimates = (field.values for field in max(track.result.tables, key=len).fields[1:5])
     assert dict(zip(names, estimates, strict=True)) == pytest.approx(monday)
     assert all(coloured_pixels(chart.canvas) > 20 for chart in track.view.charts)
 
     # Weeks go by, the sewage changes, and the TP analyser sticks.
-    set_day(monkeypatch, "2025-06-29")
+    clock.move_to("2025-06-29 09:00")
     full.loc[MONDAY:, BOD] = (full[BOD] * 1.3).round(1)
     full.loc[len(full) - 12 :, TP] = 3.21
     saved_again(awaiting(full, MONDAY))
     assert "stuck_analyser" in app.codes()
     saved_again(awaiting(full, len(full) - 12))
-    assert "drift" in app.codes() and "drift" in [notice.code for notice in track.result.notices]
+    assert "drift" in app.codes() and track.result.drifting
 
     # The model changes only when the user agrees.
     app.click(track.update_button)
@@ -124,7 +131,7 @@ def test_the_week(launch, tmp_path, monkeypatch, qtbot):
     for part in (entry["Sample ID"], str(book), f"in D{entry['Row']}", version_id(first), "at most 170"):
         assert part in trace
     app.click(panel.entries.recompute)
-    assert panel.entries.verdict.text().startswith("The same again")
+    assert panel.entries.verdict.text().startswith("The recomputed value matches")
     assert f"{entry[f'Estimated {BOD}']:.5g}" in panel.entries.verdict.text()
 
     # Old versions stay, and can come back.
@@ -135,7 +142,7 @@ def test_the_week(launch, tmp_path, monkeypatch, qtbot):
     assert [*map(version_id, app.workspace.models)] == [version_id(first)]
 
 
-def test_models_of_two_targets_apply_in_one_go(launch, tmp_path):
+def test_models_of_two_targets_apply_in_one_go(clock, launch, tmp_path):
     full = truth(60)
     full[TOC] = (full[BOD] ** 0.5 * full[COD] ** 0.4).round(1)
     app = launch()
@@ -153,4 +160,4 @@ def test_models_of_two_targets_apply_in_one_go(launch, tmp_path):
     track = app.page("track")
     track.chooser.target.setCurrentText(BOD)
     app.settle()
-    assert "10 estimates of BOD5" in track.result.summary
+    assert "10 results are pending" in track.result.summary

@@ -37,7 +37,7 @@ class Briefing:
     """The open queries that touch a current period or a pending estimate."""
     results_back: tuple[ResultBack, ...]
     bottles: Batch | None
-    """None if the sheet has no BOD."""
+    """None if the lab sets no BOD bottles."""
 
     @property
     def level(self) -> Level:
@@ -99,7 +99,11 @@ def daily_briefing(lab: Lab, progress: Progress = SILENT, earlier: Briefing | No
     seen = acknowledged(lab.entries(ACKNOWLEDGMENT))
     tests = [column.heading for column in lab.samples.results]
     has_bod = any(map(needs_bottles, [*tests, *(each.model.schema.target.heading for each in lab.estimates)]))
-    bottles = plan_batch(lab.samples, lab.assessed, lab.bench, progress=Quiet(progress)) if has_bod else None
+    bottles = (
+        plan_batch(lab.samples, lab.assessed, lab.bench, progress=Quiet(progress))
+        if has_bod and lab.sets_bottles
+        else None
+    )
     is_stale = any(isinstance(each.fact, StaleRecord) for each in findings)
     queries = _current_queries(lab, status)
     return Briefing(

@@ -33,6 +33,9 @@ class Lab:
     """The laboratory's."""
     plant: str = ""
     simulated: bool = False
+    is_network: bool = False
+    """It monitors sewers or rivers, and has no process to check and no discharge to report."""
+    sets_bottles: bool = True
     journal: tuple[JournalEntry, ...] = ()
     permit: PermitDetails = NO_DETAILS
     unassigned: Notice | None = None

@@ -101,7 +101,7 @@ def _bench_tasks(lab: Lab, status: PermitStatus, bottles: Batch | None) -> Itera
 
 def _month_to_report(lab: Lab) -> dt.date | None:
     """Returns the first day of last month, if it has samples under a permit and its report has not been signed."""
-    if lab.day is None or lab.day.day > LAST_REPORT_DAY or not lab.limits:
+    if lab.day is None or lab.day.day > LAST_REPORT_DAY or not lab.limits or lab.is_network:
         return None
     last = lab.day.replace(day=1) - dt.timedelta(days=1)
     first = last.replace(day=1)

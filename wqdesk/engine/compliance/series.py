@@ -166,7 +166,10 @@ class AnalyteSeries:
 def estimated_series(estimates: Sequence[Estimates]) -> AnalyteSeries:
     """Returns the series of some models' common target."""
     first = estimates[0]
-    return AnalyteSeries(first.samples, first.model.schema.target.heading, first.measured, tuple(estimates))
+    heading = first.model.schema.target.heading
+    if first.measured:
+        heading = replace(heading, short_label=first.measured.heading.short_label)
+    return AnalyteSeries(first.samples, heading, first.measured, tuple(estimates))
 
 
 def has_skill(estimates: Estimates) -> bool:

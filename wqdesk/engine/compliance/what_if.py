@@ -25,7 +25,7 @@ class RemainingSample:
     is_certain: bool
     """False for a day on which the routine only may have a sample."""
     expected: float
-    """The middle of its projection, in the series' unit, or NaN."""
+    """Its estimate, or else the middle of its projection, in the series' unit, or NaN."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +48,10 @@ class WhatIf:
             for place in own[np.argsort(days[own], kind="stable")].tolist():
                 day, chance = days[place], pending["chance"][place]
                 is_taken = day <= term.series.schedule.today
+                row = pending["row"][place]
                 expected = float(np.median(forecast.draws[place]))
+                if forecast.estimated[place]:
+                    expected = float(term.series.estimates[term.series.model_of[row]].estimate[row])
                 found.append(RemainingSample(term.series, place, date_of(day), is_taken, chance == 1, expected))
         return found
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from wqdesk.engine.bench.batches import BATCH_KIND
 from wqdesk.engine.bench.dilutions import BENCH_SETTING, Bench
 from wqdesk.engine.briefing.lab import Lab
 from wqdesk.engine.compliance.permit_details import PERMIT_SETTING, details_from_json
@@ -34,6 +35,10 @@ def lab_on(workspace: Workspace, day: dt.date | None = None, bench: Bench | None
         name=workspace.lab,
         plant="" if workspace.question else workspace.plant.name,
         simulated=workspace.practising or any(model.card.simulated for model in models),
+        is_network=workspace.kind.is_network,
+        # A network's samples often go to another lab, so it is told of bottles only once it has used the bench pages.
+        sets_bottles=not workspace.kind.is_network
+        or bool(workspace.setting(BENCH_SETTING) or workspace.journal(BATCH_KIND)),
         journal=workspace.plant.journal,
         permit=details_from_json(workspace.setting(PERMIT_SETTING)),
         unassigned=workspace.question,

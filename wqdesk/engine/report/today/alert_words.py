@@ -40,8 +40,14 @@ LEVEL_TONES = {
 }
 NAMED = 4
 REPORT_IT = tr("Check the entry. If it is right, report it as your permit requires.")
+LOOK_UPSTREAM = tr("Look for a spill upstream or an upset in the process.")
 ANSWER_THE_QUERY = tr("Answer the query to settle it.")
 CHECK_THE_PROCESS = tr("Check the process now, and take a confirming sample.")
+_FOR_A_NETWORK: dict[str, str] = {
+    REPORT_IT: tr("Check the entry, and sample again."),
+    CHECK_THE_PROCESS: tr("Take a confirming sample."),
+    LOOK_UPSTREAM: tr("Look for a spill upstream."),
+}
 
 
 class AlertWords(NamedTuple):
@@ -61,7 +67,8 @@ class AlertWords(NamedTuple):
 
 def alert_words(alert: Alert, lab: Lab) -> AlertWords:
     """Returns an alert in words. Finding the cause takes time, so word only the alerts that will be read."""
-    return _words(alert.first.fact, alert, lab)
+    words = _words(alert.first.fact, alert, lab)
+    return words._replace(action=_FOR_A_NETWORK.get(words.action, words.action)) if lab.is_network else words
 
 
 def _facts(alert: Alert) -> list[Any]:
@@ -86,8 +93,8 @@ def _(result: SingleResult, alert: Alert, lab: Lab) -> AlertWords:
     if others := _facts(alert)[1:]:
         worst = max(others, key=lambda each: each.limit.excess(each.value))
         earlier = trn(
-            "So was {count} earlier result: {value} on {day}.",
-            "So were {count} earlier results. The worst was {value} on {day}.",
+            "{count} earlier result also failed it: {value} on {day}.",
+            "{count} earlier results also failed it. The worst was {value} on {day}.",
             len(others),
             value=compliance.result_text(worst),
             day=sample_day(worst.series.samples, worst.row),
@@ -256,7 +263,7 @@ def _(load: SuddenLoad, alert: Alert, lab: Lab) -> AlertWords:
         return AlertWords(finding, tr("No other test rose with it."), action, link)
     tests = listed([column.heading.short_name for column in load.alongside], NAMED)
     cause = tr("{tests} rose too, so it is probably real.", tests=tests)
-    return AlertWords(finding, cause, tr("Look for a spill upstream or an upset in the process."), link)
+    return AlertWords(finding, cause, LOOK_UPSTREAM, link)
 
 
 @_words.register
@@ -322,7 +329,7 @@ def _(stale: StaleRecord, alert: Alert, lab: Lab) -> AlertWords:
 def _(lack: Lack, alert: Alert, lab: Lab) -> AlertWords:
     return {
         Lack.PLANT: AlertWords(tr("This file doesn't match the open plant. Which plant is it for?"), link=Link("data")),
-        Lack.LIMITS: AlertWords(tr("No permit has been entered, so no limit is being checked.")),
+        Lack.LIMITS: AlertWords(tr("No limits have been entered, so none are being checked.")),
         Lack.LIMITS_IN_FORCE: AlertWords(tr("None of the permit's limits is in force on this day.")),
         Lack.DATES: AlertWords(
             tr("The samples have no dates, so it is not known which results are due."), link=Link("data")

@@ -10,11 +10,9 @@ from wqdesk.engine.briefing.alert import Alert
 from wqdesk.engine.briefing.briefing import Briefing
 from wqdesk.engine.briefing.estimate_findings import open_samples
 from wqdesk.engine.briefing.lab import Lab
-from wqdesk.engine.core.arrays import texts
 from wqdesk.engine.core.text import format_weekday, listed, sentences, tr, trn
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.report.document import Appendix, Block, Facts, Page, Paragraph, ReportSheet, sign_off
-from wqdesk.engine.report.tables import Field, Table
 from wqdesk.engine.report.today import tables
 from wqdesk.engine.report.today.alert_words import LEVEL_TONES, alert_words
 from wqdesk.engine.report.today.answer import acknowledged_text, answer_of
@@ -26,7 +24,8 @@ from wqdesk.engine.report.views.compliance import cell_text
 from wqdesk.engine.report.views.estimates import estimates_table
 
 # With this many lines of each, the page is still one that can be read.
-MOST_ALERTS = 6
+MOST_ALERTS = 16
+ALERTS_IN_FULL = 5
 MOST_TASKS = 6
 MOST_LIMIT_LINES = 12
 MOST_SAMPLE_LINES = 8
@@ -43,20 +42,26 @@ def daily_report(briefing: Briefing, notes: Sequence[str] = ()) -> list[ReportSh
     blocks: list[Block] = [*report_head(lab, title), Paragraph(answer.headline, answer.tone, headline=True)]
     if answer.detail:
         blocks.append(Paragraph(answer.detail))
-    alerts = [
-        each for each in (*briefing.alerts, *briefing.reservations, *briefing.acknowledged) if each is not answer.alert
+    # A small risk is a number in the table of limits.
+    gaps = [each for each in briefing.reservations if not each.first.chance]
+    alerts = [each for each in (*briefing.alerts, *gaps, *briefing.acknowledged) if each is not answer.alert]
+    printed = [
+        _alert_paragraph(alert, lab, in_full=place < ALERTS_IN_FULL) for place, alert in enumerate(alerts[:MOST_ALERTS])
     ]
-    blocks += [_alert_paragraph(alert, lab) for alert in alerts[:MOST_ALERTS]]
+    blocks += printed
     rest: list[ReportSheet] = []
     if more := len(alerts[MOST_ALERTS:]):
-        blocks.append(
-            Paragraph(trn("There is {count} more alert.", "There are {count} more alerts.", more), Tone.WATCH)
+        text = trn(
+            "{count} more alert is listed in the Excel report.",
+            "{count} more alerts are listed in the Excel report.",
+            more,
         )
-        every = tuple(_alert_paragraph(alert, lab) for alert in alerts[:MOST_ALERTS_LISTED])
+        blocks.append(Paragraph(text, Tone.WATCH))
+        every = tuple(_alert_paragraph(alert, lab, in_full=True) for alert in alerts[:MOST_ALERTS_LISTED])
         rest.append(Appendix(Page(tr("Alerts"), every)))
     tasks = [task_words(task, lab).text for task in briefing.tasks[:MOST_TASKS]]
     if tasks:
-        blocks.append(Table(tr("To do"), (Field(tr("Task"), texts(tasks)),)))
+        blocks.append(Facts(tr("To do"), tuple((str(number), text) for number, text in enumerate(tasks, 1))))
     shown = [
         limits_overview(briefing, most=MOST_LIMIT_LINES),
         tables.latest_estimates(briefing, most=MOST_SAMPLE_LINES),
@@ -64,7 +69,7 @@ def daily_report(briefing: Briefing, notes: Sequence[str] = ()) -> list[ReportSh
     ]
     blocks += [replace(each.table, note=each.left_off_text) for each in shown if len(each.table)]
     blocks += _measured_that_day(lab)
-    lines = sum(len(each.table) for each in shown) + len(tasks) + 2 * len(alerts[:MOST_ALERTS])
+    lines = sum(len(each.table) for each in shown) + len(tasks) + 2 * len(printed)
     if lines <= MOST_LINES_BESIDE_CHART and lab.day and (subjects := trend_subjects(briefing)):
         blocks.append(trend_chart(lab, subjects[0], TREND_DAYS[0]))
     blocks += [Paragraph(sentences(ESTIMATES_CAVEAT, *notes), small_print=True), sign_off()]
@@ -82,11 +87,11 @@ def daily_report(briefing: Briefing, notes: Sequence[str] = ()) -> list[ReportSh
     ]
 
 
-def _alert_paragraph(alert: Alert, lab: Lab) -> Paragraph:
+def _alert_paragraph(alert: Alert, lab: Lab, *, in_full: bool) -> Paragraph:
     words = alert_words(alert, lab)
     if alert.acknowledgment:
         return Paragraph(sentences(words.finding, acknowledged_text(alert)))
-    return Paragraph(words.text, LEVEL_TONES[alert.level])
+    return Paragraph(words.text if in_full else words.finding, LEVEL_TONES[alert.level])
 
 
 def _measured_that_day(lab: Lab) -> list[Block]:

@@ -18,7 +18,9 @@ def outcome_words(period: PeriodStatus) -> tuple[str, str, Tone]:
     }
     fails = period.chance > 0.5
     if fails:
-        headline = tr("It would end at {figure}, which fails the limit of {limit}.", **words)
+        headline = tr(
+            "It would end at {figure}, {side}.", figure=words["figure"], side=compliance.side_text(limit, period.unit)
+        )
     else:
         headline = tr("It would end at {figure}, which meets the limit of {limit}.", **words)
     spread = ""

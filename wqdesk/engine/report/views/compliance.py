@@ -114,7 +114,8 @@ def limit_amount(limit: Limit, unit: str | None) -> str:
     return with_unit(format_number(limit.value, AS_TYPED), unit or limit.unit)
 
 
-def _side_text(limit: Limit, unit: str | None) -> str:
+def side_text(limit: Limit, unit: str | None) -> str:
+    """Returns the wrong side of a limit, such as "over the limit of 30 mg/L"."""
     amount = limit_amount(limit, unit)
     if limit.is_maximum:
         return tr("over the limit of {amount}", amount=amount)
@@ -184,7 +185,7 @@ def period_finding(period: PeriodStatus) -> str:
     if period.failures_allowed is not None:
         return period_sentences(period)
     name = period_name(period)
-    side = _side_text(period.limit, period.unit)
+    side = side_text(period.limit, period.unit)
     corrected = period.corrected
     if corrected and corrected.status.rank < corrected.status_as_typed.rank:
         return tr("{period} may be {side}, depending on an open query.", period=name, side=side)
@@ -323,7 +324,7 @@ def breach_text(breach: SingleResult) -> str:
         "test": at_site(limited_text(breach.limit, breach.series), breach.site, samples),
         "amount": with_unit(result_text(breach), None if math.isnan(breach.value) else breach.unit),
         "day": sample_day(samples, breach.row),
-        "side": _side_text(breach.limit, breach.unit),
+        "side": side_text(breach.limit, breach.unit),
     }
     if breach.is_proposed:
         return tr("{test} may have been {amount} on {day}, {side}.", **words)

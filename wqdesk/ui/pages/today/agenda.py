@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from wqdesk.engine.briefing.acknowledgments import ACKNOWLEDGMENT, acknowledgment, withdrawal
@@ -38,14 +37,6 @@ _TASK_ICONS = {
     TaskKind.QUERY: "queries",
     TaskKind.REPORT_DUE: "reports",
 }
-_TASK_LINKS = {
-    TaskKind.READ_BOTTLES: tr("Open Bottles"),
-    TaskKind.SET_BOTTLES: tr("Open Bottles"),
-    TaskKind.ENTER_RESULTS: tr("Show the results"),
-    TaskKind.OVERDUE_RESULT: tr("Show the cell"),
-    TaskKind.TAKE_SAMPLE: tr("Open the permit"),
-    TaskKind.REPORT_DUE: tr("Open the report"),
-}
 # The others go by themselves, once the workbook shows that they are done.
 _TICKED_OFF = (TaskKind.READ_BOTTLES, TaskKind.SET_BOTTLES, TaskKind.REPORT_DUE)
 
@@ -57,20 +48,16 @@ class AgendaItem(QWidget):
         super().__init__()
         self.text = sentences(text, detail)
         self.buttons = {name: link_button(name, act) for name, act in choices}
-        words = column(label(with_units_whole(text), "heading"))
+        words = column(label(with_units_whole(text), "" if tone is Tone.PLAIN else "heading"))
         if detail:
-            words.addWidget(label(with_units_whole(detail)))
+            words.addWidget(label(with_units_whole(detail), "faint" if tone is Tone.PLAIN else ""))
+        words.addStretch(1)
         words.setSpacing(TIGHT // 2)
-        mark = StatusIcon(tone, shape)
-        links = column(*self.buttons.values())
+        # A task's two short links fit on one line, which keeps the list short.
+        links = row(*self.buttons.values()) if tone is Tone.PLAIN else column(*self.buttons.values())
         links.setSpacing(0)
-        layout = row(mark, words, links)
+        layout = row(column(StatusIcon(tone, shape), STRETCH), words, column(links, STRETCH))
         layout.setStretchFactor(words, 1)
-        layout.setAlignment(mark, Qt.AlignmentFlag.AlignTop)
-        for each in (words, links):
-            layout.setAlignment(each, Qt.AlignmentFlag.AlignTop)
-        for link in self.buttons.values():
-            links.setAlignment(link, Qt.AlignmentFlag.AlignRight)
         self.setLayout(layout)
         self.setAccessibleName(self.text)
 
@@ -113,7 +100,7 @@ class Agenda(QWidget):
         counts = len(alerts[MOST_ALERTS:]), len(reservations), len(briefing.acknowledged)
         parts = (
             trn("{count} more alert", "{count} more alerts", counts[0]),
-            trn("{count} small risk or gap", "{count} small risks or gaps", counts[1]),
+            trn("{count} minor item", "{count} minor items", counts[1]),
             trn("{count} acknowledged", "{count} acknowledged", counts[2]),
         )
         self.more.set_title(" · ".join(part for part, count in zip(parts, counts, strict=True) if count))
@@ -161,7 +148,7 @@ class Agenda(QWidget):
 
     def _task_item(self, task: Task, briefing: Briefing) -> AgendaItem:
         words = task_words(task, briefing.lab)
-        choices: list[Choice] = [(_TASK_LINKS[task.kind], partial(self._follow, words.link))]
+        choices: list[Choice] = [(tr("Open"), partial(self._follow, words.link))]
         if task.kind in _TICKED_OFF:
             choices.append((tr("Done"), partial(self._add_to_journal, acknowledgment([task.key], words.title, ""))))
         return AgendaItem(words.title, words.detail, choices, Tone.PLAIN, _TASK_ICONS[task.kind])

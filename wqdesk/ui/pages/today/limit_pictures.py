@@ -22,6 +22,7 @@ from wqdesk.ui.widgets.cards import Card, StatusChip, link_button
 MAXIMUM_AT = 0.72
 MINIMUM_AT = 0.28
 MARK_RADIUS = 4.5
+NO_BREAK_SPACE = "\N{NO-BREAK SPACE}"
 
 
 class LimitGauge(QWidget):
@@ -130,7 +131,7 @@ class LimitsCard(Card):
         gauge = LimitGauge(line)
         gauge.setAccessibleName(figures)
         gauge.setToolTip(tip(figures))
-        grid.addWidget(label(with_units_whole(f"{line.name}  {line.bound}")), top, 0)
+        grid.addWidget(label(with_units_whole(f"{line.name}  {line.bound.replace(' ', NO_BREAK_SPACE, 1)}")), top, 0)
         grid.addWidget(gauge, top, 1)
         grid.addWidget(StatusChip(line.status, line.tone), top, 2, Qt.AlignmentFlag.AlignLeft)
         grid.addWidget(label(figures, "faint"), top + 1, 0, 1, 2, Qt.AlignmentFlag.AlignTop)

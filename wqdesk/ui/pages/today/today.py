@@ -85,7 +85,8 @@ class TodayPanel(Panel):
         self.recent: RecentView | None = None
         self.details = Details(tr("Latest estimates, results and trends"))
         self.details.toggled.connect(self._show_recent)
-        halves = row(self.agenda, holder(column(self.limits, STRETCH)))
+        self._limits_half = holder(column(self.limits, STRETCH))
+        halves = row(self.agenda, self._limits_half)
         halves.setSpacing(PAD)
         halves.setStretch(0, 9)
         halves.setStretch(1, 11)
@@ -109,6 +110,8 @@ class TodayPanel(Panel):
             return None
         remedies: list[Choice] = [(tr("Enter your permit"), partial(workspace.page_wanted.emit, "limits"))]
         text: str = tr("Enter your permit to see where each limit stands.")
+        if workspace.kind.is_network:
+            remedies, text = [], tr("This page shows each day's alerts once the network has a model or a limit.")
         if names := [column.heading.short_name for column in untrained_tests(workspace)]:
             text = sentences(text, tr("Train models to get same-day estimates of {tests}.", tests=listed(names, 6)))
             remedies.append((tr("Train the models"), partial(train_missing_models, workspace)))
@@ -237,6 +240,10 @@ class TodayPanel(Panel):
         self.agenda.show_briefing(briefing, answer.alert)
         open_periods = [each for each in briefing.status.periods if each.takes_trial_values][:MOST_LIMITS]
         self.limits.show_lines(*limit_lines(briefing, self.sample_filter, MOST_LIMITS), open_periods)
+        is_network = briefing.lab.is_network
+        self.limits.set_title(tr("Limits") if is_network else tr("Permit limits"))
+        self._limits_half.setVisible(bool(briefing.lab.limits) or not is_network)
+        self.monthly_button.setVisible(bool(briefing.lab.limits))
         self.details.setVisible(bool(briefing.lab.assessed))
         self._show_recent()
         self._spare_messages()
