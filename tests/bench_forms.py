@@ -8,6 +8,7 @@ from wqdesk.engine.bench.bottle_batch import Batch, BatchSample
 from wqdesk.engine.bench.dilutions import Bench
 from wqdesk.engine.bench.form_layout import ANALYST_COLUMN, FACTS_ROW, HEADER_ROW, FormColumn, Kind
 from wqdesk.engine.bench.form_reading import read_form
+from wqdesk.engine.core.text import tr
 from wqdesk.engine.logbook.journal import JournalEntry
 from wqdesk.engine.report.bench.form import write_bench_form
 from wqdesk.engine.samples.columns import Heading
@@ -73,9 +74,9 @@ def fill_form(path, results, *, gga=198.0, blank=0.1, seed_correction=0.8):
         ]
 
     typed = {
-        "Blank": [using(blank), using(blank / 2)],
-        "Seed control": [using(used, seed=used * SEED_ML / seed_correction) for used in (2.4, 3.2, 4.8)],
-        "GGA": [using(gga / 50 + seed_correction, seed=SEED_ML) for _ in range(3)],
+        tr("Blank"): [using(blank), using(blank / 2)],
+        tr("Seed control"): [using(used, seed=used * SEED_ML / seed_correction) for used in (2.4, 3.2, 4.8)],
+        tr("GGA"): [using(gga / 50 + seed_correction, seed=SEED_ML) for _ in range(3)],
     }
     return type_in(path, typed | {name: dilutions(name, bod) for name, bod in results.items()})
 

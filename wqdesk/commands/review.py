@@ -95,7 +95,7 @@ def _figures(track: Track) -> dict[str, object]:
     scores = track.scores
     return {
         "plant": track.plant or None,
-        "target": track.entries.target.title,
+        "target": track.entries.target.stored_title,
         "matched": int(track.matched.sum()),
         "pending": int(track.pending.sum()),
         "mae": scores.mae,
