@@ -113,6 +113,8 @@ class ChartView(PlotFrame):
             self._drawn.append(_Drawn(series, points, x, y))
             if series.name:
                 legend.append(f'<span style="color: {colour}">{mark}</span>&nbsp;{_unbroken(series.name)}')
+        if chart.title and not self._drawn:
+            legend = [html.escape(tr("There is nothing to plot."))]
         self.set_texts(chart.title, " &nbsp; ".join(legend[:MOST_IN_LEGEND]))
         plot.setAspectLocked(chart.y_stretch is not None, 1 / (chart.y_stretch or 1))
         plot.enableAutoRange()

@@ -55,6 +55,8 @@ def caption(text: str, buddy: QWidget) -> QLabel:
     widget.setBuddy(buddy)
     # An underlined letter loses its kerning, and the last letter would be clipped.
     widget.setMinimumWidth(widget.sizeHint().width() + 3)
+    # A form would set it against the top of its control.
+    widget.setMinimumHeight(min(buddy.sizeHint().height(), 2 * widget.fontMetrics().height()))
     return widget
 
 
