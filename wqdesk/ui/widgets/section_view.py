@@ -19,7 +19,7 @@ class SectionView(QWidget):
     """With a new ChartView, which is then used again for later sections."""
 
     def __init__(self, *, tables_open: bool = False) -> None:
-        """With `tables_open`, the tables start in view, as on a page where the user picks a row."""
+        """With `tables_open`, the tables are always in view, as on a page where the user picks a row."""
         super().__init__()
         self.section: Section | None = None
         self.summary = Finding()
@@ -27,6 +27,7 @@ class SectionView(QWidget):
         self.details = Disclosure()
         self.notices = NoticeList(self.details)
         self.details.setChecked(tables_open)
+        self._folds = not tables_open
         self._note = label("", "faint")
         self.tables: list[TableView] = []
         self.charts: list[ChartView] = []
@@ -87,7 +88,7 @@ class SectionView(QWidget):
         count = len(section.tables)
         one = tr("Table: {title}", title=section.tables[0].title) if count == 1 and section.tables[0].title else ""
         self.details.setText(no_mnemonic(one or trn("{count} table", "{count} tables", count)))
-        self.details.setVisible(bool(section.tables and section.charts))
+        self.details.setVisible(self._folds and bool(section.tables and section.charts))
         self._show_table_part()
         self._show_note()
 
