@@ -193,6 +193,13 @@ def test_a_high_result_at_a_rare_site_on_a_day_that_the_limited_one_lacks_is_a_g
     assert (GapKind.OTHER_SITE in gaps(morning(table, replace(TSS_MAX, site="Outfall")))) == is_a_gap
 
 
+@pytest.mark.parametrize(("rows", "is_a_gap"), [(3, True), (4, False)])
+def test_a_high_second_sample_at_a_site_with_no_routine_is_a_gap(rows, is_a_gap):
+    table = plant(days=60).assign(Site="Outfall")
+    table = pd.concat([table, plant(1, days=60)[-1::-7][:rows].assign(Site="Creek side", **{TSS: 60})]).sort_index()
+    assert (GapKind.OTHER_SITE in gaps(morning(table, replace(TSS_MAX, site="Outfall")))) == is_a_gap
+
+
 @pytest.mark.parametrize(("start", "reason"), [("2026-03-17", Reason.NONE), ("2026-03-18", Reason.BEFORE_THE_SHEET)])
 def test_a_period_may_begin_a_weekend_before_the_sheet(start, reason):
     briefing = morning(plant()[start:], replace(TSS_MONTH, value=90, period=Period.SUNDAY_WEEK))

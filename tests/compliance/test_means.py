@@ -112,6 +112,13 @@ def test_a_load_is_not_met_without_its_flow():
         assert "flow" in notice.text
 
 
+@pytest.mark.parametrize(
+    ("flows", "status"), [([1, 1.1, None, None], Status.MET), ([1, None, None, None], Status.CANNOT_ASSESS)]
+)
+def test_a_load_far_under_its_limit_still_needs_half_of_its_flows(flows, status):
+    assert april([2, 9, 16, 30], [5, 6, 7, 6], replace(LOAD, value=900), **{"Flow (MGD)": flows}).status is status
+
+
 def test_removal_comes_from_the_means_in_columns_or_in_rows():
     days, out, into = [1, 15, 30], [10, 10, 10], [20, 200, 380]
     period = april(days, out, REMOVAL, "Effluent SS (mg/L)", **{"Influent SS (g/L)": np.divide(into, 1000)})

@@ -12,7 +12,7 @@ from wqdesk.engine.compliance.period_status import PeriodStatus, Reason
 from wqdesk.engine.compliance.period_tables import Window, first_day_used
 from wqdesk.engine.compliance.periods import judged_period
 from wqdesk.engine.compliance.placement import LimitTerm, Placement
-from wqdesk.engine.compliance.sampling import SampleCount, date_of, has_stopped, regular_sites
+from wqdesk.engine.compliance.sampling import FEWEST_REGULAR_RESULTS, SampleCount, date_of, has_stopped, regular_sites
 from wqdesk.engine.compliance.series import AnalyteSeries
 from wqdesk.engine.core.arrays import Bools, Floats
 from wqdesk.engine.quality.queries import Query
@@ -146,14 +146,15 @@ def _days_or_nearest(days: Floats) -> Floats:
 
 
 def _strays(limit: Limit, term: LimitTerm) -> Bools:
-    """Returns the results at rare sites that were taken on days when the limit's own site had none."""
+    """Returns the failing results at rare sites that have no routine, or stand in for the limit's own site."""
     series = term.series
     samples = series.samples
     own = limit.covers_sites(samples.site_names)
     counts = np.bincount(samples.site_codes[samples.was_sampled], minlength=len(own))
     is_rare = ~own & ~inlet_sites(samples.site_names) & (counts <= RARE_SITE_SHARE * counts[own].max())
     own_days = samples.days[own[samples.site_codes] & series.measured]
-    strays = is_rare[samples.site_codes] & series.measured & ~np.isin(samples.days, own_days)
+    may_be_own = ~np.isin(samples.days, own_days) | (counts < FEWEST_REGULAR_RESULTS)[samples.site_codes]
+    strays = is_rare[samples.site_codes] & series.measured & may_be_own
     if term.flow or not strays.any():
         return np.asarray(strays)
     return np.asarray(strays & ~limit.judge(series.stated * term.factor + term.offset, series.qualifiers)[1])

@@ -62,6 +62,8 @@ def judge_means(figures: PeriodFigures, limit: Limit, today: float, confidence: 
         (~likely_within, Status.AT_RISK, Reason.NONE),
         # No estimate can clear a figure that is measured beyond the limit so far.
         (beyond, Status.AT_RISK, Reason.NONE),
+        # The site's extreme flows may stand in for a few missing ones, but not for most.
+        (2 * table["without_flow"] > table["results"], Status.CANNOT_ASSESS, Reason.NO_FLOW),
     ]
     return _decided(table, rules, finished)
 
