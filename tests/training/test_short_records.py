@@ -14,6 +14,7 @@ from wqdesk.engine.prediction.influence import sample_influence
 from wqdesk.engine.prediction.predict import estimate
 from wqdesk.engine.samples.exclusions import Exclusion
 from wqdesk.engine.training.input_screening import screen_inputs
+from wqdesk.engine.training.methods import METHODS
 from wqdesk.engine.training.recipe import Recipe
 from wqdesk.engine.training.train import plan_training, train
 
@@ -195,3 +196,10 @@ def test_what_stops_training_is_known_beforehand():
     for sheet, message in ((table[:7], "Too few"), (table[["Date", BOD]], "nothing to estimate")):
         with pytest.raises(UserError, match=message):
             plan_training(samples_of(sheet), Recipe(BOD))
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_the_plan_marks_the_samples_that_each_method_is_then_scored_on(method):
+    samples, recipe = samples_of(weekly(40)), Recipe(BOD, model=method)
+    plan = plan_training(samples, recipe)
+    assert plan.dataset.y[plan.scored].tolist() == train(samples, recipe).card.held_out.observed.tolist()

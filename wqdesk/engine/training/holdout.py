@@ -57,6 +57,8 @@ class SplitPlan:
 def plan_split(dataset: Dataset, recipe: Recipe) -> SplitPlan:
     """Returns how the recipe would use the samples, without fitting it. Raises UserError if they are too few."""
     training, scored = split(dataset, recipe)
+    if recipe.method.picks_own_input:
+        dataset = for_ratio(dataset, training)
     if scored.sum() < FEWEST_SCORED:
         scored = _scored(prepare(dataset.take(training), recipe), training, scored, recipe)
     return SplitPlan(dataset, training, scored, splits_by_date(dataset, recipe))
