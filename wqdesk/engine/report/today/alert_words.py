@@ -18,7 +18,16 @@ from wqdesk.engine.compliance.limit_columns import Unplaced
 from wqdesk.engine.compliance.period_status import PeriodStatus, Status
 from wqdesk.engine.compliance.single_results import SingleResult, SiteResults
 from wqdesk.engine.core.notice import Notice
-from wqdesk.engine.core.text import first_sentence, format_amount, format_number, listed, sentences, tr, trn
+from wqdesk.engine.core.text import (
+    first_sentence,
+    format_amount,
+    format_days,
+    format_number,
+    listed,
+    sentences,
+    tr,
+    trn,
+)
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.monitoring.track_record import Track
 from wqdesk.engine.quality.queries import Query
@@ -119,7 +128,7 @@ def _(period: PeriodStatus, alert: Alert, lab: Lab) -> AlertWords:
         cause = sentences(compliance.corrected_text(period), _query_texts(period.corrected.queries))
         is_worse = period.corrected.status.rank < period.corrected.status_as_typed.rank
         return AlertWords(
-            finding, sentences(cause, more if others else ""), ANSWER_THE_QUERY if is_worse else REPORT_IT
+            finding, sentences(cause, more if others else ""), ANSWER_THE_QUERY if is_worse else _period_action(period)
         )
     if alert.first.level is Level.INCOMPLETE:
         return AlertWords(finding, more if others else "")
@@ -169,8 +178,8 @@ def _(tally: SiteResults, alert: Alert, lab: Lab) -> AlertWords:
 
 @_words.register
 def _(gap: Gap, alert: Alert, lab: Lab) -> AlertWords:
-    others = len(alert.findings) - 1
-    more = trn("There is {count} more like it.", "There are {count} more like it.", others) if others else ""
+    days = [format_days(each.start, each.end) for each in _facts(alert)[1:] if each.start and each.end]
+    more = tr("The same goes for {dates}.", dates=listed(days, NAMED)) if days else ""
     link = cell_link(lab.samples, gap.series.column, gap.rows[0]) if gap.rows else TO_PERMIT
     actions = {
         GapKind.MISSED: tr("If the sample was taken, enter its result. If not, acknowledge this with the reason."),

@@ -44,7 +44,7 @@ def answer_of(briefing: Briefing) -> Answer:
     if worst.acknowledgment:
         return Answer(words.finding, tone, acknowledged_text(worst), worst, words.link)
     if worst.level is Level.INCOMPLETE and not worst.is_about_the_record:
-        headline = tr("No new exceedances, but not every limit can be cleared yet.")
+        headline = tr("No new exceedances, but some limits cannot be checked yet.")
         if all(each.first.chance for each in briefing.every_alert if each.level):
             headline = tr(
                 "No new exceedances. The highest risk of one is {chance}.", chance=chance_text(worst.first.chance)

@@ -214,6 +214,8 @@ def corrected_text(period: PeriodStatus) -> str:
         tr("unknown") if math.isnan(each) else with_unit(mean_text(each, period.limit.value), period.unit)
         for each in (period.measured, period.corrected.measured)
     )
+    if math.isnan(period.measured) and typed != proposed:
+        return tr("With the proposed correction, it is {proposed} so far.", proposed=proposed)
     if period.failures_allowed is not None or typed == proposed:
         return tr("An open query could change this status.")
     return tr("It is {typed} as typed, and {proposed} with the proposed correction.", typed=typed, proposed=proposed)
