@@ -28,6 +28,7 @@ from wqdesk.ui.widgets.flow import flow
 LONGEST_INITIALS = 24
 LONGEST_REASON = 500
 LISTED_RESULTS = 500
+ARROW_ROOM = 48
 
 
 def initials_box(workspace: WindowState) -> QLineEdit:
@@ -158,6 +159,8 @@ class LeaveOutResultDialog(ReasonDialog):
             return f"{entry(column, row)}  ({', '.join(filter(None, parts))})"
 
         fill_combo(self.sample, {row: name(row) for row in newest_first}, newest_first[0])
+        self.sample.setMinimumWidth(self.sample.view().sizeHintForColumn(0) + ARROW_ROOM)
+        self.adjustSize()
 
     def _leave_out(self, reason: str, initials: str) -> None:
         column = column_named(self._samples, self.test.currentData())
