@@ -5,6 +5,8 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from quality.sheets import BOD, COD, TSS, scattered, table
 from simulated import samples_of
 
@@ -151,3 +153,22 @@ def test_a_query_from_outside_the_workbook_is_answered_like_any_other():
     journal = [JournalEntry(ANSWER, answer_content(marked(samples), query, Decision.USE_PROPOSAL))]
     record = marked(apply_answers(samples, journal))
     assert (record.results[-1].values[7], record.results[-1].qualifiers[7], review(record).queries) == (2, -1, ())
+
+
+CELLS = st.sampled_from(["", "0", "0", "5", "5", "7.5", "999", "5000", "0.004", "-1", "<2", "ND", "lost"])
+DATES = st.sampled_from(["", "2024-03-04", "2024-03-05", "2024-03-06", "2024-04-07", "2025-03-08", "2062-03-09"])
+LINES = st.tuples(DATES, st.sampled_from(["", "Outfall 1", "Outfall 01"]), CELLS, CELLS)
+
+
+@settings(max_examples=60)
+@given(st.lists(LINES, max_size=25), st.sampled_from(list(Decision)), st.booleans())
+def test_any_query_on_any_sheet_can_be_answered(lines, decision, like_cells):
+    first = [(f"2024-02-{day}", "Outfall 1", day, 30 - day) for day in range(10, 19)]
+    samples = samples_of(pd.DataFrame([*first, *lines], columns=["Date", "Site", COD, BOD]))
+    typed = cells(samples)
+    found = review(samples)
+    assert len(found.proposed) == len(samples) and not review(samples.take(np.arange(0))).queries
+    for query in found.queries:
+        content = json.loads(json.dumps(answer_content(samples, query, decision, "A reason", like_cells=like_cells)))
+        assert apply_answers(samples, [JournalEntry(ANSWER, content)]).answered(query.column)[query.rows].all()
+    assert cells(samples).equals(typed)

@@ -100,6 +100,8 @@ CASES = {
     "LoneDate.fewest_days": (WRONG, lone(1, 5), lone(1, 4)),
     "LoneDate.least_gap_days": (WRONG, lone(1, years=3.1), lone(1, years=2.1)),
     "LoneDate.steps_of_gap": (WRONG, lone(1, 12, step=90), lone(1, 12, step=120)),
+    "most slipped days": (WRONG, *(dated(dict.fromkeys(range(5, 10 * n, 10), 12), 200) for n in (10, 11))),
+    "most slipped share": (WRONG, *(dated(dict.fromkeys(range(5, 10 * n, 10), 120), 1000) for n in (19, 21))),
     "tomorrow": (WRONG, in_future(1), in_future(0)),
     "a wrong clock": (WRONG, in_future(10), in_future(11)),
     "UndatedRow.least_dated_share": ("undated", undated(29), undated(31)),

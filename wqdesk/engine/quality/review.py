@@ -16,6 +16,7 @@ from wqdesk.engine.quality.typing_errors import TypingError
 from wqdesk.engine.quality.unit_changes import UnitChange
 from wqdesk.engine.samples.columns import Column, Heading
 from wqdesk.engine.samples.samples import Samples
+from wqdesk.engine.samples.vocabulary import label
 
 # In this order. Each is shown only the numbers that those before it left alone, so no number has two queries.
 NUMBER_CHECKS = (Filler(), CopiedDown(), UnitChange(), StuckValue(), TypingError())
@@ -52,6 +53,8 @@ def review(samples: Samples) -> Review:
 
 def is_lab_test(heading: Heading) -> bool:
     """Returns whether a column is worth a person's time. Power, weather and the like jump for good reason."""
+    if not heading.analyte and label(heading.label).has("derived"):
+        return False
     return bool(heading.analyte) or heading.is_slow or (heading.unit or "").endswith(("/L", "mL"))
 
 

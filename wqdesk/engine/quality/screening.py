@@ -98,7 +98,5 @@ def query_notices(samples: Samples, queries: Sequence[Query]) -> Iterator[Notice
     for code in dict.fromkeys(query.code for query in queries):
         *others, last = (query for query in queries if query.code == code)
         notice = last.notice(samples)
-        more = trn(
-            "The column has {count} more query like it.", "The column has {count} more queries like it.", len(others)
-        )
+        more = trn("This column has {count} similar query.", "This column has {count} similar queries.", len(others))
         yield replace(notice, text=sentences(notice.text, more)) if others else notice

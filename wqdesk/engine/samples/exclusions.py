@@ -82,6 +82,8 @@ def find_samples(identities: Sequence[SampleIdentity], samples: Samples) -> list
         if identity.was_unique and len(rows_by_key[identity.key]) == 1:
             return rows_by_key[identity.key]
         candidates = np.array(rows_by_key[identity.key], int)
+        if not (identity.results or identity.was_unique):
+            return [row for row in candidates.tolist() if all(np.isnan(values[row]) for values in columns.values())]
         known = [(name, value) for name, value in identity.results if name in columns]
         for name, value in known:
             candidates = candidates[columns[name][candidates] == value]

@@ -15,6 +15,9 @@ MONTH_DAYS = 30.44
 # A date in the last few days is borne out by the calendar, as on the first day after a pause.
 RECENT_DAYS = 7
 MOST_FUTURE_DAYS = 10
+# More days out of place than both of these are no slips, but the way in which the sheet is ordered.
+MOST_SLIPPED_DAYS = 10
+MOST_SLIPPED_SHARE = 0.02
 
 
 @dataclass(frozen=True)
@@ -154,6 +157,9 @@ def likely_dates(dates: Dates, judged: Bools, runs: Codes, today: np.datetime64)
             own = rows[own_runs.searchsorted(run) : own_runs.searchsorted(run, "right")]
             own = own if np.sign(_steps(likely[own])).sum() >= 0 else own[::-1]
             likely[own] = rule.likely(likely[own], today)
+    slipped_days = np.unique(dates[rows][likely[rows] != dates[rows]].astype("M8[D]"))
+    if len(slipped_days) > max(MOST_SLIPPED_DAYS, MOST_SLIPPED_SHARE * len(days)):
+        likely = dates.copy()
     likely[rows] = LONE_DATE.likely(likely[rows], today)
     future = rows[likely[rows] >= today + 1]
     likely[future] = np.datetime64("NaT")
