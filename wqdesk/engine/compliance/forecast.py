@@ -109,9 +109,7 @@ class Forecast:
                 shares = np.array([NormalDist().cdf(node) for node in nodes.tolist()])
                 quantiles = estimates.quantiles(rows[own], shares).astype(np.float32)
                 for day in np.unique(days[own]):
-                    draws[own & (days == day)] = quantiles[days[own] == day] @ _interpolation(
-                        nodes, scores[day - first]
-                    )
+                    draws[own & (days == day)] = _interpolated(quantiles[days[own] == day], nodes, scores[day - first])
         for place, value in self.assumed.items():
             draws[place] = value
         return draws
@@ -238,7 +236,9 @@ def _last_of_each_site(daily: Frame, by_site: Groups) -> Frame:
     return Frame(last=last, last_day=last_day)
 
 
-def _interpolation(nodes: Floats, scores: Floats) -> Floats32:
-    """Returns the weights that take values at evenly spaced nodes to values at the scores, a column for each."""
-    distances = abs(scores.clip(nodes[0], nodes[-1]) - nodes[:, None]) / (nodes[1] - nodes[0])
-    return np.maximum(1 - distances, 0).astype(np.float32)
+def _interpolated(values: Floats32, nodes: Floats, scores: Floats) -> Floats32:
+    """Returns, for each line of values at evenly spaced nodes, its values at the scores."""
+    places = (scores.clip(nodes[0], nodes[-1]) - nodes[0]) / (nodes[1] - nodes[0])
+    below = np.minimum(places.astype(int), len(nodes) - 2)
+    onward = (places - below).astype(np.float32)
+    return values[:, below] * (1 - onward) + values[:, below + 1] * onward
