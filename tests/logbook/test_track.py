@@ -166,7 +166,7 @@ def test_an_update_is_compared_on_dates_that_neither_model_saw(start):
     assert (update.old_outcomes.observed == full[BOD][-150:]).all()
 
     # The last days' results come too late to inform any estimate, so only a leak could carry them into one.
-    full.loc[len(full) - 12 :, BOD] *= 3
+    full.loc[len(full) - 12 :, BOD] *= 1.3
     samples = samples_of(full[start:])
     other = update_model(trained(), samples, np.arange(len(samples)))
     assert (other.new_outcomes.estimate == update.new_outcomes.estimate).all()

@@ -6,7 +6,7 @@ from dataclasses import replace
 import openpyxl
 import pytest
 from driving import column_texts
-from plants import BOD, COD, FRIDAY, IN_COD, as_kept_on, outfall
+from plants import BOD, COD, FRIDAY, IN_BOD, IN_COD, as_kept_on, outfall
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtTest import QTest
 from simulated import samples_of, saved
@@ -155,3 +155,16 @@ def test_a_limit_on_an_average_is_shown_but_gives_no_verdict(app, predict):
     )
     assert panel.intervals.intervals.lines == ((16, "Monthly 16", False),)
     assert "Verdict" not in [field.name for field in panel.intervals.table.fields]
+
+
+def test_of_several_new_models_it_opens_on_the_one_with_a_limit_and_then_keeps_the_users_choice(app, model, tmp_path):
+    sheet = as_kept_on(FRIDAY, outfall())
+    influent = train(samples_of(sheet), Recipe(IN_BOD, (IN_COD,), model="linear"))
+    app.open(saved(sheet, tmp_path / "lab.csv"))
+    app.workspace.set_models([influent, model])
+    app.workspace.set_limits([Limit(30, "Effluent BOD5")])
+    app.settle()
+    panel = app.page("predict")
+    assert (app.workspace.model, panel.summary.text().startswith(ALL_CLEAR)) == (model, True)
+    app.workspace.show_model(influent)
+    assert panel.sample.card.title.text().startswith("Estimated Influent BOD5")

@@ -104,7 +104,8 @@ def _result_field(assessment: Assessment, rows: Ints) -> Field:
         has_result = np.flatnonzero(~estimates.unmeasured[rows])
         words[has_result] = texts([typed.text(row) for row in has_result.tolist()])
         for row in np.flatnonzero(estimates.queried[rows]).tolist():
-            words[row] = tr("{result} (queried)", result=typed.text(row))
+            result = typed.text(row)
+            words[row] = tr("{result} (queried)", result=result) if result else tr("Queried")
     to_check = estimates.schedule.is_overdue[rows] | estimates.queried[rows]
     tones = np.select([to_check, estimates.unmeasured[rows]], [Tone.WATCH, Tone.MUTED], Tone.PLAIN)
     return Field(tr("Result"), words, tones=tones, sort_keys=estimates.observed[rows])

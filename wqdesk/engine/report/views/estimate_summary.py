@@ -94,7 +94,9 @@ def severity(assessed: AssessedRows) -> tuple[float, ...]:
     return (
         float(assessment.measured_breach[rows].any()),
         urgency(assessment.tones[open_rows]).max(initial=0),
+        reach_average_limit(assessment, open_rows).sum(),
         assessment.needs_attention[open_rows].sum(),
+        bool(assessment.limits),
     )
 
 
@@ -220,7 +222,7 @@ def _shock_text(assessment: Assessment, rows: Ints) -> str:
     if not shocks:
         return ""
     latest = max(shocks, key=lambda shock: (np.nan_to_num(samples.days[shock.row]), shock.value / shock.usual))
-    return sentences(tr("There was a sudden load ({sample}).", sample=sample_name(samples, latest.row)), latest.text)
+    return latest.text_at(sample_name(samples, latest.row))
 
 
 def _doubts_text(assessment: Assessment, rows: Ints) -> str:

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wqdesk.engine.bench.arithmetic import Outcome
 from wqdesk.engine.bench.batches import FilledBatch
 from wqdesk.engine.bench.bod_methods import SEED_CORRECTION_RANGE
 from wqdesk.engine.bench.comparison import FormResult, form_results, paste_runs, paste_text
@@ -102,21 +101,19 @@ def _notices(batch: FilledBatch, results: list[FormResult]) -> tuple[Notice, ...
 
 
 def _control_figures(batch: FilledBatch) -> tuple[tuple[str, str], ...]:
-    def shown(control: Outcome | None, layout: str) -> str:
+    def figure(name: str, kind: Kind, layout: str) -> tuple[str, str]:
+        control = batch.control(kind)
         if control is None:
-            return tr("Not run")
+            return name, tr("Not run")
         value = "–" if control.judged is None else layout.format(control.judged)
-        return tr("{value} failed", value=value) if control.failed else value
+        return tr("{control}: failed", control=name) if control.failed else name, value
 
-    figures = [
-        (tr("GGA (mg/L)"), shown(batch.control(Kind.GGA), "{:.1f}")),
-        (tr("Blank depletion (mg/L)"), shown(batch.control(Kind.BLANK), "{:.2f}")),
-    ]
+    figures = [figure(tr("GGA (mg/L)"), Kind.GGA, "{:.1f}"), figure(tr("Blank depletion (mg/L)"), Kind.BLANK, "{:.2f}")]
     if batch.method.subtracts_blank:
-        figures.append((tr("Seeded blank (mg/L)"), shown(batch.control(Kind.SEED_CONTROL), "{:.2f}")))
+        figures.append(figure(tr("Seeded blank (mg/L)"), Kind.SEED_CONTROL, "{:.2f}"))
     elif batch.seed_correction:
         figures.append((tr("Seed correction (mg/L)"), f"{batch.seed_correction:.2f}"))
-    return (*figures, (tr("Duplicate difference (% RPD)"), shown(batch.control(Kind.DUPLICATE), "{:.0f}")))
+    return (*figures, figure(tr("Duplicate difference (% RPD)"), Kind.DUPLICATE, "{:.0f}"))
 
 
 def _result_fields(results: list[FormResult]) -> tuple[Field, ...]:
@@ -152,5 +149,7 @@ def _paste(run: list[FormResult]) -> Paste:
         title = tr("Copy {name}", name=first.outcome.name)
         return Paste(title, first.text, tr("Copied {value}. Paste it into your workbook.", value=first.text))
     title = trn("Copy {count} result for {cell}", "Copy {count} results for {cell}", len(run), cell=cell)
+    if len(run) == 1:
+        title = tr("Copy {name} for {cell}", name=first.outcome.name, cell=cell)
     advice = tr("Copied. In your workbook, select cell {cell} ({day}) and paste.", cell=cell, day=first.day)
     return Paste(title, paste_text(run), advice)

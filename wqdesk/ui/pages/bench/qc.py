@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import cast
 
 from PySide6.QtCore import QLocale, SignalInstance
-from PySide6.QtWidgets import QApplication, QPushButton
+from PySide6.QtWidgets import QApplication, QBoxLayout, QPushButton
 
 from wqdesk.engine.bench.batches import BATCH_KIND, FilledBatch, batches_of
 from wqdesk.engine.core.progress import Progress
@@ -73,7 +74,7 @@ class ResultsPanel(BatchesPanel):
         self.watch_button = link_button("", self._toggle_watching)
         watching = row(self._folder, self.watch_button)
         watching.setStretchFactor(self._folder, 1)
-        self.body.addLayout(self._pastes)
+        cast(QBoxLayout, self.view.layout()).insertLayout(1, self._pastes)  # Under the finding.
         self.body.addLayout(watching)
         self._entries = 0
 
@@ -102,7 +103,7 @@ class ResultsPanel(BatchesPanel):
         clear(self._pastes)
         pastes = self.result.pastes if isinstance(self.result, BatchSection) else ()
         self.paste_buttons = [
-            button(no_mnemonic(each.title), partial(self._copy, each)) for each in pastes[:MOST_PASTES]
+            button(no_mnemonic(each.title), partial(self._copy, each), primary=True) for each in pastes[:MOST_PASTES]
         ]
         for each in self.paste_buttons:
             self._pastes.addWidget(each)

@@ -35,7 +35,7 @@ class BenchDialog(FormDialog):
             "chart_results": _number(
                 charts, tr("Results for the lab's own &limits"), dilutions.FEWEST_CHART_RESULTS, 100
             ),
-            "chart_run": _number(charts, tr("Flag a one-sided &run of"), 0, 20, 0, tr("Never")),
+            "chart_run": _number(charts, tr("Flag points in a &row on one side"), 0, 20, 0, tr("Never")),
         }
         for name, box in habits.items():
             box.setValue(getattr(bench, name))

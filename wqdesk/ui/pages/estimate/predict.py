@@ -9,6 +9,7 @@ from wqdesk.engine.core.arrays import Ints
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.text import first_sentence, sentences, tr
 from wqdesk.engine.core.tone import Tone
+from wqdesk.engine.models.model import Model
 from wqdesk.engine.report.estimates_report import estimates_report
 from wqdesk.engine.report.tables import Table
 from wqdesk.engine.report.views.estimate_intervals import IntervalList, interval_list
@@ -65,6 +66,7 @@ class PredictPanel(Panel):
         super().__init__(workspace, tr("Predict"), workspace.estimates_changed, workspace.models_changed)
         self.shown: AssessedRows | None = None
         self._typed_is_current = False
+        self._seen_models: set[Model] = set()
         self._site: str | None = None
         """The one that the chart shows."""
         self.export_button = button(tr("E&xport report…"), self.export, primary=True)
@@ -195,10 +197,19 @@ class PredictPanel(Panel):
         """Shows one model's samples. The summary adds each other model's finding, and leads with the worst."""
         workspace = self.workspace
         in_view = {model: self._in_view(each) for model, each in workspace.assessed.items()}
-        parts = []
-        for model in sorted(in_view, key=lambda each: (severity(in_view[each]), each is workspace.model), reverse=True):
+        ranked = sorted(in_view, key=lambda each: (severity(in_view[each]), each is workspace.model), reverse=True)
+        # Where several models came at once, nobody has chosen among them yet.
+        is_unchosen = len(set(workspace.models) - self._seen_models) > 1
+        self._seen_models = set(workspace.models)
+        if is_unchosen and ranked[0] is not workspace.model:
+            workspace.show_model(ranked[0])
+            return
+        parts: list[str] = []
+        for model in ranked:
             name = distinct_name(model, workspace.models)
             finding, detail = first_sentence(attention_text(*in_view[model]))
+            if model is not workspace.model and any(finding in part for part in parts):
+                continue  # Models that share an input see the same sudden load.
             target = model.schema.target.heading
             is_plain = name in (target.label, target.short_name)
             parts.append(finding if is_plain else tr("{model}: {finding}", model=name, finding=finding))
