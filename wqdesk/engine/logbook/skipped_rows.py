@@ -23,7 +23,7 @@ def sort_out(estimates: Estimates, rows: Ints) -> tuple[Ints, dict[str, Ints]]:
             tr("Their results were already in when wqdesk first saw them."),
         ),
         (~filled, tr("They have none of the model's inputs.")),
-        (~estimates.samples.was_sampled, tr("They were typed ahead, and hold no sample yet.")),
+        (~estimates.samples.was_sampled, tr("Their dates were filled in ahead of time, and they have no results yet.")),
     ):
         left_out[reason] = rows[among[rows]]
         rows = rows[~among[rows]]

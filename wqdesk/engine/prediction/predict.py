@@ -14,7 +14,6 @@ from wqdesk.engine.models.applicability import gap_patterns, has_enough_inputs
 from wqdesk.engine.models.model import CalibratedPredictor, Model
 from wqdesk.engine.models.predictors import BLOCK_ROWS
 from wqdesk.engine.prediction.estimates import Estimates
-from wqdesk.engine.prediction.fallback import Fallbacks
 from wqdesk.engine.prediction.history_join import Merged
 from wqdesk.engine.prediction.model_inputs import MissingColumns, ModelInputs, is_named, model_inputs
 from wqdesk.engine.prediction.sample_checks import check_samples
@@ -76,7 +75,12 @@ def _unchecked(
     """The estimates, and for each place in the timeline its result less its estimate."""
     merged = inputs.merged
     groups = _groups(model, inputs, wanted)
-    fallbacks = Fallbacks(model) if len(groups) > 1 else None
+    fallbacks = None
+    if len(groups) > 1:
+        # It needs the learners, which the recommended model never does, and which are slow to import.
+        from wqdesk.engine.prediction.fallback import Fallbacks
+
+        fallbacks = Fallbacks(model)
 
     def follow(group: _Group) -> _Followed:
         predictor = fallbacks.with_only(~group.missing) if fallbacks and group.missing.any() else model.predictor

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -57,18 +58,28 @@ class Earlier(NamedTuple):
 
 def find_shocks(samples: Samples, earlier: Mapping[str, Earlier] | None = None) -> tuple[Shock, ...]:
     """Returns the sudden loads in any of the sheet's same-day tests, the newest first. It needs no model."""
-    order = np.argsort(samples.likely_dates, kind="stable")
-    found = []
+    shocks: list[Shock] = []
     for own in samples.results:
-        if own.heading.ready_days or not can_shock(own.heading):
-            continue
-        column, past, past_sites = (earlier or {}).get(own.name, Earlier(own, np.empty(0), np.empty(0, np.int64)))
-        values = np.where(column.qualifiers == BELOW, np.nan, screen(samples, column).for_estimates().values)[order]
-        sites = np.append(past_sites, samples.site_codes[order])
-        usual = levels_before_shocks(column.heading, np.append(past, values), sites)[len(past) :]
-        for place in np.flatnonzero(~np.isnan(usual)).tolist():
-            found.append((-place, Shock(int(order[place]), column, float(values[place]), float(usual[place]))))
-    return tuple(shock for _, shock in sorted(found, key=lambda pair: pair[0]))
+        if can_shock(own.heading) and not own.heading.ready_days:
+            past = (earlier or {}).get(own.name)
+            if past and len(past.values):
+                shocks += _shocks_in(samples, past)
+            else:
+                # Each model and the day's briefing ask for these, so they are found once.
+                alone = Earlier(own, np.empty(0), np.empty(0, np.int64))
+                shocks += samples.derived(("shocks", own.name), partial(_shocks_in, samples, alone))
+    seconds = samples.likely_dates.astype(np.int64)
+    return tuple(sorted(shocks, key=lambda shock: (seconds[shock.row], shock.row), reverse=True))
+
+
+def _shocks_in(samples: Samples, earlier: Earlier) -> list[Shock]:
+    column, past, past_sites = earlier
+    order = np.argsort(samples.likely_dates, kind="stable")
+    values = np.where(column.qualifiers == BELOW, np.nan, screen(samples, column).for_estimates().values)[order]
+    sites = np.append(past_sites, samples.site_codes[order])
+    usual = levels_before_shocks(column.heading, np.append(past, values), sites)[len(past) :]
+    places = np.flatnonzero(~np.isnan(usual)).tolist()
+    return [Shock(int(order[place]), column, float(values[place]), float(usual[place])) for place in places]
 
 
 def can_shock(heading: Heading) -> bool:

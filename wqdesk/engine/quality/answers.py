@@ -14,7 +14,7 @@ from wqdesk.engine.quality.queries import Change, Likeness, Proposal, Query, col
 from wqdesk.engine.quality.review import number_queries
 from wqdesk.engine.quality.wording import sample_name, subject
 from wqdesk.engine.samples.columns import Column, Role
-from wqdesk.engine.samples.exclusions import SampleIdentity, find_samples, identities_of
+from wqdesk.engine.samples.identity import SampleIdentity, find_samples, identities_of
 from wqdesk.engine.samples.samples import Mark, MarkKind, Samples
 
 ANSWER = "answer"

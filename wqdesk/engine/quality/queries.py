@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from wqdesk.engine.core.arrays import Ints
 from wqdesk.engine.core.notice import Notice, Severity
 from wqdesk.engine.samples.columns import EXACT, SIGNS, Column, Role, column_letters
-from wqdesk.engine.samples.exclusions import sample_keys
+from wqdesk.engine.samples.identity import sample_keys
 from wqdesk.engine.samples.samples import Samples
 
 

@@ -13,8 +13,8 @@ from wqdesk.engine.core.text import Argument, format_day, sentences, tr, trn
 from wqdesk.engine.quality.queries import Change, Likeness, Proposal, Query
 from wqdesk.engine.quality.wording import sample_name
 from wqdesk.engine.samples.columns import Column, Role
+from wqdesk.engine.samples.date_slips import dates_from_neighbors
 from wqdesk.engine.samples.samples import Samples
-from wqdesk.engine.samples.schedule_dates import dates_from_neighbors
 from wqdesk.engine.samples.vocabulary import plain
 
 DATE = "date"
@@ -24,7 +24,7 @@ _WORD = re.compile(r"\d+|[^\W\d_]+")
 
 @dataclass(frozen=True)
 class WrongDate:
-    """Queries a mistyped year or month, and a date in the future. samples/schedule_dates.py has the thresholds."""
+    """Queries a mistyped year or month, and a date in the future. samples/date_slips.py has the thresholds."""
 
     code: ClassVar[str] = "wrong_date"
 

@@ -15,10 +15,10 @@ from wqdesk.engine.core.arrays import Bools, Codes, Dates, Floats, Ints, Texts, 
 from wqdesk.engine.core.notice import Notice
 from wqdesk.engine.core.text import tr
 from wqdesk.engine.samples.columns import EXACT, Column, Role
+from wqdesk.engine.samples.date_slips import likely_dates
 from wqdesk.engine.samples.questions import Question
 from wqdesk.engine.samples.sampled_rows import sampled_rows
 from wqdesk.engine.samples.schedule_corrections import ScheduleCorrection
-from wqdesk.engine.samples.schedule_dates import likely_dates
 from wqdesk.engine.samples.sites import group_sites
 
 T = TypeVar("T")

@@ -240,7 +240,7 @@ def _require_enough(usable: int, total: int, target: Column, recipe: Recipe, cau
             error_count=errors_needed(recipe.confidence),
             count=fewest,
         )
-        remedy = tr("Add more results, or use the recommended model, which starts from {count}.", count=FEWEST_SAMPLES)
+        remedy = tr("Add more results, or use the recommended model, which needs only {count}.", count=FEWEST_SAMPLES)
         advice = sentences(need, remedy)
     raise UserError("too_few", sentences(cause, advice, *causes), column=target.name)
 
@@ -278,8 +278,8 @@ def _notices(
     above = target.qualifiers == ABOVE
     if (rows := usable & above).any():
         text = trn(
-            "In {count} sample, {name} is above the range, and was learned as at least its bound.",
-            "In {count} samples, {name} is above the range, and was learned as at least its bound.",
+            "In {count} sample, {name} is above the method's range, so it was treated as a lower bound.",
+            "In {count} samples, {name} is above the method's range, so it was treated as a lower bound.",
             rows.sum(),
             name=target.name,
         )
@@ -295,6 +295,6 @@ def _notices(
     if not dated.any():
         text = tr(
             "There are no dates to order the samples by, so the model was tested on samples drawn at random. "
-            "On later samples it may do worse."
+            "It may be less accurate on future samples."
         )
         yield Notice("no_dates", text)

@@ -105,7 +105,9 @@ def leave_out_samples(workspace: WindowState, parent: QWidget, rows: Iterable[in
     if new := sorted(set(map(int, rows)) - workspace.left_out):
         LeaveOutDialog(workspace, parent, rows=new).open()
     else:
-        workspace.messages.report(UserError("nothing_chosen", tr("First choose samples that are not yet left out.")))
+        workspace.messages.report(
+            UserError("nothing_chosen", tr("First select samples that are not already left out."))
+        )
 
 
 def leave_out_scope(workspace: WindowState, parent: QWidget, scope: SampleFilter) -> None:
@@ -171,7 +173,7 @@ def _add(workspace: WindowState, exclusion: Exclusion) -> None:
 def _change(workspace: WindowState, exclusions: Sequence[Exclusion], done: str) -> None:
     before = workspace.exclusions
     workspace.set_exclusions(exclusions)
-    retrain = tr("The model in use is unchanged until you train it again.") if workspace.models else ""
+    retrain = tr("The model in use is unchanged until you retrain it.") if workspace.models else ""
 
     def undo() -> None:
         if workspace.exclusions == tuple(exclusions):
