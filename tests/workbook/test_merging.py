@@ -166,3 +166,11 @@ def test_a_contract_labs_export_reaches_the_columns_of_its_streams(tmp_path, pla
     found = meanings(reading)
     assert (found["effluent bod5"], found["influent bod5"][1]) == ([9, 61], 250 if places[1:] else None)
     assert not reading.samples.questions and "site" not in found
+
+
+@pytest.mark.parametrize("header", ["Effluent copper (ug/L)", "Effluent copper", "Copper (ug/L)"])
+def test_a_short_sheet_of_a_test_with_no_known_name_is_joined_or_asked_about(tmp_path, header):
+    sheets = {"Data": [HEADER, *rows()], "Metals": [["Date", header], [day(2), 3.2], [day(5), 4.1]]}
+    reading = read([save_book(tmp_path / "lab.xlsx", sheets)])
+    samples = (reading if "Effluent" in header else answered(reading, "beside")).samples
+    assert len(samples) == 6 and samples.results[-1].values[[1, 4]].tolist() == [3.2, 4.1]

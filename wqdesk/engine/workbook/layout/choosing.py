@@ -11,6 +11,7 @@ from wqdesk.engine.samples.columns import Role
 from wqdesk.engine.samples.headings import describe
 from wqdesk.engine.samples.places import stream_of
 from wqdesk.engine.samples.questions import AnswerOption, Question
+from wqdesk.engine.samples.units import quantity
 from wqdesk.engine.samples.vocabulary import label
 from wqdesk.engine.workbook.files.sheet import NUMBER
 from wqdesk.engine.workbook.layout.captions import name_test
@@ -71,6 +72,14 @@ class _Profile:
         self.results = {key for key, field in self.keyed.items() if roles.of[field] is Role.RESULT}
         self.tests = {field.heading.analyte for field in roles.results if field.counts[NUMBER]} - {None}
         self.tested = {(f.heading.analyte, f.heading.stream) for f in roles.results if f.heading.analyte}
+        # Copper is not known by name, but a unit or "Effluent" in its header shows that it is a test.
+        others = [
+            f
+            for f in roles.results
+            if not f.heading.analyte and (f.heading.stream or quantity(f.heading.unit) == "concentration")
+        ]
+        self.tested = self.tested or {(f.heading.label, f.heading.stream) for f in others}
+        self.has_results = bool(self.tests) or any(field.codes.any() for field in others)
         self.dated = bool(roles.holder(Role.DATE) or roles.parts)
         self.has_ids = roles.holder(Role.ID) is not None
         self.is_survey = not self.dated and roles.holder(Role.SITE) is not None
@@ -117,7 +126,7 @@ def choose_tables(files: Sequence[Sequence[Layout]], options: ReadOptions) -> li
             tables = [each.table for each in own]
             if main and not one.joins(main[0]):
                 tables = [replace(table, is_supplement=True) for table in tables]
-            may_be_results = bool(main and one.tests and one.dated >= main[0].dated and not one.is_surely_aside)
+            may_be_results = bool(main and one.has_results and one.dated >= main[0].dated and not one.is_surely_aside)
             groups.append(TableGroup(one.key, tables, use or "skip", is_doubtful=not use and may_be_results))
     return groups
 
@@ -216,7 +225,7 @@ def _adds_tests(one: _Profile, other: _Profile) -> bool:
     if other.is_aside or one.table.sheet is other.table.sheet or one.tested & other.tested:
         return False
     placed = any(key[0] in (Role.SITE, Role.ID) for key in one.keyed.keys() & other.keyed.keys())
-    have_streams = all(stream for own in (one, other) for _, stream in own.tested)
+    have_streams = all(stream for _, stream in one.tested) and any(stream for _, stream in other.tested)
     return placed or have_streams or any(label(own.table.sheet.source.sheet).analytes for own in (one, other))
 
 
