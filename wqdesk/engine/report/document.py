@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from wqdesk.engine.core.notice import Notice, Severity
-from wqdesk.engine.core.text import headline_and_detail, tr
+from wqdesk.engine.core.text import headline_and_detail, sentences, tr
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.report.charts import Chart, Section
 from wqdesk.engine.report.tables import Table
@@ -131,9 +131,8 @@ def section_sheets(section: Section) -> list[ReportSheet]:
         if len(table) > LONGEST_TABLE_ON_A_PAGE or len(table.fields) > WIDEST_TABLE_ON_A_PAGE
     ]
     pointers = [
-        Paragraph(tr("{title}, on its own sheet: {note}", title=table.title, note=table.note))
+        Paragraph(sentences(tr("The table “{title}” follows on its own page.", title=table.title), table.note))
         for table in large
-        if table.note
     ]
     blocks: tuple[Block, ...] = (
         Title(section.title),

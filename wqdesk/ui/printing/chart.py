@@ -141,7 +141,7 @@ def _draw_outline(painter: QPainter, outline: Floats, plot: QRectF, across: _Axi
 def _draw_marks(painter: QPainter, series: Series, spots: list[QPointF], colour: QColor) -> None:
     if series.mark in (SeriesKind.LINE, SeriesKind.GUIDE):
         dashes = Qt.PenStyle.DashLine if series.mark is SeriesKind.GUIDE else Qt.PenStyle.SolidLine
-        painter.setPen(QPen(colour, POINT, dashes))
+        painter.setPen(QPen(colour, POINT, dashes, Qt.PenCapStyle.FlatCap))
         painter.drawPolyline(spots)
         return
     painter.setPen(QPen(colour, 0.8 * POINT))
@@ -170,7 +170,7 @@ def _draw_legend(painter: QPainter, colours: Mapping[Series, QColor], box: QRect
         _draw_marks(painter, series, [key.p1(), key.p2()] if is_line else [key.center()], colours[series])
         style.SMALL.draw(painter, QRectF(key.x2() + 2 * POINT, middle - 0.45 * LINE_HEIGHT, width, 0), series.name)
         left += width
-    return height
+    return height and height + LINE_HEIGHT / 2
 
 
 def _placed(values: NDArray[Any], log: bool) -> Floats:
