@@ -4,6 +4,7 @@ import datetime as dt
 from collections.abc import Hashable
 from dataclasses import dataclass
 from enum import IntEnum, StrEnum
+from functools import cached_property
 from typing import Any
 
 from wqdesk.engine.core.notice import Notice
@@ -90,7 +91,7 @@ class Alert:
     def kind(self) -> AlertKind:
         return self.first.kind
 
-    @property
+    @cached_property
     def level(self) -> Level:
         """Returns the level at which it holds the day."""
         return max(each.once_acknowledged if self.acknowledgment else each.level for each in self.findings)

@@ -61,7 +61,11 @@ class Briefing:
     def reservations(self) -> tuple[Alert, ...]:
         """Returns what withholds the all-clear without calling for action."""
         unseen = (alert for alert in self.every_alert if not alert.acknowledgment)
-        return tuple(alert for alert in unseen if alert.level is Level.INCOMPLETE and alert not in self.alerts)
+        return tuple(
+            alert
+            for alert in unseen
+            if alert.level is Level.INCOMPLETE and not isinstance(alert.first.fact, StaleRecord)
+        )
 
     @property
     def acknowledged(self) -> tuple[Alert, ...]:

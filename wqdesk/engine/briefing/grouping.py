@@ -20,8 +20,8 @@ def group_findings(findings: Sequence[Finding], acknowledged: Mapping[str, Journ
     groups: dict[tuple[object, ...], list[Finding]] = {}
     for each in sorted(_without_repeats(findings), key=_urgency, reverse=True):
         subject = each.kind, each.level, each.column, each.site, type(each.fact), each.group
-        groups.setdefault((*subject, each.key in acknowledged), []).append(each)
-    alerts = [Alert(tuple(group), acknowledged.get(group[0].key)) for group in groups.values()]
+        groups.setdefault((*subject, bool(acknowledged) and each.key in acknowledged), []).append(each)
+    alerts = [Alert(tuple(group), acknowledged[group[0].key] if key[-1] else None) for key, group in groups.items()]
     return tuple(sorted(alerts, key=lambda each: (-each.level, not each.is_about_the_record, _KIND_ORDER[each.kind])))
 
 
@@ -65,5 +65,5 @@ def _without_repeats(findings: Sequence[Finding]) -> list[Finding]:
         return False
 
     # Several limits may rest on one query.
-    distinct = {(each.key, each.group): each for each in reversed(findings)}
+    distinct = {(each.kind, each.column, each.site, each.identity): each for each in reversed(findings)}
     return [each for each in reversed(distinct.values()) if not is_a_repeat(each)]
