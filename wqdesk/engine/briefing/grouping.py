@@ -57,7 +57,7 @@ def _without_repeats(findings: Sequence[Finding]) -> list[Finding]:
                 return (finding.column, rows[0]) in proposed
             # A workbook that nobody has updated is one alert, and not one for each test and each week.
             case Gap(kind=GapKind.MISSED, end=end):
-                return last_sample is not None and end > last_sample
+                return bool(last_sample and end and end > last_sample)
             case Gap(kind=GapKind.STOPPED):
                 return last_sample is not None
             case Gap(kind=GapKind.OVERDUE):
