@@ -37,7 +37,7 @@ def sites_report(survey: Survey, network: str, outline: Outline | None = None) -
         views.worst_table(survey),
         Paragraph(trends_text(survey)),
         views.trends_table(survey),
-        sites_map(survey, outline) or views.worst_chart(survey),
+        sites_map(survey, outline) or (None if survey.comparison else views.worst_chart(survey)),
         Paragraph(small_print, small_print=True),
     )
     page = Page(tr("Summary"), tuple(block for block in blocks if block is not None), one_page=True)

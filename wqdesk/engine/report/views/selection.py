@@ -144,7 +144,7 @@ def _summary(selection: FeatureSelection) -> str:
     )
     if not np.isfinite(best.test.rmse):
         return sentences(winner, basis)
-    tested = trn(
+    tested: str = trn(
         "On {count} test sample, its RMSE is {rmse}.",
         "On {count} test samples, its RMSE is {rmse}.",
         best.test.count,
@@ -157,7 +157,7 @@ def _summary(selection: FeatureSelection) -> str:
             best.test.count,
         )
     elif best.scores.r2 <= 0:
-        tested = sentences(tr("There, it does no better than the plain average."), tested)
+        tested = sentences(tr("In cross-validation, it does no better than the plain average."), tested)
     in_use = against_model_in_use(best.test, selection.in_use.scores(), unit) if selection.in_use else ""
     return sentences(winner, basis, tested, in_use, *_rivals(selection))
 

@@ -226,6 +226,8 @@ def _exceedances(survey: Survey) -> str:
     if len(survey.sites) == 1:
         return trn("There was {count} exceedance.", "There were {count} exceedances.", count)
     names = listed(list(map(site_title, sites["name"])), NAMED_SITES)
+    if len(sites) > NAMED_SITES:
+        names = tr("{count} of {site_count} sites", count=len(sites), site_count=len(survey.sites))
     return trn(
         "There was {count} exceedance, at {sites}.", "There were {count} exceedances, at {sites}.", count, sites=names
     )

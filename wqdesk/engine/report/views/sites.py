@@ -151,8 +151,12 @@ def worst_table(survey: Survey) -> Table | None:
 
 def _worst_title(survey: Survey) -> str:
     facts = {"test": survey.test, "period": period_title(survey.period)}
-    if len(survey.sites) > 1 and (survey.has_worse_side or survey.request.graded_test):
+    if len(survey.sites) > 1 and survey.request.graded_test:
         return tr("Worst sites for {test}, {period}", **facts)
+    if len(survey.sites) > 1 and survey.worsening is Trend.FALLING:
+        return tr("Lowest averages of {test}, {period}", **facts)
+    if len(survey.sites) > 1:
+        return tr("Highest averages of {test}, {period}", **facts)
     return tr("Average {test}, {period}", **facts)
 
 

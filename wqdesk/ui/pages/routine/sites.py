@@ -77,11 +77,16 @@ def survey_section(request: SurveyRequest, outline: Outline | None, progress: Pr
     chart = on_map or views.worst_chart(survey)
     if len(survey.sites) == 1:
         chart = site_chart(survey, survey.sites.index[0], np.zeros(len(request.samples), bool))
-    tables = views.grade_counts_table, views.changes_table, views.trends_table, views.worst_table
+    tables = list(
+        filter(None, (views.grade_counts_table(survey), views.changes_table(survey), views.trends_table(survey)))
+    )
+    # Where the chart already shows the worst sites, their table only fills room that would be empty.
+    if (on_map or len(tables) < 2) and (worst := views.worst_table(survey)):
+        tables.append(worst)
     return SurveySection(
         tr("Sites"),
         summary(survey),
-        tuple(filter(None, (table(survey) for table in tables))),
+        tuple(tables),
         (chart,) if chart else (),
         survey_notices(survey),
         survey=survey,
@@ -103,7 +108,7 @@ class SitesPanel(SectionPanel):
         self.tabs = QTabBar(expanding=False)
         for title in (tr("Summar&y"), tr("&All sites"), tr("&Grades"), tr("Ma&p"), RANKING_TITLE):
             self.tabs.addTab(title)
-        self.tools.insertWidget(0, self.tabs)
+        self.add_tabs(self.tabs)
         self.test = combo()
         self.period = combo()
         self.standard = combo({"": tr("No standard"), **STANDARD_TITLES})
@@ -182,13 +187,14 @@ class SitesPanel(SectionPanel):
         headline, detail = first_sentence(section.summary)
         # The other views need the height for their table or map.
         self.finding.show_finding(headline, detail if view is View.SUMMARY else "")
-        self.finding.show()
         self.notices.show_notices(section.notices)
-        self.notices.setVisible(bool(section.notices))
         self.outline_button.setVisible(section.map is not None and view in (View.SUMMARY, View.MAP))
         self.summary.setVisible(view is View.SUMMARY)
         shown = {View.SITES: section.sites, View.GRADES: section.grades, View.MAP: section.map}.get(view)
-        self.view.setVisible(shown is None and view is not View.SUMMARY)
+        is_empty = shown is None and view is not View.SUMMARY
+        self.view.setVisible(is_empty)
+        self.finding.setVisible(not is_empty)
+        self.notices.setVisible(bool(section.notices) and not is_empty)
         if shown is not None:
             self.overview.show_survey(section.survey, shown)
             return
