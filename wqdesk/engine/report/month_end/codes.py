@@ -1,4 +1,4 @@
-"""The codes of a US discharge monitoring report, as far as they were seen in EPA's ECHO downloads and guides."""
+"""The codes of a US discharge monitoring report, as seen in EPA's ECHO downloads or in secondary sources."""
 
 from collections.abc import Iterable
 
