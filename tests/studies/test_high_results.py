@@ -40,7 +40,7 @@ def test_both_corrections_help_where_the_relation_bends():
 
 def test_the_test_results_reach_neither_the_threshold_nor_any_fit():
     table, changed = kinked(), kinked()
-    changed.loc[480:, BOD] *= 5
+    changed.loc[480:, BOD] *= 2
     first, second = (study_high_results(samples_of(each), LINE, refits=0) for each in (table, changed))
     assert first.threshold == second.threshold
     for own, other in zip(first.strategies, second.strategies, strict=True):

@@ -41,6 +41,13 @@ def test_estimates_that_follow_the_results_from_far_off_are_struck_down_on_enoug
     assert lacks_skill(observed, estimate + 3) == struck
 
 
+@pytest.mark.parametrize(("followed", "struck"), [(0.1, True), (0.2, False)])
+def test_following_only_a_rare_large_change_is_skill_if_it_explains_enough(followed, struck):
+    observed, estimate = pairs(50, 0, 2)
+    observed[7], estimate[7] = 40, 40 * followed
+    assert lacks_skill(observed, estimate) == struck
+
+
 def test_a_run_of_non_detects_is_no_evidence_against_a_model():
     assert not lacks_skill(np.ones(60), np.linspace(0.8, 1.2, 60))
 

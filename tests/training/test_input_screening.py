@@ -93,7 +93,7 @@ def test_one_flow_is_taken_and_the_other_is_not_called_the_same_test():
 def test_the_targets_own_test_upstream_is_an_input_and_downstream_is_not():
     tests = [f"{stream} {test}" for stream in ("Influent", "Effluent") for test in ("TP", "COD", "TN", "TSS")]
     assert "Influent TP" not in reasons(sheet_of(*tests), "Effluent TP")
-    assert "same samples" in reasons(sheet_of(*tests), "Influent TP")["Effluent TP"]
+    assert "after treatment" in reasons(sheet_of(*tests), "Influent TP")["Effluent TP"]
 
 
 @pytest.mark.parametrize("method", ["auto", "boostforest", "bp"])
@@ -104,3 +104,9 @@ def test_the_order_of_inputs_and_columns_changes_no_estimate(method):
         for sheet, names in ((table, inputs), (table, inputs[::-1]), (table[table.columns[::-1]], ()))
     )
     assert others == [first, first]
+
+
+@pytest.mark.parametrize(("own", "left_out"), [(["Influent COD"], {"Effluent COD", "Effluent pH"}), ([], set())])
+def test_an_influent_target_takes_effluent_tests_only_if_it_has_none_of_its_own(own, left_out):
+    table = sheet_of("Influent BOD5", *own, "Effluent COD", "Effluent pH", "Effluent flow")
+    assert set(reasons(table, "Influent BOD5")) == left_out

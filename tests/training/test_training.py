@@ -9,6 +9,8 @@ from simulated import records, samples_of
 from wqdesk.engine.core.arrays import stratified_subsample
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.prediction.predict import estimate
+from wqdesk.engine.quality.series import NUMBER
+from wqdesk.engine.samples.samples import Mark, MarkKind
 from wqdesk.engine.training.recipe import Recipe
 from wqdesk.engine.training.train import train
 
@@ -27,12 +29,19 @@ def test_the_latest_dates_are_held_out_whatever_the_row_order_and_then_learned_f
     assert len(model.schema.history) == 300
 
 
+def all_confirmed(table):
+    """A model keeps away from wild numbers unless a person has said that they are right."""
+    samples = samples_of(table)
+    rows = np.arange(len(samples))
+    return samples.with_marks(*(Mark(MarkKind.CONFIRMED, NUMBER, each.name, rows) for each in samples.results))
+
+
 def test_nothing_about_the_test_samples_reaches_the_model_that_is_scored():
     table, recipe = records(days=100), replace(RECIPE, use_history=False)
     changed = table.copy()
     changed.loc[240:, BOD] *= 7
     changed.loc[299, "COD (mg/L)"] = 90_000
-    first, second = (train(samples_of(each), recipe).card.held_out for each in (table, changed))
+    first, second = (train(all_confirmed(each), recipe).card.held_out for each in (table, changed))
     assert (first.estimate[:-1].tolist(), first.upper[:-1].tolist()) == (
         second.estimate[:-1].tolist(),
         second.upper[:-1].tolist(),

@@ -98,7 +98,7 @@ def test_high_results_refuses_a_bad_threshold_and_keeps_a_correction(app, tmp_pa
     app.type(page.threshold, "-4")
     assert "above 0" in page.view.notices.text()
     app.type(page.threshold, "110")
-    assert "too few to judge" in page.view.summary.text() and page.use_button.text() == "&Use “No correction”"
+    assert "too few to judge" in page.view.summary.text() and not page.use_button.isEnabled()
     assert "200 refits" in show_part(app, page, "Bootstrap interval").summary
     assert {"SMOTE", "The paper's: refits alone"} <= exported_words(app, tmp_path / "high.xlsx")
     residuals = show_part(app, page, "Residuals").charts
@@ -114,7 +114,7 @@ def test_another_sites_winner_is_kept_beside_the_old_model_and_saved(app, tmp_pa
     app.open(saved(records(60), tmp_path / "home.csv"))
     old = app.train("linear")
     page = app.page("transfer")
-    assert "trained on these samples" in page.view.notices.text() and not page.use_button.isEnabled()
+    assert "trained on these samples" in page.view.notices.text() and not page.use_button.isVisible()
 
     there = records(15, sites=("Harbour",), seed=3, awaiting=3).drop(columns="TP (mg/L)")
     there["BOD5 (mg/L)"] *= 2
@@ -147,7 +147,7 @@ def test_several_outside_workbooks_share_one_table_and_leave_the_labs_own_open(a
     assert column_texts(table, "Data set") == ["Its own held-out samples", "near.csv", "far.csv"]
     assert float(column_texts(table, "MAE")[2]) > 3 * float(column_texts(table, "MAE")[1])
     assert any("empty.csv was not added" in notice.text for notice in app.workspace.messages.notices)
-    assert app.workspace.samples is home and app.workspace.models == (model,) and not page.use_button.isEnabled()
+    assert app.workspace.samples is home and app.workspace.models == (model,) and not page.use_button.isVisible()
 
     app.will_choose(tmp_path / "far.wqmodel")
     app.click(page.save_button)

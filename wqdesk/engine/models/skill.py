@@ -52,11 +52,12 @@ def lacks_skill(observed: Floats, estimate: Floats) -> bool:
     """
     if len(observed) <= 3 or not np.ptp(observed) or beats_constant(observed, estimate):
         return False
-    if highest_correlation(observed, estimate) < USEFUL_CORRELATION:
+    r2 = 1 - ((observed - estimate) ** 2).mean() / observed.var()
+    # A model that gets only the few large changes right has a poor rank correlation, but a fair R².
+    if highest_correlation(observed, estimate) < USEFUL_CORRELATION and r2 < USEFUL_CORRELATION**2:
         return True
-    explains_nothing = ((observed - estimate) ** 2).mean() >= observed.var()
     no_closer = gain_over_constant(observed, estimate).mean() <= 0
-    return bool(len(observed) >= FEWEST_TO_JUDGE and explains_nothing and no_closer)
+    return bool(len(observed) >= FEWEST_TO_JUDGE and r2 <= 0 and no_closer)
 
 
 def highest_correlation(observed: Floats, estimate: Floats) -> float:

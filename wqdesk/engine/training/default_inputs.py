@@ -107,6 +107,9 @@ def _choose(target: Heading, columns: Sequence[Heading]) -> tuple[list[int], dic
         names = {"name": columns[index].label, "target": target.label}
         if used and columns[index].analyte == "flow":
             return tr("One flow is enough, and {other} is used.", other=used.label)
+        is_downstream = own_stream == "influent" and place_of(columns[index], sheet).stream == "effluent"
+        if is_downstream and 0 in distances and not is_plant_wide(columns[index]):
+            return tr("{name} is measured after treatment, so an upset there would distort {target}.", **names)
         if is_few or (lacks_anchor and index in hopefuls):
             return ""
         is_usual = columns[index].analyte in ROLES

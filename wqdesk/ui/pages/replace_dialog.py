@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QProgressBar, QWidget
 
 from wqdesk.engine.core.progress import Progress
-from wqdesk.engine.core.text import tr
+from wqdesk.engine.core.text import sentences, tr
 from wqdesk.engine.models.card import Advice
 from wqdesk.engine.monitoring.replacement import Replacement
 from wqdesk.engine.prediction.routing import with_model
@@ -69,7 +69,12 @@ class ReplaceDialog(QDialog):
         advised.setFocus()
 
     def _failed(self, error: BaseException) -> None:
-        self._show(Section("", "", notices=(notice_for(error),)), tr("Close"))
+        notice = notice_for(error)
+        if notice.code == "too_few":
+            section = Section("", sentences(tr("There are not enough results for a new model yet."), notice.text))
+        else:
+            section = Section("", "", notices=(notice,))
+        self._show(section, tr("Close"))
         self.use.hide()
         self._note.clear()
         fit_to_screen(self, 720, 220)

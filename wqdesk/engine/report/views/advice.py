@@ -115,7 +115,7 @@ def _constant(model: Model) -> Baseline:
     """Returns the best constant guess at the held-out results, which is their median."""
     observed, estimate = model.card.held_out.exact
     guess = median(observed)
-    title = tr("Always {guess}", guess=format_amount(guess, model.schema.target.heading.unit))
+    title = tr("Always guessing {guess}", guess=format_amount(guess, model.schema.target.heading.unit))
     return Baseline.of(CONSTANT, title, observed, np.full(len(observed), guess), estimate)
 
 

@@ -37,6 +37,7 @@ def high_results_section(study: HighResultsStudy) -> StudySection[HighResultsStu
     high_charts = (
         replace(chart, title=tr("{strategy}: results of {level} or more", strategy=name, level=level))
         for name, chart in zip(high, agreement_charts(high, target), strict=True)
+        if len(high[name])
     )
     summary = sentences(_finding(study, level), _bias_text(study, level))
     parts = [

@@ -1,7 +1,7 @@
 """The model in use: how good it is, and what it was made from."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QInputDialog
+from PySide6.QtWidgets import QInputDialog, QMenu, QPushButton
 
 from wqdesk.engine.core.text import listed, tr
 from wqdesk.engine.report.views.model import model_page
@@ -11,7 +11,7 @@ from wqdesk.ui.pages.study.subject import put_to_use
 from wqdesk.ui.state.messages import MessageAction
 from wqdesk.ui.state.saving import export_report
 from wqdesk.ui.state.window_state import WindowState
-from wqdesk.ui.widgets.basic import button, label, tip
+from wqdesk.ui.widgets.basic import button, label
 
 NAMED_FILES = 3
 
@@ -24,20 +24,17 @@ class ModelPanel(Panel):
         self.view = ModelView(workspace)
         self.view.simpler_wanted.connect(lambda recipe: put_to_use(workspace, self, recipe))
         self.train = button(tr("&Train another…"), workspace.commands["train"])
+        self.view.method.hide()  # The line above it names the method.
         self.subject = label("", "faint")
         self.body.addWidget(self.subject)
         self.body.addWidget(self.view, 1)
-        stop_using = button(tr("Sto&p using"), self._stop_using)
-        stop_using.setToolTip(tip(tr("The model stays in the logbook, so you can use it again.")))
-        for widget in (
-            ModelChooser(workspace),
-            button(tr("Re&name…"), self._rename),
-            stop_using,
-            button(tr("&Save…"), workspace.commands["save model"]),
-            button(tr("E&xport…"), self.export),
-            self.train,
-            button(tr("P&redict"), lambda: workspace.page_wanted.emit("predict")),
-        ):
+        self.manage = QPushButton(tr("Mana&ge"))
+        menu = QMenu(self.manage)
+        menu.addAction(tr("&Rename…"), self._rename)
+        menu.addAction(tr("&Save to a file…"), workspace.commands["save model"].trigger)
+        menu.addAction(tr("Sto&p using this model"), self._stop_using)
+        self.manage.setMenu(menu)
+        for widget in (ModelChooser(workspace), self.manage, button(tr("E&xport…"), self.export), self.train):
             self.tools.addWidget(widget)
 
     def need(self) -> EmptyState | None:

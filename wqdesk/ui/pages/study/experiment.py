@@ -54,9 +54,9 @@ class ExperimentPage(StudyPage):
         """Returns the recipe of a row of the finished first table."""
         raise NotImplementedError
 
-    def best_row(self) -> int:
-        """Returns the row of the finished first table that is offered until the user picks another."""
-        return 0
+    def best_row(self) -> int | None:
+        """Returns the row of the finished first table that is offered until the user picks another, if any."""
+        return None
 
     def need(self) -> EmptyState | None:
         return self.need_samples()
@@ -69,8 +69,8 @@ class ExperimentPage(StudyPage):
         self._picked = None
         self.use_button.setText(tr("&Use this method"))
         self.use_button.setEnabled(False)
-        if self.result:
-            self._offer(self.best_row())
+        if self.result and (line := self.best_row()) is not None:
+            self._offer(line)
 
     def _follow_model(self) -> None:
         """Until the user chooses, the bar follows the model in use. A result stays with the choice that it had."""

@@ -57,9 +57,10 @@ class HighPanel(ExperimentPage):
         run = partial(study_high_results, filtered_samples(self.workspace), recipe, refits=self.refits.currentData())
         return worded(run, high_results_section)
 
-    def best_row(self) -> int:
+    def best_row(self) -> int | None:
         study: HighResultsStudy = self.study
-        return study.strategies.index(study.advised)
+        # "No correction" is what the user already has.
+        return study.strategies.index(study.advised) or None
 
     def row_recipe(self, line: int) -> Recipe:
         study: HighResultsStudy = self.study

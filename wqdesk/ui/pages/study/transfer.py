@@ -63,7 +63,7 @@ class TransferPanel(StudyPage):
         self.data_set.activated.connect(self.invalidate)
         self.site.activated.connect(self.invalidate)
         self.count.valueChanged.connect(self.invalidate)
-        for place, widget in enumerate((ModelChooser(workspace), self.add_button, self.use_button, self.save_button)):
+        for place, widget in enumerate((ModelChooser(workspace), self.add_button)):
             self.tools.insertWidget(place, widget)
         self.controls.addLayout(
             flow(
@@ -72,6 +72,8 @@ class TransferPanel(StudyPage):
                 row(caption(tr("&Latest results"), self.count), self.count),
                 self.check_button,
                 self.remove_button,
+                self.use_button,
+                self.save_button,
             )
         )
 
@@ -86,7 +88,7 @@ class TransferPanel(StudyPage):
         fill_combo(self.site, {"": tr("all sites")} | {site_key(name): name for name in sites})
         self.site.setEnabled(len(sites) > 1)
         for each in (self.check_button, self.remove_button):
-            each.setEnabled(self.data_set.currentData() in self._outside.data_sets)
+            each.setVisible(self.data_set.currentData() in self._outside.data_sets)
         if self._outside.data_sets or len(self.workspace.samples or ()) <= MOST_SCORED_UNASKED:
             self.run()
         else:
@@ -112,8 +114,8 @@ class TransferPanel(StudyPage):
 
     def result_changed(self) -> None:
         self.export_button.setEnabled(self.study is not None and bool(self.study.scored))
-        self.save_button.setEnabled(self._winner is not None)
-        self.use_button.setEnabled(self._winner is not None and self.data_set.currentData() == OPEN_WORKBOOK)
+        self.save_button.setVisible(self._winner is not None)
+        self.use_button.setVisible(self._winner is not None and self.data_set.currentData() == OPEN_WORKBOOK)
 
     @property
     def _winner(self) -> Model | None:
