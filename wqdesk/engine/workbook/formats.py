@@ -5,7 +5,7 @@ import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from wqdesk.engine.core.folders import resource
@@ -74,6 +74,11 @@ def header_key(header: str) -> str:
 
 def format_of(headers: list[str]) -> Format | None:
     """Returns the published format that has these headers, or None."""
+    return _format_of(tuple(headers))
+
+
+@lru_cache(maxsize=64)
+def _format_of(headers: tuple[str, ...]) -> Format | None:
     return next((known for known in _formats() if known.fits(headers)), None)
 
 

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +13,7 @@ from wqdesk.engine.core.text import tr
 from wqdesk.engine.samples.columns import BELOW, EXACT, Role
 from wqdesk.engine.samples.questions import AnswerOption, audit_question
 from wqdesk.engine.samples.vocabulary import cell_words, label, squeezed
-from wqdesk.engine.workbook.files.sheet import EMPTY, GAP, NUMBER, TEXT
+from wqdesk.engine.workbook.files.sheet import DATE, EMPTY, GAP, NUMBER, TEXT
 from wqdesk.engine.workbook.layout.table import RawColumn, RawTable
 from wqdesk.engine.workbook.options import ReadOptions
 from wqdesk.engine.workbook.parsing.numbers import says_below, sign_of
@@ -100,12 +101,12 @@ def attach_qualifiers(table: RawTable, options: ReadOptions) -> None:
 
 def _describes_a_limit(field: RawColumn) -> bool:
     words = label(field.heading.label)
-    return words.has("limit") and not words.has("detection") and not _answer_for_non_detect(field)
+    return words.has("limit") and not words.has("detection") and not _answer_for_non_detect(field.heading.label)
 
 
 def _told_signs(field: RawColumn) -> NDArray[np.int8]:
     if (answers := _answers(field)) is not None:
-        return np.where(answers == (_answer_for_non_detect(field) or "yes"), BELOW, EXACT).astype(np.int8)
+        return np.where(answers == (_answer_for_non_detect(field.heading.label) or "yes"), BELOW, EXACT).astype(np.int8)
     texts, inverse = np.unique(field.texts(), return_inverse=True)
     return np.array([_sign_among_flags(text) or EXACT for text in texts], np.int8)[inverse]
 
@@ -115,6 +116,8 @@ def attach_signs(table: RawTable) -> None:
     fields = list(table.fields)
     free = [(index, field) for index, field in enumerate(fields) if field.name not in table.mapped.parts.values()]
     signs = {index: found for index, field in free if (found := _signs(field)) is not None}
+    if not signs:
+        return
     numeric = {index for index, field in enumerate(fields) if _takes_signs(field) and index not in signs}
     # Where a column of signs has results on both sides, the outermost one shows the sheet's habit.
     habit = sum((index + 1 in numeric) - (index - 1 in numeric) for index in signs)
@@ -165,25 +168,29 @@ def _answers(field: RawColumn) -> Texts | None:
     return None if None in answers else np.array(answers, object)[inverse]
 
 
-def _answer_for_non_detect(field: RawColumn) -> str | None:
+@lru_cache(maxsize=1024)
+def _answer_for_non_detect(header: str) -> str | None:
     """Returns "yes" under a header such as "COD <LOQ" or "tss_bdl", and "no" under one such as "Detected"."""
-    words = label(field.heading.label)
+    words = label(header)
     if words.has("censored"):
         return "yes"
     if words.has("detected") and not words.has("limit"):
         return "no"
     # Whatever marks a non-detect in a cell also does so at the end of a header.
-    parts = re.split(r"[\s_]+|(?=<)", field.heading.label.strip("?"))
+    parts = re.split(r"[\s_]+|(?=<)", header.strip("?"))
     endings = ("".join(parts[start:]) for start in range(len(parts)))
     return "yes" if any(map(says_below, endings)) else None
 
 
 def _signs(field: RawColumn, result: RawColumn | None = None) -> NDArray[np.int8] | None:
     """Returns the signs in a column that holds them. `result` is the column of results of a long export."""
+    marking = _answer_for_non_detect(field.heading.label)
+    if field.counts[DATE] > len(field.codes) / 2 or (not marking and (field.codes == NUMBER).any()):
+        return None
     if field.heading.analyte and field.counts[NUMBER] and not field.is_whole:
         return None
     words = label(field.heading.label)
-    if (marking := _answer_for_non_detect(field)) and (answers := _answers(field)) is not None:
+    if marking and (answers := _answers(field)) is not None:
         return np.where(answers == marking, BELOW, EXACT).astype(np.int8)
     if (field.codes == NUMBER).any() or not field.codes.any():
         return None

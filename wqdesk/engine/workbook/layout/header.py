@@ -1,6 +1,7 @@
 """Finding a table's header, with the rows of groups above it and of units below it."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -53,6 +54,7 @@ def _values_below(sheet: Sheet, row: int) -> np.ndarray:
     return (values > 0) & (values + 2 >= (below == TEXT).sum(0))
 
 
+@lru_cache(maxsize=1024)
 def _is_familiar(text: str) -> bool:
     words = label(text)
     return bool(words.analytes) or words.only(*ROLE_WORDS, beside=("sampling", "code"))

@@ -272,9 +272,9 @@ def _field(sheet: Sheet, samples: Ints, column: int, heading: Heading, headless:
             lines[covered] = rows[0] if not heading.analyte else lines[covered]
     places = sheet.rows[lines], np.full(len(lines), sheet.columns[column], np.int32)
     cell_rows, cell_columns = places[::-1] if sheet.turned else places
-    field = RawColumn.of(heading, sheet.pool, sheet.codes[lines, column])
-    numbers = sheet.numbers[lines, column]
-    return replace(field, numbers=numbers, cell_rows=cell_rows, cell_columns=cell_columns, headless=headless)
+    codes, numbers = sheet.codes[lines, column], sheet.numbers[lines, column]
+    signs, unit_codes = np.zeros(len(lines), np.int8), np.zeros(len(lines), np.int32)
+    return RawColumn(heading, sheet.pool, codes, numbers, cell_rows, cell_columns, signs, unit_codes, headless)
 
 
 def _ungroup(table: RawTable, header: Header, first: int) -> None:
@@ -306,7 +306,9 @@ def _notices(table: RawTable, columns: list[int]) -> list[Notice]:
         tell(
             "hidden_columns", _hidden(sheet.columns[hidden], not sheet.turned), table.lines[0], hidden[0], Severity.INFO
         )
-    outside = np.setdiff1d(np.arange(len(sheet.columns)), columns) if columns else np.zeros(0, int)
+    if len(columns) in (0, len(sheet.columns)):
+        return notices
+    outside = np.setdiff1d(np.arange(len(sheet.columns)), columns)
     rows, places = np.nonzero(sheet.codes[np.ix_(table.lines, outside)])
     if len(rows):
         row = table.lines[rows[0]]
