@@ -47,6 +47,7 @@ def launch(qtbot, monkeypatch, caplog):
         assert window.workspace.jobs.idle
         window.deleteLater()
     QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    gc.collect()  # Or a later test's worker might, and destroy what is left of a window there.
     gc.enable()
     assert not [thread for thread in set(threading.enumerate()) - threads if thread.name.startswith("wqdesk")]
     assert not [record.exc_info[1] for record in caplog.get_records("call") if record.name == "wqdesk"]

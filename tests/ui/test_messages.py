@@ -18,7 +18,7 @@ def test_like_messages_are_grouped_and_unfold(app, tmp_path):
     (group,) = bar.rows
     assert group.go.text() == "Go to D120", "the slip in the newest sample leads"
     app.click(next(each for each in group.findChildren(QPushButton) if each.text() == "1 more like it"))
-    assert [row.subject.text() for row in bar.rows] == ["NH4-N (mg/L), North", "TP (mg/L), North"]
+    assert [row.subject.text() for row in bar.rows] == ["NH4-N, North", "TP, North"]
 
 
 def test_a_dismissal_lasts_to_the_next_run_and_can_be_taken_back(launch, tmp_path):
@@ -39,7 +39,7 @@ def test_a_dismissal_lasts_to_the_next_run_and_can_be_taken_back(launch, tmp_pat
     assert slip in app.workspace.messages.notices
 
 
-def test_old_news_stands_behind_todays_which_names_its_model(app, tmp_path):
+def test_old_news_stands_behind_todays_which_names_its_test(app, tmp_path):
     app.open(saved(with_slips(40, 10), tmp_path / "lab.csv"))
     app.train("linear")
     later = with_slips(40, 10)
@@ -47,7 +47,7 @@ def test_old_news_stands_behind_todays_which_names_its_model(app, tmp_path):
     later.loc[120, ["Date", "COD (mg/L)"]] = "2025-02-10", 9000
     app.open(saved(later, tmp_path / "lab.csv"))
     bar = app.window.message_bar
-    assert (bar.first.kind.text(), bar.first.subject.text()) == ("Check", "BOD5 model, Inlet")
+    assert (bar.first.kind.text(), bar.first.subject.text()) == ("Check", "COD, Inlet")
     app.click(bar.open_button)
     kinds = [row.kind.text() for row in bar.rows]
     assert next(row for row in bar.rows if row.message.notice.cell == "E12").kind.text() == "Earlier"

@@ -64,6 +64,8 @@ class Heading:
     @property
     def short_name(self) -> str:
         """Returns what messages call it, such as "Effluent BOD5"."""
+        if len(self.point) == 1:
+            return self.name  # "DBO-P" says more than "P BOD5".
         short = self.short_label or self.label
         point, _, test = short.partition(" ")
         if test and point == USUAL_POINTS["influent"]:

@@ -12,7 +12,7 @@ from wqdesk.engine.core.text import listed, sentences, tr
 from wqdesk.engine.samples.columns import Column, Heading
 from wqdesk.engine.samples.heading_match import HeadingMatch, match_headings, up_to_date
 from wqdesk.engine.samples.headings import describe, unit_of
-from wqdesk.engine.samples.places import spot_of
+from wqdesk.engine.samples.places import repeats_test_of, spot_of
 from wqdesk.engine.samples.questions import Question, which_column
 from wqdesk.engine.samples.samples import Samples
 from wqdesk.engine.samples.unit_matching import NO_CHANGE, basis_question, unit_change, unit_question
@@ -123,7 +123,12 @@ def match_limit_columns(test: str, unit: str, columns: Sequence[Column | Heading
     if not best.heading and match_headings(wanted, found[0], sheet, for_limit=True) <= HeadingMatch.DOUBTFUL:
         return (best,)
     refused = {name for name, is_same in _answers(wanted, columns) if not is_same}
-    alike = [each for each in sheet if (each.analyte, spot_of(each, sheet)) in places and each.name not in refused]
+    alike = [
+        each
+        for each in sheet
+        if ((each.analyte, spot_of(each, sheet)) in places or repeats_test_of(each, found[0], sheet))
+        and each.name not in refused
+    ]
     others = (_converted(each, wanted, for_limit=True, confirmed=False) for each in alike if each != best.heading)
     return (best, *others) if best.heading else tuple(others)
 

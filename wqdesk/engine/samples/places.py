@@ -7,10 +7,13 @@ from typing import NamedTuple
 
 from wqdesk.engine.core.text import in_english
 from wqdesk.engine.samples.columns import Heading
-from wqdesk.engine.samples.naming import STREAM_WORDS, without_explanations
+from wqdesk.engine.samples.naming import STREAM_WORDS, named_test, without_explanations
 from wqdesk.engine.samples.vocabulary import label
 
 STREAMS = ("influent", "effluent")
+_SECOND_ANALYSIS = re.compile(
+    r"(?i)\b(dup(e|licate)?|rep(licate|eat)?|re-?(sample|test|run|check)|split|check|confirm\w*)\b|平行|复测|復測|재검|중복"
+)
 _ROMANCE_TEST = re.compile(r"(?i)dbo|dqo|dco|cbo(?!d)|cqo|sst|mes")
 
 
@@ -95,6 +98,16 @@ def spot_of(heading: Heading, sheet: Sequence[Heading]) -> Spot:
     is_declared_final = bool(heading.point) and stream == "effluent"
     partly_treated = label(heading.label).has("partly_treated") and not is_declared_final
     return Spot(stream, frozenset(detail) - manner_words(heading), partly_treated)
+
+
+def repeats_test_of(heading: Heading, first: Heading, sheet: Sequence[Heading]) -> bool:
+    """Returns whether a column is a further analysis of another's test at its point, as "TSS dup" or "TSS 2" is."""
+    own, spot = spot_of(heading, sheet), spot_of(first, sheet)
+    test = heading.analyte or named_test(heading.label, heading.unit).key
+    if test != first.analyte or (own.stream, own.partly_treated) != (spot.stream, spot.partly_treated):
+        return False
+    is_numbered = re.search(r"[ #_-](\d|[A-D])( ?\(.*\))?$", heading.name) and len(own.words - spot.words) == 1
+    return own.words > spot.words and bool(is_numbered or _SECOND_ANALYSIS.search(heading.name))
 
 
 def main_spot(stream: str, sheet: Sequence[Heading]) -> Spot | None:

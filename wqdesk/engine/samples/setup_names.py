@@ -72,7 +72,7 @@ def _test_name(heading: Heading) -> str:
     own = re.search(r"[\W_]*".join(re.escape(words.written[index]) for index in span), plain(text))
     name = own[0] if own else ""
     is_usable = 0 < text_width(name) <= LONGEST_OWN_NAME and "(" not in name and not label(name).has(*STREAMS)
-    if heading.is_bod or not is_usable:
+    if heading.is_bod or heading.analyte == "ph" or not is_usable:
         name = in_english(heading.test.title)
     return f"{name} {_joined(heading, manner_words(heading))}".strip()
 

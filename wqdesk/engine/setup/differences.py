@@ -102,7 +102,7 @@ def _difference(
 
 def short_name(declared: DeclaredColumn) -> str:
     """Returns what messages call a declared result column."""
-    return Heading(declared.header, declared.label, declared.test or None).short_name
+    return Heading(declared.header, declared.label, declared.test or None, point=declared.point).short_name
 
 
 def _candidates(setup: Setup, declared: DeclaredColumn, new: Sequence[Column]) -> list[Column]:

@@ -93,7 +93,7 @@ class SetupPanel(Panel):
         step = self.steps.currentWidget()
         if step is self.permit:
             self.permit.refresh()
-            text = tr("Choose a standard, or type the limits as your permit prints them.")
+            text = tr("Enter your permit's limits, or start from a standard.")
         elif step is self.models:
             text = tr("Choose the tests to estimate on the day of sampling.")
         elif self.columns.cards:

@@ -24,7 +24,7 @@ from wqdesk.engine.samples.units import UNITS, stated_unit
 from wqdesk.engine.samples.vocabulary import analytes
 from wqdesk.engine.setup.declaration import DeclaredColumn, Point, Setup
 from wqdesk.engine.setup.differences import declared_columns, short_name
-from wqdesk.ui.app.theme import GAP
+from wqdesk.ui.app.theme import PAD
 from wqdesk.ui.widgets.basic import tip
 
 Index = QModelIndex | QPersistentModelIndex
@@ -94,6 +94,7 @@ class ColumnTable(QTableWidget):
         self.verticalHeader().hide()
         self.setSelectionMode(QTableWidget.SelectionMode.SingleSelection)
         self.setShowGrid(False)
+        self.setTextElideMode(Qt.TextElideMode.ElideNone)
         self.setAlternatingRowColors(True)
         self.setTabKeyNavigation(False)
         self.setItemDelegate(_Lists(self))
@@ -130,7 +131,7 @@ class ColumnTable(QTableWidget):
         self.horizontalHeader().setResizeContentsPrecision(MEASURED_LINES)
         for cell in Cell:
             self.resizeColumnToContents(cell)
-            self.setColumnWidth(cell, min(self.columnWidth(cell) + 8, WIDEST_COLUMN))
+            self.setColumnWidth(cell, min(self.columnWidth(cell) + PAD, WIDEST_COLUMN))
         self._fitted.clear()
         self._fit_lines()
 
@@ -140,7 +141,7 @@ class ColumnTable(QTableWidget):
         for place in range(first, min(first + MEASURED_LINES, self.rowCount())):
             if place not in self._fitted:
                 self._fitted.add(place)
-                self.setRowHeight(place, max(self.sizeHintForRow(place), self.fontMetrics().height()) + GAP)
+                self.setRowHeight(place, max(self.sizeHintForRow(place), self.fontMetrics().height()) + PAD)
 
     @property
     def headers(self) -> list[str]:

@@ -41,7 +41,6 @@ class ColumnsStep(QWidget):
         self.cards: list[QuestionCard] = []
         self.points: dict[str, tuple[QLineEdit, QComboBox]] = {}
         self.name = PlantName(workspace)
-        self.name.setMinimumWidth(28 * self.fontMetrics().averageCharWidth())
         self.lab = QLineEdit(placeholderText=tr("Printed on reports"), maxLength=LONGEST_LAB_NAME)
         self.lab.editingFinished.connect(lambda: workspace.logbook_sync.set_lab(self.lab.text().strip()))
         self.kinds = {kind: QRadioButton(title) for kind, title in KINDS.items()}

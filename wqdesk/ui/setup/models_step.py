@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 
 from wqdesk.engine.core.notice import Notice
 from wqdesk.engine.core.progress import Progress
-from wqdesk.engine.core.text import tr, trn
+from wqdesk.engine.core.text import format_amount, tr, trn
 from wqdesk.engine.models.model import Model
 from wqdesk.engine.prediction.routing import with_models
 from wqdesk.engine.samples.columns import Column
@@ -15,7 +15,7 @@ from wqdesk.engine.studies.model_in_use import model_in_use
 from wqdesk.engine.workspace.first_models import default_targets, obstacles, possible_targets, train_each
 from wqdesk.ui.state.window_state import WindowState
 from wqdesk.ui.widgets.basic import STRETCH, button, clear, column, label, no_mnemonic, row
-from wqdesk.ui.widgets.cards import NoticeList
+from wqdesk.ui.widgets.cards import Card, NoticeList
 
 TRAINING_JOB = "setup training"
 CHECKING_JOB = "setup checking"
@@ -31,10 +31,17 @@ class ModelsStep(QWidget):
         """What the user has ticked or cleared, by header."""
         self.boxes: dict[str, QCheckBox] = {}
         self.failures = NoticeList()
-        self._advice = label()
+        self._advice = label("", "faint")
         self._boxes = column()
         self.wizard = button(tr("Choose the test, inputs and method &yourself…"), workspace.commands["train"])
-        self.setLayout(column(self._advice, self._boxes, self.failures, row(self.wizard, STRETCH), STRETCH))
+        self.setLayout(
+            column(
+                Card(tr("Tests that take days"), self._boxes, self._advice),
+                self.failures,
+                row(self.wizard, STRETCH),
+                STRETCH,
+            )
+        )
         workspace.plants_changed.connect(self._forget)
 
     @property
@@ -49,8 +56,9 @@ class ModelsStep(QWidget):
         clear(self._boxes)
         self.boxes = {}
         for target in possible_targets(workspace.samples):
-            has_model = model_in_use(workspace.models, workspace.samples, target.name) is not None
-            box = self.boxes[target.name] = QCheckBox(no_mnemonic(_title(target, has_model)))
+            model = model_in_use(workspace.models, workspace.samples, target.name)
+            has_model = model is not None
+            box = self.boxes[target.name] = QCheckBox(no_mnemonic(_title(target, model)))
             box.setEnabled(not has_model)
             box.setChecked(not has_model and self._wanted.get(target.name, target in usual))
             box.toggled.connect(self._note_choice)
@@ -58,7 +66,9 @@ class ModelsStep(QWidget):
         if self.boxes:
             self._advice.setText(tr("Each model learns from your past results. You can train it again at any time."))
         else:
-            self._advice.setText(tr("This workbook has no BOD results to learn from. All else works without a model."))
+            self._advice.setText(
+                tr("This workbook has no BOD results to learn from. Everything else works without a model.")
+            )
 
     def check(self, done: Callable[[list[Notice]], None]) -> None:
         """Looks for what would prevent training the chosen models, in a job."""
@@ -109,8 +119,9 @@ class ModelsStep(QWidget):
         self.failures.show_notices([])
 
 
-def _title(target: Column, has_model: bool) -> str:
+def _title(target: Column, model: Model | None) -> str:
     name = target.heading.short_name
-    if has_model:
-        return tr("{test}: a model is in use", test=name)
+    if model:
+        error = format_amount(model.card.held_out.scores().mae, model.schema.target.heading.unit, 2)
+        return tr("{test}: a model is in use, with an average error of {error}", test=name, error=error)
     return trn("{test}: {count} result", "{test}: {count} results", int(target.has_value.sum()), test=name)

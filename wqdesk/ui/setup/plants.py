@@ -8,11 +8,13 @@ from PySide6.QtWidgets import QInputDialog, QLineEdit, QMenu, QPushButton
 
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.text import tr
+from wqdesk.ui.app.theme import WIDE
 from wqdesk.ui.state.messages import MessageAction
 from wqdesk.ui.state.window_state import WindowState
 from wqdesk.ui.widgets.basic import no_mnemonic
 
 LONGEST_NAME = 80
+WIDEST_BOX = 520
 
 
 class PlantName(QLineEdit):
@@ -28,6 +30,7 @@ class PlantName(QLineEdit):
         if not (self.hasFocus() and self.isModified()):
             self.setText(workspace.plant.name)
         self.setPlaceholderText(workspace.plant.title)
+        self.setMinimumWidth(min(self.fontMetrics().horizontalAdvance(workspace.plant.title) + 2 * WIDE, WIDEST_BOX))
         self.setEnabled(not (workspace.practising or workspace.question))
 
     def _rename(self) -> None:

@@ -13,6 +13,7 @@ from wqdesk.engine.core.progress import Cancelled, Progress
 
 Result = TypeVar("Result")
 POLL_MS = 40
+GIVE_WAY_SECONDS = 0.5
 HEAD_START_SECONDS = 0.08
 
 
@@ -38,6 +39,7 @@ class Job(QThread):
         self._partial = partial
         self._stopped = stopped
         self._cancelled = threading.Event()
+        self.ended = threading.Event()
         self._drawn = threading.Event()
         # The click that starts work also redraws the window, which is several times slower beside a busy worker.
         QTimer.singleShot(1, self, self._drawn.set)
@@ -71,6 +73,8 @@ class Job(QThread):
             # The frames may hold a half-read `in_parallel`, whose threads end only when it is let go.
             traceback.clear_frames(error.__traceback__)
             self._error = error
+        finally:
+            self.ended.set()
 
     def cancel(self, quietly: bool = False) -> None:
         self._cancelled.set()
@@ -103,6 +107,8 @@ class Jobs(QObject):
         super().__init__(parent)
         self._failed = failed
         self._current: dict[str, Job] = {}
+        self._endings: dict[str, threading.Event] = {}
+        """By key, for workers, which must hold no Job."""
         self._threads: list[Job] = []
         self._closed = False
         self._timer = QTimer(self, interval=POLL_MS)
@@ -125,11 +131,23 @@ class Jobs(QObject):
         if earlier := self._current.pop(key, None):
             earlier.cancel(quietly=True)
         job = self._current[key] = Job(title, work, done, failed or self._failed, partial, stopped)
+        self._endings[key] = job.ended
         self._threads.append(job)
         job.finished.connect(self._collect)
         job.start(QThread.Priority.LowPriority)
         self._timer.start()
         self.changed.emit()
+
+    def after(self, key: str, work: Callable[[Progress], Result]) -> Callable[[Progress], Result]:
+        """Returns work that first gives way, briefly, to the job with this key, which it would otherwise slow."""
+        endings = self._endings
+
+        def patient(progress: Progress) -> Result:
+            if ended := endings.get(key):
+                ended.wait(GIVE_WAY_SECONDS)
+            return work(progress)
+
+        return patient
 
     def get(self, key: str) -> Job | None:
         return self._current.get(key)

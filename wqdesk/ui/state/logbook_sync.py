@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QAction
 
 from wqdesk.engine.core.folders import data_folder
@@ -31,8 +31,8 @@ if TYPE_CHECKING:
 
 FILE_NAME = "logbook.sqlite"
 ANSWER_JOB = "the day's answer"
-ANSWER_FIRST_MS = 500
-"""How long the entries wait for the Today page's job, which the user is waiting for and which they would slow."""
+"""The key of the Today page's job, which goes before other work since the user is waiting for it."""
+LOGGED_SHOWN_MS = 20_000
 
 
 class LogbookSync(QObject):
@@ -58,6 +58,8 @@ class LogbookSync(QObject):
         self._messages = messages
         self._preferences = preferences
         self._commands = commands
+        self._expiry = QTimer(self, singleShot=True, interval=LOGGED_SHOWN_MS)
+        self._expiry.timeout.connect(partial(messages.post, "logged", []))
         self._queued_state: SavedState | None = None
         self.problem: Notice | None = None
         """Why the last thing asked of the lab's logbook failed."""
@@ -197,7 +199,7 @@ class LogbookSync(QObject):
             elif has_written and is_listed:
                 self.changed.emit()
 
-        self._queue.add(QueuedTask(workspace.saving(), done, self._failed, lasting=True))
+        self._queue.add(QueuedTask(self._jobs.after(ANSWER_JOB, workspace.saving()), done, self._failed, lasting=True))
 
     def record(self, *, replace_results: bool = False) -> None:
         """Enters the assessed sheet, unless it is not known whose it is."""
@@ -213,13 +215,9 @@ class LogbookSync(QObject):
         if (enter := workspace.logging(replace_results=replace_results)) is None:
             return
 
-        answering = self._jobs.get(ANSWER_JOB)
-
         def work(progress: Progress) -> tuple["Recorded", list[Notice]]:
             from wqdesk.engine.report.views.track_record import drift_notices
 
-            if answering:
-                answering.wait(ANSWER_FIRST_MS)
             logbook, recorded = enter(progress)
             return recorded, drift_notices(logbook, progress)
 
@@ -272,6 +270,7 @@ class LogbookSync(QObject):
             daily = MessageAction(tr("Daily report…"), self._commands["daily report"].trigger)
             offer = daily if recorded.estimates + recorded.revisions else self._to_track_record()
             messages.post("logged", [Notice("logged", text)], offer)
+            self._expiry.start()
         if recorded.results and workspace.sheet and workspace.sheet.errors and not workspace.sheet.assessed:
             # The file came for its results, so it is no fault that it lacks the inputs.
             self.page_wanted.emit("track")

@@ -187,7 +187,7 @@ class Messages(QObject):
         if topic in (PROBLEM, DONE):
             return PostedMessage(topic, notice, offer)
         samples = self._work.samples
-        subject = _models_named(self._work, notice) or notice.column or ""
+        subject = ("" if notice.cell else _models_named(self._work, notice)) or _column_named(samples, notice)
         sample = _sample_at(samples, notice) if samples else None
         if samples is None or sample is None:
             return PostedMessage(topic, notice, offer, subject)
@@ -211,6 +211,12 @@ def _models_named(work: OpenWork, notice: Notice) -> str:
 
     targets = listed([distinct_name(model, work.models) for model in models])
     return trn("{target} model", "{target} models", len(models), target=targets)
+
+
+def _column_named(samples: "Samples | None", notice: Notice) -> str:
+    """Returns the short name of the column that a notice is about."""
+    names = {column.name: column.heading.short_name for column in samples.columns} if samples else {}
+    return names.get(notice.column or "", notice.column or "")
 
 
 def _sample_at(samples: "Samples", notice: Notice) -> int | None:

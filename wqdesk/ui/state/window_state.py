@@ -16,7 +16,7 @@ from wqdesk.engine.setup import DIFFERENCE
 from wqdesk.engine.workspace.workspace import LEFT_OUT_SETTING, Workspace
 from wqdesk.ui.app.preferences import Preferences
 from wqdesk.ui.state.jobs import Jobs
-from wqdesk.ui.state.logbook_sync import LogbookSync
+from wqdesk.ui.state.logbook_sync import ANSWER_JOB, LogbookSync
 from wqdesk.ui.state.messages import MessageAction, Messages
 
 if TYPE_CHECKING:
@@ -140,6 +140,12 @@ class WindowState(QObject, Workspace):
         self.announce()
         self.logbook_sync.workbook_remembered.emit(self.plant.paths, self.plant.year)
 
+    def add_model(self, model: "Model") -> None:
+        """Puts a model in use, and shows it."""
+        super().add_model(model)
+        if self.model is not model:
+            self.show_model(model)
+
     def set_models(self, models: Sequence["Model"]) -> None:
         super().set_models(models)
         if self.unkept_models:
@@ -164,9 +170,6 @@ class WindowState(QObject, Workspace):
         self.study = recipe
         self.study_changed.emit()
 
-    def estimate(self) -> None:  # type: ignore[override]
-        self.start_estimating()
-
     def start_estimating(self) -> None:
         """Assesses the open samples, in a job."""
         self.sheet = None
@@ -177,7 +180,9 @@ class WindowState(QObject, Workspace):
         else:
             title = tr("Estimating") if self.models else ""
             stopped = self.estimates_changed.emit
-            self.jobs.start(ESTIMATE_JOB, title, self.estimating(), self._estimated, stopped=stopped)
+            self.jobs.start(
+                ESTIMATE_JOB, title, self.jobs.after(ANSWER_JOB, self.estimating()), self._estimated, stopped=stopped
+            )
         self.estimates_changed.emit()
 
     def follow_page(self, key: str) -> None:
@@ -189,7 +194,8 @@ class WindowState(QObject, Workspace):
         before = self._announced
         now = self._announced = self._as_it_stands()
         if now.models != before.models:
-            self.model = next(iter(now.models), None)
+            effluent = [model for model in now.models if model.schema.target.heading.stream == "effluent"]
+            self.model = next(iter(effluent or now.models), None)
             notices = (notice for model in now.models for notice in model.card.notices)
             self.messages.post("models", [notice for notice in notices if notice.severity is not Severity.INFO])
         if now.samples is not before.samples:
