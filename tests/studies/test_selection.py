@@ -14,6 +14,7 @@ from wqdesk.engine.studies.selection.mutual_information import NEIGHBOURS, forwa
 from wqdesk.engine.studies.selection.rankings import EXHAUSTIVE
 from wqdesk.engine.studies.selection.selection import Search, choose_inputs, parse_sizes, rank_inputs
 from wqdesk.engine.training.recipe import Recipe
+from wqdesk.engine.training.train import train
 
 
 def sheet(formula, columns=8, rows=300, seed=0):
@@ -165,6 +166,13 @@ def test_cod_is_the_baseline_even_where_another_input_is_better():
     section = selection_section(choose_inputs(samples_of(table), recipe, Search((EXHAUSTIVE,), range(1, 2))))
     assert section.summary.startswith("The best input for BOD5 is TOC.")
     assert section.parts[1].tables[0].fields[0].values.tolist() == ["COD", "COD + TP", "COD + TOC", "COD + TOC + TP"]
+
+
+def test_the_headline_says_when_the_model_in_use_is_no_worse():
+    samples = samples_of(sheet(three_matter))
+    recipe = Recipe("BOD5", model="linear")
+    found = choose_inputs(samples, recipe, Search((EXHAUSTIVE,), range(1, 2)), in_use=train(samples, recipe))
+    assert selection_section(found).summary.startswith("The search found no inputs that beat the model in use.")
 
 
 def test_the_headline_does_not_praise_inputs_that_tell_nothing():

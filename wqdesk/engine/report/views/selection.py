@@ -127,7 +127,12 @@ def _summary(selection: FeatureSelection) -> str:
     best = selection.best
     unit = selection.target.unit
     facts = {"target": selection.target.short_name, "inputs": listed(selection.labels(best.inputs))}
-    if best.scores.r2 <= 0 or best.test.r2 <= 0:
+    if selection.in_use and selection.in_use.scores().rmse <= best.test.rmse:
+        winner = sentences(
+            tr("The search found no inputs that beat the model in use."),
+            tr("Its best choice for {target} was {inputs}.", **facts),
+        )
+    elif best.scores.r2 <= 0 or best.test.r2 <= 0:
         winner = tr("Even the best inputs, {inputs}, estimate {target} poorly.", **facts)
     else:
         winner = trn(
