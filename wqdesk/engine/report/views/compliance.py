@@ -1,7 +1,6 @@
 """A period's status, an exceedance and a gap in the evidence, in words."""
 
 import math
-from typing import Any
 
 import numpy as np
 
@@ -377,40 +376,6 @@ def gap_text(gap: Gap) -> str:
 def permit_notices(status: PermitStatus) -> list[Notice]:
     """Returns a warning for each reason why some limits check nothing."""
     return unplaced_notices(status.unplaced)
-
-
-def period_json(period: PeriodStatus) -> dict[str, Any]:
-    """Returns a period as `wqdesk today --json` gives it. Its numbers are not rounded."""
-
-    def number(value: float) -> float | None:
-        return None if math.isnan(value) else value
-
-    corrected = period.corrected
-    return {
-        "test": period.limit.target or period.heading.label,
-        "column": period.series.candidate.name,
-        "site": period.site or None,
-        "quantity": period.limit.quantity.value,
-        "period": period.limit.period.value,
-        "limit": number(period.limit.value),
-        "unit": period.unit,
-        "start": period.start.isoformat(),
-        "end": period.end.isoformat(),
-        "month": period.month,
-        "measured": number(period.measured),
-        "qualifier": SIGNS[period.qualifier] or None,
-        "results": period.results,
-        "incubating": period.incubating,
-        "planned": period.planned,
-        "rest_may_average": number(period.rest_may_average),
-        "outlook": period.outlook._asdict() if period.outlook else None,
-        "status": period.status.value,
-        "reason": None if period.reason is Reason.NONE else period.reason.name.lower(),
-        "failures_allowed": period.failures_allowed,
-        "overdue": period.overdue,
-        "chance": number(period.chance),
-        "corrected": corrected and {"measured": number(corrected.measured), "status": corrected.status.value},
-    }
 
 
 def is_daily(limit: Limit) -> bool:
