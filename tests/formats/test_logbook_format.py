@@ -4,6 +4,8 @@ are never made again.
 Both hold simulated data: a straight line at 90% trained on `upto(60)`, and then the first three sheets of `week`, on
 two Mondays. The second also has a plant called South, with a named model, a setting, a renamed site, a note, and an
 import that was undone.
+
+logbook-3.sqlite has the same simulated samples with a setup, a journal and an archived plant. setup-1.toml is its setup.
 """
 
 import json
@@ -13,7 +15,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from logbook.bench import BOD, COD, Lab, awaiting, counts, upto
+from logbook.bench import BOD, COD, TP, Lab, awaiting, counts, upto
 from simulated import run_verb, saved
 
 from wqdesk.engine.compliance.limits import Limit
@@ -24,6 +26,9 @@ from wqdesk.engine.logbook.repository import recall_layout, targets, version_id
 from wqdesk.engine.logbook.saved_state import load_saved_state
 from wqdesk.engine.monitoring.audit import recompute, rows_left_out
 from wqdesk.engine.samples.matching import match_limit
+from wqdesk.engine.workbook.reading import read
+from wqdesk.engine.workspace.batch import open_workspace
+from wqdesk.engine.workspace.setup_file import load_setup_file
 
 FOLDER = Path(__file__).parent
 
@@ -150,3 +155,26 @@ def test_a_plant_gets_its_setup_from_its_workbook_and_keeps_its_model_and_limit(
     )
     app.open(saved(week()[-1].rename(columns={COD: "Reading 4"}), lab))
     assert "setup_differs" in app.codes()
+
+
+def test_format_3_keeps_a_setup_a_journal_and_an_archived_plant(tmp_path):
+    logbook = copy_of(3, tmp_path)
+    state, notices = load_saved_state(logbook)
+    assert [plant.archived for plant in state.plants] == [False, True] and not notices
+    assert all(recompute(logbook, number).agrees for number in range(1, 26))
+
+    later = week()[-1].rename(columns={COD: "Reading 4"}).replace("North", "N.")
+    workspace = open_workspace(read([saved(later, tmp_path / "later.csv")]), logbook=logbook.path)
+    columns = {column.name: column for column in workspace.samples.results}
+    assert not workspace.samples.questions and "North" in workspace.samples.site_names
+    assert columns[COD].heading.short_name == "Effluent COD" and workspace.initials == "XX"
+    assert not columns[TP].has_value[5]
+    workspace.estimate()
+    assert counts(workspace.log()) == (0, 0, 6, 0)
+
+
+def test_a_setup_file_of_format_1_opens_whole(tmp_path):
+    file = load_setup_file(FOLDER / "setup-1.toml")
+    plant = load_saved_state(copy_of(3, tmp_path))[0].plants[0]
+    assert (file.setup, file.permit.limits) == (plant.setup, plant.limits)
+    assert (file.sampling[0].weekdays, file.sampling[0].turnaround_days) == ({0, 2}, 9)

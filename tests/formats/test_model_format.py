@@ -1,7 +1,7 @@
 """Model files of formats 1 and 2, which between them hold every fitted form and kind of memory.
 
 Every later version must open them, so they are never made again. They were trained on the first rows of
-samples.csv, which is simulated.
+samples.csv, which is simulated. placed-2.wqmodel was trained under a setup.
 """
 
 from pathlib import Path
@@ -27,6 +27,7 @@ KEPT = {
     "ratio-1.wqmodel": [[19.8149, 14.5561, 26.8838], [161.9111, 125.2422, 208.7353]],
     "bank-2.wqmodel": [[20.1057, 15.4079, 26.2154], [159.2098, 123.9285, 204.3859]],
     "trees-2.wqmodel": [[20.1661, 15.785, 25.7386], [158.6132, 118.6475, 211.8019]],
+    "placed-2.wqmodel": [[19.5255, 15.7676, 24.1446], [161.9486, 128.8567, 202.8267]],
     "median-2.wqmodel": [[19.7922, 14.2426, 27.4902], [160.7949, 121.6596, 212.4266]],
 }
 

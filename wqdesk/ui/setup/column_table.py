@@ -5,7 +5,7 @@ from enum import IntEnum
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QAbstractItemModel, QModelIndex, QPersistentModelIndex, Qt, QTimer, Signal
+from PySide6.QtCore import QAbstractItemModel, QModelIndex, QPersistentModelIndex, QRect, Qt, QTimer, Signal
 from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import (
     QComboBox,
@@ -24,7 +24,7 @@ from wqdesk.engine.samples.units import UNITS, stated_unit
 from wqdesk.engine.samples.vocabulary import analytes
 from wqdesk.engine.setup.declaration import DeclaredColumn, Point, Setup
 from wqdesk.engine.setup.differences import declared_columns, short_name
-from wqdesk.ui.app.theme import PAD
+from wqdesk.ui.app.theme import PAD, WIDE
 from wqdesk.ui.widgets.basic import tip
 
 Index = QModelIndex | QPersistentModelIndex
@@ -141,7 +141,15 @@ class ColumnTable(QTableWidget):
         for place in range(first, min(first + MEASURED_LINES, self.rowCount())):
             if place not in self._fitted:
                 self._fitted.add(place)
-                self.setRowHeight(place, max(self.sizeHintForRow(place), self.fontMetrics().height()) + PAD)
+                self.setRowHeight(place, max(self._text_height(place, cell) for cell in Cell) + PAD)
+
+    def _text_height(self, place: int, cell: Cell) -> int:
+        """Returns the height of a cell's wrapped text. Qt's own hint overlooks the style sheet's padding."""
+        item = self.item(place, cell)
+        if item is None or self.isColumnHidden(cell):
+            return 0
+        room = QRect(0, 0, self.columnWidth(cell) - WIDE, 0)
+        return self.fontMetrics().boundingRect(room, Qt.TextFlag.TextWordWrap, item.text()).height()
 
     @property
     def headers(self) -> list[str]:
@@ -256,5 +264,8 @@ def _latest_values(column: Column) -> str:
     elif column.role is Role.DATE:
         shown = [format_day(day, year=True) for day in column.values[~np.isnat(column.values)][-2:]]
     else:
-        shown = [text[:LONGEST_VALUE] for text in column.values[column.values != ""][-2:]]
+        shown = [
+            text if len(text) <= LONGEST_VALUE else f"{text[:LONGEST_VALUE]}…"
+            for text in column.values[column.values != ""][-2:]
+        ]
     return "  ·  ".join(shown) or tr("Blank")
