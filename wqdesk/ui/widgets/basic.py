@@ -208,8 +208,15 @@ class FormDialog(QDialog):
         layout.setContentsMargins(WIDE, WIDE, WIDE, WIDE)
         self.setLayout(layout)
         self.setMinimumWidth(NARROWEST_DIALOG)
-        width = max(NARROWEST_DIALOG, layout.sizeHint().width())
-        self.resize(
-            width, layout.totalHeightForWidth(width) if layout.hasHeightForWidth() else layout.sizeHint().height()
-        )
+        self._column = layout
         self.finished.connect(self.deleteLater)
+
+    def setVisible(self, visible: bool) -> None:
+        """Fits the dialog to its controls as it opens. Qt would leave room for text wrapped at a narrower width."""
+        if visible and not self.testAttribute(Qt.WidgetAttribute.WA_Resized):
+            self.ensurePolished()
+            size = self.sizeHint().expandedTo(self.minimumSize())
+            if self._column.hasHeightForWidth():
+                size.setHeight(self._column.totalHeightForWidth(size.width()))
+            fit_to_screen(self, size.width(), size.height())
+        super().setVisible(visible)
