@@ -9,7 +9,7 @@ from logbook.bench import BOD, COD, NH4, TP, TRAINED, Lab, awaiting, counts, set
 from simulated import samples_of
 
 from wqdesk.engine.core.text import Message
-from wqdesk.engine.logbook.entries import estimate_days, sample_months, track_entries
+from wqdesk.engine.logbook.entries import estimate_days, track_entries
 from wqdesk.engine.logbook.imports import undo_import
 from wqdesk.engine.monitoring.audit import recompute, rows_left_out
 from wqdesk.engine.report.views.logbook import standing_texts
@@ -131,7 +131,7 @@ def test_a_wrong_clock_or_year_hides_no_later_day(lab, monkeypatch):
         set_day(monkeypatch, day)
         lab.open(sheet, name)
     with lab.logbook.reading() as db:
-        assert estimate_days(db)[0] == dt.date(2025, 4, 16) and sample_months(db)[0] == dt.date(2025, 4, 1)
+        assert estimate_days(db)[0] == dt.date(2025, 4, 16)
         assert len(track_entries(db, 1, days=7)) == 18
 
 

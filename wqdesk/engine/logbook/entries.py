@@ -243,14 +243,6 @@ def estimate_days(db: Database) -> list[dt.date]:
     return [dt.date.fromisoformat(day) for (day,) in db.execute(query, [db.plant])]
 
 
-def sample_months(db: Database) -> list[dt.date]:
-    """Returns the first day of each month with logged samples, the latest first. Any after "today" come last."""
-    query = """SELECT date(taken, 'unixepoch', 'start of month') FROM samples s JOIN targets t ON t.id = s.target
-        WHERE t.plant = ? AND s.latest AND taken IS NOT NULL GROUP BY 1 ORDER BY min(taken) / ? > ?, 1 DESC"""
-    found = db.execute(query, [db.plant, DAY, latest_sampled_day(db)])
-    return [dt.date.fromisoformat(month) for (month,) in found if month]
-
-
 def _recent(db: Database, target: int, days: int) -> str:
     today = latest_sampled_day(db) if days else None
     if today is None:

@@ -5,9 +5,7 @@ from collections.abc import Callable, Hashable, Iterable
 from itertools import groupby
 
 from wqdesk.engine.core.progress import Progress
-from wqdesk.engine.logbook.same_sample import DAY, Days, SampleRecord, likeness
-
-__all__ = ["DAY", "SampleRecord", "pair"]
+from wqdesk.engine.logbook.same_sample import Days, SampleRecord, likeness
 
 MOST_CANDIDATES = 100
 
