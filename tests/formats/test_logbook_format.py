@@ -5,7 +5,8 @@ Both hold simulated data: a straight line at 90% trained on `upto(60)`, and then
 two Mondays. The second also has a plant called South, with a named model, a setting, a renamed site, a note, and an
 import that was undone.
 
-logbook-3.sqlite has the same simulated samples with a setup, a journal and an archived plant. setup-1.toml is its setup.
+logbook-3.sqlite has the same simulated samples with a setup, a journal and an archived plant.
+setup-1.toml is its setup.
 """
 
 import json
