@@ -10,7 +10,7 @@ from wqdesk.ui.app import theme
 
 GRID = 24
 STROKE = 1.8
-PIXMAP_SIZES = (16, 20, 24, 32, 48, 64)
+PIXMAP_SIZES = (16, 20, 24, 25, 30, 32, 40)
 _RING = "12,12,9"
 _TRIANGLE = "12,3.5 21.5,20 2.5,20 12,3.5"
 _SHEET = "6,3 14,3 19,8 19,21 6,21 6,3"
