@@ -66,7 +66,7 @@ def test_a_batch_comes_back_whole_from_the_journal(form):
         ({"gga": 228.6}, "read 228.6 mg/L"),
         ({"gga": 20}, "The GGA check for the Mar 3, 2025 BOD batch had no valid bottle."),
         ({"blank": 0.2}, None),
-        ({"blank": 0.21}, "The blank for the Mar 3, 2025 BOD batch used 0.21 mg/L of oxygen, over the limit of 0.2."),
+        ({"blank": 0.21}, "The blank for the Mar 3, 2025 BOD batch depleted 0.21 mg/L of DO, over the limit of 0.2."),
         ({"seed_correction": 1.3}, None),
     ],
 )

@@ -87,8 +87,8 @@ def test_a_form_goes_out_and_comes_back_with_its_results_to_paste(plant, tmp_pat
     page = plant.page("qc")
     assert page.result.summary == "The Aug 11, 2025 batch passed its QC checks. 2 results are not in the workbook yet."
     assert [each.text() for each in page.paste_buttons] == [
-        "Copy Influent BOD5 for D165",
-        "Copy Effluent BOD5 for F165",
+        "Copy Influent BOD5 for cell D165",
+        "Copy Effluent BOD5 for cell F165",
     ]
     plant.click(page.paste_buttons[1])
     assert QApplication.clipboard().text() == "9.4"

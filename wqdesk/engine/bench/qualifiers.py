@@ -88,13 +88,13 @@ def _failure_text(batch: FilledBatch, control: Outcome) -> str:
         )
     if control.kind is Kind.BLANK:
         return tr(
-            "The blank for the {day} BOD batch used {value} mg/L of oxygen, over the limit of {limit}.",
+            "The blank for the {day} BOD batch depleted {value} mg/L of DO, over the limit of {limit}.",
             day=day,
             value=value,
             limit=limit,
         )
     return tr(
-        "The seeded blank for the {day} BOD batch used {value} mg/L of oxygen, over the limit of {limit}.",
+        "The seeded blank for the {day} BOD batch depleted {value} mg/L of DO, over the limit of {limit}.",
         day=day,
         value=value,
         limit=limit,

@@ -101,7 +101,7 @@ def batch_notices(batch: Batch) -> tuple[Notice, ...]:
     notices = []
     if names := [each.name for each in batch.samples if each.is_unusual]:
         text = tr(
-            "The estimate for {names} is less certain than usual. Add a larger and a smaller volume.",
+            "The estimate for {names} is uncertain. Set one more bottle with more sample, and one with less.",
             names=listed(names, 4),
         )
         notices.append(Notice("bottles_unusual", text, Severity.WARNING))

@@ -267,7 +267,7 @@ def _quiet_text(assessment: Assessment, rows: Ints) -> str:
 def _limits_advice(assessment: Assessment, rows: Ints) -> str:
     if (assessment.limit_of[rows] >= 0).any() or average_limits(assessment, rows):
         return ""
-    return tr("Enter a limit to see which intervals reach it.")
+    return tr("Enter a limit to flag estimates that could be over it.")
 
 
 def sample_text(assessment: Assessment, rows: Ints) -> str:

@@ -62,7 +62,7 @@ def _finding(batch: FilledBatch, results: list[FormResult]) -> tuple[str, Tone]:
     qualifiers = qualifiers_of([batch])
     faults = [each.text for each in qualifiers]
     if qualifiers:
-        faults.append(tr("Qualified results still count, are marked on reports, and are left out of training."))
+        faults.append(tr("Report these with a QC qualifier. They count in averages, but are not used for estimates."))
     if differing := [result.outcome.name for result in results if result.differs]:
         faults.append(tr("The workbook does not match the form for {names}.", names=listed(differing, 3)))
     untyped = sum(result.has_result and not result.is_typed for result in results)
@@ -148,8 +148,8 @@ def _paste(run: list[FormResult]) -> Paste:
     if not cell:
         title = tr("Copy {name}", name=first.outcome.name)
         return Paste(title, first.text, tr("Copied {value}. Paste it into your workbook.", value=first.text))
-    title = trn("Copy {count} result for {cell}", "Copy {count} results for {cell}", len(run), cell=cell)
+    title = trn("Copy {count} result for cell {cell}", "Copy {count} results for cell {cell}", len(run), cell=cell)
     if len(run) == 1:
-        title = tr("Copy {name} for {cell}", name=first.outcome.name, cell=cell)
+        title = tr("Copy {name} for cell {cell}", name=first.outcome.name, cell=cell)
     advice = tr("Copied. In your workbook, select cell {cell} ({day}) and paste.", cell=cell, day=first.day)
     return Paste(title, paste_text(run), advice)

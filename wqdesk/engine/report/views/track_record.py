@@ -64,9 +64,7 @@ def _finding(track: Track, whole: Track) -> tuple[str, Tone]:
     if not count:
         pending = int(track.pending.sum())
         waiting = trn("{count} result is pending.", "{count} results are pending.", pending) if pending else ""
-        return sentences(
-            tr("No {test} results have come back to compare with the estimates yet.", test=test), waiting
-        ), Tone.PLAIN
+        return sentences(tr("No logged {test} estimate has its result yet.", test=test), waiting), Tone.PLAIN
     detail = sentences(
         coverage_text(track), alarms_text(track.alarms) if track.alarms.breaches + track.alarms.clear else ""
     )

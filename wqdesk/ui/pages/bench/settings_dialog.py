@@ -33,9 +33,11 @@ class BenchDialog(FormDialog):
             "seed_ml": _number(bottles, tr("See&d per bottle (mL)"), 0, 30, 1, tr("Not seeded")),
             "seed_oxygen": _number(bottles, tr("Usual seed &correction (mg/L)"), 0, 2, 1, tr("Not known")),
             "chart_results": _number(
-                charts, tr("Results for the lab's own &limits"), dilutions.FEWEST_CHART_RESULTS, 100
+                charts, tr("Results needed to set control &limits"), dilutions.FEWEST_CHART_RESULTS, 100
             ),
-            "chart_run": _number(charts, tr("Flag points in a &row on one side"), 0, 20, 0, tr("Never")),
+            "chart_run": _number(
+                charts, tr("Flag this many in a &row on one\nside of the average"), 0, 20, 0, tr("Never")
+            ),
         }
         for name, box in habits.items():
             box.setValue(getattr(bench, name))

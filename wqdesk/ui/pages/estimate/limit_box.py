@@ -29,7 +29,7 @@ class LimitBox(QWidget):
         self.edit.setFixedWidth(9 * self.fontMetrics().averageCharWidth() + 16)
         self.setToolTip(tip(HELP))
         self.edit.editingFinished.connect(self._apply)
-        self.setLayout(row(caption(tr("Sample &limit"), self.edit), self.edit, self._after))
+        self.setLayout(row(caption(tr("&Limit per sample"), self.edit), self.edit, self._after))
 
     @property
     def limit(self) -> Limit | None:
