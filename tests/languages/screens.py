@@ -213,6 +213,6 @@ class Screens:
             for worksheet in openpyxl.load_workbook(report):
                 self.place = f"report, {worksheet.title}"
                 cells = (cell for row in worksheet.iter_rows(max_row=120) for cell in row)
-                codes = {letter for letter, column in worksheet.column_dimensions.items() if column.hidden}
-                cells = (cell for cell in cells if getattr(cell, "column_letter", "") not in codes)
+                hidden = [each for each in worksheet.column_dimensions.values() if each.hidden]
+                cells = (cell for cell in cells if not any(each.min <= cell.column <= each.max for each in hidden))
                 self.add(worksheet.title, *(cell.value for cell in cells if cell.data_type == "s"))

@@ -1,4 +1,5 @@
 import ast
+import datetime as dt
 import json
 import os
 import re
@@ -23,6 +24,7 @@ from wqdesk.ui.app.manual_pages import ENGLISH_GUIDE, anchors
 from wqdesk.ui.app.rail import PAGES
 
 ROOT = Path(__file__).parents[2]
+DAY = dt.date(2019, 1, 11)
 TRANSLATED = ("zh_CN", "ko")
 LONGEST_NAME = 15
 """Longer bold text in a guide is a sentence, and not the name of a control."""
@@ -102,8 +104,8 @@ def test_the_menu_outranks_the_system_and_the_variable_outranks_the_menu(app, fr
 
 def test_a_stored_message_is_worded_in_the_language_of_the_day(fresh, monkeypatch):
     def message():
-        count = trn("{count} other new result is as far off.", "{count} other new results are as far off.", 1200)
-        return sentences(tr("{name} may be stuck.", name=listed(["{TP}", "COD"])), count)
+        count = trn("{count} note", "{count} notes", 1200)
+        return sentences(tr("Saved {path}", path=listed(["{TP}", "COD"])), count, tr("From {first} onward", first=DAY))
 
     english = message()
     stored = json.dumps(to_stored(english))
@@ -111,13 +113,14 @@ def test_a_stored_message_is_worded_in_the_language_of_the_day(fresh, monkeypatc
     fresh()
     korean = from_stored(json.loads(stored))
     assert korean == message() != english and "{TP}" in korean and "1,200" in korean
+    assert "2019년 1월 11일" in korean
     assert json.dumps(to_stored(korean)) == stored and in_english(korean) == english
 
 
 def test_a_slip_in_a_labs_own_catalogue_leaves_that_message_in_english(home, fresh, monkeypatch):
-    write_catalogue(home, "sv", lambda text: "{namn} har fastnat." if "may be stuck" in text else f"sv {text}")
+    write_catalogue(home, "sv", lambda text: "Sparade {fil}" if text == "Saved {path}" else f"sv {text}")
     monkeypatch.setenv("WQDESK_LANGUAGE", "sv")
-    assert tr("{name} may be stuck.", name="TP") == "TP may be stuck." and tr("Estimating") == "sv Estimating"
+    assert tr("Saved {path}", path="TP") == "Saved TP" and tr("Estimating") == "sv Estimating"
 
 
 @pytest.mark.parametrize("code", TRANSLATED)
