@@ -93,13 +93,13 @@ class SetupPanel(Panel):
         step = self.steps.currentWidget()
         if step is self.permit:
             self.permit.refresh()
-            text = tr("Enter your permit's limits, or start from a standard.")
+            text = tr("Enter the limits from your permit, or start from a preset.")
         elif step is self.models:
             text = tr("Choose the tests to estimate on the day of sampling.")
         elif self.columns.cards:
             text = tr("Answer the questions about this file first.")
         elif self.workspace.plant.setup:
-            text = tr("Later files are checked against these columns.")
+            text = tr("Correct any column here. Later files are checked against this setup.")
         else:
             text = tr("Check that each column is understood correctly.")
         self.headline.show_finding(text)

@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from wqdesk.engine.core.text import format_day, format_number, tr
+from wqdesk.engine.core.text import format_day, format_number, tr, trc
 from wqdesk.engine.report.views.samples import in_own_language
 from wqdesk.engine.samples.columns import SIGNS, USUAL_POINTS, Column, Role
 from wqdesk.engine.samples.samples import Samples
@@ -29,7 +29,7 @@ from wqdesk.ui.widgets.basic import tip
 
 Index = QModelIndex | QPersistentModelIndex
 ROLES = {
-    Role.RESULT: tr("Results"),
+    Role.RESULT: trc("what a column contains", "Results"),
     Role.DATE: tr("Date"),
     Role.SITE: tr("Site"),
     Role.ID: tr("Sample ID"),
@@ -85,7 +85,7 @@ class ColumnTable(QTableWidget):
         self._samples: Samples | None = None
         self._lines: list[_Line] = []
         self.setAccessibleName(tr("Columns"))
-        titles = tr("Header"), tr("Holds"), tr("Sampling point"), tr("Test"), tr("Unit"), tr("Shown as")
+        titles = tr("Header"), tr("Contains"), tr("Sampling point"), tr("Test"), tr("Unit"), tr("Shown as")
         self.setHorizontalHeaderLabels([*titles, tr("Latest values")])
         self.horizontalHeader().setStretchLastSection(True)
         self.setHorizontalScrollMode(QTableWidget.ScrollMode.ScrollPerPixel)

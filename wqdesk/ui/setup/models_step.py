@@ -47,7 +47,7 @@ class ModelsStep(QWidget):
     @property
     def chosen(self) -> list[str]:
         """Returns the headers of the tests to train a model for."""
-        return [header for header, box in self.boxes.items() if box.isChecked()]
+        return [header for header, box in self.boxes.items() if box.isChecked() and box.isEnabled()]
 
     def refresh(self) -> None:
         workspace = self._workspace
@@ -60,11 +60,13 @@ class ModelsStep(QWidget):
             has_model = model is not None
             box = self.boxes[target.name] = QCheckBox(no_mnemonic(_title(target, model)))
             box.setEnabled(not has_model)
-            box.setChecked(not has_model and self._wanted.get(target.name, target in usual))
+            box.setChecked(has_model or self._wanted.get(target.name, target in usual))
             box.toggled.connect(self._note_choice)
             self._boxes.addWidget(box)
         if self.boxes:
-            self._advice.setText(tr("Each model learns from your past results. You can train it again at any time."))
+            self._advice.setText(
+                tr("Each model learns from your past results. To train one again, use the button below.")
+            )
         else:
             self._advice.setText(
                 tr("This workbook has no BOD results to learn from. Everything else works without a model.")
@@ -123,5 +125,5 @@ def _title(target: Column, model: Model | None) -> str:
     name = target.heading.short_name
     if model:
         error = format_amount(model.card.held_out.scores().mae, model.schema.target.heading.unit, 2)
-        return tr("{test}: a model is in use, with an average error of {error}", test=name, error=error)
+        return tr("{test}: already trained, with an average error of {error}", test=name, error=error)
     return trn("{test}: {count} result", "{test}: {count} results", int(target.has_value.sum()), test=name)
