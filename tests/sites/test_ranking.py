@@ -50,7 +50,7 @@ def test_a_bound_and_an_unknown_flow_unit_are_said():
 def test_a_rank_that_rests_on_one_sample_says_so():
     cod = series_of(two_sites())[0]
     section = ranking_section(cod, np.inf, None)
-    assert section.summary.startswith("COD is highest at Old: 900 mg/L (one measured sample only).")
+    assert section.summary.startswith("The highest average COD is at Old: 900 mg/L (1 sample only).")
     assert column_texts(section.tables[0], "Note") == ["1 sample only", "", "1 sample only"]
     assert section.charts[0].categories == ("Old (1 sample)", "Brook", "Main (1 sample)")
     assert section.notices[0].text.startswith("2 of 3 sites are ranked on a single sample.")

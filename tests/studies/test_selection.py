@@ -172,7 +172,9 @@ def test_the_headline_says_when_the_model_in_use_is_no_worse():
     samples = samples_of(sheet(three_matter))
     recipe = Recipe("BOD5", model="linear")
     found = choose_inputs(samples, recipe, Search((EXHAUSTIVE,), range(1, 2)), in_use=train(samples, recipe))
-    assert selection_section(found).summary.startswith("The search found no inputs that beat the model in use.")
+    assert selection_section(found).summary.startswith(
+        "Keep your current inputs: the search found none that do better."
+    )
 
 
 def test_the_headline_does_not_praise_inputs_that_tell_nothing():

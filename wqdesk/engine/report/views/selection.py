@@ -129,7 +129,7 @@ def _summary(selection: FeatureSelection) -> str:
     facts = {"target": selection.target.short_name, "inputs": listed(selection.labels(best.inputs))}
     if selection.in_use and selection.in_use.scores().rmse <= best.test.rmse:
         winner = sentences(
-            tr("The search found no inputs that beat the model in use."),
+            tr("Keep your current inputs: the search found none that do better."),
             tr("Its best choice for {target} was {inputs}.", **facts),
         )
     elif best.scores.r2 <= 0 or best.test.r2 <= 0:

@@ -105,21 +105,24 @@ def _leader(view: _View, test: str, lower_is_worse: bool) -> str:
         amount = SIGNS[max(first["sign"], EXACT)] + format_amount(first["mean"], view.ranking.unit)
     else:
         amount = SIGNS[first["sign"]] + format_amount(first["measured_mean"], view.ranking.unit)
-    measured_or_not = tr("one measured sample only") if first["measured"] else tr("one estimate only")
+    count = first["measured"] + first["estimated"]
+    basis = trn("{count} sample only", "{count} samples", count)
+    if first["estimated"]:
+        basis = tr("{samples}, {count} estimated", samples=basis, count=int(first["estimated"]))
     facts = {
         "test": test,
         "sites": listed(list(map(site_title, sites["name"][sites["rank"] == 1])), 2),
         "amount": amount,
-        "basis": measured_or_not if _is_single(sites).iloc[0] else _basis(first["measured"], first["estimated"]),
+        "basis": basis,
     }
     if len(sites) == 1 and not first["name"]:
         parts = [tr("{quantity} is {amount} ({basis}).", quantity=view.axis, **facts)]
     elif view.by_load:
-        parts = [tr("The highest {test} load is at {sites}: {amount} ({basis}).", **facts)]
+        parts = [tr("The highest average {test} load is at {sites}: {amount} ({basis}).", **facts)]
     elif lower_is_worse:
-        parts = [tr("{test} is lowest at {sites}: {amount} ({basis}).", **facts)]
+        parts = [tr("The lowest average {test} is at {sites}: {amount} ({basis}).", **facts)]
     else:
-        parts = [tr("{test} is highest at {sites}: {amount} ({basis}).", **facts)]
+        parts = [tr("The highest average {test} is at {sites}: {amount} ({basis}).", **facts)]
     if queried := first["queried"]:
         parts.append(
             trn("{count} result there has an open query.", "{count} results there have open queries.", queried)
@@ -258,7 +261,7 @@ def _chart(view: _View) -> Chart:
     series = (
         Series("", SeriesKind.BARS, places, means, Tone.MUTED),
         Series(tr("With estimates"), SeriesKind.POINTS, places[estimated], means[estimated], Tone.GOOD, ranges),
-        Series(tr("All measured"), SeriesKind.POINTS, places[~estimated], means[~estimated], Tone.MEASURED),
+        Series(tr("Lab results only"), SeriesKind.POINTS, places[~estimated], means[~estimated], Tone.MEASURED),
     )
     title = view.title
     if len(view.ranking.sites) > CHARTED_SITES:
