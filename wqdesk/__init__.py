@@ -1,6 +1,6 @@
 """Same-day estimates of slow water-quality tests. Start with `read`, `train` and `load`."""
 
-__version__ = "1.1.0"
+__version__ = "2.0.0"
 __all__ = ["Answer", "Model", "Samples", "Setup", "UserError", "WqdeskWarning"]
 __all__ += ["grades", "load", "load_setup", "read", "select", "setup", "sites", "today", "train"]
 
