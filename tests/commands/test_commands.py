@@ -91,7 +91,7 @@ def test_a_mistyped_input_to_do_without_is_refused(files, capsys):
 
 def test_without_json_the_result_is_in_plain_words(files, capsys):
     assert main(["train", str(files[0]), "--target", "BOD5", "--out", str(files[1])]) == 0
-    assert "held-out samples, its estimates of BOD5 were off by" in capsys.readouterr().out
+    assert "samples it had not seen, its estimates of BOD5 were off by" in capsys.readouterr().out
     assert main(["predict", str(files[1]), str(files[0]), "--limit", "1"]) == 0
     printed = capsys.readouterr().out
     assert "3 results are pending." in printed and "a confirming sample." in printed

@@ -115,7 +115,7 @@ def test_one_number_in_ten_does_not_set_a_columns_precision(odd, places):
 def test_three_limits_move_left_as_on_the_printed_form():
     form = form_of(outfall(), limits=[replace(MONTHLY, value=60, period=Period.DAY), WEEKLY, MONTHLY])
     statistics = [figure.statistic for figure in line_of(form, "Effluent BOD5").figures[2:]]
-    assert statistics == ["monthly average", "weekly average", "daily maximum"]
+    assert statistics == ["monthly average", "highest weekly average", "daily maximum"]
 
 
 def test_each_exceedance_is_counted_and_named_with_its_day():

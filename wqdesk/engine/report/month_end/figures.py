@@ -103,6 +103,10 @@ def _statistic(judged: JudgedMonth, entry: Entry) -> str:
         text = trn("with {count} failure allowed", "with {count} failures allowed", allowed)
     elif limit.period is Period.CALENDAR_YEAR:
         text = tr("{statistic}, to date", statistic=text)
+    elif len(entry.periods) > 1 and limit.period not in (Period.SAMPLE, Period.DAY):
+        text = (
+            tr("highest {statistic}", statistic=text) if limit.is_maximum else tr("lowest {statistic}", statistic=text)
+        )
     is_partial = (limit.first_day or dt.date.min) > judged.first_day or (
         limit.last_day or dt.date.max
     ) < judged.last_day

@@ -249,7 +249,7 @@ def _(far: FarResult, alert: Alert, lab: Lab) -> AlertWords:
     )
     return AlertWords(
         finding,
-        tr("Estimates do not count toward an all-clear until results agree with them again."),
+        tr("Do not rely on the estimates until they agree with lab results again."),
         tr("Check the entry and the dilution, and check the same-day tests against a standard."),
         cell_link(lab.samples, estimates.measured, far.row),
     )

@@ -106,7 +106,7 @@ def _with_period(line: LimitLine, period: PeriodStatus, status: Status, today: d
     measured = compliance.figure_text(period)
     if period.corrected and period.failures_allowed is None and not math.isnan(period.corrected.measured):
         corrected = compliance.mean_text(period.corrected.measured, period.limit.value)
-        measured = tr("{typed} ({corrected} if corrected)", typed=measured or "–", corrected=corrected)
+        measured = tr("{typed} ({corrected} if corrected)", typed=measured or tr("no result"), corrected=corrected)
     line = replace(
         line,
         bound=bound_symbol(period.limit, period.unit),

@@ -126,8 +126,8 @@ def _is_unproven(model: Model) -> bool:
 def _no_skill(model: Model) -> str:
     observed, _ = model.card.held_out.exact
     return trn(
-        "On {count} held-out sample, it was not clearly better than always guessing {guess}.",
-        "On {count} held-out samples, it was not clearly better than always guessing {guess}.",
+        "Tested on {count} sample it had not seen, it was not clearly better than always guessing {guess}.",
+        "Tested on {count} samples it had not seen, it was not clearly better than always guessing {guess}.",
         len(observed),
         guess=format_amount(median(observed), model.schema.target.heading.unit),
     )
@@ -137,8 +137,8 @@ def _accuracy(model: Model) -> str:
     target = model.schema.target.heading
     scores = model.card.held_out.scores()
     return trn(
-        "On {count} held-out sample, its estimate of {target} was off by {error}.",
-        "On {count} held-out samples, its estimates of {target} were off by {error} on average.",
+        "Tested on {count} sample it had not seen, its estimate of {target} was off by {error}.",
+        "Tested on {count} samples it had not seen, its estimates of {target} were off by {error} on average.",
         len(model.card.held_out.exact[0]),
         target=target.short_name,
         error=format_amount(scores.mae, target.unit),

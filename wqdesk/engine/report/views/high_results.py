@@ -75,7 +75,7 @@ def _finding(study: HighResultsStudy, level: str) -> str:
     """Says whether a correction helps with the high results, allowing for chance."""
     plain = study.strategies[0]
     count = plain.high_scores.count
-    lower = tr("Lower the threshold to include more.")
+    lower = tr("Lower the “High from” value to include more.")
     if not count:
         return sentences(tr("No test sample reached {level}, so the corrections cannot be judged.", level=level), lower)
     if np.isnan(plain.high_scores.bias):

@@ -58,7 +58,7 @@ class PermitGrid(QWidget):
         self.problem = banner("", "error")
         self.note = label()
         self.likely_button = button("", self._use_likely_preset, primary=True)
-        self.preset_button = QPushButton(tr("Use a &standard"), autoDefault=False)
+        self.preset_button = QPushButton(tr("Use a pre&set"), autoDefault=False)
         self.preset_button.setMenu(self._preset_menu())
         self.open_button = button(tr("&Open a permit file…"), self._open)
         self.edit_button = button(tr("&Edit limit…"), lambda: self._edit(self.table.current_limit()))

@@ -295,7 +295,7 @@ class SignDialog(FormDialog):
         fields.addRow(caption(tr("Job &title"), self.position), self.position)
         text = sentences(
             tr("This is still a draft, and will be kept marked as one.") if form.is_draft else "",
-            tr("The logbook keeps the report exactly as it is now, and any later change to its results is reported."),
+            tr("The logbook keeps the report as it is now. wqdesk warns you if a result changes after you sign."),
         )
         title = tr("Sign off {month}", month=_month_name(form.month))
         action = tr("Sign as a draft") if form.is_draft else tr("Sign off")

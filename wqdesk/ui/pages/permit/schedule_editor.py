@@ -55,7 +55,7 @@ class ScheduleEditor(QWidget):
                 flow(self.set_button, self.not_set_button, self.unmark_button, self.learn_button),
             )
         )
-        note = tr("A day that was not sampled still gets an estimate, but never counts in a permit average.")
+        note = tr("Reported averages use only measured results. Projections skip the days that are not sampled.")
         pickers = row(caption(tr("Te&st"), self.test), self.test, self._site_picker, STRETCH)
         self.setLayout(column(pickers, self.summary, self._controls, self.table, label(note, "faint")))
         for box in (self.test, self.site):
