@@ -7,7 +7,7 @@ import openpyxl
 import pandas as pd
 from bench_forms import filled_form
 from languages.clipping import clipped
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QCoreApplication, QEvent, Qt
 from PySide6.QtGui import QAction, QDesktopServices, QTextDocumentFragment
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -35,6 +35,7 @@ from wqdesk.ui.printing import style
 PROPERTIES = ("text", "title", "windowTitle", "toolTip", "accessibleName", "placeholderText", "subTitle", "suffix")
 ROLES = (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.ToolTipRole)
 ROWS_READ = 25
+DEEPEST_NESTING = 15
 
 
 def plant_sheet(path, sites=("North", "South"), headers=None):
@@ -99,6 +100,9 @@ class Screens:
     def read(self, top):
         if top.isVisible():
             self.app.settle()
+            # A change of size climbs one level of widgets in each turn of the event loop.
+            for _ in range(DEEPEST_NESTING):
+                QCoreApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
             for fault in clipped(top.window()):
                 if fault not in self.cut:
                     picture = self.folder / f"clipped {len(self.cut)}.png"

@@ -96,7 +96,7 @@ class Axis(_FittedTitle):
     def tickValues(self, low: float, high: float, size: float) -> Ticks:
         low, high = sorted((low, high))
         if self._names:
-            room = NAME_PIXELS - 2 if self.orientation == "left" else 8 * max(map(text_width, self._names)) + 12
+            room = NAME_PIXELS - 4 if self.orientation == "left" else 8 * max(map(text_width, self._names)) + 12
             step = max(1, math.ceil((high - low) * room / max(size, 1)))
             return [(1.0, [place for place in range(0, len(self._names), step) if low <= place <= high])]
         if self._log and 0.7 < high - low < 300:
