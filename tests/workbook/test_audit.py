@@ -247,3 +247,79 @@ def test_blocks_whose_titles_name_different_tests_are_not_mixed():
 def test_a_unit_that_names_its_element(header, unit):
     (column,) = Table(["Date", header], [[date(n), n + 1] for n in range(3)]).reading.samples.results
     assert (column.heading.analyte, column.heading.unit) == ("nh4n", unit)
+
+
+@pytest.mark.parametrize(
+    ("start", "apart", "far", "total", "is_asked"),
+    [
+        (45, 0.006, 3, 20, True),
+        (45, 0.004, 3, 20, False),
+        (45, 0.006, 2, 20, False),
+        (45, 0.006, 3, 61, False),
+        (410_000, 501, 3, 60, True),
+        (410_000, 499, 3, 60, False),
+    ],
+)
+def test_a_site_has_one_position(start, apart, far, total, is_asked):
+    rows = [[date(n), "Mill", round(start + apart * (n < far), 3), 4 + n % 3] for n in range(total)]
+    table = Table(["Date", "Site", "Latitude" if start < 90 else "Northing", "BOD"], rows)
+    assert table.asked == ["several_places"] * is_asked
+    assert not is_asked or [len(set(table.answered(value)["site"])) for value in ("site", "same")] == [2, 1]
+
+
+@pytest.mark.parametrize(
+    ("code", "is_asked"), [(lambda n: n % 4, True), (lambda n: n % 2 + n // 12 * 2, False), (lambda n: n, False)]
+)
+def test_a_code_that_divides_the_sites_and_is_no_batch_or_sample(code, is_asked):
+    rows = [[f"S{n}", date(n), ("Mill", "Weir")[n % 2], f"K{code(n)}", 4 + n % 3] for n in range(24)]
+    table = Table(["Sample ID", "Date", "Site", "Xq code", "BOD"], rows)
+    assert table.asked == ["several_places"] * is_asked
+    assert not is_asked or set(table.answered("site")["site"]) == {"Mill, K0", "Mill, K2", "Weir, K1", "Weir, K3"}
+
+
+@pytest.mark.parametrize(
+    ("header", "is_asked"), [("BOD xyz (mg/L)", True), ("BOD xyz", False), ("Soluble BOD xyz (mg/L)", False)]
+)
+def test_a_second_header_that_names_a_test_which_was_already_found(header, is_asked):
+    table = Table(["Date", "BOD (mg/L)", header], [[date(n), 4 + n % 3, 6 + n % 2] for n in range(5)])
+    assert table.asked == ["unsure_test"] * is_asked
+
+
+def test_a_limit_in_a_blocks_title_does_not_hide_its_results():
+    def block(test, days):
+        return [[f"{test}, permit limit: 30"], ["Date", "Value"], *([date(n), 20 + n % 3] for n in range(days))]
+
+    title, *rows = block("BOD", 6) + block("TSS", 4)
+    table = Table([*title, ""], rows)
+    assert len(meanings(table.reading)["bod5"]) == 6 and table.asked == ["table_not_read"]
+
+
+@pytest.mark.parametrize(("other", "different", "is_asked"), [("COD", 5, True), ("COD", 4, False), ("BOD", 5, False)])
+def test_numbers_that_vary_under_a_header_taken_for_a_limit_or_method(other, different, is_asked):
+    table = Table(["Date", other, "BOD by xyz method"], [[date(n), 40 + n % 3, 4 + n % different] for n in range(9)])
+    assert table.asked == ["unsure_test"] * is_asked
+    assert not is_asked or (table.answered("yes")["bod5"][4] == 8 and "bod5" not in table.answered("yes", "no"))
+
+
+def test_a_coordinate_among_the_dates_is_no_sample():
+    assert not Table(["Date", "COD"], [["Latitude", 51.5], *([date(n), 40 + n] for n in range(5))]).asked
+
+
+@pytest.mark.parametrize(
+    ("known", "ratio", "count", "step", "found"),
+    [
+        ("COD", 1 / 1.4, 8, 1, "bod5"),
+        ("COD", 1 / 1.2, 8, 1, None),
+        ("COD", 1 / 9, 8, 1, "bod5"),
+        ("COD", 1 / 11, 8, 1, None),
+        ("COD", 1 / 2, 7, 1, None),
+        ("COD", 1 / 2, 8, 5, None),
+        ("BOD", 2, 8, 1, "cod"),
+        ("BOD", 1 / 2, 8, 1, None),
+    ],
+)
+def test_an_unknown_test_that_moves_with_bod_or_cod(known, ratio, count, step, found):
+    rows = [[date(n), 100.5 + 9 * n, round(ratio * (100.5 + 9 * (n * step % 8)), 1)] for n in range(count)]
+    table = Table(["Date", known, "Xq"], rows)
+    assert table.asked == ["unsure_test"] * bool(found)
+    assert not found or (found in table.answered("yes") and found not in table.answered("no"))

@@ -168,7 +168,7 @@ def test_a_contract_labs_export_reaches_the_columns_of_its_streams(tmp_path, pla
     assert not reading.samples.questions and "site" not in found
 
 
-@pytest.mark.parametrize("header", ["Effluent copper (ug/L)", "Effluent copper", "Copper (ug/L)"])
+@pytest.mark.parametrize("header", ["Effluent copper (ug/L)", "Effluent copper", "Copper (ug/L)", "Copper"])
 def test_a_short_sheet_of_a_test_with_no_known_name_is_joined_or_asked_about(tmp_path, header):
     sheets = {"Data": [HEADER, *rows()], "Metals": [["Date", header], [day(2), 3.2], [day(5), 4.1]]}
     reading = read([save_book(tmp_path / "lab.xlsx", sheets)])

@@ -5,12 +5,19 @@ from collections.abc import Sequence
 import numpy as np
 
 from wqdesk.engine.core.arrays import Floats, Ints
-from wqdesk.engine.core.text import listed, tr
+from wqdesk.engine.core.text import tr
 from wqdesk.engine.samples.columns import Column, Role
 from wqdesk.engine.samples.questions import AnswerOption, Question, audit_question
 from wqdesk.engine.samples.units import known_unit
 from wqdesk.engine.samples.vocabulary import label
-from wqdesk.engine.workbook.audit_cells import doubtful_tests, garbled_cells, possible_controls
+from wqdesk.engine.workbook.audit_cells import (
+    doubtful_tests,
+    garbled_cells,
+    possible_controls,
+    results_set_aside,
+    some_values,
+)
+from wqdesk.engine.workbook.audit_sites import several_places
 from wqdesk.engine.workbook.files.sheet import CLOCK, DATE, TEXT
 from wqdesk.engine.workbook.layout.left_out import is_many
 from wqdesk.engine.workbook.layout.table import RawColumn, combinations, count_combinations
@@ -49,12 +56,13 @@ def audit(roles: Roles, columns: Sequence[Column], options: ReadOptions) -> list
         or _other_date(roles, dates, site_of, unused, options)
         or _no_site(roles, dates, unused, options)
         or _unidentified(roles, dates, site_of, unused, options)
+        or several_places(roles, dates, site_of, unused, options)
         or splitting_codes(unused, judged, site_of, options)
     )
     return [
         *about_samples,
         *garbled_cells(roles, dates, options),
-        *doubtful_tests(results, options),
+        *(results_set_aside(unused, results, options) or doubtful_tests(results, options)),
         *possible_controls(roles, options),
     ]
 
@@ -91,7 +99,7 @@ def _unseen_export(unused: list[RawColumn], results: list[Column], options: Read
     units = next((f for f in unused if f.is_text and f.distinct > 1 and f.share(known_unit) > 0.5), None)
     if units is None or units.is_aside or options.shape or any(column.heading.test for column in results):
         return []
-    finding = tr("{column} gives each row its own unit ({values}).", column=units.name, values=_some_values(units))
+    finding = tr("{column} gives each row its own unit ({values}).", column=units.name, values=some_values(units))
     answers = [AnswerOption(shape, SHAPES[shape], {"shape": shape}) for shape in ("results", "samples")]
     return [
         audit_question("layout", "unseen_export", finding, tr("What does the table have?"), answers, column=units.name)
@@ -145,7 +153,7 @@ def _unidentified(
     finding = tr(
         "Some samples have the same site and date, and differ only in {column} ({values}).",
         column=field.name,
-        values=_some_values(field),
+        values=some_values(field),
     )
     as_site = {"splits": {field.name: "site"}} if has_site else {"roles": {field.name: "site"}}
     answers = [AnswerOption("site", tr("Yes, different sites"), as_site), AnswerOption("same", tr("No, the same site"))]
@@ -173,7 +181,7 @@ def unexplained_repeats(
         "{count} results repeat a test for the same site and date, and differ only in {column} ({values}).",
         count=repeats,
         column=field.name,
-        values=_some_values(field),
+        values=some_values(field),
     )
     answers = [
         AnswerOption("site", tr("Different sites"), {"splits": {field.name: "site"}}),
@@ -258,7 +266,7 @@ def _other_date(
         if field is None:
             return []
         finding = tr(
-            "No sample dates could be read from {column} ({values}).", column=field.name, values=_some_values(field)
+            "No sample dates could be read from {column} ({values}).", column=field.name, values=some_values(field)
         )
         asking = tr("Give each sample a whole date in the workbook, or go on without dates.")
         answers = [AnswerOption("none", tr("Go on without dates"))]
@@ -283,7 +291,3 @@ def _has_digits_for_a_date(field: RawColumn) -> bool:
 
 def _count_days(field: RawColumn) -> int:
     return len({text.replace("T", " ").partition(" ")[0] if ":" in text else text for text in set(field.texts())})
-
-
-def _some_values(field: RawColumn) -> str:
-    return listed([text[:_MOST_OFFERED] for text in dict.fromkeys(field.texts()) if text], 3)

@@ -1,10 +1,12 @@
 """Questions about single columns: a test that was not recognized, unreadable cells, or rows that may be controls."""
 
+from itertools import product
+
 import numpy as np
 
 from wqdesk.engine.core.text import listed, tr
 from wqdesk.engine.samples.columns import Column, Role
-from wqdesk.engine.samples.naming import named_test
+from wqdesk.engine.samples.naming import named_test, tests_mentioned
 from wqdesk.engine.samples.questions import AnswerOption, Question, audit_question
 from wqdesk.engine.samples.vocabulary import analytes, label
 from wqdesk.engine.workbook.files.sheet import DATE, NUMBER, TEXT
@@ -17,6 +19,13 @@ MOST_UNREAD = 0.1
 """The share of a column's cells that may be garbled with no question."""
 FEWEST_GARBLED = 3
 FEWEST_UNKNOWN = 3
+FEWEST_DIFFERENT = 5
+"""Different numbers in a column, before it seems to hold results and not limits."""
+FEWEST_PAIRS = 8
+LEAST_CORRELATION = 0.7
+"""Of the logarithms of two columns that may be BOD and COD."""
+COD_TO_BOD = (1.3, 10)
+"""The usual range, from raw sewage to a well-treated effluent."""
 _MOST_OFFERED = 60
 _LONGEST_QUOTE = 40
 
@@ -80,17 +89,9 @@ def doubtful_tests(results: list[Column], options: ReadOptions) -> list[Question
     unknown = [
         own for own in results if not own.heading.analyte and own.name not in options.tests and own.has_value.any()
     ]
-    for column in unknown:
-        named = named_test(column.heading.label, column.heading.unit)
-        if named.key and named.unknown_words and named.key not in known and _is_organic(named.key):
-            title = analytes()[named.key].title
-            finding = tr("The header {name} names {test}, but also has other words.", name=column.name, test=title)
-            answers = [
-                AnswerOption("yes", tr("Yes"), {"tests": {column.name: named.key}}),
-                AnswerOption("no", tr("No, another test"), {"tests": {column.name: ""}}),
-            ]
-            asking = tr("Is it your {test}?", test=title)
-            return [audit_question("test", f"unsure_test:{column.name}", finding, asking, answers, column=column.name)]
+    for doubt, column in product((_named_with_other_words, _moving_with_its_partner), unknown):
+        if question := doubt(column, results):
+            return [question]
     is_answered = "unknown_tests" in options.findings or bool(options.tests or options.shape)
     if is_answered or any(map(_is_organic, known)) or len(unknown) < max(FEWEST_UNKNOWN, len(known)):
         return []
@@ -106,5 +107,71 @@ def doubtful_tests(results: list[Column], options: ReadOptions) -> list[Question
     ]
 
 
+def results_set_aside(unused: list[RawColumn], results: list[Column], options: ReadOptions) -> list[Question]:
+    """Returns a question if an organic test is named only over numbers that were taken for limits, but that vary."""
+    known = {column.heading.analyte for column in results}
+    for field in unused:
+        keys = tests_mentioned(field.heading.label)
+        varies = field.counts[NUMBER] > field.counts[TEXT] and field.distinct >= FEWEST_DIFFERENT
+        is_open = varies and not field.is_aside and f"unsure_test:{field.name}" not in options.findings
+        if is_open and len(keys) == 1 and label(field.heading.label).has("limit", "method", "flag"):
+            (key,) = keys
+            if key not in known and _is_organic(key):
+                return [_is_it(field.name, key, _other_words(field.name, key), roles={field.name: "result"})]
+    return []
+
+
+def _named_with_other_words(column: Column, results: list[Column]) -> Question | None:
+    """A header names an organic test, among words that may only say where or when."""
+    named = named_test(column.heading.label, column.heading.unit)
+    if not (named.key and named.unknown_words and _is_organic(named.key)):
+        return None
+    units = {own.heading.unit for own in results if own.heading.analyte == named.key}
+    # Beside the test itself, a column is another such result only if its unit is written alike.
+    if units and column.heading.unit not in units:
+        return None
+    return _is_it(column.name, named.key, _other_words(column.name, named.key))
+
+
+def _moving_with_its_partner(column: Column, results: list[Column]) -> Question | None:
+    """A sheet lacks BOD5 or COD, but a column under an unknown name stands to the other one as it would."""
+    if label(column.heading.label).analytes or column.heading.unit not in (None, "mg/L"):
+        return None
+    bods = [own for own in results if own.heading.is_bod]
+    cods = [own for own in results if own.heading.analyte == "cod"]
+    for other in () if bods and cods else bods + cods:
+        is_paired = (column.values > 0) & (other.values > 0)
+        own, partner = np.log(column.values[is_paired]), np.log(other.values[is_paired])
+        if len(own) < FEWEST_PAIRS or not np.ptp(own) or not np.ptp(partner):
+            continue
+        cod_to_bod = np.exp(np.median(partner - own if cods else own - partner))
+        if COD_TO_BOD[0] <= cod_to_bod <= COD_TO_BOD[1] and np.corrcoef(own, partner)[0, 1] >= LEAST_CORRELATION:
+            finding = tr(
+                "{name} is not a test that wqdesk knows by name, but it rises and falls with {other}.",
+                name=column.name,
+                other=other.name,
+            )
+            return _is_it(column.name, "bod5" if cods else "cod", finding)
+    return None
+
+
+def _other_words(name: str, key: str) -> str:
+    return tr("The header {name} names {test}, but also has other words.", name=name, test=analytes()[key].title)
+
+
+def _is_it(name: str, key: str, finding: str, **if_so: object) -> Question:
+    answers = [
+        AnswerOption("yes", tr("Yes"), {"tests": {name: key}, **if_so}),
+        AnswerOption("no", tr("No, another test"), {"tests": {name: ""}}),
+    ]
+    asking = tr("Is it your {test}?", test=analytes()[key].title)
+    return audit_question("test", f"unsure_test:{name}", finding, asking, answers, column=name)
+
+
 def _is_organic(key: str) -> bool:
     return analytes()[key].organic or analytes()[key].is_bod
+
+
+def some_values(field: RawColumn) -> str:
+    """Returns a column's first few values, to quote in a question."""
+    return listed([text[:_MOST_OFFERED] for text in dict.fromkeys(field.texts()) if text], 3)

@@ -79,8 +79,10 @@ class _Profile:
             if not f.heading.analyte and (f.heading.stream or quantity(f.heading.unit) == "concentration")
         ]
         self.tested = self.tested or {(f.heading.label, f.heading.stream) for f in others}
-        self.has_results = bool(self.tests) or any(field.codes.any() for field in others)
         self.dated = bool(roles.holder(Role.DATE) or roles.parts)
+        # Dated numbers may be results under any header.
+        has_dated_numbers = self.dated and any(field.counts[NUMBER] for field in roles.results)
+        self.has_results = bool(self.tests) or has_dated_numbers or any(field.codes.any() for field in others)
         self.has_ids = roles.holder(Role.ID) is not None
         self.is_survey = not self.dated and roles.holder(Role.SITE) is not None
         name = label(table.sheet.source.sheet)

@@ -7,12 +7,14 @@ from numpy.typing import NDArray
 
 from wqdesk.engine.core.arrays import Ints
 from wqdesk.engine.core.text import listed, tr, trn
+from wqdesk.engine.samples.headings import describe
 from wqdesk.engine.samples.questions import AnswerOption, Question, audit_question
 from wqdesk.engine.samples.vocabulary import cell_words, label, squeezed
 from wqdesk.engine.workbook.files.sheet import DATE, NUMBER, TEXT, Sheet
 from wqdesk.engine.workbook.layout.row_kinds import is_control
 from wqdesk.engine.workbook.layout.table import RawColumn, RawTable, RowKind, earlier_uses
 from wqdesk.engine.workbook.options import ReadOptions
+from wqdesk.engine.workbook.parsing.purposes import purpose
 
 MOST_KINDS_OF_SAMPLE = 40
 MANY_ROWS = 0.2
@@ -46,7 +48,7 @@ def _undated(sheet: Sheet, lines: Ints, kinds: NDArray[np.int8], options: ReadOp
         answer = options.findings.get(key := f"undated_row:{words}")
         if answer == _READ_THEM:
             kinds[row] = RowKind.SAMPLE
-        elif answer is None:
+        elif answer is None and purpose(describe([words])) != "coordinate":
             finding = tr(
                 'The row "{words}" at {cell} has numbers but no date, so it was left out.', words=words, cell=cell
             )

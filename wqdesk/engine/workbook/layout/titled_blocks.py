@@ -1,5 +1,6 @@
 """Blocks of rows that repeat one header, each under a title that names its test."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -40,7 +41,11 @@ def blocks_by_test(sheet: Sheet, headers: list[Header], row_kinds: NDArray[np.in
 
 def _title(sheet: Sheet, header_row: int) -> str:
     is_alone = header_row > 0 and np.count_nonzero(sheet.codes[header_row - 1]) == 1
-    return "".join(texts_in(sheet, header_row - 1).values()) if is_alone else ""
+    title = "".join(texts_in(sheet, header_row - 1).values()) if is_alone else ""
+    # A limit that is stated after the test's name does not make the block a table of limits.
+    name, *rest = re.split("[,;，；]", title, maxsplit=1)
+    states_limit = rest and label(rest[0]).has("limit") and any(map(str.isdigit, rest[0]))
+    return name if states_limit and label(name).analytes else title
 
 
 def _under(title: str, heading: Heading) -> Heading:
