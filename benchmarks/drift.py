@@ -57,7 +57,7 @@ def scaled(samples: Samples, model: Model, rows: Ints, factor: float) -> Samples
 def replay(model: Model, samples: Samples, later: Ints) -> Track:
     """Through a real logbook. The estimates use only earlier results, so they can all be made in one pass."""
     estimates, blanked = estimate(model, samples, only=later), scaled(samples, model, later, np.nan)
-    monday = replace(estimates, samples=blanked, measured=find_column(blanked, model.schema.target.heading.name))
+    monday = replace(estimates, samples=blanked, results=estimate(model, blanked, only=later).results)
     with TemporaryDirectory() as folder:
         logbook = Logbook(Path(folder, "replay.sqlite"))
         logbook.create()

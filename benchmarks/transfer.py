@@ -14,11 +14,12 @@ from wqdesk.engine.calibration.conformal import calibrate
 from wqdesk.engine.core.arrays import Ints
 from wqdesk.engine.models.kalman import NoCorrection
 from wqdesk.engine.models.model import Model
+from wqdesk.engine.prediction.estimates import Estimates
 from wqdesk.engine.report.views.transfer import ADAPTATION_TITLES
 from wqdesk.engine.samples.samples import Samples
 from wqdesk.engine.studies.transfer.adaptation import UNCHANGED
 from wqdesk.engine.studies.transfer.evaluation import estimate_anyway
-from wqdesk.engine.studies.transfer.recalibration import recalibrate
+from wqdesk.engine.studies.transfer.recalibration import FEWEST_LOCAL, recalibrate
 from wqdesk.engine.training.train import train
 
 COUNTS = (10, 20, 50)
@@ -57,17 +58,20 @@ def measure(title: str, cases: Iterable[Case]) -> str:
         inside = []
         winners = Counter[str]()
         for model, samples, later in cases:
-            known = np.flatnonzero(samples.dates <= samples.dates[later[0]] - np.timedelta64(5, "D"))[-count:]
+            known = np.flatnonzero(samples.dates <= samples.dates[later[0]] - np.timedelta64(5, "D"))
+            known = known[_scorable(estimate_anyway(model, samples.take(known))[0])][-count:]
             sheet, observed = _sheet(samples, known, later)
             estimates = estimate_anyway(model, sheet)[0]
-            local = recalibrate(estimates, np.arange(len(known)), count)
+            if len(rows_known := _scorable(estimates)) < FEWEST_LOCAL:
+                continue
+            local = recalibrate(estimates, rows_known, count)
             models = {WINNER: local.model, TRACKED: model}
             for method in local.methods:
                 predictor = calibrate(method.schema.timeline, method.fit(), np.diag(method.left_out), NoCorrection())
                 models[method.key] = Model(method.schema, predictor, local.model.confidence)
             for name, each in models.items():
                 own, tested = estimate_anyway(each, sheet)[0], slice(len(known), None)
-                errors[name].append(abs(own.estimate[tested] - observed).mean())
+                errors[name].append(np.nanmean(abs(own.estimate[tested] - observed)))
                 if name == WINNER:
                     inside.append(((own.lower[tested] <= observed) & (observed <= own.upper[tested])).mean())
             winners[local.winner] += 1
@@ -84,6 +88,11 @@ def measure(title: str, cases: Iterable[Case]) -> str:
         )
     headers = "Local samples", *ADAPTATION_TITLES.values(), WINNER, TRACKED, "Winner's gain", "Inside interval", "Wins"
     return markdown(f"{title}: MAE in mg/L, mean of {len(cases)} cases", headers, rows)
+
+
+def _scorable(estimates: Estimates) -> Ints:
+    """The samples that have an estimate, and a result that is not queried."""
+    return np.flatnonzero(~np.isnan(estimates.location + estimates.usable))
 
 
 def _sheet(samples: Samples, known: Ints, later: Ints) -> tuple[Samples, np.ndarray]:

@@ -122,6 +122,19 @@ def test_with_most_inputs_missing_there_is_no_estimate_and_the_reason(model):
     assert (assessment.verdicts == Verdict.CANNOT_ASSESS).all()
 
 
+def test_a_spill_beside_a_blank_input_gets_a_believable_estimate_and_no_all_clear():
+    random = np.random.default_rng(1)
+    short = records(days=40)[::3].reset_index(drop=True)
+    # TP hardly varies and BOD5 happens to follow it, so a line in TP is very steep.
+    short[TP] = np.round(np.exp(random.normal(0, 0.05, len(short))), 2)
+    short[BOD] = np.round(20 * short[TP] ** 8, 1)
+    model = train(samples_of(short), Recipe("BOD5", ("COD", "TP"), "rf"))
+    spill = short[-1:].assign(**{"Date": short["Date"].max() + pd.Timedelta(days=1), TP: 8.0, COD: np.nan, BOD: np.nan})
+    estimates = estimate(model, samples_of(spill))
+    assert short[BOD].max() < estimates.estimate[0] < 20 * short[BOD].max()
+    assert not estimates.is_evidence[0]
+
+
 def test_a_missing_column_is_named_and_can_be_done_without(model):
     with pytest.raises(UserError, match=r"needs TP \(mg/L\), which this sheet does not have"):
         numbers(model, TODAY.drop(columns=TP))

@@ -12,6 +12,7 @@ from wqdesk.engine.learners.learner import Run
 from wqdesk.engine.learners.linear import ROBUST_LINE
 from wqdesk.engine.models.kalman import NoCorrection
 from wqdesk.engine.models.model import CalibratedPredictor, Model
+from wqdesk.engine.models.timeline import Timeline
 
 # Knowing less cannot make an estimate surer, though on a short history it can seem to.
 LEAST_WIDENING = 1.1
@@ -34,6 +35,15 @@ class Fallbacks:
         widening = max(1.0, LEAST_WIDENING * self._own_width / self._usual_width(predictor, kept))
         intervals = replace(predictor.intervals, errors=predictor.intervals.errors * widening)
         return replace(predictor, intervals=intervals)
+
+    def within_reach(self, timeline: Timeline) -> Timeline:
+        """Returns the timeline with each input held to within one training range of that range.
+
+        A line through a few samples can be steep in an input that hardly varied, and a spill would send it to millions.
+        """
+        known = self._model.schema.timeline.x
+        low, high = known.min(0), known.max(0)
+        return replace(timeline, x=timeline.x.clip(2 * low - high, 2 * high - low))
 
     def _usual_width(self, predictor: CalibratedPredictor, kept: Bools) -> float:
         timeline = self._model.schema.timeline.with_inputs(kept)

@@ -83,8 +83,11 @@ def _unchecked(
         fallbacks = Fallbacks(model)
 
     def follow(group: _Group) -> _Followed:
-        predictor = fallbacks.with_only(~group.missing) if fallbacks and group.missing.any() else model.predictor
-        return _follow(predictor, ~group.missing, merged, merged.places[group.rows], progress)
+        predictor, seen = model.predictor, merged
+        if fallbacks and group.missing.any():
+            predictor = fallbacks.with_only(~group.missing)
+            seen = replace(merged, timeline=fallbacks.within_reach(merged.timeline))
+        return _follow(predictor, ~group.missing, seen, merged.places[group.rows], progress)
 
     followed = [follow(groups[0]), *in_parallel(follow, groups[1:], progress)]
     location = np.full(len(samples), np.nan)

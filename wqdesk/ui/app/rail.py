@@ -62,7 +62,7 @@ BOTTLES = RailEntry(
     tr("The BOD bottles to set and read, and their quality control."),
     (
         PageEntry("bench.bottles", "BottlesPanel", tr("Bottles"), "bottles-and-qc", "bench.md"),
-        PageEntry("bench.qc", "ResultsPanel", tr("Results"), "bottles-and-qc", "bench.md"),
+        PageEntry("bench.qc", "ResultsPanel", tr("BOD results"), "bottles-and-qc", "bench.md"),
         PageEntry("bench.control_charts", "ControlChartsPanel", tr("Control charts"), "bottles-and-qc", "bench.md"),
     ),
 )

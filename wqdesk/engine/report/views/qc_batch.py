@@ -50,7 +50,7 @@ def batch_section(batch: FilledBatch, samples: Samples) -> BatchSection:
     return BatchSection(
         tr("BOD batch of {day}", day=batch.day),
         summary,
-        (Table(tr("Results"), _result_fields(ordered), note),) if results else (),
+        (Table(tr("BOD results"), _result_fields(ordered), note),) if results else (),
         notices=_notices(batch, results),
         tone=tone,
         figures=_control_figures(batch),

@@ -61,7 +61,7 @@ class BatchesPanel(SectionPanel):
 
 class ResultsPanel(BatchesPanel):
     def __init__(self, workspace: WindowState) -> None:
-        super().__init__(workspace, tr("Results"), workspace.samples_changed)
+        super().__init__(workspace, tr("BOD results"), workspace.samples_changed)
         self.open_button = button(tr("&Open a filled form…"), partial(ask_for_forms, workspace, self), primary=True)
         self.tools.addWidget(self.open_button)
         self.batch = combo()

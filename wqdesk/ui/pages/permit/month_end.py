@@ -291,7 +291,7 @@ class SignDialog(FormDialog):
         self.name = QLineEdit(earlier.content["name"] if earlier else "")
         self.position = QLineEdit(earlier.content["title"] if earlier else "")
         fields = QFormLayout()
-        fields.addRow(caption(tr("&Name"), self.name), self.name)
+        fields.addRow(caption(tr("Your &name"), self.name), self.name)
         fields.addRow(caption(tr("Job &title"), self.position), self.position)
         text = sentences(
             tr("This is still a draft, and will be kept marked as one.") if form.is_draft else "",
