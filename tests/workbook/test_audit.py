@@ -323,3 +323,26 @@ def test_an_unknown_test_that_moves_with_bod_or_cod(known, ratio, count, step, f
     table = Table(["Date", known, "Xq"], rows)
     assert table.asked == ["unsure_test"] * bool(found)
     assert not found or (found in table.answered("yes") and found not in table.answered("no"))
+
+
+@pytest.mark.parametrize(("shared", "is_asked"), [(3, True), (2, False)])
+def test_names_under_an_unknown_header_that_separate_some_samples_of_a_day(shared, is_asked):
+    rows = [[date(n // 2), ("Mill", "Weir", "Ford")[n // 2 % 3], 4 + n % 3] for n in range(24)]
+    table = Table(["Date", "Xq", "BOD"], [*rows, *([date(3 * n), "Weir", 5] for n in range(shared))])
+    assert table.asked == ["same_site_and_date"] * is_asked
+    assert not is_asked or [len(set(table.answered(value).get("site", []))) for value in ("site", "same")] == [3, 0]
+
+
+@pytest.mark.parametrize(("header", "is_asked"), [("River", True), ("Site", False)])
+def test_a_survey_whose_river_was_taken_for_the_site(header, is_asked):
+    rows = [[("Aton", "Bton")[n % 2], name, 40.5 + n] for n, name in enumerate(["Ash", "Elm", "Fir", "Oak", "Yew"])]
+    table = Table([header, "Xq", "COD"], rows)
+    assert table.asked == ["same_site_and_date"] * is_asked
+    assert not is_asked or len(set(table.answered("site")["site"])) == 5
+
+
+@pytest.mark.parametrize(("word", "is_asked"), [("Station", True), ("Crew", False)])
+def test_names_of_stations_that_never_share_a_day(word, is_asked):
+    table = Table(["Date", "Xq", "BOD"], [[date(n), f"{word} {n % 3}", 4 + n % 2] for n in range(9)])
+    assert table.asked == ["no_site"] * is_asked
+    assert not is_asked or len(set(table.answered("column Xq")["site"])) == 3

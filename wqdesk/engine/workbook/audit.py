@@ -56,6 +56,7 @@ def audit(roles: Roles, columns: Sequence[Column], options: ReadOptions) -> list
         or _other_date(roles, dates, site_of, unused, options)
         or _no_site(roles, dates, unused, options)
         or _unidentified(roles, dates, site_of, unused, options)
+        or _unused_names(roles, dates, site_of, unused, options)
         or several_places(roles, dates, site_of, unused, options)
         or splitting_codes(unused, judged, site_of, options)
     )
@@ -107,12 +108,14 @@ def _unseen_export(unused: list[RawColumn], results: list[Column], options: Read
 
 
 def _no_site(roles: Roles, dates: Column | None, unused: list[RawColumn], options: ReadOptions) -> list[Question]:
-    """No column is the site, though the coordinates vary, or though nothing else tells undated rows apart."""
+    """No column is the site, though coordinates or names of stations vary, or nothing else tells undated rows apart."""
     if roles.holder(Role.SITE) or options.no_site or "no_site" in options.findings:
         return []
     coordinates = [field for field in unused if purpose(field.heading) == "coordinate" and field.distinct > 1]
     names = [field for field in unused if field.is_text and field.distinct >= FEWEST_REPEATS and _may_tell_apart(field)]
-    if not coordinates and (dates is not None or not names):
+    # Names such as "Station 6" say what they are, whatever their header.
+    says_site = any(field.share(lambda text: label(text).has("site")) > 0.5 for field in names)
+    if not coordinates and not says_site and (dates is not None or not names):
         return []
     answers = [AnswerOption(f"column {f.name}", f.name, {"roles": {f.name: "site"}}) for f in names[:_MOST_OFFERED]]
     if coordinates:
@@ -130,9 +133,7 @@ def _unidentified(
     if dates is None or options.no_site:
         return []
     rows = np.flatnonzero(~np.isnat(dates.values))
-    times = [
-        field for field in roles.of if purpose(field.heading) == "time" or field.counts[CLOCK] > field.counts[TEXT]
-    ]
+    times = _times(roles)
     keys = [site_of[rows], np.unique(dates.values[rows], return_inverse=True)[1]]
     has_site = roles.holder(Role.SITE) is not None
     # Numbers, and words that are new on every row, tell any rows apart. Only a survey's names of sites are like that.
@@ -147,8 +148,35 @@ def _unidentified(
     # Sites are visited one after another, so a time of day does not explain away a second column of sites.
     finer_sites = [own for own in candidates if times and label(own.heading.label).has("site")]
     field = _telling([*keys, *(own.groups[rows] for own in times)], candidates) or _telling(keys, finer_sites)
-    key = f"same_site_and_date:{field.name}" if field else ""
-    if field is None or key in options.findings or _are_repeats_of_one_place(field):
+    return _may_be_sites(field, has_site, options) if field else []
+
+
+def _times(roles: Roles) -> list[RawColumn]:
+    return [field for field in roles.of if purpose(field.heading) == "time" or field.counts[CLOCK] > field.counts[TEXT]]
+
+
+def _unused_names(
+    roles: Roles, dates: Column | None, site_of: Ints, unused: list[RawColumn], options: ReadOptions
+) -> list[Question]:
+    """No header says "site", and names under an unknown one separate samples that are otherwise alike."""
+    site = roles.holder(Role.SITE)
+    is_told = options.no_site or any(key.startswith(("same_site_and_date", "no_site")) for key in options.findings)
+    is_guessed = site is None or roles.is_site_from_order or purpose(site.heading) == "place"
+    if is_told or not is_guessed or (site and (site.role or site.name in options.roles)):
+        return []
+    names = [f for f in unused if f.is_text and f.distinct >= FEWEST_REPEATS and _may_tell_apart(f)]
+    names = [field for field in names if purpose(field.heading) in (None, "sample") and field.codes.all()]
+    keys = [site_of, *(field.groups for field in _times(roles))]
+    keys += [] if dates is None else [np.unique(dates.values, return_inverse=True)[1]]
+    enough = count_combinations(*keys) + max(FEWEST_REPEATS, LEAST_REPEATED * len(site_of))
+    telling = [field for field in names if count_combinations(*keys, field.groups) >= enough]
+    field = max(telling, key=lambda field: count_combinations(*keys, field.groups), default=None)
+    return _may_be_sites(field, site is not None, options) if field else []
+
+
+def _may_be_sites(field: RawColumn, has_site: bool, options: ReadOptions) -> list[Question]:
+    key = f"same_site_and_date:{field.name}"
+    if key in options.findings or _are_repeats_of_one_place(field):
         return []
     finding = tr(
         "Some samples have the same site and date, and differ only in {column} ({values}).",
