@@ -211,4 +211,4 @@ def test_a_sample_of_months_ago_needs_no_confirming_sample(today, tmp_path, caps
     today(table, trained_on=table)
     main(["predict", str(tmp_path / "m.wqmodel"), str(tmp_path / "lab.csv"), "--limit", "45"])
     printed = capsys.readouterr().out
-    assert "from over a month ago may have been beyond" in printed and "confirming sample" not in printed
+    assert "That was over a month ago." in printed and "confirming sample" not in printed
