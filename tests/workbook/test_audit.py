@@ -346,3 +346,7 @@ def test_names_of_stations_that_never_share_a_day(word, is_asked):
     table = Table(["Date", "Xq", "BOD"], [[date(n), f"{word} {n % 3}", 4 + n % 2] for n in range(9)])
     assert table.asked == ["no_site"] * is_asked
     assert not is_asked or len(set(table.answered("column Xq")["site"])) == 3
+
+
+def test_a_load_that_moves_with_cod_is_not_asked_about():
+    assert not Table(["Date", "COD", "Load"], [[date(n), 100.5 + 9 * n, 50.5 + 4 * n] for n in range(9)]).asked

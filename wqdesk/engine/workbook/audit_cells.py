@@ -135,7 +135,9 @@ def _named_with_other_words(column: Column, results: list[Column]) -> Question |
 
 def _moving_with_its_partner(column: Column, results: list[Column]) -> Question | None:
     """A sheet lacks BOD5 or COD, but a column under an unknown name stands to the other one as it would."""
-    if label(column.heading.label).analytes or column.heading.unit not in (None, "mg/L"):
+    words = label(column.heading.label)
+    # A load follows the concentration too, and its header says what it is.
+    if words.analytes or words.has("derived") or column.heading.unit not in (None, "mg/L"):
         return None
     bods = [own for own in results if own.heading.is_bod]
     cods = [own for own in results if own.heading.analyte == "cod"]
