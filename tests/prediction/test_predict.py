@@ -132,7 +132,7 @@ def test_a_spill_beside_a_blank_input_gets_a_believable_estimate_and_no_all_clea
     spill = short[-1:].assign(**{"Date": short["Date"].max() + pd.Timedelta(days=1), TP: 8.0, COD: np.nan, BOD: np.nan})
     estimates = estimate(model, samples_of(spill))
     assert short[BOD].max() < estimates.estimate[0] < 20 * short[BOD].max()
-    assert not estimates.is_evidence[0]
+    assert estimates.unusual[0]
 
 
 def test_a_missing_column_is_named_and_can_be_done_without(model):

@@ -60,7 +60,7 @@ def test_how_far_outside_a_result_must_be(far, near):
     for options, is_far in ((dict(far), True), (dict(near), False)):
         estimates = with_results(options.pop("reach", 1), **options)
         assert estimates.far_off[LAST_RESULT] == is_far
-        assert (estimates.is_evidence[-5:] != is_far).all()
+        assert (estimates.unusual[-5:] == is_far).all()
         assert (assess(estimates, [Limit(500)]).verdicts[-5:] == Verdict.LIKELY_BELOW).any() != is_far
 
 
@@ -142,7 +142,7 @@ def later_by(days, results=0):
 def test_how_long_a_model_lasts_without_results(days, results, code, is_evidence):
     estimates = estimate(model(method="auto"), samples_of(later_by(days, results)))
     assert ("stale" in [notice.code for notice in estimates.notices]) == bool(code)
-    assert estimates.is_evidence[-1] == is_evidence
+    assert estimates.unusual[-1] != is_evidence
 
 
 def scaled(name, factor, first=TRAINED):

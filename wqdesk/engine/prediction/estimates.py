@@ -81,11 +81,6 @@ class Estimates:
         """Returns which samples' results are queried as being no result at all, such as a 0 for "not run"."""
         return self.results.proposed(Change.NOT_A_RESULT) if self.results else np.zeros(len(self), bool)
 
-    @property
-    def is_evidence(self) -> Bools:
-        """Returns which estimates may support an all-clear."""
-        return (self.predictor_of >= 0) & ~self.unusual
-
     @cached_property
     def estimate(self) -> Floats:
         """The median: as likely too high as too low."""

@@ -205,11 +205,6 @@ class TableView(QTableView):
         self.setWordWrap(self._wraps)
         self._share_width()
 
-    @property
-    def natural_width(self) -> int:
-        """Returns the width that the columns need, whatever room they have been given."""
-        return sum(self._widths)
-
     def _share_width(self) -> None:
         """Shares out the spare width. Where there is too little, the widest columns wrap, if that saves scrolling."""
         widths = np.array(self._widths, int)
