@@ -67,10 +67,14 @@ def held_against(setup: Setup, reading: Reading) -> Samples:
     names = {old.name: new.name for old, new in zip(samples.columns, columns, strict=True)}
     settled = {column.name for column in found}
     not_sites = {old.name for old, new in zip(samples.columns, columns, strict=True) if old.role is not new.role}
+    asked = [difference.question for difference in differences(setup, samples)]
+    # The setup knows which test is missing, so its question about a column replaces the reader's.
+    replaced = {("unsure_test", question.notice.column) for question in asked}
     still_open = [
         replace(question, columns=tuple(names.get(name, name) for name in question.columns))
         for question in samples.questions
         if not _is_settled(question, setup, found)
+        and (question.notice.code, question.notice.column) not in replaced
         and not (question.topic == "site" and question.notice.column in not_sites)
     ]
     closed = {question.notice for question in samples.questions} - {question.notice for question in still_open}
@@ -81,7 +85,6 @@ def held_against(setup: Setup, reading: Reading) -> Samples:
         and not (notice.code in GUESSES and notice.column in settled | not_sites)
         and notice.code != "option_unused"
     ]
-    asked = [difference.question for difference in differences(setup, samples)]
     return replace(
         samples,
         columns=tuple(columns),

@@ -206,9 +206,16 @@ class Opener(QObject):
 
         self._workspace.jobs.start("read", tr("Reading"), partial(reader, options), read)
 
+    def _needs_preview(self, reading: "Reading") -> bool:
+        """Returns whether any of the reader's questions is left once the plant's setup has been applied."""
+        from wqdesk.engine.setup.holding import held_against
+
+        setup = self._workspace.state.plant(self._workspace.examine(reading)[0].plant or "").setup
+        return not setup or any(own.notice.code != DIFFERENCE for own in held_against(setup, reading).questions)
+
     def _read(self, reader: "Reader", quietly: bool) -> None:
         def read(reading: "Reading") -> None:
-            if reading.samples.questions and not quietly:
+            if reading.samples.questions and not quietly and self._needs_preview(reading):
                 self._preview(reader, reading)
             else:
                 self._use(reader, reading, quietly)
