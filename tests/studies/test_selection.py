@@ -228,3 +228,8 @@ def test_leaders_are_shown_live_and_cancel_stops_the_search():
     with pytest.raises(Cancelled):
         choose_inputs(samples_of(sheet(three_matter)), Recipe("BOD5"), Search(), Watching())
     assert selection_section(shown[0]).tables[0].title == "Top ten subsets" and not shown[-1].picks
+
+
+def test_a_spreadsheet_rule_is_refused_with_the_reason():
+    with pytest.raises(UserError, match="always uses one fixed input"):
+        choose_inputs(samples_of(records(days=40)), Recipe("BOD5", model="ratio"), Search((EXHAUSTIVE,)))

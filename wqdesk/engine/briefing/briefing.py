@@ -19,6 +19,7 @@ from wqdesk.engine.briefing.record_findings import StaleRecord, record_findings
 from wqdesk.engine.briefing.results_back import ResultBack, drift_findings, logged_tracks, results_back
 from wqdesk.engine.briefing.standings import Standing, standings
 from wqdesk.engine.briefing.tasks import Task, days_tasks
+from wqdesk.engine.briefing.unjudged import late_start, unjudged_columns
 from wqdesk.engine.compliance.permit_status import PermitStatus, permit_status
 from wqdesk.engine.core.progress import SILENT, Progress, Quiet, Stage
 from wqdesk.engine.quality.queries import Query
@@ -95,6 +96,7 @@ def daily_briefing(lab: Lab, progress: Progress = SILENT, earlier: Briefing | No
     tracks = logged_tracks(lab, Quiet(progress))
     findings = [*record_findings(lab), *permit_findings(lab, status), *journal_findings(lab), *drift_findings(tracks)]
     findings += [*estimated.shock_findings(lab), *estimated.model_findings(lab)]
+    findings += [*unjudged_columns(lab), *late_start(lab)]
     for assessed in lab.assessed:
         progress.check()
         findings += estimated.estimate_findings(lab, assessed)

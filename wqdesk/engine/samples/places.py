@@ -12,7 +12,8 @@ from wqdesk.engine.samples.vocabulary import label
 
 STREAMS = ("influent", "effluent")
 _SECOND_ANALYSIS = re.compile(
-    r"(?i)\b(dup(e|licate)?|rep(licate|eat)?|re-?(sample|test|run|check)|split|check|confirm\w*)\b|平行|复测|復測|재검|중복"
+    r"(?i)\b(dup(e|licate)?|rep(licate|eat)?|re-?(sample|test|run|check)|split|check|confirm\w*)\b"
+    r"|\b(2nd|second) (sample|grab|test|run)\b|\b(contract|outside|external) lab|\(\d\)|平行|复测|復測|재검|중복"
 )
 _ROMANCE_TEST = re.compile(r"(?i)dbo|dqo|dco|cbo(?!d)|cqo|sst|mes")
 
@@ -108,6 +109,15 @@ def repeats_test_of(heading: Heading, first: Heading, sheet: Sequence[Heading]) 
         return False
     is_numbered = re.search(r"[ #_-](\d|[A-D])( ?\(.*\))?$", heading.name) and len(own.words - spot.words) == 1
     return own.words > spot.words and bool(is_numbered or _SECOND_ANALYSIS.search(heading.name))
+
+
+def may_share_point(heading: Heading, first: Heading, sheet: Sequence[Heading]) -> bool:
+    """Returns whether a column of another's test may be from its point, although its header does not settle that."""
+    own, spot = spot_of(heading, sheet), spot_of(first, sheet)
+    test = heading.analyte or named_test(heading.label, heading.unit).key
+    if test is None or test != first.analyte or own.partly_treated != spot.partly_treated:
+        return False
+    return own.stream == spot.stream if own.stream else bool(_SECOND_ANALYSIS.search(heading.name))
 
 
 def main_spot(stream: str, sheet: Sequence[Heading]) -> Spot | None:

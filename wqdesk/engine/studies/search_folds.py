@@ -52,6 +52,7 @@ class Folds:
 
     @classmethod
     def of(cls, dataset: Dataset, recipe: Recipe) -> "Folds":
+        _refuse_a_rule(recipe)
         training, _ = split(dataset, recipe)
         schema = prepare(dataset.take(training), recipe)
         return cls(recipe, schema, forward_all(schema.input_scales, schema.history.inputs), schema.history.results)
@@ -83,9 +84,7 @@ class Folds:
 
     def learners(self, recipe: Recipe) -> list[Candidate]:
         """Returns the learners that stand for a recipe in cross-validation."""
-        if recipe.method.picks_own_input:
-            text = tr("{method} always uses one fixed input. Pick another method.", method=recipe.method.title)
-            raise UserError("bad_setting", text)
+        _refuse_a_rule(recipe)
         candidates = candidates_of(recipe, self.schema)
         candidates = [replace(each, learner=QUICK_FOREST) if each.learner is FOREST else each for each in candidates]
         return [each.lighter() for each in candidates] if self.quick else candidates
@@ -161,3 +160,10 @@ def hold_out(
             rows = shared.rows
             present = shared.in_use
     return HeldOut(tuple(None if each is None else each.outcomes(rows) for each in tested), present)
+
+
+def _refuse_a_rule(recipe: Recipe) -> None:
+    """A spreadsheet rule has no inputs or settings to search among."""
+    if recipe.method.picks_own_input:
+        text = tr("{method} always uses one fixed input. Pick another method.", method=recipe.method.title)
+        raise UserError("bad_setting", text)

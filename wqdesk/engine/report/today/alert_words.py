@@ -13,6 +13,7 @@ from wqdesk.engine.briefing.estimate_findings import FarResult, FlaggedEstimate,
 from wqdesk.engine.briefing.lab import Lab
 from wqdesk.engine.briefing.record_findings import Lack, StaleRecord
 from wqdesk.engine.briefing.sign_off import ChangedMonth
+from wqdesk.engine.briefing.unjudged import LateStart, UnjudgedResult
 from wqdesk.engine.compliance.gaps import Gap, GapKind
 from wqdesk.engine.compliance.limit_columns import Unplaced
 from wqdesk.engine.compliance.period_status import PeriodStatus, Status
@@ -35,7 +36,7 @@ from wqdesk.engine.report.today.causes import estimate_cause, period_cause, resu
 from wqdesk.engine.report.today.links import TO_PERMIT, Link, cell_link
 from wqdesk.engine.report.views import compliance
 from wqdesk.engine.report.views.compliance import at_site, chance_text, limit_amount, sample_day
-from wqdesk.engine.report.views.limits import limit_title, obstacle_text
+from wqdesk.engine.report.views.limits import bound_text, limit_title, obstacle_text
 from wqdesk.engine.report.views.track_record import track_notices
 from wqdesk.engine.report.wording import window_text
 from wqdesk.engine.samples.questions import Question
@@ -332,6 +333,29 @@ def _(change: ChangedMonth, alert: Alert, lab: Lab) -> AlertWords:
 def _(stale: StaleRecord, alert: Alert, lab: Lab) -> AlertWords:
     finding = tr("The workbook has no samples after {day}, so today cannot be assessed.", day=stale.last_sample)
     return AlertWords(finding, "", tr("Enter the newer results, or open the current workbook."), Link("data"))
+
+
+@_words.register
+def _(start: LateStart, alert: Alert, lab: Lab) -> AlertWords:
+    finding = tr(
+        "The workbook begins on {day}, so results from just before that are not checked.", day=start.first_sample
+    )
+    action = tr("Open it together with the earlier workbook. If those results are dealt with, acknowledge this.")
+    return AlertWords(finding, "", action, Link("data"))
+
+
+@_words.register
+def _(unjudged: UnjudgedResult, alert: Alert, lab: Lab) -> AlertWords:
+    column, row = unjudged.column, unjudged.row
+    finding = tr(
+        "“{column}” for {day} is {result}, but no limit is checked on that column.",
+        column=column.name,
+        day=sample_day(lab.samples, row),
+        result=compliance.cell_text(column, row),
+    )
+    cause = tr("The permit has {limit}: {bound}.", limit=limit_title(unjudged.limit), bound=bound_text(unjudged.limit))
+    action = tr("If the permit covers this column, add a limit on it. If not, acknowledge this.")
+    return AlertWords(finding, cause, action, cell_link(lab.samples, column, row))
 
 
 @_words.register
