@@ -19,9 +19,9 @@ from wqdesk.engine.compliance.sampling import date_of
 from wqdesk.engine.compliance.series import has_skill
 from wqdesk.engine.samples.samples import Samples
 from wqdesk.engine.training.recipe import Recipe
+from wqdesk.engine.training.targets import default_targets
 from wqdesk.engine.training.train import train
 from wqdesk.engine.workbook.reading import read
-from wqdesk.engine.workspace.first_models import default_targets
 from wqdesk.engine.workspace.pipeline import assess_sheet
 
 MORNINGS = 120

@@ -25,9 +25,8 @@ from wqdesk.engine.samples.samples import Samples
 from wqdesk.engine.samples.sites import group_sites
 from wqdesk.engine.training.input_roles import ROLES, InputRole, anchor_of
 from wqdesk.engine.training.recipe import NONDETECT_SHARES, NONDETECTS, Recipe
+from wqdesk.engine.training.targets import FEWEST_SAMPLES
 
-FEWEST_SAMPLES = 8
-"""For the recommended model. The others have no priors, and need results enough to vouch for their intervals."""
 FEWEST_VALUES = 5
 MOST_DATE_NOTICES = 5
 # Made-up days for samples with no date: in order, and so close that nothing fades between them.

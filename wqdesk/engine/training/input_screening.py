@@ -13,11 +13,12 @@ from wqdesk.engine.models.transforms import Variable
 from wqdesk.engine.quality.screening import for_models, screen
 from wqdesk.engine.samples.columns import Column, Heading
 from wqdesk.engine.samples.samples import Samples
-from wqdesk.engine.training.dataset import FEWEST_SAMPLES, FEWEST_VALUES, result_column
+from wqdesk.engine.training.dataset import FEWEST_VALUES, result_column
 from wqdesk.engine.training.default_inputs import default_inputs, in_standard_order
 from wqdesk.engine.training.input_roles import anchor_of
 from wqdesk.engine.training.leakage import Leakage, find_leakage
 from wqdesk.engine.training.recipe import Recipe
+from wqdesk.engine.training.targets import FEWEST_SAMPLES
 
 LEAST_FILLED = 0.6
 # COD is worth having even where most samples lack it.

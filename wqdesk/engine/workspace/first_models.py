@@ -1,4 +1,4 @@
-"""The models that a new plant is offered, and training them all with the recommended recipe."""
+"""Training a new plant's models, all with the recommended recipe."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -8,40 +8,11 @@ from wqdesk.engine.core.progress import Progress, Stage
 from wqdesk.engine.core.text import sentences, tr
 from wqdesk.engine.models.card import Advice
 from wqdesk.engine.models.model import Model
-from wqdesk.engine.samples.columns import Column
 from wqdesk.engine.samples.exclusions import Exclusion
 from wqdesk.engine.samples.matching import find_column
 from wqdesk.engine.samples.samples import Samples
-from wqdesk.engine.training.dataset import FEWEST_SAMPLES
 from wqdesk.engine.training.recipe import Recipe
 from wqdesk.engine.training.train import plan_training, train
-
-MOST_OFFERED = 8
-MOST_BY_DEFAULT = 4
-
-
-def possible_targets(samples: Samples) -> list[Column]:
-    """Returns the tests that take days: each BOD, the effluent's first, and then any other with enough results."""
-
-    def is_offered(column: Column) -> bool:
-        heading = column.heading
-        is_calculated = heading.ready_days > 0 and not heading.analyte  # Such as a BOD removal.
-        return (
-            heading.is_slow
-            and not is_calculated
-            and column.has_value.sum() >= (1 if heading.is_bod else FEWEST_SAMPLES)
-        )
-
-    def rank(column: Column) -> tuple[bool, ...]:
-        return not column.heading.is_bod, column.heading.stream != "effluent", column.heading.stream != "influent"
-
-    return sorted(filter(is_offered, samples.results), key=rank)[:MOST_OFFERED]
-
-
-def default_targets(samples: Samples) -> list[Column]:
-    """Returns the BODs of the influent and the effluent, or where there are none, any other BOD."""
-    possible = [column for column in possible_targets(samples) if column.heading.is_bod]
-    return ([column for column in possible if column.heading.stream] or possible)[:MOST_BY_DEFAULT]
 
 
 def obstacles(samples: Samples, targets: Sequence[str], left_out: Collection[int], progress: Progress) -> list[Notice]:

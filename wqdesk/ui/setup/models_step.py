@@ -12,7 +12,8 @@ from wqdesk.engine.models.model import Model
 from wqdesk.engine.prediction.routing import with_models
 from wqdesk.engine.samples.columns import Column
 from wqdesk.engine.studies.model_in_use import model_in_use
-from wqdesk.engine.workspace.first_models import default_targets, obstacles, possible_targets, train_each
+from wqdesk.engine.training.targets import default_targets, possible_targets
+from wqdesk.engine.workspace.first_models import obstacles, train_each
 from wqdesk.ui.state.window_state import WindowState
 from wqdesk.ui.widgets.basic import STRETCH, button, clear, column, label, no_mnemonic, row
 from wqdesk.ui.widgets.cards import Card, NoticeList

@@ -4,6 +4,7 @@ from wqdesk.engine.core.notice import Notice, UserError
 from wqdesk.engine.core.text import listed, tr, trn
 from wqdesk.engine.models.model import Model
 from wqdesk.engine.samples.columns import Column
+from wqdesk.engine.training.targets import possible_targets
 from wqdesk.ui.state.window_state import WindowState
 
 JOB = "train the missing models"
@@ -11,8 +12,6 @@ JOB = "train the missing models"
 
 def untrained_tests(workspace: WindowState) -> list[Column]:
     """Returns the open sheet's tests that take days, and that no model estimates."""
-    from wqdesk.engine.workspace.first_models import possible_targets
-
     estimated = {model.schema.target.heading.name for model in workspace.models}
     estimated |= {column.name for each in workspace.assessed.values() if (column := each.assessment.estimates.measured)}
     targets = possible_targets(workspace.samples) if workspace.samples else []
