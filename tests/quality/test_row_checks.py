@@ -70,7 +70,7 @@ WRONG = "wrong_date"
 CASES = {
     "MistypedYear.fewest_rows": (WRONG, dated({2: 12}, 5), dated({2: 12}, 4)),
     "MistypedYear.longest_slip": (WRONG, dated(run_of(10, 12)), dated(run_of(11, 12))),
-    "MistypedYear.longest_usual_step": (WRONG, dated({20: 12}, step=35), dated({20: 12}, step=36)),
+    "MistypedYear.longest_usual_step": (WRONG, *(dated(run_of(2, 12), step=step) for step in (35, 36))),
     "MistypedYear.steps_of_leeway": (
         WRONG,
         dated({59: 12}, step=7, pauses={59: 19}),
@@ -88,11 +88,11 @@ CASES = {
         shuffled_but(dated({5: 12}, step=3), 30),
     ),
     "MistypedMonth.fewest_rows": (WRONG, dated({7: -1}, 8), dated({6: -1}, 7)),
-    "MistypedMonth.longest_usual_step": (WRONG, dated({20: -1}, step=10), dated({20: -1}, step=11)),
+    "MistypedMonth.longest_usual_step": (WRONG, *(dated(run_of(2, -1), step=step) for step in (10, 11))),
     "MistypedMonth.usual_share": (
         WRONG,
-        dated({5: -1}, pauses=dict.fromkeys(range(50, 58), 12)),
-        dated({5: -1}, pauses=dict.fromkeys(range(45, 58), 12)),
+        dated(run_of(2, -1, 5), pauses=dict.fromkeys(range(50, 58), 12)),
+        dated(run_of(2, -1, 5), pauses=dict.fromkeys(range(45, 58), 12)),
     ),
     "MistypedMonth.longest_slip": (WRONG, dated(run_of(5, -1, 10)), dated(run_of(6, -1, 10))),
     "two rows agree on a pause": (WRONG, dated({59: 1}), dated(run_of(2, 1, 58))),
@@ -148,6 +148,35 @@ def test_an_earlier_day_keeps_a_misdated_sample_and_drops_the_later_ones():
 @pytest.mark.parametrize(("day", "is_queried"), [("2015-04-11", False), ("2015-04-12", True)])
 def test_the_calendar_bears_out_the_first_day_after_a_pause_for_a_week(day, is_queried):
     assert bool(queries(dated({59: 1}), day)) == is_queried
+
+
+def retyped(row, day):
+    sheet = dated()
+    sheet.loc[row, "Date"] = pd.Timestamp(day)
+    return sheet
+
+
+@pytest.mark.parametrize("order", [slice(None), slice(None, None, -1)])
+@pytest.mark.parametrize(
+    ("row", "typed", "meant"),
+    [
+        (34, "2015-08-02", "2015-02-08"),
+        (55, "2015-01-03", "2015-03-01"),
+        (59, "2014-12-04", "2015-03-04"),
+        (40, "2014-12-13", "2015-02-13"),
+        (40, "2014-12-15", "2015-02-15"),
+    ],
+)
+def test_a_stray_row_is_proposed_the_date_that_fits_between_its_neighbors(row, typed, meant, order):
+    (query,) = queries(retyped(row, typed)[order])
+    assert query.code == WRONG and query.proposal.values[0] == np.datetime64(meant)
+
+
+def test_late_entries_and_unsorted_rows_are_no_strays():
+    late = dated().iloc[[*range(5), *range(8, 60), 6, 5, 7]]
+    changed_places = dated(step=30).iloc[[*range(20), 21, 20, *range(22, 60)]]
+    for sheet in (retyped(40, "2014-12-25"), late, changed_places, dated(step=7).sample(frac=1, random_state=0)):
+        assert WRONG not in codes(sheet)
 
 
 def test_an_undated_row_is_proposed_its_place_among_the_others():

@@ -1,4 +1,4 @@
-"""Queries on single result cells: one that cannot be read, and one that evidence from outside the workbook disputes."""
+"""Queries on single result cells: one that cannot be read, and one that another sheet or outside evidence disputes."""
 
 import re
 from collections.abc import Iterator
@@ -8,7 +8,7 @@ from typing import ClassVar
 import numpy as np
 
 from wqdesk.engine.core.text import format_amount, sentences, tr, trn
-from wqdesk.engine.quality.queries import Change, Likeness, Proposal, Query, column_named
+from wqdesk.engine.quality.queries import Change, Likeness, Proposal, Query, column_named, entry
 from wqdesk.engine.quality.wording import sample_name, subject
 from wqdesk.engine.samples.columns import EXACT, SIGNS, Column
 from wqdesk.engine.samples.samples import MarkKind, Samples
@@ -64,6 +64,55 @@ class OutsideEvidence:
             if len(rows):
                 proposal = _result(column, mark.value, mark.qualifier, len(rows))
                 yield Query.about(samples, column, rows, mark.code, mark.text, proposal)
+
+
+@dataclass(frozen=True)
+class SheetsDisagree:
+    """Queries both results where two sheets or files differ on one sample, since either may be the worse one."""
+
+    code: ClassVar[str] = "sheets_disagree"
+    most_cells: int = 20
+    """More than this, if they are also most of a column, are two series of tests. Reading asks about those."""
+
+    def queries(self, samples: Samples) -> Iterator[Query]:
+        """Yields a query for each such cell, which proposes the other sheet's result."""
+        names = {notice.column for notice in samples.notices if notice.code == "conflict"}
+        for column in (each for each in samples.results if each.name in names):
+            pairs = list(_disagreements(samples, column))
+            if len(pairs) > max(self.most_cells, column.has_value.sum() / 2):
+                continue
+            confirmed = samples.confirmed(column.name, self.code)
+            for row, other in (pair for pair in pairs if not confirmed[pair[0]]):
+                text = tr(
+                    "{name} is {value} ({sample}), but {source} has {other} for the same sample.",
+                    name=subject(column.heading),
+                    value=entry(column, row),
+                    sample=sample_name(samples, row),
+                    source=_sheet_of(samples, column, other),
+                    other=entry(column, other),
+                )
+                proposal = _result(column, column.values[other], int(column.qualifiers[other]), 1)
+                yield Query.about(samples, column, np.array([row]), self.code, text, proposal)
+
+
+def _disagreements(samples: Samples, column: Column) -> Iterator[tuple[int, int]]:
+    """Yields each row for whose sample another sheet has another result, with the row that differs most."""
+    by_day: dict[tuple[int, float], list[int]] = {}
+    for row in np.flatnonzero(column.has_value & ~np.isnat(samples.dates)).tolist():
+        by_day.setdefault((samples.site_codes[row], samples.days[row]), []).append(row)
+    times = np.where(samples.dates == samples.dates.astype("M8[D]"), 0, samples.dates.astype(np.int64))
+    for rows in (np.array(each) for each in by_day.values() if len(each) > 1):
+        for row in rows.tolist():
+            others = rows[samples.source_of[rows] != samples.source_of[row]]
+            for labels in (own for own in (times, samples.ids) if own[row]):
+                others = others[(labels[others] == labels[row]) | ~labels[others].astype(bool)]
+            if len(others) and entry(column, row) not in {entry(column, other) for other in others}:
+                yield row, int(others[np.nan_to_num(abs(column.values[others] - column.values[row])).argmax()])
+
+
+def _sheet_of(samples: Samples, column: Column, row: int) -> str:
+    moved_from = "" if column.sheets is None else str(column.sheets[row])
+    return moved_from or samples.sources[samples.source_of[row]].label
 
 
 def _reading_of(column: Column, typed: str, count: int) -> Proposal:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from wqdesk.engine.quality.cells import OutsideEvidence, UnreadableCell
+from wqdesk.engine.quality.cells import OutsideEvidence, SheetsDisagree, UnreadableCell
 from wqdesk.engine.quality.fillers import Filler
 from wqdesk.engine.quality.queries import Query, with_change
 from wqdesk.engine.quality.repeats import CopiedDown, StuckValue
@@ -20,7 +20,15 @@ from wqdesk.engine.samples.vocabulary import label
 
 # In this order. Each is shown only the numbers that those before it left alone, so no number has two queries.
 NUMBER_CHECKS = (Filler(), CopiedDown(), UnitChange(), StuckValue(), TypingError())
-TABLE_CHECKS = (UnreadableCell(), OutsideEvidence(), WrongDate(), UndatedRow(), MisspelledSite(), RepeatedRow())
+TABLE_CHECKS = (
+    UnreadableCell(),
+    OutsideEvidence(),
+    SheetsDisagree(),
+    WrongDate(),
+    UndatedRow(),
+    MisspelledSite(),
+    RepeatedRow(),
+)
 
 
 @dataclass(frozen=True, eq=False)

@@ -60,6 +60,9 @@ class UndatedRow:
         undated = np.isnat(samples.dates) & samples.was_sampled
         if column is None or undated.sum() > (1 - self.least_dated_share) * samples.was_sampled.sum():
             return
+        # Dates that hang on an open question are not missing, and the question withholds the all-clear.
+        if any(question.topic == "date" and column.name in question.columns for question in samples.questions):
+            return
         found = np.flatnonzero(undated & ~samples.confirmed(column.name, DATE))
         if not len(found):
             return

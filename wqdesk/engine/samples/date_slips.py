@@ -102,6 +102,51 @@ class MistypedMonth:
 
 
 @dataclass(frozen=True)
+class StrayRow:
+    """One row lies far from both neighbors, and a swap of day and month, or another month, puts it between them."""
+
+    fewest_rows: int = 8
+    least_jump: int = 17
+    in_order_share: float = 0.95
+    """Of the steps between the other rows."""
+    last_row_leeway: int = 10
+    """Days by which a swap may put the last row after the one before. Another month must give the same day."""
+
+    def may_apply(self, steps: Ints, runs: Codes, count: int) -> Bools:
+        """Returns which of `count` runs are worth a closer look, given the days from row to row within them."""
+        kinds = (steps > 0, steps < 0, abs(steps) >= self.least_jump)
+        return np.asarray(np.all([np.bincount(runs[kind], minlength=count) for kind in kinds], axis=0))
+
+    def likely(self, dates: Dates, today: np.datetime64) -> Dates:
+        """Returns one site's dates, the oldest row first, with each slip put right."""
+        if len(dates) < self.fewest_rows:
+            return dates
+        days = dates.astype("M8[D]")
+        places = np.arange(len(days))
+        earlier, before, after, later = (days.take(places + step, mode="clip") for step in (-2, -1, 1, 2))
+        after[-1] = later[-1] = days[-2]
+        is_far = (days <= before - self.least_jump) | (days >= after + self.least_jump)
+        # A later date in the last row is a pause. Of two rows that have changed places, neither is mistyped.
+        is_far[-1] &= days[-1] < days[-2]
+        is_far &= (before <= after) & (places > 0)
+        is_stray = is_far & ~np.roll(is_far, 1) & ~np.roll(is_far, -1) & (earlier <= before) & (after <= later)
+        if (_steps(days[~is_stray]) >= 0).mean() < self.in_order_share:
+            return dates
+        likely = dates.copy()
+        for row in np.flatnonzero(is_stray).tolist():
+            leeway = self.last_row_leeway if row == len(days) - 1 else 0
+            span = np.arange(before[row], min(after[row] + leeway, today) + 1)
+            months, typed = span.astype("M8[M]"), days[row].item()
+            day_numbers = (span - months).astype(int) + 1
+            is_swap = (day_numbers == typed.month) & (months.astype(int) % 12 + 1 == typed.day)
+            is_swap &= months.astype("M8[Y]") == days[row].astype("M8[Y]")
+            fitting = np.append(span[is_swap], span[(day_numbers == typed.day) & (span <= after[row])])
+            if len(fitting):
+                likely[row] += fitting[0] - days[row]
+        return likely
+
+
+@dataclass(frozen=True)
 class LoneDate:
     """A few days lie years from all the others, in whatever order the rows are."""
 
@@ -131,7 +176,7 @@ class LoneDate:
         return likely
 
 
-RUN_RULES = (MistypedYear(), MistypedMonth())
+RUN_RULES = (MistypedYear(), MistypedMonth(), StrayRow())
 LONE_DATE = LoneDate()
 
 
