@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from wqdesk.engine.compliance.averages import daily_flows, on_days
+from wqdesk.engine.compliance.averages import daily_flows, daily_means, on_days
 from wqdesk.engine.compliance.forecast import Forecast, ForecastOf
 from wqdesk.engine.compliance.frames import Frame, Groups, look_up
 from wqdesk.engine.compliance.limits import Limit, NondetectRule, Quantity, inlet_sites
@@ -17,7 +17,7 @@ from wqdesk.engine.samples.unit_matching import NO_CHANGE
 # A geometric mean has no use for a zero, so a count of none is taken as 1.
 LEAST_COUNT = 1.0
 FIGURES = ["value", "stated", "low", "high"]
-COUNTS = ["results", "nondetects", "too_coarse", "above_range", "without_flow"]
+COUNTS = ["results", "nondetects", "too_coarse", "above_range", "without_flow", "flow_below"]
 # The least and the most that a non-detect counts as, in shares of its detection limit. The most is what is shown.
 _NONDETECT_SHARES = {
     NondetectRule.NOT_STATED: (0.0, 1.0),
@@ -77,7 +77,7 @@ class DailyValues:
         samples_that_day = days.sizes[days.of] + look_up(self.measured.site_days, self.measured["results"], keys, 0)
         pending = forecast.pending.assign(
             estimated=forecast.estimated,
-            unreliable=forecast.unreliable,
+            unreliable=forecast.unreliable | self._has_flow(ABOVE, forecast.pending["site"], forecast.pending["day"]),
             place=np.arange(len(keys)),
             share=1 / samples_that_day,
         )
@@ -129,8 +129,10 @@ class DailyValues:
         days = samples.days[rows].astype(np.int64)
         stated = series.stated[rows] * self.term.factor + self.term.offset
         nondetect = series.qualifiers[rows] == BELOW
-        above_range = series.qualifiers[rows] == ABOVE
+        above_range = (series.qualifiers[rows] == ABOVE) | self._has_flow(ABOVE, sites, days)
         flows, least_flows, most_flows = self._flow_ranges(sites, days)
+        flow_below = self._has_flow(BELOW, sites, days) & ~np.isnan(flows)
+        least_flows = np.where(flow_below, 0, least_flows)
 
         # No rule may put a non-detect on either side of a limit that lies below its detection limit.
         too_coarse = nondetect & (stated * flows > self.limit.value) & (self.limit.quantity is not Quantity.REMOVAL)
@@ -150,6 +152,7 @@ class DailyValues:
             too_coarse=too_coarse,
             above_range=above_range,
             without_flow=np.isnan(flows),
+            flow_below=flow_below,
         )
 
     def _flow_ranges(self, sites: Ints, days: Ints) -> tuple[Floats, Floats, Floats]:
@@ -163,13 +166,24 @@ class DailyValues:
         )
         return flows, np.where(np.isnan(flows), least, flows), np.where(np.isnan(flows), most, flows)
 
+    def _has_flow(self, qualifier: int, sites: Ints, days: Ints) -> Bools:
+        """Returns on which of these days a flow was typed with this sign."""
+        flow = self.term.flow
+        if not flow:
+            return np.zeros(len(days), bool)
+        rows = np.flatnonzero(flow.qualifiers == qualifier)
+        return on_days(daily_means(flow.samples, rows, np.ones(len(rows))), self._flow_sites[sites], days) > 0
+
     def _flows_on(self, sites: Ints, days: Ints) -> Floats:
         return on_days(self._daily_flows, self._flow_sites[sites], days)
 
     @cached_property
     def _daily_flows(self) -> Frame:
-        assert self.term.flow
-        return daily_flows(self.term.flow.samples, self.term.flow.results)
+        """A flow with no number, such as "ND", is missing."""
+        flow = self.term.flow
+        assert flow
+        is_bare = np.isnan(flow.column.values) if flow.column else False
+        return daily_flows(flow.samples, np.where(is_bare, np.nan, flow.stated))
 
     @cached_property
     def _flow_sites(self) -> Ints:

@@ -73,9 +73,8 @@ def find_gaps(
     series = placement.own.series
     for count in counts:
         if count.missed:
-            yield Gap(
-                GapKind.MISSED, limit, series, count.site_code, count.start, count.end, count.missed, count.required
-            )
+            shortfall = count.start, count.end, count.missed, count.required
+            yield Gap(GapKind.MISSED, limit, count.series, count.site_code, *shortfall)
     for period in () if has_frequency else periods:
         if period.reason is Reason.NO_RESULTS and _is_a_missed_period(period):
             yield Gap(GapKind.MISSED, limit, series, period.site_code, period.start, period.end)

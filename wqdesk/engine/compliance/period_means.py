@@ -47,6 +47,7 @@ def period_means(daily: DailyValues, periods: Frame) -> PeriodFigures:
     only_nondetects = (table["nondetects"] == table["results"]) & (table["results"] > 0)
     table["measured"] = np.where(only_nondetects, table["stated"], table["value"])
     is_upper_bound = only_nondetects | ((table["nondetects"] > 0) & daily.counts_nondetects_in_full)
+    is_upper_bound |= table["flow_below"] > 0
     table["qualifier"] = np.select([table["above_range"] > 0, is_upper_bound], [ABOVE, BELOW], EXACT)
 
     def measured_sum(values: Floats | float) -> Floats:

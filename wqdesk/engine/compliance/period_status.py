@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
 from typing import NamedTuple
 
+import numpy as np
+
 from wqdesk.engine.compliance.forecast import ForecastOf
-from wqdesk.engine.compliance.limits import Limit, Period, day_number
+from wqdesk.engine.compliance.limits import Limit, Period, Quantity, day_number
 from wqdesk.engine.compliance.placement import Placement
 from wqdesk.engine.compliance.series import AnalyteSeries
 from wqdesk.engine.core.arrays import Ints
@@ -145,6 +147,19 @@ class PeriodStatus:
     @property
     def has_limit(self) -> bool:
         return not math.isnan(self.limit.value)
+
+    @property
+    def is_bare(self) -> bool:
+        """Returns whether its results are all such as "ND" or "TNTC". `measured` is then a stand-in, for judging."""
+        column = self.series.column
+        if not (self.qualifier and self.results and column) or self.limit.quantity is Quantity.REMOVAL:
+            return False
+        return bool(np.isnan(column.values[self.rows]).all())
+
+    @property
+    def shown(self) -> float:
+        """Returns the measured figure, or NaN where its qualifier is all that was typed."""
+        return math.nan if self.is_bare else self.measured
 
     @property
     def is_finished(self) -> bool:

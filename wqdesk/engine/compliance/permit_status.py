@@ -139,8 +139,23 @@ class _Judge:
         frequency = limit.frequency or next((each.frequency for each in siblings if each.frequency), None)
         week = next((each.period for each in (limit, *siblings) if each.period in WEEKS), Period.SUNDAY_WEEK)
         counts = self._counts(limit, week, series) if limit.frequency and window.first <= window.last else []
-        gaps = list(find_gaps(placement, window, periods, counts, has_frequency=frequency is not None))
+        owed = counts + (self._influent_counts(placement, like or placement, week) if counts else [])
+        gaps = list(find_gaps(placement, window, periods, owed, has_frequency=frequency is not None))
         return Judgment(periods, singles, beyond, counts, gaps)
+
+    def _influent_counts(self, placement: Placement, as_typed: Placement, week: Period) -> list[SampleCount]:
+        """A removal's frequency holds for its influent too, unless the permit gives the influent one of its own."""
+        term = placement.influent
+        if not (term and as_typed.influent):
+            return []
+        limit = placement.limit
+        names = term.series.samples.site_names
+        if term.site is not None:
+            limit = replace(limit, site=names[term.site])
+        others = [each.limit for each in self.placements if each.own.series is as_typed.influent.series]
+        if any(each.frequency and (term.site is None or each.covers_sites(names)[term.site]) for each in others):
+            return []
+        return self._counts(limit, week, term.series)
 
     def _counts(self, limit: Limit, week: Period, series: AnalyteSeries) -> list[SampleCount]:
         """The last finished quarter or year is counted too, for as long as no result has followed it."""

@@ -21,6 +21,7 @@ from wqdesk.engine.samples.schedule import SampleState, Schedule
 # What happened in this many days up to today is current: a month, and the days in which its last results come back.
 CURRENT_DAYS = 35
 USUAL_CONFIDENCE = 0.95
+_ERROR_VALUES = ("#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!")
 
 
 def day_keys(days: Floats) -> Floats:
@@ -66,7 +67,12 @@ class AnalyteSeries:
     @cached_property
     def unread(self) -> Bools:
         """Returns which cells hold something that cannot be read as a result, and so may hide an exceedance."""
-        return self.column.is_unread if self.column else np.zeros(len(self.samples), bool)
+        if not self.column or self.column.unread is None:
+            return np.zeros(len(self.samples), bool)
+        # An error value hides nothing where no sample was taken, or its result is not due yet.
+        is_error = np.isin(self.column.unread, _ERROR_VALUES)
+        is_early = self.days + self.schedule.turnaround_days > self.schedule.today
+        return np.asarray(self.column.is_unread & ~(is_error & (is_early | ~self.samples.was_sampled)))
 
     @cached_property
     def variable(self) -> Variable:

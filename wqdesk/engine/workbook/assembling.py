@@ -45,7 +45,7 @@ def assemble(groups: list[TableGroup], options: ReadOptions, progress: Progress)
     if not options.sheets_are:
         compared = _as_one_place(compared, tables, table_of) or _checked(compared, table_of, options)
     merged = merge(compared)
-    repeats = sum(len(overlap.repeated) for overlap in compared.overlaps.values())
+    repeats = sum(int(column.has_value[overlap.repeated].sum()) for column, overlap in compared.overlaps.items())
     notices = (*merged.notices, *_notices(compared, repeats))
     return Record(replace(merged, notices=notices), compared.samples, repeats)
 

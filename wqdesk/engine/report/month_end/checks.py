@@ -122,7 +122,7 @@ def _period_text(judged: JudgedMonth, entry: Entry, period: PeriodStatus) -> str
     measured = figure_of(judged, Entry(entry.limit, entry.series, entry.unit, [period])).measured
     words = {
         "period": name,
-        "figure": f"{measured} {unit}".strip(),
+        "figure": measured if period.is_bare else f"{measured} {unit}".strip(),
         "limit": format_amount(entry.limit.value, unit, AS_TYPED),
     }
     if entry.limit.is_maximum:

@@ -59,7 +59,8 @@ def _worst_period(judged: JudgedMonth, entry: Entry, *, corrected: bool) -> str:
     worst = max(known, key=lambda each: (is_exceeded(each) and not corrected, limit.sign * value(each)))
     if not limit.allows_failures:
         is_single = judged_period(limit) is Period.DAY and worst.results == 1
-        return _number(judged, entry, value(worst), worst.qualifier, is_single=is_single)
+        figure = worst.shown if value(worst) == worst.measured else value(worst)
+        return _number(judged, entry, figure, worst.qualifier, is_single=is_single)
     if not (worst.series.samples.dates[worst.rows].astype("datetime64[M]") == judged.month).any():
         return ""
     return trn("{count} failure to date", "{count} failures to date", int(value(worst)))

@@ -77,7 +77,7 @@ def _period_json(period: PeriodStatus) -> dict[str, Any]:
         "start": period.start.isoformat(),
         "end": period.end.isoformat(),
         "month": period.month,
-        "measured": number(period.measured),
+        "measured": number(period.shown),
         "qualifier": SIGNS[period.qualifier] or None,
         "results": period.results,
         "incubating": period.incubating,

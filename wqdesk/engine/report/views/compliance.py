@@ -30,7 +30,7 @@ from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.report.tables import AS_TYPED, Field
 from wqdesk.engine.report.views.limits import bound_text, limit_title, limited_text, unplaced_notices
 from wqdesk.engine.report.views.preset_words import unit_text
-from wqdesk.engine.samples.columns import SIGNS, Column
+from wqdesk.engine.samples.columns import ABOVE, SIGNS, Column
 from wqdesk.engine.samples.samples import Samples
 
 # No chance is shown as a certainty.
@@ -137,8 +137,14 @@ def figure_text(period: PeriodStatus) -> str:
         return ""
     if period.failures_allowed is not None:
         return f"{period.measured:.0f}"
+    if period.is_bare:
+        return tr("over range") if period.qualifier == ABOVE else "ND"
     figure = means_field("", np.array([period.measured]), np.array([period.limit.value]), daily=is_daily(period.limit))
     return SIGNS[period.qualifier] + figure.text(0)
+
+
+def _measured_amount(period: PeriodStatus) -> str:
+    return with_unit(figure_text(period), None if period.is_bare else period.unit)
 
 
 def period_dates(period: PeriodStatus) -> str:
@@ -188,7 +194,7 @@ def period_finding(period: PeriodStatus) -> str:
     corrected = period.corrected
     if corrected and corrected.status.rank < corrected.status_as_typed.rank:
         return tr("{period} may be {side}, depending on an open query.", period=name, side=side)
-    figure = with_unit(figure_text(period), period.unit)
+    figure = _measured_amount(period)
     if period.status is Status.EXCEEDED and period.is_finished:
         return tr("{period} was {figure}, {side}.", period=name, figure=figure, side=side)
     projected = period.outlook and with_unit(mean_text(period.outlook.estimate, period.limit.value), period.unit)
@@ -213,6 +219,8 @@ def corrected_text(period: PeriodStatus) -> str:
         tr("unknown") if math.isnan(each) else with_unit(mean_text(each, period.limit.value), period.unit)
         for each in (period.measured, period.corrected.measured)
     )
+    if period.is_bare and typed != proposed:
+        typed = figure_text(period)
     if math.isnan(period.measured) and typed != proposed:
         return tr("With the proposed correction, it is {proposed} so far.", proposed=proposed)
     if period.failures_allowed is not None or typed == proposed:
@@ -222,7 +230,7 @@ def corrected_text(period: PeriodStatus) -> str:
 
 def _mean_sentences(period: PeriodStatus) -> str:
     limit = period.limit
-    figure = with_unit(figure_text(period), period.unit)
+    figure = _measured_amount(period)
     measured = ""
     if figure_text(period) and period.has_limit:
         measured = trn(

@@ -33,7 +33,7 @@ def periods_table(title: str, periods: Sequence[PeriodStatus]) -> Table:
     outlooks = np.array([each.outlook or (math.nan,) * 3 for each in periods])
     allowances = np.array([math.nan if compliance.is_out_of_reach(each) else each.rest_may_average for each in periods])
 
-    typed = np.array([each.measured for each in periods])
+    typed = np.array([each.shown for each in periods])
     corrected = np.array([each.corrected.measured if each.corrected else math.nan for each in periods])
     limit_keys = [(id(each.limit), id(each.series), each.failures_allowed) for each in periods]
 
@@ -49,7 +49,7 @@ def periods_table(title: str, periods: Sequence[PeriodStatus]) -> Table:
         tr("From measured results only, as typed."),
         daily=all(compliance.is_daily(each.limit) or each.limit.allows_failures for each in periods),
     )
-    qualifiers = np.array([each.qualifier for each in periods], np.int8)
+    qualifiers = np.array([0 if math.isnan(each.measured) else each.qualifier for each in periods], np.int8)
     interval = tr("The period is expected to end between Lower and Upper once every result is in.")
     fields = [
         Field(tr("Limit on"), by_limit(lambda each: limit_title(each.limit, each.series))),
@@ -62,7 +62,7 @@ def periods_table(title: str, periods: Sequence[PeriodStatus]) -> Table:
             tones=np.array([compliance.status_tone(each) for each in periods]),
         ),
         Field(tr("Limit"), by_limit(_limit_cell)),
-        replace(measured, signs=np.where(np.isnan(measured.values), 0, qualifiers).astype(np.int8)),
+        replace(measured, signs=qualifiers),
         figures(
             tr("If corrected"),
             np.where(np.isclose(corrected, typed), np.nan, corrected),
@@ -136,7 +136,9 @@ def _filled(fields: Sequence[Field]) -> tuple[Field, ...]:
             bool(np.isnan(values).all()) if values.dtype.kind == "f" else values.dtype.kind == "O" and not any(values)
         )
 
-    return tuple(field for field in fields if not is_empty(field.values))
+    return tuple(
+        field for field in fields if not is_empty(field.values) or (field.signs is not None and field.signs.any())
+    )
 
 
 def _sheet_rows(period: PeriodStatus) -> str:

@@ -9,7 +9,7 @@ from wqdesk.engine.core.text import sentences, tr, trn
 from wqdesk.engine.samples.columns import BELOW, EXACT, Column, Heading, Role
 from wqdesk.engine.samples.headings import with_unit
 from wqdesk.engine.samples.units import conversion, stated_unit
-from wqdesk.engine.workbook.files.sheet import CLOCK, DATE, FAULT, NO_STORED_VALUE, TEXT
+from wqdesk.engine.workbook.files.sheet import CLOCK, DATE, EMPTY, FAULT, NO_STORED_VALUE, TEXT
 from wqdesk.engine.workbook.layout.table import RawColumn
 from wqdesk.engine.workbook.parsing.cell_notices import CellNotices
 
@@ -18,6 +18,10 @@ _NO_DATA_CODES = [*(1 - 10.0**digits for digits in range(2, 13)), -99.9, -999.9]
 _OVERLOAD = 1e30
 """Instruments write 9.9E+37 when out of range."""
 _FEWEST_USES_OF_A_MARK = 3
+_AWAITING_ERRORS = ("#DIV/0!", "#N/A")
+"""What a formula shows until its inputs are typed."""
+_BROKEN_ERRORS = ("#REF!", "#NAME", "###")
+_LEAST_FILLER_SHARE = 0.1
 _IS_UNREADABLE = np.isin(np.arange(TEXT + 1), (FAULT, TEXT, DATE, CLOCK))
 """For each kind of cell."""
 
@@ -62,7 +66,8 @@ def result_column(field: RawColumn, values: Floats, cell_notices: CellNotices, t
     qualifiers[is_code] = EXACT
     had_number = ~np.isnan(values)
     heading = _in_one_unit(field, values, qualifiers, cell_notices, told_unit)
-    unread = _unreadable(field) | is_over_range | (had_number & np.isnan(values))
+    unread = _unreadable(field) | _failed_formulas(field, had_number | (qualifiers != EXACT))
+    unread |= is_over_range | (had_number & np.isnan(values))
     if heading.analyte and not heading.signed:
         is_negative = (values < 0) & (qualifiers == EXACT)
         cell_notices.add(
@@ -82,6 +87,28 @@ def result_column(field: RawColumn, values: Floats, cell_notices: CellNotices, t
 def _unreadable(field: RawColumn) -> Bools:
     """Returns the cells that may hide a result: words, a number that Excel took for a date, or an unsaved formula."""
     return np.isin(field.kinds, (TEXT, DATE, CLOCK)) | (field.codes == field.pool.get(NO_STORED_VALUE, -1))
+
+
+def _failed_formulas(field: RawColumn, has_result: Bools) -> Bools:
+    """Returns the error values that may hide a result. Those of a formula that is only filled down are blanks."""
+    failed = np.asarray(field.kinds == FAULT)
+    if not failed.any():
+        return failed
+    end = np.flatnonzero(field.kinds != EMPTY)[-1] + 1
+    after_results = np.flatnonzero(has_result).max(initial=-1) + 1
+    for code in np.unique(field.codes[failed]).tolist():
+        text = field.pool.text(code)
+        if text.startswith(_BROKEN_ERRORS):
+            continue
+        own = field.codes == code
+        kinds = field.kinds[own.argmax() : end]
+        # The column's filler stands, from its first use on, where another column would have blanks.
+        if own.sum() >= max(_FEWEST_USES_OF_A_MARK, (kinds == EMPTY).sum(), _LEAST_FILLER_SHARE * len(kinds)):
+            failed &= ~own
+        elif field.heading.is_slow or text in _AWAITING_ERRORS:
+            # These are pending, and then overdue, as a blank is.
+            failed[after_results:] &= ~own[after_results:]
+    return failed
 
 
 def _report_faults(field: RawColumn, cell_notices: CellNotices) -> None:
