@@ -125,3 +125,9 @@ def test_a_test_that_is_not_due_can_be_set_all_the_same():
     samples = samples_of(plant_until("2025-06-18"))
     (sample,) = plan_batch(samples, [], Bench(), every_test=True).samples
     assert (sample.name, sample.chance, len(sample.bottles)) == ("Outfall, BOD5", 0, 3)
+
+
+def test_the_list_gives_a_tests_short_name_while_the_form_keeps_the_workbooks():
+    table = plant_until("2025-06-19")
+    batch = batch_of(table.assign(**{"INF_BOD-5 (mg/L)": table[BOD] * 10}))
+    assert (batch_lines(batch)[1][0], batch.samples[1].name) == ("Outfall, Influent BOD5", "Outfall, INF_BOD-5")

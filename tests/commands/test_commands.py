@@ -49,7 +49,7 @@ def test_settings_and_options_reach_the_model(files, capsys):
     card = run_verb(capsys, "train", files[0], "--target", "BOD5", "--model", "bp", *settings, "--out", files[1])[
         "card"
     ]
-    assert "Hidden layers: 4,3; Activation: tanh; Optimizer: Adam" in card["BP network"]
+    assert "Hidden units: 4,3; Activation: tanh; Optimizer: Adam" in card["BP network"]
     assert (card["Log scale"], card["Earlier results"]) == ("none", "used from 3 days after their sample")
 
 

@@ -300,3 +300,11 @@ def test_a_network_with_no_limits_shows_no_count_of_exceedances():
     samples = samples_of(records(days=9, sites=[f"River {number}" for number in range(11)]))
     table = figure_list(month_end(Lab(samples), np.datetime64("2025-01")).form.lines)
     assert [field.name for field in table.fields] == ["Parameter", "Units", "Sites sampled"]
+
+
+def test_with_no_limits_the_main_tests_are_reported_first():
+    table = records(days=60, sites=("North",))
+    for metal in ("Aluminium", "Antimony", "Arsenic", "Barium", "Beryllium", "Boron", "Cadmium", "Cobalt"):
+        table.insert(2, f"{metal} (mg/L)", np.linspace(1, 2, len(table)))
+    form = month_end(Lab(samples_of(table)), np.datetime64("2025-01")).form
+    assert {"BOD5", "COD"} <= {line.parameter for line in form.lines}

@@ -113,3 +113,16 @@ def test_a_pdf_from_elsewhere_is_never_replaced(qapp, tmp_path):
     with pytest.raises(UserError, match="did not write"):
         write_report(tmp_path / "permit.pdf", [numbered(1)])
     assert (tmp_path / "permit.pdf").read_bytes() == b"%PDF-1.4 the permit"
+
+
+@needs_poppler
+def test_a_table_is_stamped_on_every_page_and_keeps_its_long_columns_for_excel(qapp, tmp_path):
+    inputs = Field("Inputs", texts(["COD 12 in B7; " * 12, *["none"] * 59]), excel_only=True)
+    table = Table("Days", (*numbered(60).fields, inputs))
+    for name in ("r.pdf", "r.xlsx"):
+        write_report(tmp_path / name, [table], stamp="A&B Works")
+    text = printed(tmp_path / "r.pdf")
+    assert "Inputs" not in text and text.count("A&B Works") == len(page_sizes(tmp_path / "r.pdf"))
+    sheet = openpyxl.load_workbook(tmp_path / "r.xlsx").active
+    assert sheet["C1"].value == "Inputs" and "B Works" in sheet.oddFooter.left.text
+    assert [sheet.row_dimensions[row].height for row in (2, 3)] == [60, None]

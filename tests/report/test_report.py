@@ -6,7 +6,7 @@ import openpyxl
 import pytest
 from simulated import records, samples_of, saved
 
-from wqdesk.engine.compliance.limits import Limit
+from wqdesk.engine.compliance.limits import Limit, Period
 from wqdesk.engine.compliance.verdicts import AssessedRows, assess
 from wqdesk.engine.core.notice import Notice, UserError
 from wqdesk.engine.core.progress import Cancelled, Silent
@@ -15,6 +15,7 @@ from wqdesk.engine.report.estimates_report import estimates_report
 from wqdesk.engine.report.excel.cells import line_count
 from wqdesk.engine.report.excel.workbook import write_workbook
 from wqdesk.engine.report.tables import Field, Table
+from wqdesk.engine.report.views.estimates import estimates_chart
 from wqdesk.engine.report.wording import window_text
 from wqdesk.engine.training.recipe import Recipe
 from wqdesk.engine.training.train import train
@@ -157,3 +158,17 @@ def test_a_long_report_prints_on_a_few_pages_and_excel_keeps_every_row(qapp, tmp
     book = openpyxl.load_workbook(tmp_path / "long.xlsx", read_only=True)
     assert book["Estimates"].max_row == 3001
     assert any("the first 200 of 3,000 samples" in str(row) for row in book["Estimates, to print"].values)
+
+
+def test_long_notes_print_as_a_word_and_only_the_full_table_keeps_the_workbooks_name():
+    table = records(days=30, awaiting=3).rename(columns={"BOD5 (mg/L)": "EFF_BOD-5 (mg/L)"})
+    table.loc[table.index[-1], table.columns[2:].drop("EFF_BOD-5 (mg/L)")] *= 20
+    samples = samples_of(table)
+    estimates = estimate(train(samples, Recipe("EFF_BOD-5 (mg/L)", model="linear")), samples)
+    assessment = assess(estimates, [Limit(100, "EFF_BOD-5 (mg/L)", period=Period.CALENDAR_MONTH)])
+    _, whole, page, _ = estimates_report([AssessedRows(assessment, assessment.order)])
+    short = {field.name: field.values for field in page.blocks[-1].fields}
+    assert "Unreliable" in short["Note"] and "Estimated Effluent BOD5 (mg/L)" in short
+    assert "Estimated EFF_BOD-5 (mg/L)" in [field.name for field in whole.sheet.fields]
+    chart = estimates_chart(assessment, assessment.order[:1])
+    assert (chart.y_label, chart.series[-1].x.tolist()) == ("Effluent BOD5 (mg/L)", [-0.5, 0.5])

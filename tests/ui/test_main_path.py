@@ -166,7 +166,7 @@ def test_advanced_settings_come_from_the_catalog_and_are_checked(app, book):
     app.type(page.settings.controls["hidden"], "lots")
     wizard.next()
     assert wizard.currentPage() is page
-    assert "Hidden layers" in page.problem.text()
+    assert "Hidden units" in page.problem.text()
     app.type(page.settings.controls["hidden"], "4,2")
     app.type(page.options.controls["confidence"], "0,8")
     model = app.train("bp")

@@ -86,6 +86,7 @@ def test_leaving_out_needs_a_reason_and_reaches_the_export(app, book, tmp_path):
     app.settle()
     cells = [cell.value for each in openpyxl.load_workbook(tmp_path / "queries.xlsx") for row in each for cell in row]
     assert "Left out: =Bottle cracked." in cells and "E22 and E42" in cells
+    assert all("Printed 20" in each.oddFooter.left.text for each in openpyxl.load_workbook(tmp_path / "queries.xlsx"))
 
 
 def test_a_result_that_no_check_queried_is_left_out_from_the_data_table(app, book):

@@ -7,7 +7,7 @@ from dataclasses import replace
 from wqdesk.engine.compliance.verdicts import AssessedRows, Assessment
 from wqdesk.engine.core.arrays import Ints
 from wqdesk.engine.core.notice import Severity
-from wqdesk.engine.core.text import listed, sentences, tr, trc, trn
+from wqdesk.engine.core.text import listed, sentences, text_width, tr, trc, trn
 from wqdesk.engine.report.document import (
     Appendix,
     Block,
@@ -23,11 +23,12 @@ from wqdesk.engine.report.tables import Table
 from wqdesk.engine.report.views.advice import key_figures
 from wqdesk.engine.report.views.estimate_summary import attention_text, sampled_rows, severity, summary_tone
 from wqdesk.engine.report.views.estimates import (
-    estimate_fields,
     estimates_chart,
     estimates_table,
     limits_text,
-    measured_fields,
+    short_fields,
+    short_note_fields,
+    short_title,
     verdict_table,
 )
 from wqdesk.engine.report.views.model import distinct_name, model_page
@@ -37,6 +38,8 @@ NOT_A_MEASUREMENT = tr(
     "Take a confirming sample wherever an interval reaches the limit."
 )
 MOST_PRINTED = 200
+MOST_PRINTED_COLUMNS = 18
+LONGEST_PRINTED_NOTE = 60
 LISTED_IN_SUMMARY = 15
 MOST_NOTICES = 12
 
@@ -58,18 +61,23 @@ def estimates_report(assessed: Sequence[AssessedRows]) -> list[ReportSheet]:
 
 
 def _estimate_sheets(assessment: Assessment, rows: Ints, title: str) -> list[ReportSheet]:
-    """Returns the table of estimates. A long one stays whole in Excel, but only its first rows are printed."""
+    """Returns the table of estimates. A large one stays whole in Excel, and a short form of it is printed."""
     table = replace(estimates_table(assessment, rows), title=title)
-    if len(rows) <= MOST_PRINTED:
-        return [table]
+    is_long = len(rows) > MOST_PRINTED
     first = rows[:MOST_PRINTED]
-    note = tr(
-        "These are the first {shown_count} of {count} samples, starting with those that need attention. "
-        "The Excel report lists them all.",
-        shown_count=len(first),
-        count=len(rows),
-    )
-    fields = (*estimate_fields(assessment, first), *measured_fields(assessment.estimates, first))
+    longest_note = max(map(text_width, assessment.estimates.notes[first]), default=0)
+    if not is_long and len(table.fields) <= MOST_PRINTED_COLUMNS and longest_note <= LONGEST_PRINTED_NOTE:
+        return [table]
+    note: str = tr("The Excel report also has each sample's inputs and full notes.")
+    if is_long:
+        cut = tr(
+            "These are the first {shown_count} of {count} samples, starting with those that need attention. "
+            "The Excel report lists them all.",
+            shown_count=len(first),
+            count=len(rows),
+        )
+        note = sentences(cut, note)
+    fields = (*short_fields(assessment, first), *short_note_fields(assessment.estimates, first))
     blocks = Title(title), Paragraph(note), Table("", fields)
     return [Appendix(table), Page(tr("{title}, to print", title=title), blocks)]
 
@@ -101,7 +109,7 @@ def _summary_blocks(assessment: Assessment, rows: Ints) -> list[Block]:
     notices = [notice for notice in estimates.notices if notice.code != "shock"]  # The finding tells of those.
     blocks: list[Block] = [
         *finding_paragraphs(attention_text(assessment, rows), summary_tone(assessment, rows)),
-        Facts(model.schema.target.heading.title, facts),
+        Facts(short_title(model.schema.target.heading), facts),
         *map(notice_paragraph, (*warnings, *notices[:MOST_NOTICES])),
     ]
     if (assessment.limit_of[rows] >= 0).any():
@@ -112,8 +120,7 @@ def _summary_blocks(assessment: Assessment, rows: Ints) -> list[Block]:
         note: str = tr("See the table of estimates for notes.")
         if len(urgent) > len(first):
             note = sentences(tr("These are the first {shown} of {count}.", shown=len(first), count=len(urgent)), note)
-        fields = (*estimate_fields(assessment, first), *measured_fields(estimates, first))
-        blocks.append(Table(tr("Samples that need attention"), fields, note))
+        blocks.append(Table(tr("Samples that need attention"), short_fields(assessment, first), note))
     if len(rows):
         blocks.append(estimates_chart(assessment, rows))
     return blocks

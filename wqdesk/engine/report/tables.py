@@ -38,6 +38,8 @@ class Field:
     """The texts are figures as reported, such as "7.0" or "<2". Excel gets the plain ones as numbers."""
     group: str = ""
     """In a report, a header that spans this field and its neighbors in the same group."""
+    excel_only: bool = False
+    """Its texts are too long for paper, so a PDF leaves it out of a table that has a sheet to itself."""
 
     @property
     def alignment(self) -> str:

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from PySide6.QtCore import QBuffer, QIODevice, QMarginsF, QRectF
@@ -39,16 +39,19 @@ class _Leaf:
     strips: list[Strip]
 
 
-def write_pdf(path: Path, sheets: Sequence[ReportSheet], paper: Paper = Paper.A4, progress: Progress = SILENT) -> None:
+def write_pdf(
+    path: Path, sheets: Sequence[ReportSheet], paper: Paper = Paper.A4, progress: Progress = SILENT, stamp: str = ""
+) -> None:
     """Writes a report's printed sheets. It may run on a worker, or with no window at all."""
     _start_qt()
     progress.step(0, tr("Writing the report"))
     printed = [each for each in sheets if not isinstance(each, Appendix)]
-    pages = [Page(each.title, (each,), landscape=True) if isinstance(each, Table) else each for each in printed]
+    pages = [_table_page(each) if isinstance(each, Table) else each for each in printed]
     leaves: list[_Leaf] = []
     for page in pages:
         progress.check()
-        leaves += _leaves(page, paper)
+        footer = page.footer or " · ".join(filter(None, (page.name, stamp)))
+        leaves += _leaves(replace(page, footer=footer), paper)
     content = QBuffer()
     content.open(QIODevice.OpenModeFlag.WriteOnly)
     writer = QPdfWriter(content)
@@ -64,6 +67,11 @@ def write_pdf(path: Path, sheets: Sequence[ReportSheet], paper: Paper = Paper.A4
                 writer.newPage()
             _draw_leaf(painter, leaf, tr("Page {page} of {pages}", page=number, pages=len(leaves)))
     write_file(path, FileType.PDF_REPORT, searchable(bytes(content.data().data()), style.BODY.font))
+
+
+def _table_page(table: Table) -> Page:
+    fields = tuple(field for field in table.fields if not field.excel_only)
+    return Page(table.title, (replace(table, fields=fields),), landscape=True)
 
 
 def _start_qt() -> None:
@@ -85,7 +93,7 @@ def _leaves(page: Page, paper: Paper) -> list[_Leaf]:
     while True:
         sides = _paginated(list(strips_of(page.blocks, area.width() / scale)), area.height() / scale)
         if len(sides) == 1 or not page.one_page or scale * SHRINK_STEP < SMALLEST_SCALE:
-            return [_Leaf(page.footer or page.name, layout, scale, strips) for strips in sides]
+            return [_Leaf(page.footer, layout, scale, strips) for strips in sides]
         scale *= SHRINK_STEP
 
 

@@ -14,14 +14,14 @@ def report_type(path: Path) -> FileType:
 
 
 def write_report(
-    path: Path, sheets: Sequence[ReportSheet], paper: Paper = Paper.A4, progress: Progress = SILENT
+    path: Path, sheets: Sequence[ReportSheet], paper: Paper = Paper.A4, progress: Progress = SILENT, stamp: str = ""
 ) -> None:
     """Writes a PDF if the name ends in .pdf, and otherwise an Excel workbook. Only a PDF loads Qt."""
     if report_type(path) is FileType.PDF_REPORT:
         from wqdesk.ui.printing.pdf import write_pdf
 
-        write_pdf(path, sheets, paper, progress)
+        write_pdf(path, sheets, paper, progress, stamp)
     else:
         from wqdesk.engine.report.excel.workbook import write_workbook
 
-        write_workbook(path, sheets, progress, paper)
+        write_workbook(path, sheets, progress, paper, stamp)

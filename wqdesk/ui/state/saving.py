@@ -21,6 +21,8 @@ from wqdesk.ui.widgets.file_dialogs import MODEL, FileKind, ask_to_save, ask_to_
 if TYPE_CHECKING:
     from wqdesk.engine.report.document import Paper, ReportSheet
 
+LONGEST_STAMPED_NAME = 50
+
 
 def export_report(
     workspace: WindowState,
@@ -39,7 +41,22 @@ def export_report(
 
     if chosen := ask_for_report(parent, name if dated else f"{name} {dt.date.today()}", pdf_first=pdf_first):
         path, paper = chosen
-        save(workspace, path, lambda path, progress: write_report(path, build(), paper, progress), report_type(path))
+        stamp = print_stamp(workspace)
+
+        def write(path: Path, progress: Progress) -> None:
+            write_report(path, build(), paper, progress, stamp)
+
+        save(workspace, path, write, report_type(path))
+
+
+def print_stamp(workspace: WindowState) -> str:
+    """Returns whose records a printout shows and when it was made, for the foot of each page."""
+    from wqdesk.engine.logbook import database
+
+    plant = "" if workspace.question else workspace.plant.name
+    whose = tr("SIMULATED example: nothing here was measured.") if workspace.practising else plant or workspace.lab
+    printed = tr("Printed {time}", time=database.now()[:16].replace("T", " "))
+    return " · ".join(filter(None, (whose[:LONGEST_STAMPED_NAME], printed)))
 
 
 def ask_for_report(parent: QWidget, name: str, *, pdf_first: bool = False) -> "tuple[Path, Paper] | None":

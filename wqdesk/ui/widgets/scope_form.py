@@ -23,7 +23,8 @@ class ScopeForm(QWidget):
         earliest = min(days.min().item(), latest) if len(days) else latest
         self.sites = SiteList(names, scope.sites)
         self.dates = PeriodForm(earliest, latest, (scope.first_day, scope.last_day))
-        sites_part = holder(column(label(tr("Leave all sites unchecked to include them all."), "faint"), self.sites))
+        hint = label(tr("With none checked, this applies to every site."), "faint")
+        sites_part = holder(column(hint, self.sites))
         self.setLayout(column(sites_part, self.dates))
         sites_part.setVisible(len(names) > 1)
         self.dates.setVisible(len(days) > 0 or scope.has_dates)

@@ -161,7 +161,7 @@ NETWORK = Learner(
     settings=(
         Setting(
             name="hidden",
-            label=tr("Hidden layers"),
+            label=tr("Hidden units"),
             default="auto",
             help=tr(
                 "Units in each layer, such as 7 or 32,16, up to 999 each. "

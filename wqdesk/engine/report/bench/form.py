@@ -73,11 +73,13 @@ PLAIN_FORMAT = "[<100]0.0;0"
 UNDILUTED = (Kind.BLANK, Kind.SEED_CONTROL)
 
 
-def write_bench_form(path: Path, batch: Batch, paper: Paper = Paper.A4, progress: Progress = SILENT) -> None:
+def write_bench_form(
+    path: Path, batch: Batch, paper: Paper = Paper.A4, progress: Progress = SILENT, stamp: str = ""
+) -> None:
     """Writes the batch as a workbook that works out each bottle's validity and BOD from typed DO readings."""
     groups = form_groups(batch)
     with new_workbook(path) as workbook:
-        writer = _FormWriter(workbook, add_sheet(workbook, TITLE, paper), batch, groups)
+        writer = _FormWriter(workbook, add_sheet(workbook, TITLE, paper, stamp), batch, groups)
         writer.write_head()
         first_row = HEADER_ROW + 1
         for done, group in enumerate(groups):
@@ -145,6 +147,7 @@ class _FormWriter:
         }
         labels |= {BOTTLE_ML_COLUMN: tr("Bottle (mL)")}
         labels |= {column: RULES[name].title for name, column in RULE_COLUMNS.items()}
+        labels[RULE_COLUMNS["duplicate_percent"]] = tr("Duplicate limit (% RPD; 0 = as in the method)")
         sheet.set_row(FACTS_ROW - 1, 3 * LINE_POINTS + 4)
         for column, label in labels.items():
             style = self._cells.style(text_wrap=True, valign="bottom", font_size=9)

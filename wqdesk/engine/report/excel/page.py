@@ -19,14 +19,13 @@ from wqdesk.engine.report.excel.cells import (
     put_text,
 )
 from wqdesk.engine.report.excel.charts import MAP_SIZE, SIZE, Charts
-from wqdesk.engine.report.excel.tables import HEADER, write_header, write_rows
+from wqdesk.engine.report.excel.tables import HEADER, TALLEST_ROW_POINTS, write_header, write_rows
 from wqdesk.engine.report.tables import Table
 
 NARROWEST_NAMES = 20
 ROW_PIXELS = 20
 PAGE_POINTS = {Paper.A4: 7.3, Paper.LETTER: 6.5}
 """The height of a printed page for each unit of the columns' width, since it is scaled to one page wide."""
-TALLEST_ROW_POINTS = 409
 MOST_LINES_KEPT_WITH_HEADING = 15
 HANDWRITING_LINES = 2
 LABEL_SHARE = 0.4

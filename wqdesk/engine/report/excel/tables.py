@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from wqdesk.engine.core.arrays import stratified_subsample
+from wqdesk.engine.core.arrays import Texts, stratified_subsample
 from wqdesk.engine.core.progress import Progress
 from wqdesk.engine.core.text import text_width
 from wqdesk.engine.core.threads import blocks
@@ -22,6 +22,9 @@ from wqdesk.engine.report.tables import Field
 
 NARROWEST_COLUMN = 9
 WIDEST_COLUMN = 60
+# What a line of the widest column holds, less the room lost by breaking between words.
+WRAPPED_LINE = 52
+TALLEST_ROW_POINTS = 409
 LONGEST_UNBROKEN_WORD = 20
 ROWS_AT_A_TIME = 500
 HEADER: dict[str, Any] = {
@@ -46,10 +49,24 @@ def write_table_sheet(sheet: Any, cells: Cells, fields: Sequence[Field], progres
     sheet.hide_gridlines(0)
     write_header(sheet, cells, 0, fields, [width - 2 for width in widths], filtered=True)
     looks = [{"text_wrap": True} if width == WIDEST_COLUMN else {} for width in widths]
+    wrapped = [field for field, look in zip(fields, looks, strict=True) if look and field.values.dtype.kind == "O"]
     for rows in blocks(row_count, ROWS_AT_A_TIME):
         progress.step(rows.start / row_count)
         columns = [cells.column(sheet, field, rows, **look) for field, look in zip(fields, looks, strict=True)]
+        for offset, lines in _wrapped_lines([field.values[rows] for field in wrapped]).items():
+            sheet.set_row(1 + rows.start + offset, min(TALLEST_ROW_POINTS, LINE_POINTS * lines))
         write_rows(columns, 1 + rows.start)
+
+
+def _wrapped_lines(columns: Sequence[Texts]) -> dict[int, int]:
+    """Returns the lines in each row that wraps. It is an estimate, since wrapping each text would be slow."""
+    lines: dict[int, int] = {}
+    for values in columns:
+        counts = {text: -(-text_width(text) // WRAPPED_LINE) + text.count("\n") for text in set(values)}
+        for row, text in enumerate(values):
+            if counts[text] > lines.get(row, 1):
+                lines[row] = counts[text]
+    return lines
 
 
 def write_header(

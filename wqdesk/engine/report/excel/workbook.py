@@ -33,15 +33,15 @@ PAPER_CODES = {Paper.A4: 9, Paper.LETTER: 1}
 
 
 def write_workbook(
-    path: Path, sheets: Sequence[ReportSheet], progress: Progress = SILENT, paper: Paper = Paper.A4
+    path: Path, sheets: Sequence[ReportSheet], progress: Progress = SILENT, paper: Paper = Paper.A4, stamp: str = ""
 ) -> None:
-    """Writes a report, with a sheet for each page and each large table."""
+    """Writes a report, with a sheet for each page and each large table. `stamp` follows its name in the footer."""
     if any(_row_count(sheet) > MOST_ROWS for sheet in sheets):
         text = tr("An Excel sheet holds {row_count} rows. Report on fewer samples at a time.", row_count=MOST_ROWS)
         raise UserError("too_large", text)
     progress.step(0, tr("Writing the report"))
     with new_workbook(path) as workbook:
-        _write_sheets(workbook, sheets, paper, Stage(progress, 0, 0.8))
+        _write_sheets(workbook, sheets, paper, stamp, Stage(progress, 0, 0.8))
         progress.check()
 
 
@@ -64,11 +64,13 @@ def new_workbook(path: Path) -> Iterator[Any]:
                 sheet.row_data_fh.close()
 
 
-def add_sheet(workbook: Any, name: str, paper: Paper = Paper.A4) -> Any:
+def add_sheet(workbook: Any, name: str, paper: Paper = Paper.A4, stamp: str = "") -> Any:
     """Returns a new sheet that prints one page wide, named as near to `name` as Excel allows."""
     taken = {DATA_SHEET.casefold(), RESERVED_SHEET_NAME, *(sheet.name.casefold() for sheet in workbook.worksheets())}
     sheet = workbook.add_worksheet(_free_name(name, taken))
     _set_up_printing(sheet, paper)
+    if stamp:
+        _set_footer(sheet, "&A · " + stamp[:LONGEST_FOOTER].replace("&", "&&"))
     return sheet
 
 
@@ -77,7 +79,7 @@ def _row_count(sheet: ReportSheet) -> int:
     return len(content) if isinstance(content, Table) else 0
 
 
-def _write_sheets(workbook: Any, sheets: Sequence[ReportSheet], paper: Paper, progress: Progress) -> None:
+def _write_sheets(workbook: Any, sheets: Sequence[ReportSheet], paper: Paper, stamp: str, progress: Progress) -> None:
     cells = Cells(workbook)
     charts = Charts(workbook)
     rows_done = np.cumsum([0, *(_row_count(each) + 1 for each in sheets)])
@@ -85,11 +87,11 @@ def _write_sheets(workbook: Any, sheets: Sequence[ReportSheet], paper: Paper, pr
     for index, each in enumerate(sheets):
         content = each.sheet if isinstance(each, Appendix) else each
         if isinstance(content, Table):
-            sheet = add_sheet(workbook, content.title, paper)
+            sheet = add_sheet(workbook, content.title, paper, stamp)
             stage = Stage(progress, shares_done[index], shares_done[index + 1])
             write_table_sheet(sheet, cells, content.fields, stage)
         else:
-            sheet = add_sheet(workbook, content.name, paper)
+            sheet = add_sheet(workbook, content.name, paper, stamp)
             if content.footer:
                 _set_footer(sheet, content.footer[:LONGEST_FOOTER].replace("&", "&&"))
             PageWriter(sheet, cells, charts, paper).write(content)

@@ -25,6 +25,8 @@ from wqdesk.engine.core.progress import Progress, Stage
 from wqdesk.engine.samples.columns import EXACT, Column
 
 MOST_TESTS_WITHOUT_LIMITS = 8
+# With no limits to choose by, these are reported first.
+MAIN_TESTS = ("bod5", "cbod5", "bod7", "cod", "codmn", "ss", "nh4n", "tn", "tp", "do", "ph", "no3n", "po4p", "tkn")
 # The lab's precision is that of its latest results, since a new meter may read to another place.
 RESULTS_FOR_PRECISION = 60
 
@@ -140,7 +142,9 @@ def _unlimited(
 ) -> Iterator[Limit]:
     """Yields a limit with no number for the average, the days and the loads of each test on the report."""
     columns = [each.candidate for each in all_series]
-    offered = [each.name for each in offered_headings(columns)]
+    ranks: dict[str | None, int] = {test: rank for rank, test in enumerate(MAIN_TESTS)}
+    headings = sorted(offered_headings(columns), key=lambda each: ranks.get(each.analyte, len(ranks)))
+    offered = [each.name for each in headings]
     names = {series.candidate.name for each in (*placements, *monitored) for series in each.series}
     names = names or set(offered[:MOST_TESTS_WITHOUT_LIMITS])
     flows = [each.candidate.name for each in all_series if each.heading.analyte == "flow"]

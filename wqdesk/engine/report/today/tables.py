@@ -16,7 +16,7 @@ from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.models.model import Model
 from wqdesk.engine.report.tables import Field, Table
 from wqdesk.engine.report.today.links import Link
-from wqdesk.engine.report.views.estimates import STATE_WORDS
+from wqdesk.engine.report.views.estimates import STATE_WORDS, short_title
 from wqdesk.engine.report.views.samples import column_field
 from wqdesk.engine.report.views.verdicts import verdict_texts
 from wqdesk.engine.samples.sample_filter import SampleFilter
@@ -82,7 +82,7 @@ def _units_note(lab: Lab) -> str:
 def _titled(title: str, lab: Lab) -> str:
     """A table of one test's samples at many sites names that test once, in its title."""
     if len(lab.assessed) == 1 and (len(lab.samples.site_names) > 1 or any(lab.samples.ids[:1])):
-        return tr("{title}: {test}", title=title, test=lab.estimates[0].model.schema.target.heading.title)
+        return tr("{title}: {test}", title=title, test=short_title(lab.estimates[0].model.schema.target.heading))
     return f"{title} ({unit})" if (unit := _units_note(lab)) else title
 
 

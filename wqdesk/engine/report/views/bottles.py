@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from wqdesk.engine.bench.bod_methods import BLANKS, GGA_SHARE, MOST_IN_SEEDED_BLANK, SEED_CONTROL_MULTIPLES
-from wqdesk.engine.bench.bottle_batch import Basis, Batch, BatchSample, Bottle
+from wqdesk.engine.bench.bottle_batch import Basis, Batch, BatchSample, Bottle, sample_name
 from wqdesk.engine.bench.dilutions import Bench
 from wqdesk.engine.bench.form_layout import Kind
 from wqdesk.engine.core.arrays import texts
@@ -92,8 +92,10 @@ def _due_text(batch: Batch) -> str:
 
 
 def batch_lines(batch: Batch) -> list[tuple[str, str]]:
-    """Returns each sample's name with its volumes, such as "3, 6 and 12 mL"."""
-    return [(sample.name, _volumes_text(sample)) for sample in batch.samples]
+    """Returns each sample's name in the user's language with its volumes, such as "3, 6 and 12 mL"."""
+    return [
+        (sample_name(each.sample_id, each.site, each.test.short_name), _volumes_text(each)) for each in batch.samples
+    ]
 
 
 def batch_notices(batch: Batch) -> tuple[Notice, ...]:

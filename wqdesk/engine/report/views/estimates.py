@@ -29,6 +29,7 @@ from wqdesk.engine.report.views.model import wants_log_axis
 from wqdesk.engine.report.views.preset_words import source_text
 from wqdesk.engine.report.views.samples import column_field, identity_fields, origin_fields
 from wqdesk.engine.report.views.verdicts import verdict_texts
+from wqdesk.engine.samples.columns import Heading
 from wqdesk.engine.samples.samples import Samples
 from wqdesk.engine.samples.schedule import SampleState
 
@@ -53,6 +54,11 @@ STATE_WORDS = {
     SampleState.PLANNED: trc("state of a test", "Planned"),
     SampleState.NOT_SAMPLED: trc("state of a test", "Not tested"),
 }
+
+
+def short_title(test: Heading) -> str:
+    """Returns a test as sentences name it, with its unit, for a heading or an axis."""
+    return test.title if test.short_name == test.name else with_unit(test.short_name, test.unit)
 
 
 def sample_name(samples: Samples, row: int) -> str:
@@ -100,7 +106,7 @@ def reach_average_limit(assessment: Assessment, rows: Ints) -> Bools:
     return np.zeros(len(rows), bool)
 
 
-def estimate_fields(assessment: Assessment, rows: Ints) -> list[Field]:
+def estimate_fields(assessment: Assessment, rows: Ints, test: str = "") -> list[Field]:
     """Returns the columns that name these samples and give their estimates and verdicts."""
     estimates = assessment.estimates
     target = estimates.model.schema.target.heading
@@ -109,7 +115,7 @@ def estimate_fields(assessment: Assessment, rows: Ints) -> list[Field]:
     fields = [
         *identity_fields(estimates.samples, rows),
         Field(
-            tr("Estimated {test}", test=target.title),
+            tr("Estimated {test}", test=test or target.title),
             estimates.estimate[rows],
             help=tr("This is not a measurement. The result is as likely to be above it as below it."),
         ),
@@ -129,12 +135,28 @@ def estimate_fields(assessment: Assessment, rows: Ints) -> list[Field]:
     return fields
 
 
-def measured_fields(estimates: Estimates, rows: Ints) -> list[Field]:
+def measured_fields(estimates: Estimates, rows: Ints, test: str = "") -> list[Field]:
     """Returns the column of these samples' results, if any has one."""
     if estimates.measured is None or estimates.unmeasured[rows].all():
         return []
-    name = tr("Measured {test}", test=estimates.model.schema.target.heading.title)
+    name = tr("Measured {test}", test=test or estimates.model.schema.target.heading.title)
     return [column_field(estimates.measured, rows, name, tr("From your workbook."))]
+
+
+def short_fields(assessment: Assessment, rows: Ints) -> tuple[Field, ...]:
+    """Returns the columns for a printed page, which name the test as the page's text does."""
+    estimates = assessment.estimates
+    test = short_title(estimates.model.schema.target.heading)
+    return (*estimate_fields(assessment, rows, test), *measured_fields(estimates, rows, test))
+
+
+def short_note_fields(estimates: Estimates, rows: Ints) -> list[Field]:
+    """Returns the column that has a word or two in place of each note, if there are any notes."""
+    words = texts(["", tr("See the Excel report")])[(estimates.notes[rows] != "").astype(int)]
+    words[estimates.unusual[rows]] = texts([trc("an estimate", "Unreliable")])
+    words[np.isnan(estimates.estimate[rows])] = texts([tr("No estimate")])
+    tones = np.where(estimates.unusual[rows], Tone.WATCH, Tone.PLAIN)
+    return [Field(tr("Note"), words, tones=tones)] if any(words) else []
 
 
 def estimates_table(assessment: Assessment, rows: Ints) -> Table:
@@ -244,7 +266,8 @@ def estimates_chart(assessment: Assessment, rows: Ints, title: str = "") -> Char
     ]
     for limit in average_limits(assessment, rows):
         name = average_limit_name(limit)
-        series.append(Series(name, SeriesKind.GUIDE, x[[0, -1]], np.full(2, limit.value), Tone.MUTED))
+        ends = x[[0, -1]] + np.array([-0.5, 0.5]) if categories else x[[0, -1]]
+        series.append(Series(name, SeriesKind.GUIDE, ends, np.full(2, limit.value), Tone.MUTED))
     for index in np.unique(assessment.limit_of[rows]).tolist():
         if index >= 0:
             value = assessment.limits[index].value
@@ -253,7 +276,8 @@ def estimates_chart(assessment: Assessment, rows: Ints, title: str = "") -> Char
                 ends = ends + np.array([-0.5, 0.5])
             name = tr("Limit, {amount}", amount=format_amount(value, target.unit, 9))
             series.append(Series(name, SeriesKind.GUIDE, ends, np.full(2, value), Tone.ALARM))
-    return Chart(title, "", target.title, tuple(series), categories, log_y=wants_log_axis(estimates.estimate[rows]))
+    log_y = wants_log_axis(estimates.estimate[rows])
+    return Chart(title, "", short_title(target), tuple(series), categories, log_y=log_y)
 
 
 def history_chart(assessed: AssessedRows, sample: int, kept: Bools) -> Chart:

@@ -179,14 +179,15 @@ def entries_table(entries: Entries, *, traced: bool = False) -> Table:
     if traced:
         fields.append(Field(tr("Model version"), entries.models))
         fields.append(Field(tr("Limit no."), texts([str(key or "") for key in entries.limit_ids.tolist()])))
-        fields.append(Field(tr("Inputs"), texts([inputs_text(entries, place) for place in places])))
-    fields.append(Field(tr("File"), entries.files if traced else file_names(entries.files)))
+        fields.append(Field(tr("Inputs"), texts([inputs_text(entries, place) for place in places]), excel_only=True))
+    fields.append(Field(tr("File"), entries.files if traced else file_names(entries.files), excel_only=traced))
     if any(entries.sheets):
         fields.append(Field(tr("Sheet"), entries.sheets))
     fields.append(Field(tr("Row"), entries.rows))
     fields.append(Field(tr("Import"), entries.imports))
     if traced and entries.answered.any():
-        fields.append(Field(tr("Result read from"), texts([result_place(entries, place) for place in places])))
+        read_from = texts([result_place(entries, place) for place in places])
+        fields.append(Field(tr("Result read from"), read_from, excel_only=True))
     return Table(tr("Entries"), tuple(fields))
 
 

@@ -48,7 +48,7 @@ def batch_section(batch: FilledBatch, samples: Samples) -> BatchSection:
     source = tr("Read from {file}.", file=batch.file_name)
     note = sentences(source, tr("Analyst: {name}.", name=batch.analyst) if batch.analyst else "")
     return BatchSection(
-        tr("BOD batch of {day}", day=batch.day),
+        tr("BOD batch of {day}", day=format_day(batch.day, year=True)),
         summary,
         (Table(tr("BOD results"), _result_fields(ordered), note),) if results else (),
         notices=_notices(batch, results),

@@ -20,7 +20,7 @@ from wqdesk.ui.pages.bench.settings_dialog import BenchDialog
 from wqdesk.ui.pages.panel import EmptyState
 from wqdesk.ui.pages.section_panel import SectionPanel
 from wqdesk.ui.printing.report_file import report_type, write_report
-from wqdesk.ui.state.saving import ask_for_report, save
+from wqdesk.ui.state.saving import ask_for_report, print_stamp, save
 from wqdesk.ui.state.window_state import WindowState
 from wqdesk.ui.widgets.basic import button, caption, restyle, row, tip
 from wqdesk.ui.widgets.flow import flow
@@ -113,13 +113,14 @@ class BottlesPanel(SectionPanel):
         if chosen is None:
             return
         path, paper = chosen
+        stamp = print_stamp(self.workspace)
 
         def write(path: Path, progress: Progress) -> None:
             from wqdesk.engine.report.bench.form import write_bench_form
 
             if report_type(path) is FileType.PDF_REPORT:
-                write_report(path, [bench_page(batch)], paper, progress)
+                write_report(path, [bench_page(batch)], paper, progress, stamp)
             else:
-                write_bench_form(path, batch, paper, progress)
+                write_bench_form(path, batch, paper, progress, stamp)
 
         save(self.workspace, path, write, report_type(path))
