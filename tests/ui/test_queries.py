@@ -36,7 +36,7 @@ def test_an_answer_needs_initials_outlasts_a_restart_and_can_be_withdrawn(launch
     page = app.page("queries")
     (card,) = page.cards
     assert page.finding.text().startswith("1 query needs your answer.")
-    assert [each.text() for each in card.buttons] == ["It is right", "Use 213 mg/L", "Leave it out…"]
+    assert [each.text() for each in card.buttons] == ["It is right as typed", "Correct it to 213 mg/L", "Leave it out…"]
     app.click(card.buttons[1])
     assert card.problem.isVisible() and 2130 in values(app, IN_BOD)
     card.initials.setText("AB")

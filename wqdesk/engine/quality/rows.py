@@ -174,7 +174,7 @@ class RepeatedRow:
 
 
 def _date_query(samples: Samples, column: Column, rows: Ints, code: str, text: str, dates: Dates) -> Query:
-    proposal = Proposal(Change.DATE, tr("Use {value}", value=format_day(dates[0], year=True)), dates)
+    proposal = Proposal(Change.DATE, tr("Correct it to {value}", value=format_day(dates[0], year=True)), dates)
     return Query.about(samples, column, rows, code, text, proposal, topic=DATE)
 
 

@@ -123,9 +123,14 @@ class TypingError:
             sample=series.sample(place),
             usual=series.amount(value / math.exp(move), 2),
         )
-        action = tr("Use {value}", value=series.amount(meant))
+        action = tr("Correct it to {value}", value=series.amount(meant))
         proposal = Proposal(Change.VALUE, action, np.array([meant]), factor=factor)
-        return series.query(self.code, np.array([place]), sentences(text, tr("Check for a typing error.")), proposal)
+        return series.query(
+            self.code,
+            np.array([place]),
+            sentences(text, tr("Check the bench sheet for a misplaced decimal point or digit.")),
+            proposal,
+        )
 
 
 def _same_water(series: Series) -> Iterator[Column]:

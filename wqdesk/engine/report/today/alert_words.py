@@ -319,7 +319,7 @@ def _(question: Question, alert: Alert, lab: Lab) -> AlertWords:
 
 @_words.register
 def _(qualifier: Qualifier, alert: Alert, lab: Lab) -> AlertWords:
-    cause = tr("The results still count. They are marked on the monthly report, and left out of training.")
+    cause = tr("The results still count. They are marked on the monthly report, and are not used for estimates.")
     return AlertWords(qualifier.text, cause, tr("Find the cause before you set the next batch."), Link("qc"))
 
 

@@ -56,7 +56,10 @@ class QueryCard(QuestionCard):
         finding, advice = first_sentence(query.text)
         is_words = query.code == UnreadableCell.code
         choices: list[Choice] = [
-            (tr("It is only a remark") if is_words else tr("It is right"), partial(self._answer, Decision.RIGHT)),
+            (
+                tr("It is only a remark") if is_words else tr("It is right as typed"),
+                partial(self._answer, Decision.RIGHT),
+            ),
             (query.proposal.text, partial(self._answer, Decision.USE_PROPOSAL)),
             (tr("Leave it out…"), self._leave_out),
         ]

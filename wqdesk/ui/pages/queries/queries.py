@@ -96,7 +96,7 @@ class QueriesPanel(Panel):
         if recent:
             headline = trn("{count} query needs your answer.", "{count} queries need your answer.", recent)
             detail = tr(
-                "Until you answer, results count as entered, and the worse reading decides each limit's status."
+                "Until you answer, averages use the workbook's value, and warnings use whichever value is worse."
             )
             self.finding.show_finding(headline, detail, Tone.WATCH)
         elif older:
