@@ -302,6 +302,14 @@ def test_a_network_with_no_limits_shows_no_count_of_exceedances():
     assert [field.name for field in table.fields] == ["Parameter", "Units", "Sites sampled"]
 
 
+def test_a_past_month_with_no_results_says_so_and_is_not_unfinished():
+    table = outfall()
+    table = table.drop(table.loc["2025-06"].index).loc[:"2025-07-20"]
+    form = form_of(table, np.datetime64("2025-06"))
+    assert form.headline == "The workbook has no results for June 2025."
+    assert not texts_of(form, CheckKind.UNFINISHED)
+
+
 def test_with_no_limits_the_main_tests_are_reported_first():
     table = records(days=60, sites=("North",))
     for metal in ("Aluminium", "Antimony", "Arsenic", "Barium", "Beryllium", "Boron", "Cadmium", "Cobalt"):

@@ -84,6 +84,9 @@ def headline_of(judged: JudgedMonth, lines: Sequence[FormLine], checks: Sequence
         if is_draft:
             return trn("{count} exceedance so far.", "{count} exceedances so far.", count), Tone.ALARM
         return trn("{count} exceedance.", "{count} exceedances.", count), Tone.ALARM
+    has_results = any(column.has_value[judged.in_month].any() for column in judged.lab.samples.results)
+    if not (has_results or CheckKind.RISK in kinds or any(line.no_data for line in lines)):
+        return tr("The workbook has no results for {month}.", month=format_month(judged.first_day)), Tone.WATCH
     if not (judged.placements or judged.permit.unplaced):
         return tr("No permit limits apply to this month, so nothing was checked."), Tone.MUTED
     if CheckKind.RISK in kinds:
@@ -140,7 +143,11 @@ def _unfinished(judged: JudgedMonth) -> Iterator[Check]:
     elif today and today < judged.last_day_used:
         text = tr("The last week that is reported in {month} ends on {day}.", month=month, day=judged.last_day_used)
         yield Check(CheckKind.UNFINISHED, text)
-    elif last_sample and judged.first_day <= last_sample and last_sample_if_stale(samples.as_of(judged.last_day)):
+    elif (
+        last_sample
+        and judged.first_day <= last_sample <= judged.last_day
+        and last_sample_if_stale(samples.as_of(judged.last_day))
+    ):
         text = tr("The workbook has no samples after {day}. Enter the rest of the month.", day=last_sample)
         yield Check(CheckKind.UNCOUNTED, text)
 
