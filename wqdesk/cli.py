@@ -32,6 +32,8 @@ OBJECTS_BETWEEN_COLLECTIONS = 200_000
 def main(arguments: Sequence[str] | None = None) -> int:
     """Runs a verb or the window, and returns the exit code."""
     words = list(sys.argv[1:] if arguments is None else arguments)
+    # BLAS is kept to one thread anyway. Told before numpy loads, it starts no others, which would spin for a while.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

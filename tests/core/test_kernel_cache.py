@@ -1,3 +1,4 @@
+import subprocess
 import sys
 
 import numpy as np
@@ -48,3 +49,19 @@ def test_numbas_own_cache_serves_if_its_private_names_change(tmp_path, monkeypat
     kernels = [jit.kernel(total), jit.kernel(total)]
     assert [kernel(np.arange(4.0)) for kernel in kernels] == [6, 6]
     assert [bool(kernel.stats.cache_hits) for kernel in kernels] == [False, True]
+
+
+def test_a_prediction_kernel_loads_without_numbas_memory_manager():
+    program = """
+import numpy as np
+from wqdesk.engine.models.trees_kernel import LEAF, predict_trees
+from numba.core.runtime import rtsys
+
+links, numbers = np.array([[LEAF, 0, 0]], np.int32), np.array([[0, 7, 0, 9]], np.float32)
+x, walkers, out = np.zeros((1, 1), np.float32), np.zeros((1, 2), np.int32), np.zeros(1)
+predict_trees(links, numbers, np.zeros(1, np.int32), np.ones(1), x, walkers, out)
+print(out[0], rtsys._init)
+"""
+    # The first run may have to compile it.
+    *_, printed = (subprocess.check_output([sys.executable, "-c", program], text=True) for _ in range(2))
+    assert printed.split() == ["7.0", "False"]

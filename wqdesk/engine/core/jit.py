@@ -35,11 +35,20 @@ _SIMD = {"reassoc", "contract", "nsz"}
 
 def kernel(function: Function) -> Function:
     """Compiles a serial kernel that Python calls. It releases the GIL, so a thread pool can run several at once."""
-    compiled = numba.njit(nogil=True, fastmath=_SIMD, **_OPTIONS)(function)
+    return _cached(function, allocates=True)
+
+
+def prediction_kernel(function: Function) -> Function:
+    """Compiles a kernel that may not allocate, so that the day's answer need not wait for numba's memory manager."""
+    return _cached(function, allocates=False)
+
+
+def _cached(function: Function, *, allocates: bool) -> Function:
+    compiled = numba.njit(nogil=True, _nrt=allocates, fastmath=_SIMD, **_OPTIONS)(function)
     try:
         from wqdesk.engine.core.kernel_cache import RebuildingCache
 
-        compiled._cache = RebuildingCache(function)
+        compiled._cache = RebuildingCache(function, allocates)
     except (ImportError, AttributeError, TypeError):
         # That class builds on numba's private names. numba's own cache loads slower, and does not survive damage.
         compiled.enable_caching()

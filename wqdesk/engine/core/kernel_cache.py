@@ -15,8 +15,9 @@ CHECKSUM_BYTES = 4
 
 
 class RebuildingCache(FunctionCache):
-    def __init__(self, function: Any) -> None:
+    def __init__(self, function: Any, allocates: bool) -> None:
         super().__init__(function)
+        self._allocates = allocates
         # Missing names must fail here, where jit.py falls back, and not at each load, where they would pass for damage.
         _ = self._load_overload, rtsys.initialize, self._cache_file._dump, self._cache_file._load_data
         self._cache_file.__class__ = _CheckedFiles
@@ -25,7 +26,8 @@ class RebuildingCache(FunctionCache):
         """Returns the compiled kernel, or None, on which numba compiles it again."""
         try:
             # numba's own method first loads its whole compiler, which takes a third of a second.
-            rtsys.initialize(context)
+            if self._allocates:
+                rtsys.initialize(context)
             return self._load_overload(signature, context)
         except Exception:  # Unpickling damaged bytes can raise anything.
             with suppress(OSError):

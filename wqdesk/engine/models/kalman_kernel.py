@@ -5,7 +5,7 @@ from numpy import uint64
 from numpy.typing import NDArray
 
 from wqdesk.engine.core.arrays import Bools, Floats, Floats32
-from wqdesk.engine.core.jit import helper, kernel
+from wqdesk.engine.core.jit import helper, prediction_kernel
 
 Slots = NDArray[np.int64]
 NO_SLOT = -1
@@ -20,7 +20,7 @@ def _is_known(result_day: float, today: float, delay: float) -> bool:
     return result_day <= today - delay + 1e-9 and result_day < today
 
 
-@kernel
+@prediction_kernel
 def run_filters(
     days: Floats,
     slots: Slots,
@@ -132,7 +132,7 @@ def _update_step(state: Floats, innovation: float, variance: float) -> None:
             line[other] -= share * gain[other]
 
 
-@kernel
+@prediction_kernel
 def recent_means(
     days: Floats,
     groups: Slots,

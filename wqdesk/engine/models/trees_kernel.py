@@ -5,7 +5,7 @@ from numpy import uint64
 from numpy.typing import NDArray
 
 from wqdesk.engine.core.arrays import Floats, Floats32
-from wqdesk.engine.core.jit import helper, kernel
+from wqdesk.engine.core.jit import helper, prediction_kernel
 
 Links = NDArray[np.int32]
 Walkers = NDArray[np.int32]
@@ -50,7 +50,7 @@ def add_paths(
         count = going
 
 
-@kernel
+@prediction_kernel
 def predict_trees(
     links: Links, numbers: Floats32, roots: Links, weights: Floats, x: Floats32, walkers: Walkers, out: Floats
 ) -> None:
