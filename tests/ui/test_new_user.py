@@ -12,7 +12,6 @@ from simulated import records, saved
 from wqdesk.engine.core.folders import shipped
 from wqdesk.ui.app.manual import Manual
 from wqdesk.ui.app.rail import PAGES
-from wqdesk.ui.app.warm_up import FIRST_PAGES
 
 BOD = "BOD5 (mg/L)"
 
@@ -133,7 +132,3 @@ def test_dates_typed_ahead_are_not_counted_as_samples(app, tmp_path):
     table.iloc[30:, 2:] = np.nan
     app.open(saved(table, tmp_path / "lab.csv"))
     assert app.page("data").summary.text().startswith("lab.csv: 30 samples from 1 site, Jan 1, 2025 to Jan 30, 2025")
-
-
-def test_the_pages_that_are_loaded_ahead_are_those_of_the_rail():
-    assert FIRST_PAGES.items() <= {(page.key, page.module) for page in PAGES}

@@ -16,7 +16,7 @@ from wqdesk.ui.app.page_stack import PageStack
 from wqdesk.ui.app.plant_chooser import PlantChooser
 from wqdesk.ui.app.rail import RAIL, START, STUDIES, rail_entry
 from wqdesk.ui.app.theme import PAD, WIDE, apply_theme
-from wqdesk.ui.app.warm_up import warm_up
+from wqdesk.ui.app.warm_up import load_page, warm_up
 from wqdesk.ui.pages.bench.forms import FormFolder
 from wqdesk.ui.pages.panel import Panel
 from wqdesk.ui.state.opening import Opener
@@ -40,7 +40,7 @@ class MainWindow(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
         self.workspace = workspace = WindowState(self)
-        self.opener = Opener(workspace, self)
+        self.opener = Opener(workspace, self, load_page)
         self.form_folder = FormFolder(workspace, self)
         self.wizard: TrainingWizard | None = None
         self._files: Sequence[Path] = ()

@@ -12,7 +12,7 @@ from wqdesk.ui.state.window_state import WindowState
 @dataclass(frozen=True)
 class PageEntry:
     module: str
-    """In ui/pages, such as "routine.limits"."""
+    """In ui/pages, such as "permit.limits"."""
     class_name: str
     title: str
     part: str = ""
@@ -29,8 +29,12 @@ class PageEntry:
     def key(self) -> str:
         return self.module.rpartition(".")[2]
 
+    @property
+    def module_path(self) -> str:
+        return f"wqdesk.ui.pages.{self.module}"
+
     def build(self, workspace: WindowState) -> Panel:
-        panel: Panel = getattr(importlib.import_module(f"wqdesk.ui.pages.{self.module}"), self.class_name)(workspace)
+        panel: Panel = getattr(importlib.import_module(self.module_path), self.class_name)(workspace)
         return panel
 
 

@@ -6,10 +6,11 @@ import sys
 from collections.abc import Sequence
 
 from wqdesk.engine.core.progress import Progress, Quiet
+from wqdesk.ui.app.rail import PAGES, page_entry
 
 # In the order that the user comes to need them. An import cannot be cancelled, so none is left for a job to do.
-FIRST_PAGES = {"setup": "setup", "today": "today.today", "data": "estimate.data", "sites": "routine.sites"}
-"""The module in ui/pages of each page that a workbook may open on, by the page's key."""
+FIRST_PAGES = ("setup", "today", "data", "sites")
+"""The keys of the pages that a workbook may open on."""
 LATER = ("wqdesk.engine.report.excel.workbook", "sklearn.tree")
 
 
@@ -23,12 +24,14 @@ def warm_up(progress: Progress) -> None:
     from wqdesk.engine.training.precompile import precompile
 
     precompile(Quiet(progress))
+    for page in PAGES:
+        load_page(page.key, progress)
     _load(LATER, progress)
 
 
 def load_page(key: str, progress: Progress) -> None:
     """Imports a page's code. On the window's own thread, that would freeze it for up to half a second."""
-    _load([f"wqdesk.ui.pages.{FIRST_PAGES[key]}"], progress)
+    _load([page_entry(key).module_path], progress)
 
 
 def _load(modules: Sequence[str], progress: Progress) -> None:

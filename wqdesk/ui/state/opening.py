@@ -17,7 +17,6 @@ from wqdesk.engine.core.progress import Progress
 from wqdesk.engine.core.text import sentences, tr
 from wqdesk.engine.setup import DIFFERENCE
 from wqdesk.ui.app.error_handler import notice_for
-from wqdesk.ui.app.warm_up import load_page
 from wqdesk.ui.state.file_watcher import FileWatcher, Stamps, stamps_of
 from wqdesk.ui.state.messages import MessageAction
 from wqdesk.ui.state.window_state import WindowState
@@ -40,8 +39,9 @@ class Opener(QObject):
     layout_chosen = Signal(object)
     """The user has settled how this Reading's layout is read."""
 
-    def __init__(self, workspace: WindowState, window: QWidget) -> None:
+    def __init__(self, workspace: WindowState, window: QWidget, load_page: Callable[[str, Progress], None]) -> None:
         super().__init__(window)
+        self._load_page = load_page
         self._workspace = workspace
         self._window = window
         self._waiting_models: Sequence[Path] = ()
@@ -119,7 +119,7 @@ class Opener(QObject):
             if options is None:
                 reading = self._conformed(reading, partial(read, paths, progress=progress, previous=reading))
             self._stamps[reading] = before
-            load_page(self._first_page(reading), progress)
+            self._load_page(self._first_page(reading), progress)
             return reading
 
         return reader
