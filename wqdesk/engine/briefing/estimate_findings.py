@@ -138,7 +138,7 @@ def shock_findings(lab: Lab) -> Iterator[Finding]:
             by_sample.setdefault(shock.row, []).append(shock)
     for row, shocks in by_sample.items():
         # The organic load at the inlet leads, since the other jumps follow from it.
-        shock = max(shocks, key=lambda each: (_is_organic(each.column), each.column.heading.stream == "influent"))
+        shock = max(shocks, key=lambda one: (one.column.heading.facts.organic, one.column.heading.stream == "influent"))
         jumped = {each.column.name for each in shocks}
         alongside = tuple(
             column
@@ -157,10 +157,6 @@ def shock_findings(lab: Lab) -> Iterator[Finding]:
             site=samples.sites[row],
             excess=shock.value / shock.usual - 1,
         )
-
-
-def _is_organic(column: Column) -> bool:
-    return column.heading.test is not None and column.heading.test.organic
 
 
 def model_findings(lab: Lab) -> Iterator[Finding]:

@@ -151,8 +151,7 @@ class Forecast:
         sites = samples.site_codes[rows]
         rises = np.zeros(len(rows))
         for column in samples.results:
-            test = column.heading.test
-            if test and test.organic and place_of(column.heading, sheet).stream in streams:
+            if column.heading.facts.organic and place_of(column.heading, sheet).stream in streams:
                 values = column.values
                 logs = np.log(np.where((values > 0) & (column.qualifiers != BELOW), values, np.nan))
                 recent = _latest_days(samples, np.where(self.series.measured, logs, np.nan))

@@ -126,7 +126,7 @@ def needs_direction(limit: Limit) -> bool:
     heading = describe([limit.target])
     if heading.analyte == "ph":
         return limit.value <= NEUTRAL_PH
-    return heading.test is not None and heading.test.needs_direction
+    return heading.facts.needs_direction
 
 
 def check_limit(limit: Limit) -> None:
@@ -205,7 +205,7 @@ def usual_unit(test: str, kind: Quantity) -> str:
         return "%" if kind is Quantity.REMOVAL else ""
     heading = describe([test])
     # A flow, a count or a pH with no unit is taken to be in that of its column.
-    return heading.unit or ("mg/L" if heading.test and heading.test.unit == "mg/L" else "")
+    return heading.unit or ("mg/L" if heading.facts.unit == "mg/L" else "")
 
 
 def _checked(key: str, value: Any) -> Any:

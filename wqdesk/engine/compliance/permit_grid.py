@@ -166,10 +166,9 @@ def new_limit(permit: Permit, row: GridRow, slot: Slot, value: float, loads_in: 
     known = [*row.limits, *permit.limits]
     weekly = next((each for each in known if each.period in WEEKS), Limit(0, period=Period.SUNDAY_WEEK))
     averaged = next((each for each in known if each.period is not Period.SAMPLE), Limit(0))
-    test = (row.heading or describe([row.target])).test
     if period in WEEKS:
         period = weekly.period
-    elif slot is Slot.MAXIMUM and test and test.needs_direction:
+    elif slot is Slot.MAXIMUM and (row.heading or describe([row.target])).facts.needs_direction:
         # A limit on pH or chlorine holds for every reading, and not for the day's average.
         period = Period.SAMPLE
     return Limit(

@@ -67,8 +67,7 @@ def is_geometric(limit: Limit, series: AnalyteSeries) -> bool:
     """Returns whether a limit's mean is the geometric one."""
     if limit.mean is Mean.USUAL:
         of_days = limit.period not in (Period.SAMPLE, Period.DAY)
-        test = series.heading.test
-        return of_days and limit.quantity is Quantity.CONCENTRATION and test is not None and test.bacteria
+        return of_days and limit.quantity is Quantity.CONCENTRATION and series.heading.facts.bacteria
     return limit.mean is Mean.GEOMETRIC
 
 

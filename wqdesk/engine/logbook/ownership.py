@@ -15,13 +15,13 @@ from wqdesk.engine.logbook.profiles import Extract, files_of, training_extract
 from wqdesk.engine.models.model import Model
 from wqdesk.engine.samples.columns import Heading
 from wqdesk.engine.samples.samples import Samples
+from wqdesk.engine.setup.kind import FEWEST_NETWORK_SITES
 
 # Levels are compared only over so many days, so that a storm or a shock load raises no question.
 FEWEST_DAYS_FOR_LEVELS = 10
 FEWEST_KNOWN_VALUES = 30
 USUAL_RANGE = (0.02, 0.98)
 FAR_RATIO = 1.5
-FEWEST_NETWORK_SITES = 4
 NAMED_AT_MOST = 3
 
 

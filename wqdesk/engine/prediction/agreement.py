@@ -76,9 +76,7 @@ def _distances(estimates: "Estimates") -> tuple[np.ndarray, np.ndarray]:
         reaches = away / abs(np.where(away > 0, estimates.reach(1), estimates.reach(0)))
         ratios = np.maximum(values / estimates.estimate, estimates.estimate / values)
     # A ratio says nothing of a temperature or a pH.
-    is_additive = schema.target.heading.signed or bool(
-        schema.target.heading.test and schema.target.heading.test.additive
-    )
+    is_additive = schema.target.heading.signed or schema.target.heading.facts.additive
     return reaches, np.full(len(estimates), np.nan) if is_additive else abs(ratios)
 
 

@@ -20,7 +20,6 @@ FEWEST_RECENT = 4
 # For each kind of test, the least rise: as a factor, and in standard deviations of its usual rises on the log scale.
 ORGANIC_LOAD = (2.0, 3.0)
 OTHER_LOAD = (3.0, 5.0)
-OTHER_TESTS = ("ss", "nh4n", "tkn", "tn", "tp")
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +83,7 @@ def _shocks_in(samples: Samples, earlier: Earlier) -> list[Shock]:
 
 def can_shock(heading: Heading) -> bool:
     """Returns whether a sudden rise of this test is a load that matters."""
-    return heading.analyte in OTHER_TESTS or bool(heading.test and heading.test.organic)
+    return heading.facts.organic or heading.facts.shock_load
 
 
 def has_doubled(samples: Samples, column: Column, row: int) -> bool:
@@ -105,7 +104,7 @@ def levels_before_shocks(heading: Heading, values: Floats, sites: Codes) -> Floa
     rises = logs - recent
     if np.isnan(rises).all():
         return usual
-    factor, in_sd = OTHER_LOAD if heading.analyte in OTHER_TESTS else ORGANIC_LOAD
+    factor, in_sd = ORGANIC_LOAD if heading.facts.organic else OTHER_LOAD
     # A rise from a trace to a level that is still ordinary is no load.
     sudden = (rises > max(math.log(factor), in_sd * robust_sd(rises[~np.isnan(rises)]))) & (logs > np.median(logs))
     usual[rows[sudden]] = np.exp(recent[sudden])

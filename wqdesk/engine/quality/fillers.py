@@ -48,7 +48,7 @@ class Filler:
     def queries(self, series: Series) -> Iterator[Query]:
         """Yields a query for each filler, among the commonest, the lowest and the highest values."""
         distinct, counts = np.unique(series.values, return_counts=True)
-        if len(distinct) < 2 or series.heading.signed or series.heading.analyte == "rain":
+        if len(distinct) < 2 or series.heading.signed:
             return
         last = len(counts) - 1
         for place in dict.fromkeys((int(counts.argmax()), 0, 1, *np.flatnonzero(distinct == 0).tolist(), last)):
@@ -86,16 +86,16 @@ class Filler:
         lowest = quantile(others, 0.02)
         if value < 0:
             return value == round(value) or -value > lowest
-        test = series.heading.test
+        test = series.heading.facts
         resolution = float(np.diff(np.unique(others), prepend=0).min())
         is_clear = lowest > max(self.clear_of_zero * median(others), self.steps_from_zero * resolution)
         # No oxygen or chlorine at all is a result too, and may be the worst one. So is an acid spill.
-        may_be_worst = test and (test.lower_is_worse or test.needs_direction) and not (value == 0 and test.never_zero)
-        if may_be_worst or (test and test.can_vanish and not is_clear):
+        may_be_worst = (test.lower_is_worse or test.needs_direction) and not (value == 0 and test.never_zero)
+        if may_be_worst or (test.can_vanish and not is_clear):
             return self._keeps_to_weekdays(own, series.days)
         if value < lowest / self.low_gap and is_clear:
             return True
-        is_impossible = value == 0 and bool(test and test.never_zero)
+        is_impossible = value == 0 and test.never_zero
         if own.sum() < self.fewest_for_pattern:
             return is_impossible and lowest > 2 * resolution
         if self._keeps_to_weekdays(own, series.days):
@@ -103,7 +103,7 @@ class Filler:
         if value >= lowest:
             return self._is_spike(value, int(own.sum()), others)
         # A zero with a gap between it and the lowest results was not measured, though it may be a non-detect.
-        stands_apart = value == 0 and lowest > 2 * resolution and not (test and test.often_zero)
+        stands_apart = value == 0 and lowest > 2 * resolution and not test.often_zero
         return (is_impossible or stands_apart) and not self._rank_in_closest_test(own, series) < self.weak_rank
 
     def _is_spike(self, value: float, repeats: int, others: Floats) -> bool:

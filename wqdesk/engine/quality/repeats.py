@@ -65,7 +65,7 @@ class StuckValue:
 
     def queries(self, series: Series) -> Iterator[Query]:
         """Yields a query for each run: across the sites, as from the lab's analyzer, and at each, as from its own."""
-        if len(series) < self.shortest_run or not series.heading.analyte or series.heading.analyte == "rain":
+        if len(series) < self.shortest_run or not series.heading.analyte:
             return
         sites = series.sites
         claimed = ~series.is_open

@@ -78,6 +78,8 @@ def number_queries(samples: Samples, column: Column) -> tuple[Query, ...]:
 
 def check_numbers(series: Series) -> tuple[Query, ...]:
     """Returns the queries that the checks of numbers raise on a series."""
+    if series.heading.facts.erratic:
+        return ()
     queries: list[Query] = []
     for check in NUMBER_CHECKS:
         if found := list(check.queries(series)):

@@ -51,14 +51,13 @@ class TypingError:
         """Yields a query for each such result."""
         is_network = len(series.samples.site_names) > self.few_sites
         check = replace(self, least_ratio=self.network_ratio, least_sd=self.network_sd) if is_network else self
-        if not (series.heading.signed or series.heading.analyte == "rain"):
+        if not series.heading.signed:
             yield from check._wild_results(series)
 
     def _wild_results(self, series: Series) -> Iterator[Query]:
-        heading = series.heading
+        test = series.heading.facts
         series = series.take(series.values > 0)
-        swings = heading.test is not None and (heading.test.can_vanish or heading.test.bacteria)
-        least = math.log(self.certain_ratio if swings else self.least_ratio)
+        least = math.log(self.certain_ratio if test.can_vanish or test.bacteria else self.least_ratio)
         logs = np.log(series.values)
         if len(logs) < self.fewest_results or np.ptp(logs) < least:
             return
@@ -144,7 +143,7 @@ def _same_water(series: Series) -> Iterator[Column]:
 
 def _are_organic(*columns: Column) -> bool:
     """Returns whether each measures organic matter, so that their ratio is steadier than either."""
-    return all(each.heading.test and (each.heading.test.organic or each.heading.is_bod) for each in columns)
+    return all(each.heading.facts.organic or each.heading.is_bod for each in columns)
 
 
 def _logs(values: Floats) -> Floats:

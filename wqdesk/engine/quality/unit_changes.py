@@ -45,14 +45,14 @@ class UnitChange:
 
     def queries(self, series: Series) -> Iterator[Query]:
         """Yields at most one query, for all the numbers on the other scale."""
-        test = series.heading.test
+        test = series.heading.facts
         series = series.take(series.values > 0)
-        least = math.log(self.certain_step if test and test.can_vanish else self.least_step)
+        least = math.log(self.certain_step if test.can_vanish else self.least_step)
         logs = np.log(series.values)
         # Disinfection takes bacteria down a thousandfold, in season.
-        if len(logs) < self.fewest_results or np.ptp(logs) < least or series.heading.analyte == "rain":
+        if len(logs) < self.fewest_results or np.ptp(logs) < least:
             return
-        if test and test.bacteria and not series.trusted.any():
+        if test.bacteria and not series.trusted.any():
             return
         levels = _less_site_levels(logs, series.sites, series.trusted)
         high = self._two_levels(levels)
@@ -143,8 +143,8 @@ class UnitChange:
     def _keeps_higher(self, series: Series, logs: Floats, high: Bools) -> bool:
         if series.trusted.any():
             return bool(high[series.trusted].mean() > 0.5)
-        test = series.heading.test
-        if test and test.typical and series.heading.unit in (None, test.unit):
+        test = series.heading.facts
+        if test.typical and series.heading.unit in (None, test.unit):
             high_off = abs(median(logs[high]) - math.log(test.typical))
             low_off = abs(median(logs[~high]) - math.log(test.typical))
             if max(high_off, low_off) > math.log(self.absurd):

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from wqdesk.engine.core.arrays import Bools, Ints, Texts
 from wqdesk.engine.core.text import in_english, tr, with_unit
-from wqdesk.engine.samples.vocabulary import Analyte, analytes, label
+from wqdesk.engine.samples.vocabulary import UNKNOWN_TEST, Analyte, analytes, label
 
 BELOW = -1
 EXACT = 0
@@ -87,19 +87,24 @@ class Heading:
         return analytes().get(self.analyte or "")
 
     @property
+    def facts(self) -> Analyte:
+        """Returns `test`, or for an unknown test one of which no fact holds."""
+        return self.test or UNKNOWN_TEST
+
+    @property
     def lower_is_worse(self) -> bool:
         """Returns whether pollution lowers it, as it does dissolved oxygen."""
-        return self.test is not None and self.test.lower_is_worse
+        return self.facts.lower_is_worse
 
     @property
     def signed(self) -> bool:
         """Returns whether results below zero are ordinary, as for a temperature."""
-        return self.test is not None and self.test.signed
+        return self.facts.signed
 
     @property
     def is_bod(self) -> bool:
         """Returns whether it is a BOD of any kind: BOD5, CBOD5, BOD7 and so on."""
-        return self.test is not None and self.test.is_bod
+        return self.facts.is_bod
 
     @property
     def is_slow(self) -> bool:

@@ -79,9 +79,7 @@ def match_headings(wanted: Heading, column: Heading, sheet: Sequence[Heading], f
 
 def _clash(first: Heading, second: Heading) -> bool:
     """Returns whether two tests sound alike, but cannot be converted into each other."""
-    if not (first.test and second.test):
-        return False
-    return first.analyte in second.test.not_for or second.analyte in first.test.not_for
+    return first.analyte in second.facts.not_for or second.analyte in first.facts.not_for
 
 
 def is_bare_cod(heading: Heading) -> bool:

@@ -122,7 +122,7 @@ def with_places(headings: Sequence[Heading]) -> list[Heading]:
 
 def unit_of(heading: Heading) -> str | None:
     """Returns a column's unit. One that states none is in its test's usual one."""
-    return heading.unit or (heading.test.unit if heading.test else None)
+    return heading.unit or heading.facts.unit
 
 
 def _ready_days(text: str, analyte: str | None) -> float:
@@ -138,7 +138,7 @@ def _ready_days(text: str, analyte: str | None) -> float:
 
 def ion_of(heading: Heading) -> str | None:
     """Returns the ion that a nitrogen or phosphorus result is weighed as: "" for the element, None if unsaid."""
-    if heading.analyte not in ("nh4n", "no3n", "no2n", "po4p"):
+    if not heading.facts.ion:
         return None
     if heading.unit and " as " in heading.unit:
         basis = heading.unit.partition(" as ")[2]

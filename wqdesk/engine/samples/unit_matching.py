@@ -1,5 +1,7 @@
 """Converting a column to the unit that is wanted, and between an ion and its nitrogen or phosphorus."""
 
+from collections.abc import Sequence
+
 from wqdesk.engine.core.notice import Notice, Severity
 from wqdesk.engine.core.text import tr
 from wqdesk.engine.samples.columns import Heading
@@ -8,8 +10,6 @@ from wqdesk.engine.samples.questions import AnswerOption, Question, which_column
 from wqdesk.engine.samples.units import conversion, quantity
 
 NO_CHANGE = (1.0, 0.0)
-# Ammonia is left out: labs that do not say nearly always report it as nitrogen.
-_ION_AND_ELEMENT = {"no3n": ("NO3", "N"), "no2n": ("NO2", "N"), "po4p": ("PO4", "P")}
 # A limit in any of these but the first is far too lax for a column that is in the first.
 _RIVAL_UNITS = (("mg/L", "µg/L", "ng/L"), ("MGD", "m³/d", "m³/h", "L/s", "gpd", "gpm"))
 
@@ -24,44 +24,30 @@ def unit_change(own: Heading, wanted: Heading, for_limit: bool) -> tuple[float, 
     if is_known and quantity(source) == quantity(target) == "concentration":
         source = f"{source} as {ions[0]}" if ions[0] else source
         target = f"{target} as {ions[1]}" if ions[1] else target
-    molar_mass = own.test.molar_mass if own.test else None
-    return conversion(source, target, molar_mass) if source and target else NO_CHANGE
+    return conversion(source, target, own.facts.molar_mass) if source and target else NO_CHANGE
 
 
 def basis_question(own: Heading, wanted: Heading, confirmed: bool) -> Question | None:
     """Returns the question to ask where just one of the two says whether it is reported as the ion or the element."""
-    if own.analyte not in _ION_AND_ELEMENT or own.analyte != wanted.analyte:
+    # Labs that do not say nearly always report ammonia as nitrogen.
+    if not own.facts.ion or own.analyte == "nh4n" or own.analyte != wanted.analyte:
         return None
-    own_ion = ion_of(own)
-    wanted_ion = ion_of(wanted)
-    ion, element = _ION_AND_ELEMENT[own.analyte]
-    if own_ion is None and wanted_ion is not None:
-        unit = _bare(unit_of(own))
-        text = tr(
-            "{name} does not say whether it is reported as {element} or as {ion}, which differ several-fold.",
-            name=own.name,
-            element=element,
-            ion=ion,
-        )
-        units = [f"{unit} as {basis}" for basis in (element, ion)]
-        options = " | ".join(f'--unit "{own.name}={each}"' for each in units)
-        return Question(
-            option="units",
-            columns=(own.name,),
-            notice=Notice("ion_or_element", text, Severity.WARNING, column=own.name, options=options),
-            text=tr("How is {name} reported?", name=own.name),
-            answers=tuple(AnswerOption(each, each) for each in units),
-            subject=own.name,
-        )
-    if wanted_ion is None and own_ion is not None and not confirmed and own.name != wanted.name:
-        reason = tr(
-            "{name} does not say whether it is reported as {element} or as {ion}, which differ several-fold.",
-            name=wanted.name,
-            element=element,
-            ion=ion,
-        )
-        return which_column(wanted.name, [own.name], reason)
-    return None
+    unsaid = [each for each in (own, wanted) if ion_of(each) is None]
+    if len(unsaid) != 1:
+        return None
+    ion, element = own.facts.ion
+    text = tr(
+        "{name} does not say whether it is reported as {element} or as {ion}, which differ several-fold.",
+        name=unsaid[0].name,
+        element=element,
+        ion=ion,
+    )
+    if unsaid[0] is wanted:
+        return None if confirmed or own.name == wanted.name else which_column(wanted.name, [own.name], text)
+    units = [f"{_bare(unit_of(own))} as {basis}" for basis in (element, ion)]
+    options = " | ".join(f'--unit "{own.name}={each}"' for each in units)
+    notice = Notice("ion_or_element", text, Severity.WARNING, column=own.name, options=options)
+    return _which_unit(own, notice, tr("How is {name} reported?", name=own.name), units)
 
 
 def unit_question(own: Heading, wanted: Heading) -> Question | None:
@@ -69,15 +55,12 @@ def unit_question(own: Heading, wanted: Heading) -> Question | None:
     if unit_of(own) or not (units := next((each for each in _RIVAL_UNITS if wanted.unit in each[1:]), None)):
         return None
     text = tr("{name} has no unit, but its limit is in {unit}.", name=own.name, unit=wanted.unit or "")
-    options = f'--unit "{own.name}=UNIT"'
-    return Question(
-        option="units",
-        columns=(own.name,),
-        notice=Notice("unit_unsaid", text, Severity.WARNING, column=own.name, options=options),
-        text=tr("Which unit is {name} in?", name=own.name),
-        answers=tuple(AnswerOption(each, each) for each in units),
-        subject=own.name,
-    )
+    notice = Notice("unit_unsaid", text, Severity.WARNING, column=own.name, options=f'--unit "{own.name}=UNIT"')
+    return _which_unit(own, notice, tr("Which unit is {name} in?", name=own.name), units)
+
+
+def _which_unit(own: Heading, notice: Notice, text: str, units: Sequence[str]) -> Question:
+    return Question("units", (own.name,), notice, text, tuple(AnswerOption(each, each) for each in units), own.name)
 
 
 def _bare(unit: str | None) -> str:

@@ -57,8 +57,17 @@ class Analyte:
     needs_direction: bool = False
     whole_plant: bool = False
     additive: bool = False
+    erratic: bool = False
+    shock_load: bool = False
+    never_computed: bool = False
+    ion: tuple[str, ...] = ()
+    weak_sewage: float = 0.0
+    above_rivers: float = 0.0
     typical: float | None = None
     molar_mass: float | None = None
+
+
+UNKNOWN_TEST = Analyte("", "")
 
 
 class Found(NamedTuple):

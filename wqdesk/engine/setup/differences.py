@@ -110,10 +110,8 @@ def _candidates(setup: Setup, declared: DeclaredColumn, new: Sequence[Column]) -
     stream = point.stream if (point := setup.point(declared.point)) else None
 
     def may_be_it(heading: Heading) -> bool:
-        molar_mass = heading.test.molar_mass if heading.test else None
-        is_convertible = not (heading.unit and declared.unit) or bool(
-            conversion(heading.unit, declared.unit, molar_mass)
-        )
+        unit, usual_unit = heading.unit, declared.unit
+        is_convertible = not (unit and usual_unit) or bool(conversion(unit, usual_unit, heading.facts.molar_mass))
         is_elsewhere = stream and heading.stream and heading.stream != stream
         return is_convertible and not is_elsewhere and (not declared.test or heading.analyte in (None, declared.test))
 

@@ -10,14 +10,11 @@ from wqdesk.engine.samples.places import stream_of
 from wqdesk.engine.samples.samples import Samples
 from wqdesk.engine.samples.setup_names import proposed_names
 from wqdesk.engine.setup.declaration import DeclaredColumn, Point, Setup
-from wqdesk.engine.setup.kind import Kind
+from wqdesk.engine.setup.kind import FEWEST_NETWORK_SITES, Kind
 from wqdesk.engine.workbook.options import ReadOptions
 from wqdesk.engine.workbook.reading import Reading
 
-FEWEST_NETWORK_SITES = 4
 MOST_SITES_LOOKED_AT = 50
-# Medians in mg/L that sewage passes and hardly any river does.
-SEWAGE_LEVELS = {"bod5": 40.0, "cbod5": 40.0, "cod": 120.0, "nh4n": 12.0}
 
 
 def propose(reading: Reading) -> Setup:
@@ -96,8 +93,8 @@ def proposed_kind(samples: Samples) -> Kind:
     if has_stream_columns or 2 * sum(stream_of(site) is not None for site in looked_at) >= len(looked_at):
         return Kind.PLANT
     strong = [
-        np.nanmedian(column.values) > SEWAGE_LEVELS[column.heading.analyte]
+        np.nanmedian(column.values) > column.heading.facts.above_rivers
         for column in samples.results
-        if column.heading.analyte in SEWAGE_LEVELS and not np.isnan(column.values).all()
+        if column.heading.facts.above_rivers and not np.isnan(column.values).all()
     ]
     return Kind.SEWER if 2 * sum(strong) > len(strong) else Kind.RIVER

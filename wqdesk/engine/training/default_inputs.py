@@ -9,14 +9,7 @@ from wqdesk.engine.samples.columns import Heading
 from wqdesk.engine.samples.places import detail_of, place_of
 from wqdesk.engine.samples.units import quantity
 from wqdesk.engine.samples.vocabulary import label, plain
-from wqdesk.engine.training.input_roles import (
-    ROLES,
-    InputRole,
-    input_roles,
-    is_organic,
-    is_plant_wide,
-    stream_distances,
-)
+from wqdesk.engine.training.input_roles import ROLES, InputRole, input_roles, is_organic, stream_distances
 
 MOST_INPUTS = 16
 FEW_COLUMNS = 6
@@ -88,7 +81,7 @@ def _choose(target: Heading, columns: Sequence[Heading]) -> tuple[list[int], dic
     # The test that counts may be there under a name that is not known.
     lacks_anchor = InputRole.ANCHOR not in roles and is_organic(target)
     unknown = [index for index, each in enumerate(columns) if _could_be_a_test(each) and distances[index] < 2]
-    hopefuls = [index for index in unknown if distances[index] == 0] or unknown
+    possible_anchors = [index for index in unknown if distances[index] == 0] or unknown
 
     def preference(index: int) -> tuple[int, bool, bool, bool, int, str]:
         heading = columns[index]
@@ -108,9 +101,9 @@ def _choose(target: Heading, columns: Sequence[Heading]) -> tuple[list[int], dic
         if used and columns[index].analyte == "flow":
             return tr("One flow is enough, and {other} is used.", other=used.label)
         is_downstream = own_stream == "influent" and place_of(columns[index], sheet).stream == "effluent"
-        if is_downstream and 0 in distances and not is_plant_wide(columns[index]):
+        if is_downstream and 0 in distances and not columns[index].facts.whole_plant:
             return tr("{name} is measured after treatment, so an upset there would distort {target}.", **names)
-        if is_few or (lacks_anchor and index in hopefuls):
+        if is_few or (lacks_anchor and index in possible_anchors):
             return ""
         is_usual = columns[index].analyte in ROLES
         if is_elsewhere(index) and (is_usual or roles[index] is InputRole.OTHER_STREAM):
@@ -149,7 +142,7 @@ def in_standard_order(target: Heading, inputs: Sequence[Heading]) -> list[Headin
     places = {test: place for place, test in enumerate(ROLES)}
 
     def key(heading: Heading) -> tuple[bool, int, str, str]:
-        is_remote = heading.stream != target.stream and not is_plant_wide(heading)
+        is_remote = heading.stream != target.stream and not heading.facts.whole_plant
         by_number = re.sub(r"\d+", lambda digits: digits[0].zfill(9), heading.name)
         return is_remote, places.get(heading.analyte or "", len(places)), by_number, heading.name
 

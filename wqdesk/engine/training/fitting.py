@@ -23,7 +23,7 @@ from wqdesk.engine.samples.columns import Heading
 from wqdesk.engine.training.additive import additive_line
 from wqdesk.engine.training.dataset import Dataset
 from wqdesk.engine.training.high_results import NO_CORRECTION, corrected
-from wqdesk.engine.training.input_roles import ORGANIC_TESTS, anchor_of
+from wqdesk.engine.training.input_roles import anchor_of
 from wqdesk.engine.training.preprocessing import Scales, build_schema, scales_for
 from wqdesk.engine.training.priors import filter_bank_for, line_in_inputs
 from wqdesk.engine.training.recipe import Recipe
@@ -201,7 +201,7 @@ def ratio_input(inputs: Sequence[Variable], x: Floats, y: Floats) -> int:
         if len(set(x[known, index])) > 1 and np.ptp(y[known]):
             ranks = np.argsort(np.argsort([x[known, index], y[known]], kind="stable"))
             agreement = float(np.atleast_2d(np.corrcoef(ranks))[0, 1])
-        return agreement + (inputs[index].heading.analyte in ORGANIC_TESTS)
+        return agreement + inputs[index].heading.facts.organic
 
     return max(range(len(inputs)), key=closeness)
 

@@ -23,7 +23,7 @@ class InputRole(IntEnum):
     UNRELATED = 6
 
 
-ORGANIC_TESTS = tuple(keys_where("organic"))
+ORGANIC_TESTS = keys_where("organic")
 """In the order in which they are preferred as the anchor."""
 ROLES = {
     **dict.fromkeys(ORGANIC_TESTS, InputRole.ORGANIC),
@@ -34,14 +34,9 @@ ROLES = {
 }
 
 
-def is_plant_wide(heading: Heading) -> bool:
-    """Returns whether the test is much the same in every stream, as flow and temperature are."""
-    return heading.test is not None and heading.test.whole_plant
-
-
 def is_organic(target: Heading) -> bool:
     """Returns whether the target rises with organic matter. One that is no known test is taken to."""
-    return target.analyte is None or target.is_bod or target.analyte in ORGANIC_TESTS
+    return target.analyte is None or target.is_bod or target.facts.organic
 
 
 def input_roles(target: Heading, inputs: Sequence[Heading]) -> list[InputRole]:
@@ -53,7 +48,7 @@ def input_roles(target: Heading, inputs: Sequence[Heading]) -> list[InputRole]:
     roles = []
     for heading, distance in zip(inputs, distances, strict=True):
         role = ROLES.get(heading.analyte or "", InputRole.UNRELATED)
-        if distance > max(nearest, 1) and not is_plant_wide(heading):
+        if distance > max(nearest, 1) and not heading.facts.whole_plant:
             role = InputRole.OTHER_STREAM if role is InputRole.ORGANIC else InputRole.UNRELATED
         elif role is InputRole.ORGANIC and distance > 0 and heading.analyte in own_tests:
             role = InputRole.OTHER_STREAM

@@ -32,8 +32,6 @@ MULTIPLE_ROWS = 1000
 OWN_ROUNDING = (0.4, 1.25)
 """What a formula leaves over lies in this range, as a multiple of the computed column's own rounding."""
 NO_TRACE = 0.05
-BASIC_TESTS = ("cod", "codmn", "flow")
-"""Measured wherever they are kept at all, and what other columns are computed from."""
 
 _QUALITY_INDEX = re.compile(
     r"(?<![a-z])([a-z]{0,4}wqi|wpi|rpi|iqa|ica|iqbp|index|indice|grade|class|classe|clase|klasse|guteklasse|category"
@@ -165,7 +163,7 @@ def _computed_column(relation: Relation, columns: Sequence[Column], results: Res
         return (
             _is_named_as_computed(heading),
             index not in sources,
-            heading.analyte not in BASIC_TESTS or not is_input,
+            not (is_input and heading.facts.never_computed),
             is_input and bool(blank_with_target),
             is_input and not _looks_measured(heading),
             index in fits_own_rounding,
@@ -198,8 +196,7 @@ def _suspect_by_name(heading: Heading, target: Heading) -> str:
             column=heading.name,
             target=target.label,
         )
-    is_organic = target.is_bod or (target.test is not None and target.test.organic)
-    if _ORGANIC_LOADING.search(name) and is_organic and target.stream != "effluent":
+    if _ORGANIC_LOADING.search(name) and (target.is_bod or target.facts.organic) and target.stream != "effluent":
         return tr("{column} is usually calculated from {target}.", column=heading.name, target=target.label)
     return ""
 

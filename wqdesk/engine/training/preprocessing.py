@@ -11,7 +11,6 @@ from wqdesk.engine.learners.linear import ROBUST_LINE
 from wqdesk.engine.models.applicability import ApplicabilityDomain
 from wqdesk.engine.models.model import ModelSchema
 from wqdesk.engine.models.transforms import Scale, forward_all
-from wqdesk.engine.samples.vocabulary import keys_where
 from wqdesk.engine.training.dataset import Dataset
 from wqdesk.engine.training.recipe import Recipe
 
@@ -53,7 +52,7 @@ def scales_for(dataset: Dataset, recipe: Recipe) -> Scales:
         return plain
     if recipe.uses_filter_bank:
         logs = tuple(
-            Scale() if variable.heading.analyte in keys_where("additive") else _with_room(log_scale(values))
+            Scale() if variable.heading.facts.additive else _with_room(log_scale(values))
             for variable, values in zip(dataset.inputs, dataset.x.T, strict=True)
         )
         allowance = LOG_ALLOWANCE + LOG_PRIOR_STRENGTH / len(dataset)

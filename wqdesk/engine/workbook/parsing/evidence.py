@@ -20,8 +20,6 @@ _KOREAN_OR_JAPANESE = re.compile("[\u3040-\u30fa\uac00-\ud7af]|酸素|採水|窒
 _HIGH_FOR_PERMANGANATE = 100
 _TOO_HIGH_FOR_PERMANGANATE = 250
 _LEAST_DICHROMATE_TO_BOD = 1.5
-# Weak sewage, in mg/L: the low ends of Metcalf and Eddy's typical composition, halved.
-_WEAK_SEWAGE = {"bod5": 50, "cbod5": 50, "bod7": 50, "cod": 120, "toc": 40, "ss": 60}
 _LEAST_TREATMENT = 3
 """Times by which influent is stronger than effluent."""
 _MOST_UNIONISED = 0.3
@@ -167,15 +165,16 @@ def _name_streams(tested: list[Column], headings: dict[str, Heading], notices: l
         place = (detail, headings[column.name].stream)
         seen[analyte, place] += 1
         blocks.setdefault((place, seen[analyte, place]), {})[analyte] = column
-    pair = [block for block in blocks.values() if not _WEAK_SEWAGE.keys().isdisjoint(block)]
+    weak_sewage = {key: test.weak_sewage for key, test in analytes().items() if test.weak_sewage}
+    pair = [block for block in blocks.values() if not weak_sewage.keys().isdisjoint(block)]
     if len(pair) != 2 or any(_says_where(column.heading) for block in pair for column in block.values()):
         return
     shared = [
-        key for key in _WEAK_SEWAGE if all(key in block and unit_of(block[key].heading) == "mg/L" for block in pair)
+        key for key in weak_sewage if all(key in block and unit_of(block[key].heading) == "mg/L" for block in pair)
     ]
     for strong, weak in (pair, pair[::-1]):
         is_treated = [_typical(strong[key]) >= _LEAST_TREATMENT * _typical(weak[key]) for key in shared]
-        if not (shared and all(is_treated) and any(_typical(strong[key]) >= _WEAK_SEWAGE[key] for key in shared)):
+        if not (shared and all(is_treated) and any(_typical(strong[key]) >= weak_sewage[key] for key in shared)):
             continue
         twice = [key for key in strong if key in weak]
         streams = {strong[key].name: "influent" for key in twice} | {weak[key].name: "effluent" for key in twice}
