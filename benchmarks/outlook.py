@@ -14,12 +14,13 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.records import Task, real_task
-from wqdesk.engine.compliance.limits import Limit, Period, day_number
+from wqdesk.engine.compliance.limits import Limit, Period
 from wqdesk.engine.compliance.permit_status import permit_status
 from wqdesk.engine.core.arrays import Bools
 from wqdesk.engine.models.model import Model
 from wqdesk.engine.prediction.predict import estimate
 from wqdesk.engine.samples.columns import EXACT
+from wqdesk.engine.samples.days import day_number
 from wqdesk.engine.samples.matching import find_column
 from wqdesk.engine.samples.samples import Samples
 from wqdesk.engine.training.train import train

@@ -15,8 +15,8 @@ from wqdesk.engine.briefing.alert import AlertKind
 from wqdesk.engine.briefing.briefing import Briefing, daily_briefing
 from wqdesk.engine.briefing.lab import Lab
 from wqdesk.engine.compliance.limits import Limit, Period
-from wqdesk.engine.compliance.sampling import date_of
 from wqdesk.engine.compliance.series import has_skill
+from wqdesk.engine.samples.days import date_of
 from wqdesk.engine.samples.samples import Samples
 from wqdesk.engine.training.recipe import Recipe
 from wqdesk.engine.training.targets import default_targets

@@ -16,6 +16,7 @@ from wqdesk.engine.core.arrays import Floats
 from wqdesk.engine.core.progress import SILENT, Progress
 from wqdesk.engine.prediction.estimates import Estimates
 from wqdesk.engine.samples.columns import Heading
+from wqdesk.engine.samples.days import date_of, day_number
 from wqdesk.engine.samples.sample_filter import SampleFilter
 from wqdesk.engine.samples.samples import Samples
 from wqdesk.engine.samples.schedule import SampleState, Schedule
@@ -32,7 +33,6 @@ MOST_SAMPLES = 200
 """More than one bench sets in a day. A large network's labs each filter for their own sites."""
 LIKELY = 0.5
 """With no row typed, a sample is taken to be due if the routine gives it this chance."""
-EPOCH = dt.date(1970, 1, 1)
 
 
 class Basis(Enum):
@@ -143,20 +143,20 @@ def plan_batch(
     With `every_test`, each site gets the tests that it has had before, whether or not they are due.
     """
     day = (samples.today or dt.date.today()) + dt.timedelta(days=days_ahead)
-    day_number = (day - EPOCH).days
+    number = day_number(day)
     wanted = SampleFilter(only_sites).keeps_sites(samples.site_names)
     due: list[_Due] = []
     later_days: list[int] = []
     for test in _bod_tests(samples, assessed):
         progress.check()
-        found = _due_on(samples, test, day_number) if samples.today or not days_ahead else []
+        found = _due_on(samples, test, number) if samples.today or not days_ahead else []
         if every_test:
-            found += _not_due(samples, test, day_number, {each.site for each in found})
+            found += _not_due(samples, test, number, {each.site for each in found})
         due += [each for each in found if wanted[each.site]]
         if samples.today:
-            to_come = test.schedule.days_to_come(day_number + LOOK_AHEAD_DAYS)
-            later_days += to_come.days[(to_come.days > day_number) & wanted[to_come.sites]].tolist()
-    next_day = EPOCH + dt.timedelta(days=min(later_days)) if later_days else None
+            to_come = test.schedule.days_to_come(number + LOOK_AHEAD_DAYS)
+            later_days += to_come.days[(to_come.days > number) & wanted[to_come.sites]].tolist()
+    next_day = date_of(min(later_days)) if later_days else None
     planned = [replace(_expected(samples, each), chance=each.chance) for each in due[:MOST_SAMPLES]]
     bottled = tuple(_with_bottles(planned, bench, progress))
     return Batch(bench, day, bottled, next_day, sites=only_sites, unplanned=len(due) - len(planned))
@@ -170,10 +170,10 @@ def bottles_to_read(samples: Samples, batches: Sequence[FilledBatch] = ()) -> li
     to_read = []
     for test in _bod_tests(samples, ()) if samples.today else ():
         heading = test.schedule.test
-        day_number = int(samples.today_number) - round(heading.ready_days)
-        day = EPOCH + dt.timedelta(days=day_number)
+        number = int(samples.today_number) - round(heading.ready_days)
+        day = date_of(number)
         read = {site_key(each.name) for batch in batches if batch.day == day for each in batch.samples}
-        for _, site, row, chance in _due_on(samples, test, day_number):
+        for _, site, row, chance in _due_on(samples, test, number):
             sample_id = "" if row is None else samples.ids[row]
             sample = BatchSample(heading, samples.site_names[site], sample_id, row, chance=chance)
             names = (sample_name(each, sample.site, label) for each in (sample_id, "") for label in (heading.label, ""))
@@ -217,10 +217,8 @@ def _bod_tests(samples: Samples, assessed: Iterable[AssessedRows]) -> list[_BodT
     tests: dict[str, _BodTest] = {}
     for each in assessed:
         estimates = each.assessment.estimates
-        heading = estimates.model.schema.target.heading
-        if needs_bottles(heading):
-            name = estimates.measured.name if estimates.measured else heading.name
-            tests.setdefault(name, _BodTest(estimates.schedule, [])).assessed.append(each)
+        if needs_bottles(estimates.model.schema.target.heading):
+            tests.setdefault(estimates.target_name, _BodTest(estimates.schedule, [])).assessed.append(each)
     for column in samples.results:
         if column.name not in tests and needs_bottles(column.heading) and column.has_value.any():
             tests[column.name] = _BodTest(Schedule(samples, column.heading, column), [])

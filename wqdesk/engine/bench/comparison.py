@@ -10,12 +10,13 @@ import numpy as np
 
 from wqdesk.engine.bench.arithmetic import Outcome
 from wqdesk.engine.bench.batches import FilledBatch
-from wqdesk.engine.bench.bottle_batch import EPOCH, in_milligrams, needs_bottles, sample_name
+from wqdesk.engine.bench.bottle_batch import in_milligrams, needs_bottles, sample_name
 from wqdesk.engine.bench.form_layout import Kind
 from wqdesk.engine.bench.qualifiers import Qualifier, qualifiers_of
 from wqdesk.engine.core.arrays import Bools
 from wqdesk.engine.core.text import format_number, tr
 from wqdesk.engine.samples.columns import ABOVE, BELOW, EXACT, SIGNS, Column
+from wqdesk.engine.samples.days import day_number
 from wqdesk.engine.samples.headings import split_unit
 from wqdesk.engine.samples.samples import Mark, MarkKind, Samples
 from wqdesk.engine.samples.sites import site_key
@@ -121,7 +122,7 @@ def form_results(batches: Sequence[FilledBatch], samples: Samples) -> list[FormR
     days = samples.days[order]
     results = []
     for batch in batches:
-        day = (batch.day - EPOCH).days
+        day = day_number(batch.day)
         cells: dict[str, list[tuple[Column, int]]] = {}
         for row in order[days.searchsorted(day) : days.searchsorted(day, "right")].tolist():
             for column, tests in columns:

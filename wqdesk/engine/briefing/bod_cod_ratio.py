@@ -7,10 +7,11 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from wqdesk.engine.briefing.alert import AlertKind, Finding, Level
-from wqdesk.engine.briefing.lab import Lab, day_of
+from wqdesk.engine.briefing.lab import Lab
 from wqdesk.engine.core.arrays import Floats
 from wqdesk.engine.prediction.estimates import Estimates
-from wqdesk.engine.samples.columns import EXACT, Column
+from wqdesk.engine.samples.columns import Column
+from wqdesk.engine.samples.days import day_of
 from wqdesk.engine.samples.places import place_of
 from wqdesk.engine.samples.units import conversion
 
@@ -57,7 +58,7 @@ def bod_cod_ratios(lab: Lab, estimates: Estimates) -> Ratios | None:
     change = conversion(cod.heading.unit or "mg/L", bod.heading.unit or "mg/L") if cod else None
     if not (cod and change):
         return None
-    usable = (bod.qualifiers == EXACT) & (cod.qualifiers == EXACT) & (bod.values > 0) & (cod.values > 0)
+    usable = (bod.exact_values > 0) & (cod.exact_values > 0)
     return Ratios(cod, np.where(usable, bod.values, np.nan) / np.where(usable, cod.values * change[0], np.nan))
 
 

@@ -24,7 +24,6 @@ from wqdesk.engine.compliance.permit_status import PermitStatus, permit_status
 from wqdesk.engine.core.progress import SILENT, Progress, Quiet, Stage
 from wqdesk.engine.quality.queries import Query
 from wqdesk.engine.quality.review import review
-from wqdesk.engine.samples.columns import Role
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,12 +123,9 @@ def daily_briefing(lab: Lab, progress: Progress = SILENT, earlier: Briefing | No
 
 
 def _current_queries(lab: Lab, status: PermitStatus) -> tuple[Query, ...]:
-    samples = lab.samples
-    labels = {column.name for column in samples.columns if column.role in (Role.DATE, Role.SITE)}
     current = dict.fromkeys(status.queries)
     for assessed in lab.assessed:
-        inputs = labels | {column.name for column in assessed.assessment.estimates.inputs}
         rows = estimated.open_samples(lab, assessed)
-        on_inputs = (query for query in review(samples).queries if query.column in inputs)
+        on_inputs = review(lab.samples).bearing_on({each.name for each in assessed.assessment.estimates.inputs})
         current |= dict.fromkeys(query for query in on_inputs if np.isin(query.rows, rows).any())
-    return tuple(sorted(current, key=lambda query: lab.ages[list(query.rows)].min()))
+    return tuple(sorted(current, key=lambda query: lab.ages[query.rows].min()))

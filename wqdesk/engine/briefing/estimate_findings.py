@@ -6,17 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from wqdesk.engine.briefing.alert import NEWS_DAYS, AlertKind, Finding, Level
-from wqdesk.engine.briefing.lab import Lab, day_of
+from wqdesk.engine.briefing.lab import Lab
 from wqdesk.engine.compliance.limits import Limit, Period
 from wqdesk.engine.compliance.period_status import REAL_RISK, Status
 from wqdesk.engine.compliance.verdicts import AssessedRows, Assessment
-from wqdesk.engine.core.arrays import Bools, Ints
+from wqdesk.engine.core.arrays import Ints
 from wqdesk.engine.core.notice import Severity
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.prediction.estimates import Estimates
 from wqdesk.engine.prediction.shocks import Shock, can_shock, find_shocks, has_doubled
 from wqdesk.engine.samples.columns import Column
-from wqdesk.engine.samples.schedule import SampleState
+from wqdesk.engine.samples.days import day_of
 
 # The notices of a fault that spoils today's estimates.
 FAULT_CODES = ("input_step", "stale")
@@ -63,24 +63,15 @@ def open_samples(lab: Lab, assessed: AssessedRows) -> Ints:
     """Returns the samples that only their estimate speaks for: those pending, and the last days' with no test."""
     assessment, rows = assessed
     estimates = assessment.estimates
-    is_open = _is_pending(estimates) | (estimates.unmeasured & (lab.ages < NEWS_DAYS))
+    is_open = estimates.schedule.is_pending | (estimates.unmeasured & (lab.ages < NEWS_DAYS))
     return rows[(is_open & lab.samples.was_sampled)[rows]]
-
-
-def _is_pending(estimates: Estimates) -> Bools:
-    return (estimates.states == SampleState.INCUBATING) & ~(estimates.samples.days < estimates.schedule.oldest_pending)
-
-
-def target_name(estimates: Estimates) -> str:
-    """Returns the name of the sheet's column for what is estimated, or else the model's name for it."""
-    return estimates.measured.name if estimates.measured else estimates.model.schema.target.heading.name
 
 
 def estimate_findings(lab: Lab, assessed: AssessedRows) -> Iterator[Finding]:
     """Yields a finding for each open sample that its estimate does not clear of a limit on single samples."""
     assessment = assessed.assessment
     estimates = assessment.estimates
-    is_pending = _is_pending(estimates)
+    is_pending = estimates.schedule.is_pending
     rows = open_samples(lab, assessed)
     for row in rows[np.isin(assessment.tones[rows], list(_STATUSES))].tolist():
         flagged = FlaggedEstimate(assessment, row)
@@ -99,7 +90,7 @@ def estimate_findings(lab: Lab, assessed: AssessedRows) -> Iterator[Finding]:
             fact=flagged,
             identity=("estimate", float(flagged.limit.value), day, level.key),
             date=day,
-            column=target_name(estimates),
+            column=estimates.target_name,
             site=lab.samples.sites[row],
             group=flagged.limit,
             excess=np.nan_to_num(flagged.limit.excess(np.nan_to_num(estimates.estimate[row]))),
@@ -121,7 +112,7 @@ def far_result_findings(lab: Lab, assessed: AssessedRows) -> Iterator[Finding]:
             fact=FarResult(estimates, row),
             identity=("far", day),
             date=day,
-            column=target_name(estimates),
+            column=estimates.target_name,
             site=lab.samples.sites[row],
             group=FarResult,
         )

@@ -10,11 +10,12 @@ from wqdesk.engine.bench.dilutions import Bench
 from wqdesk.engine.compliance.limits import Limit
 from wqdesk.engine.compliance.permit_details import NO_DETAILS, PermitDetails
 from wqdesk.engine.compliance.verdicts import AssessedRows
-from wqdesk.engine.core.arrays import Floats
+from wqdesk.engine.core.arrays import Floats, Ints
 from wqdesk.engine.core.notice import Notice
 from wqdesk.engine.logbook.database import Logbook
 from wqdesk.engine.logbook.journal import JournalEntry
 from wqdesk.engine.prediction.estimates import Estimates
+from wqdesk.engine.samples.days import day_of
 from wqdesk.engine.samples.samples import Samples
 
 
@@ -55,12 +56,10 @@ class Lab:
         """Returns each sample's days before `day`. One with no date, or a later one, may be today's, and gets 0."""
         return np.maximum(np.nan_to_num(self.samples.today_number - self.samples.days), 0)
 
+    def newest_day(self, rows: Ints) -> dt.date | None:
+        """Returns the day of the newest of these samples, or None if that one has no date."""
+        return day_of(self.samples.dates[rows[self.ages[rows].argmin()]])
+
     def entries(self, kind: str) -> tuple[JournalEntry, ...]:
         """Returns the journal's entries of one kind, the oldest first."""
         return tuple(entry for entry in self.journal if entry.kind == kind)
-
-
-def day_of(date: np.datetime64) -> dt.date | None:
-    """Returns a sample's day, or None if it has no date."""
-    day = date.astype("datetime64[D]").item()
-    return day if isinstance(day, dt.date) else None

@@ -9,12 +9,13 @@ import numpy as np
 from wqdesk.engine.briefing.alert import NEWS_DAYS, AlertKind, Finding, Level
 from wqdesk.engine.briefing.lab import Lab
 from wqdesk.engine.compliance.gaps import Gap, GapKind
-from wqdesk.engine.compliance.limits import Limit, day_number
+from wqdesk.engine.compliance.limits import Limit
 from wqdesk.engine.compliance.period_status import REAL_RISK, PeriodStatus, Reason, Status
 from wqdesk.engine.compliance.permit_status import PermitStatus
 from wqdesk.engine.compliance.series import AnalyteSeries
 from wqdesk.engine.compliance.single_results import SingleResult, SiteResults
 from wqdesk.engine.quality.queries import Query
+from wqdesk.engine.samples.days import day_number
 
 
 def permit_findings(lab: Lab, status: PermitStatus) -> Iterator[Finding]:
@@ -37,7 +38,7 @@ def permit_findings(lab: Lab, status: PermitStatus) -> Iterator[Finding]:
         else:
             yield _gap_finding(gap)
     for unplaced in status.unplaced:
-        if is_in_force(unplaced.limit, lab.day):
+        if unplaced.limit.is_in_force(lab.day):
             yield Finding(
                 AlertKind.CANNOT_ASSESS,
                 Level.INCOMPLETE,
@@ -48,21 +49,14 @@ def permit_findings(lab: Lab, status: PermitStatus) -> Iterator[Finding]:
             )
 
 
-def is_in_force(limit: Limit, day: dt.date | None) -> bool:
-    """Returns whether a limit applies on a day."""
-    return day is None or bool(limit.covers_days(np.array([day_number(day)]))[0])
-
-
 def query_finding(lab: Lab, query: Query) -> Finding:
     """Returns the finding for a query whose answer could change a status. Only an answer settles it."""
-    row = min(query.rows, key=lambda row: lab.ages[row])
-    date = lab.samples.dates[row].astype("datetime64[D]").item()
     return Finding(
         AlertKind.SUSPECT_DATA,
         Level.ATTENTION,
         query,
         (query.key,),
-        date=date,
+        date=lab.newest_day(query.rows),
         column=query.column,
         group=query.key,
         once_acknowledged=Level.ATTENTION,

@@ -7,7 +7,6 @@ from enum import Enum, auto
 
 from wqdesk.engine.briefing.alert import AlertKind, Finding, Level
 from wqdesk.engine.briefing.lab import Lab
-from wqdesk.engine.briefing.permit_findings import is_in_force
 from wqdesk.engine.compliance.sampling import last_sample_if_stale
 
 
@@ -43,7 +42,7 @@ def record_findings(lab: Lab) -> Iterator[Finding]:
             yield finding(question, *question.key)
     if not lab.limits:
         yield finding(Lack.LIMITS, "limits")
-    elif not any(is_in_force(limit, lab.day) for limit in lab.limits):
+    elif not any(limit.is_in_force(lab.day) for limit in lab.limits):
         yield finding(Lack.LIMITS_IN_FORCE, "in force")
     elif lab.day is None:
         yield finding(Lack.DATES, "dates")

@@ -7,13 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from wqdesk.engine.briefing.alert import AlertKind, Finding, Level
-from wqdesk.engine.briefing.lab import Lab, day_of
+from wqdesk.engine.briefing.lab import Lab
 from wqdesk.engine.compliance.verdicts import AssessedRows
 from wqdesk.engine.core.progress import Progress
 from wqdesk.engine.logbook import repository
 from wqdesk.engine.logbook.entries import track_entries
 from wqdesk.engine.monitoring.track_record import Track
 from wqdesk.engine.prediction.estimates import Estimates
+from wqdesk.engine.samples.days import day_of
 
 TRACKED_DAYS = 120
 # Results that take days are often typed in once a week.

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from wqdesk.engine.compliance.limits import day_number
 from wqdesk.engine.core.text import format_month, listed, sentences, tr, trn
 from wqdesk.engine.logbook.journal import JournalEntry
 from wqdesk.engine.samples.columns import SIGNS, Column
+from wqdesk.engine.samples.days import day_number
 from wqdesk.engine.samples.samples import Samples
 
 SIGN_OFF = "signed_month"

@@ -11,14 +11,14 @@ import numpy as np
 from wqdesk.engine.bench.batches import batches_of
 from wqdesk.engine.bench.bottle_batch import LIKELY, Batch, bottles_to_read
 from wqdesk.engine.bench.comparison import NOT_ENTERED, form_results
-from wqdesk.engine.briefing.lab import Lab, day_of
+from wqdesk.engine.briefing.lab import Lab
 from wqdesk.engine.briefing.sign_off import is_signed
 from wqdesk.engine.compliance.gaps import Gap, GapKind
-from wqdesk.engine.compliance.limits import day_number
 from wqdesk.engine.compliance.permit_status import PermitStatus
 from wqdesk.engine.compliance.sampling import SampleCount
 from wqdesk.engine.compliance.series import CURRENT_DAYS
 from wqdesk.engine.quality.queries import Query
+from wqdesk.engine.samples.days import day_number
 
 # Discharge reports are commonly due by the 15th or the 28th of the next month.
 LAST_REPORT_DAY = 28
@@ -67,8 +67,7 @@ def days_tasks(
     tasks = [] if stale or lab.day is None else list(_bench_tasks(lab, status, bottles))
     # A result that is only on its form has its own task.
     for query in (each for each in queries if each.code != NOT_ENTERED):
-        newest = min(query.rows, key=lambda row: lab.ages[row])
-        tasks.append(Task(TaskKind.QUERY, day_of(lab.samples.dates[newest]), query))
+        tasks.append(Task(TaskKind.QUERY, lab.newest_day(query.rows), query))
     if month := _month_to_report(lab):
         tasks.append(Task(TaskKind.REPORT_DUE, month, month))
     return [task for task in tasks if task.key not in done]

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from wqdesk.engine.briefing.alert import AlertKind, Finding, Level
-from wqdesk.engine.briefing.lab import Lab, day_of
-from wqdesk.engine.briefing.permit_findings import is_in_force
+from wqdesk.engine.briefing.lab import Lab
 from wqdesk.engine.compliance.limit_columns import columns_of
 from wqdesk.engine.compliance.limits import Limit, Quantity
 from wqdesk.engine.compliance.series import CURRENT_DAYS
 from wqdesk.engine.logbook.entries import entries_sampled
 from wqdesk.engine.logbook.repository import targets
 from wqdesk.engine.samples.columns import Column
+from wqdesk.engine.samples.days import day_of
 from wqdesk.engine.samples.headings import unit_of
 from wqdesk.engine.samples.places import may_share_point
 
@@ -41,7 +41,7 @@ def unjudged_columns(lab: Lab) -> Iterator[Finding]:
     if not results:
         return
     sheet = [column.heading for column in results]
-    matches = {limit: columns_of(limit, results) for limit in lab.limits if is_in_force(limit, lab.day)}
+    matches = {limit: columns_of(limit, results) for limit in lab.limits if limit.is_in_force(lab.day)}
     judged = {match.heading.name for own in matches.values() for match in own if match.heading}
     for limit, (best, *_) in matches.items():
         if limit.quantity is not Quantity.CONCENTRATION or best.heading is None:

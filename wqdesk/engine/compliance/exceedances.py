@@ -9,8 +9,8 @@ import numpy as np
 from wqdesk.engine.compliance.limits import Limit
 from wqdesk.engine.compliance.period_status import Status
 from wqdesk.engine.compliance.permit_status import permit_status
-from wqdesk.engine.compliance.sampling import date_of
 from wqdesk.engine.core.progress import SILENT, Progress
+from wqdesk.engine.samples.days import date_of
 from wqdesk.engine.samples.samples import Samples
 
 

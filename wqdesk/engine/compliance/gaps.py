@@ -12,10 +12,11 @@ from wqdesk.engine.compliance.period_status import PeriodStatus, Reason
 from wqdesk.engine.compliance.period_tables import Window, first_day_used
 from wqdesk.engine.compliance.periods import judged_period
 from wqdesk.engine.compliance.placement import LimitTerm, Placement
-from wqdesk.engine.compliance.sampling import FEWEST_REGULAR_RESULTS, SampleCount, date_of, has_stopped, regular_sites
+from wqdesk.engine.compliance.sampling import FEWEST_REGULAR_RESULTS, SampleCount, has_stopped, regular_sites
 from wqdesk.engine.compliance.series import AnalyteSeries
 from wqdesk.engine.core.arrays import Bools, Floats
 from wqdesk.engine.quality.queries import Query
+from wqdesk.engine.samples.days import date_of
 
 # A site with at most this share of a limited site's samples may be that site under another name.
 RARE_SITE_SHARE = 0.2

@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 
 from wqdesk.engine.compliance.frequency import Frequency, parse_frequency
-from wqdesk.engine.core.arrays import Bools, Floats, Ints
+from wqdesk.engine.core.arrays import Bools, Floats, Floats32, Ints
 from wqdesk.engine.samples.columns import ABOVE, BELOW
+from wqdesk.engine.samples.days import day_number
 from wqdesk.engine.samples.places import stream_of
 from wqdesk.engine.samples.samples import Samples
 from wqdesk.engine.samples.sites import site_key
@@ -126,6 +127,14 @@ class Limit:
         """Returns how far a value lies beyond the limit, as a share of it. A bare "over range" is the furthest."""
         return math.inf if math.isnan(value) else self.sign * (value - self.value) / (abs(self.value) or 1)
 
+    def is_passed_by(self, values: Floats | Floats32) -> Bools:
+        """Returns which plain numbers, such as simulated results, are beyond the limit."""
+        return values > self.value if self.is_maximum else values < self.value
+
+    def is_in_force(self, day: dt.date | None) -> bool:
+        """Returns whether it applies on a day. With no day, it does."""
+        return day is None or (self.first_day or day) <= day <= (self.last_day or day)
+
     def covers(self, samples: Samples) -> Bools:
         """Returns which samples it applies to. One with no date falls under every limit that has no end."""
         return self.covers_sites(samples.site_names)[samples.site_codes] & self.covers_days(samples.days)
@@ -161,11 +170,6 @@ def inlet_sites(names: tuple[str, ...]) -> Bools:
     patterns = [re.sub(r"\d+", "1", name) for name in names]
     is_inlet = {pattern: stream_of(pattern) == "influent" for pattern in set(patterns)}
     return np.array([is_inlet[pattern] for pattern in patterns], bool)
-
-
-def day_number(day: dt.date) -> int:
-    """Returns the days since 1970."""
-    return (day - dt.date(1970, 1, 1)).days
 
 
 _ALWAYS_STORED = ("value", "target", "site", "is_maximum", "period", "first_day", "last_day", "source", "unit")

@@ -31,11 +31,11 @@ def judge_means(figures: PeriodFigures, limit: Limit, today: float, confidence: 
     best, worst = (
         (figures.low_draws, figures.high_draws) if limit.is_maximum else (figures.high_draws, figures.low_draws)
     )
-    table["chance"][is_open] = _is_beyond(figures.draws, limit).mean(axis=1)
+    table["chance"][is_open] = limit.is_passed_by(figures.draws).mean(axis=1)
     likely_beyond = beyond.copy()
     likely_within = within.copy()
-    likely_beyond[is_open] = _is_beyond(best, limit).mean(axis=1) > 0.5
-    likely_within[is_open] = _is_beyond(worst, limit).mean(axis=1) < (1 - confidence) / 2
+    likely_beyond[is_open] = limit.is_passed_by(best).mean(axis=1) > 0.5
+    likely_within[is_open] = limit.is_passed_by(worst).mean(axis=1) < (1 - confidence) / 2
 
     finished = ~is_open & (table["last"] <= today)
     out_of_reach = limit.is_maximum & (table["least_possible"].round(DECIMALS) > limit.value)
@@ -118,10 +118,10 @@ def judge_failures(days: PeriodFigures, years: Frame, limit: Limit, today: float
         return sums[table["is_open"]]
 
     open_years = table["is_open"]
-    failures = table["measured"].astype(np.float32)[open_years, None] + yearly(_is_beyond(days.draws, limit) & happens)
+    failures = table["measured"].astype(np.float32)[open_years, None] + yearly(limit.is_passed_by(days.draws) & happens)
     # A far day's chance of passing the cap is only a guess at a tail, so it counts for samples already taken alone.
     taken = (daily["last"] <= today)[is_open, None]
-    breaks = (failures > allowed[open_years, None]) | (yearly(_is_beyond(days.draws, cap) & happens & taken) > 0)
+    breaks = (failures > allowed[open_years, None]) | (yearly(cap.is_passed_by(days.draws) & happens & taken) > 0)
     failures[yearly(np.isnan(days.draws)) > 0] = np.nan
     table = _with_outlook(table, failures, confidence)
     table["chance"][open_years] = breaks.mean(axis=1)
@@ -166,10 +166,6 @@ def sides(table: Frame, limit: Limit) -> tuple[Bools, Bools]:
     # ">30" is beyond a limit of 30.
     beyond = (limit.sign * (best - limit.value) > 0) | ((best == limit.value) & (table["qualifier"] == limit.sign))
     return beyond, (limit.sign * (worst - limit.value) <= 0) & ~beyond
-
-
-def _is_beyond(draws: Floats32, limit: Limit) -> Bools:
-    return draws > limit.value if limit.is_maximum else draws < limit.value
 
 
 def _with_outlook(table: Frame, draws: Floats32, confidence: float) -> Frame:

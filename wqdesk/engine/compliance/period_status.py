@@ -9,12 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from wqdesk.engine.compliance.forecast import ForecastOf
-from wqdesk.engine.compliance.limits import Limit, Period, Quantity, day_number
+from wqdesk.engine.compliance.limits import Limit, Period, Quantity
 from wqdesk.engine.compliance.placement import Placement
 from wqdesk.engine.compliance.series import AnalyteSeries
 from wqdesk.engine.core.arrays import Ints
 from wqdesk.engine.quality.queries import Query
 from wqdesk.engine.samples.columns import Heading
+from wqdesk.engine.samples.days import day_number
 
 # From this chance of an exceedance, a risk calls for action. A smaller one only withholds the all-clear.
 REAL_RISK = 0.3

@@ -3,9 +3,9 @@
 import numpy as np
 
 from wqdesk.engine.compliance.frequency import Per
-from wqdesk.engine.compliance.limits import WEEKS, Limit, Period, Quantity, WeekRule, day_number
+from wqdesk.engine.compliance.limits import WEEKS, Limit, Period, Quantity, WeekRule
 from wqdesk.engine.core.arrays import Dates, Ints
-from wqdesk.engine.samples.schedule_routines import weekday_of
+from wqdesk.engine.samples.days import day_number, weekday_of
 
 ROLLING_DAYS = {Period.ROLLING_WEEK: 7, Period.ROLLING_MONTH: 30}
 _FIRST_WEEKDAY = {Period.CALENDAR_WEEK: 0, Period.SUNDAY_WEEK: 6}

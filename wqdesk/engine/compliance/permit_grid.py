@@ -16,7 +16,7 @@ from wqdesk.engine.compliance.limits import WEEKS, Limit, Period, Quantity
 from wqdesk.engine.compliance.permit_details import Monitored
 from wqdesk.engine.compliance.permit_file import Permit, check_limit, usual_unit
 from wqdesk.engine.compliance.presets import Preset, presets
-from wqdesk.engine.samples.columns import Column, Heading
+from wqdesk.engine.samples.columns import Column, Heading, headings_of
 from wqdesk.engine.samples.headings import describe
 
 MOST_BLANK_ROWS = 12
@@ -272,11 +272,6 @@ def _has_room(row: GridRow, limit: Limit) -> bool:
 
 def _heading(limit: Limit, columns: Columns) -> Heading | None:
     return column_of(limit, columns).heading if columns and limit.target else None
-
-
-def headings_of(columns: Columns) -> list[Heading]:
-    """Returns the heading of each column."""
-    return [each if isinstance(each, Heading) else each.heading for each in columns]
 
 
 def _has_us_flow(columns: Columns) -> bool:

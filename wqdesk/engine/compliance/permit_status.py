@@ -11,7 +11,7 @@ import numpy as np
 from wqdesk.engine.compliance.forecast import Forecast
 from wqdesk.engine.compliance.gaps import Gap, find_gaps
 from wqdesk.engine.compliance.limit_columns import Unplaced
-from wqdesk.engine.compliance.limits import WEEKS, Limit, Period, Quantity, day_number, inlet_sites
+from wqdesk.engine.compliance.limits import WEEKS, Limit, Period, Quantity, inlet_sites
 from wqdesk.engine.compliance.period_status import PeriodStatus, Status
 from wqdesk.engine.compliance.period_tables import Window, first_day_used, period_statuses
 from wqdesk.engine.compliance.periods import ROLLING_DAYS, judged_period, period_bounds, sampling_bounds
@@ -27,6 +27,7 @@ from wqdesk.engine.prediction.estimates import Estimates
 from wqdesk.engine.quality.queries import Query
 from wqdesk.engine.quality.review import review
 from wqdesk.engine.samples.columns import Role
+from wqdesk.engine.samples.days import day_number
 from wqdesk.engine.samples.matching import require_settled
 from wqdesk.engine.samples.samples import Samples
 
@@ -199,8 +200,8 @@ class _Judge:
         ends += [last[0] + ROLLING_DAYS[limit.period] for limit in limits if limit.period in ROLLING_DAYS]
         queried = np.zeros(len(series.samples), bool)
         for query in self.review.queries:
-            if query.column == series.candidate.name and (series.days[list(query.rows)] < self.window.first).all():
-                queried[list(query.rows)] = True
+            if query.column == series.candidate.name and (series.days[query.rows] < self.window.first).all():
+                queried[query.rows] = True
         return Forecast(series, int(max(ends)), set_aside=queried)
 
 

@@ -7,10 +7,11 @@ import numpy as np
 
 from wqdesk.engine.compliance.forecast import Forecast
 from wqdesk.engine.compliance.frames import site_day_keys
-from wqdesk.engine.compliance.limits import Limit, Period, day_number
+from wqdesk.engine.compliance.limits import Limit, Period
 from wqdesk.engine.compliance.periods import sampling_bounds
 from wqdesk.engine.compliance.series import AnalyteSeries
 from wqdesk.engine.core.arrays import Bools, Floats, Ints
+from wqdesk.engine.samples.days import date_of, day_number
 from wqdesk.engine.samples.samples import Samples
 from wqdesk.engine.samples.schedule import DAYS_TO_TYPE_IN
 from wqdesk.engine.samples.schedule_routines import Routines, learn_routines
@@ -79,11 +80,6 @@ def last_sample_if_stale(samples: Samples) -> dt.date | None:
 def _longest_pause(routines: Routines) -> Floats:
     pauses = np.fmax(2 * routines.gaps, routines.longest_gaps + HOLIDAY_DAYS)
     return np.nan_to_num(pauses, nan=UNKNOWN_GAP_DAYS)
-
-
-def date_of(day: float) -> dt.date:
-    """Returns the date of a day that is counted from 1970."""
-    return dt.date(1970, 1, 1) + dt.timedelta(days=int(day))
 
 
 def count_samples(limit: Limit, week: Period, forecast: Forecast, first: int, last: int) -> list[SampleCount]:

@@ -16,7 +16,7 @@ from wqdesk.engine.prediction.estimates import Estimates
 from wqdesk.engine.samples.columns import ABOVE, BELOW, EXACT, Column, Heading
 from wqdesk.engine.samples.matching import match_column
 from wqdesk.engine.samples.samples import Samples
-from wqdesk.engine.samples.schedule import SampleState, Schedule
+from wqdesk.engine.samples.schedule import Schedule
 
 # What happened in this many days up to today is current: a month, and the days in which its last results come back.
 CURRENT_DAYS = 35
@@ -59,7 +59,7 @@ class AnalyteSeries:
         """Returns the same test in another reading of the same rows, such as the one with proposals applied."""
         if self.column is None:
             return replace(self, samples=samples)
-        column = next(each for each in samples.results if each.name == self.column.name)
+        column = samples.result_named(self.column.name)
         if self.estimates:
             column = match_column(samples, self.heading) or column
         return replace(self, samples=samples, column=column)
@@ -111,11 +111,10 @@ class AnalyteSeries:
         is_same = shared.samples is self.samples and shared.column is self.column
         return shared if is_same else replace(shared, samples=self.samples, column=self.column)
 
-    @cached_property
+    @property
     def incubating(self) -> Bools:
         """Returns which samples have a result pending. An overdue one is not pending."""
-        is_late = self.days < self.schedule.oldest_pending
-        return np.asarray(self.schedule.states == SampleState.INCUBATING) & ~is_late
+        return self.schedule.is_pending
 
     @cached_property
     def model_of(self) -> Ints:
@@ -187,8 +186,7 @@ def series_of(samples: Samples, estimates: Sequence[Estimates] = ()) -> list[Ana
     """Returns what is estimated, in the models' units, and then the sheet's other results."""
     by_target: dict[tuple[str, str | None], list[Estimates]] = {}
     for each in estimates:
-        target = each.model.schema.target.heading
-        by_target.setdefault((each.measured.name if each.measured else target.name, target.unit), []).append(each)
+        by_target.setdefault((each.target_name, each.model.schema.target.heading.unit), []).append(each)
     taken = {name for name, _ in by_target}
     others = [AnalyteSeries(samples, column.heading, column) for column in samples.results if column.name not in taken]
     return [*map(estimated_series, by_target.values()), *others]

@@ -11,11 +11,11 @@ from wqdesk.engine.compliance.limits import Limit
 from wqdesk.engine.compliance.period_status import Status
 from wqdesk.engine.compliance.period_tables import meets_alternative
 from wqdesk.engine.compliance.placement import Placement
-from wqdesk.engine.compliance.sampling import date_of
 from wqdesk.engine.compliance.series import AnalyteSeries
 from wqdesk.engine.core.arrays import Bools, Floats, Ints
 from wqdesk.engine.quality.queries import Query
 from wqdesk.engine.samples.columns import Heading
+from wqdesk.engine.samples.days import date_of, day_of
 from wqdesk.engine.samples.schedule_routines import MAYBE
 
 
@@ -46,8 +46,7 @@ class SingleResult:
 
     @property
     def day(self) -> dt.date | None:
-        day: dt.date | None = self.series.samples.dates[self.row].astype("datetime64[D]").item()
-        return day
+        return day_of(self.series.samples.dates[self.row])
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -143,9 +142,7 @@ def _pending_risks(placement: Placement, among: Bools, forecast_of: ForecastOf) 
     is_likely = (forecast.pending["chance"] > MAYBE) | ~np.isnan(forecast.draws[:, 0])
     places = np.flatnonzero((rows >= 0) & waiting[rows] & is_likely)
     draws = forecast.draws[places] * term.factor + term.offset
-    shares = np.where(
-        np.isnan(draws[:, 0]), np.nan, (placement.limit.sign * (draws - placement.limit.value) > 0).mean(1)
-    )
+    shares = np.where(np.isnan(draws[:, 0]), np.nan, placement.limit.is_passed_by(draws).mean(1))
     with np.errstate(invalid="ignore"):
         np.maximum.at(chances, samples.site_codes[rows[places]], shares)
     return np.bincount(samples.site_codes[rows[places]], minlength=len(chances)), chances

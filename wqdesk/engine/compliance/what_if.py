@@ -8,11 +8,10 @@ from functools import cache, cached_property
 import numpy as np
 
 from wqdesk.engine.compliance.forecast import Forecast
-from wqdesk.engine.compliance.limits import day_number
 from wqdesk.engine.compliance.period_status import PeriodStatus
 from wqdesk.engine.compliance.period_tables import Window, period_statuses
-from wqdesk.engine.compliance.sampling import date_of
 from wqdesk.engine.compliance.series import AnalyteSeries
+from wqdesk.engine.samples.days import date_of, day_number
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from wqdesk.engine.compliance.gaps import Gap
-from wqdesk.engine.compliance.limits import Quantity, day_number
+from wqdesk.engine.compliance.limits import Quantity
 from wqdesk.engine.compliance.period_status import Corrected, PeriodStatus, Reason, Status
 from wqdesk.engine.compliance.placement import Placement
 from wqdesk.engine.compliance.sampling import SampleCount
@@ -16,6 +16,7 @@ from wqdesk.engine.core.arrays import Bools
 from wqdesk.engine.quality.queries import Query
 from wqdesk.engine.quality.review import Review
 from wqdesk.engine.samples.columns import Role
+from wqdesk.engine.samples.days import day_number
 from wqdesk.engine.samples.samples import Samples
 
 
@@ -32,7 +33,6 @@ class Judgment:
 
 def queries_on(placement: Placement, review: Review, in_window: Bools) -> list[Query]:
     """Returns the open queries on the cells, dates and sites of the samples `in_window` that a limit rests on."""
-    labels = {column.name for column in review.typed.columns if column.role in (Role.DATE, Role.SITE)}
     columns = {series.candidate.name for series in placement.series}
     has_result = np.logical_or.reduce([term.series.measured | term.series.unread for term in placement.terms])
     limit = placement.limit
@@ -40,9 +40,8 @@ def queries_on(placement: Placement, review: Review, in_window: Bools) -> list[Q
         in_window = in_window & (limit.covers(review.typed) | limit.covers(review.proposed))
     return [
         query
-        for query in review.queries
-        if (query.column in columns and in_window[list(query.rows)].any())
-        or (query.column in labels and (in_window & has_result)[list(query.rows)].any())
+        for query in review.bearing_on(columns)
+        if (in_window if query.column in columns else in_window & has_result)[query.rows].any()
     ]
 
 
@@ -57,13 +56,10 @@ def readings_to_try(placement: Placement, review: Review, queries: Sequence[Quer
 
 def _is_adverse(placement: Placement, review: Review, query: Query) -> bool:
     """A proposal to drop a number moves it to the column's median. Another date or site may always be worse."""
-    typed, proposed = (
-        next((column for column in reading.results if column.name == query.column), None)
-        for reading in (review.typed, review.proposed)
-    )
-    if typed is None or proposed is None or np.isnan(proposed.values).all():
+    typed, proposed = review.typed.column_named(query.column), review.proposed.column_named(query.column)
+    if typed is None or proposed is None or typed.role is not Role.RESULT or np.isnan(proposed.values).all():
         return True
-    rows = list(query.rows)
+    rows = query.rows
     before, after = (np.nan_to_num(each.values[rows], nan=np.nanmedian(proposed.values)) for each in (typed, proposed))
     is_own = query.column == placement.own.series.candidate.name
     # A removal is a minimum, and it is a high effluent or a low influent that spoils it.

@@ -9,7 +9,7 @@ import numpy as np
 from wqdesk import __version__
 from wqdesk.engine.compliance.verdicts import AssessedRows, Assessment, assess
 from wqdesk.engine.core.arrays import Bools, Ints
-from wqdesk.engine.core.notice import Notice, Severity
+from wqdesk.engine.core.notice import Severity
 from wqdesk.engine.core.text import trn
 from wqdesk.engine.core.threads import blocks
 from wqdesk.engine.logbook import repository
@@ -24,8 +24,6 @@ from wqdesk.engine.logbook.skipped_rows import account_for, sort_out
 from wqdesk.engine.logbook.snapshots import keep_context
 from wqdesk.engine.logbook.stored_text import pack_text
 from wqdesk.engine.prediction.history_join import resembles_training
-from wqdesk.engine.prediction.notes import place_of
-from wqdesk.engine.quality.queries import cells_at
 from wqdesk.engine.samples.schedule import SampleState
 
 # An older sample that awaits nothing is in no daily report, so a new model or limit does not revise it.
@@ -117,8 +115,8 @@ class EstimateEntry:
                 len(moved),
                 sample=self._sheet.samples.describe(moved[-1]),
             )
-            cell, column, source = place_of(self._sheet.samples, found.measured, moved[-1])
-            self._sheet.recorded.notices.append(Notice("verdict_changed", text, Severity.INFO, cell, column, source))
+            notice = self._sheet.samples.notice_at(found.measured, moved[-1], "verdict_changed", text, Severity.INFO)
+            self._sheet.recorded.notices.append(notice)
         return reasons
 
     def _reason(self, index: int, inputs: dict[str, Value]) -> str:
@@ -217,13 +215,13 @@ def _frozen(assessment: Assessment, rows: Ints) -> dict[str, Sequence[object]]:
     estimates = assessment.estimates
     samples = estimates.samples
     cells = [
-        zip(numbers_of(each.values[rows]), each.qualifiers[rows].tolist(), cells_at(each, rows), strict=True)
+        zip(numbers_of(each.values[rows]), each.qualifiers[rows].tolist(), each.addresses(rows), strict=True)
         for each in estimates.inputs
     ]
     packed = {note: pack_text(note) for note in set(estimates.notes[rows])}
     return {
         "row": samples.rows[rows].tolist(),
-        "cell": cells_at(estimates.measured, rows) if estimates.measured else [""] * len(rows),
+        "cell": estimates.measured.addresses(rows) if estimates.measured else [""] * len(rows),
         "name": samples.ids[rows].tolist(),
         "site": samples.sites[rows].tolist(),
         "inputs": list(map(_COMPACT_JSON.encode, zip(*cells, strict=True))),

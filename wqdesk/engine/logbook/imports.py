@@ -10,9 +10,9 @@ from wqdesk.engine.core.text import tr
 from wqdesk.engine.logbook import database
 from wqdesk.engine.logbook.database import Database, Logbook
 from wqdesk.engine.logbook.repository import plant_name
+from wqdesk.engine.samples.days import day_number
 from wqdesk.engine.samples.sites import site_key
 
-EPOCH = dt.date(1970, 1, 1)
 # A sample may be dated a day ahead of a computer in another time zone.
 CLOCK_SLACK_DAYS = 1
 
@@ -87,7 +87,7 @@ def latest_sampled_day(db: Database) -> int | None:
     latest = db.execute(f"SELECT made {own} ORDER BY id DESC LIMIT 1", [db.plant]).fetchone()
     if latest is None:
         return None
-    clock = (dt.date.fromisoformat(latest[0][:10]) - EPOCH).days + CLOCK_SLACK_DAYS
+    clock = day_number(dt.date.fromisoformat(latest[0][:10])) + CLOCK_SLACK_DAYS
     day: int | None = db.execute(f"SELECT max(last_day) {own} AND last_day <= ?", [db.plant, clock]).fetchone()[0]
     return day
 

@@ -9,7 +9,7 @@ import numpy as np
 from wqdesk.engine.core.arrays import Floats, days_of
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.logbook.profiles import Extract
-from wqdesk.engine.samples.columns import EXACT, Column, Heading
+from wqdesk.engine.samples.columns import Column, Heading
 from wqdesk.engine.samples.matching import match_column
 from wqdesk.engine.samples.samples import Samples
 from wqdesk.engine.samples.sites import site_key
@@ -47,7 +47,7 @@ class SheetIndex:
         values = np.full((len(self.samples), len(headings)), np.nan)
         for place, heading in enumerate(headings):
             if column := self.column(heading):
-                values[:, place] = np.where(column.qualifiers == EXACT, column.values, np.nan)
+                values[:, place] = column.exact_values
         return values
 
     def rows_on(self, day: float) -> list[int]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from wqdesk.engine.core.arrays import Floats, Ints, Texts, days_of, stratified_subsample, texts
 from wqdesk.engine.models.model import Model
-from wqdesk.engine.samples.columns import EXACT, Heading
+from wqdesk.engine.samples.columns import Heading
 from wqdesk.engine.samples.samples import Samples
 from wqdesk.engine.samples.sites import site_key
 
@@ -71,7 +71,7 @@ def profile_of(samples: Samples) -> FileProfile:
         "days": days_of(samples.dates[rows]).tolist(),
         "sites": [site_key(site) for site in samples.sites[rows]],
         "ids": [site_key(name) for name in samples.ids[rows]],
-        "values": [np.where(each.qualifiers[rows] == EXACT, each.values[rows], np.nan).tolist() for each in columns],
+        "values": [each.exact_values[rows].tolist() for each in columns],
     }
     content = zlib.compress(json.dumps(stored, separators=(",", ":")).encode())
     return FileProfile(next(iter(files_of(samples)), ""), content)

@@ -1,14 +1,14 @@
 """Entering a sheet's results beside the logged estimates. A result gives way only to a later file."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from wqdesk.engine.core.notice import Notice, Severity
+from wqdesk.engine.core.notice import Severity
 from wqdesk.engine.core.text import trn
 from wqdesk.engine.logbook.lookup import LoggedSample, Lookup, values_at
 from wqdesk.engine.logbook.same_sample import SampleRecord
 from wqdesk.engine.logbook.sheet_import import SheetImport
-from wqdesk.engine.prediction.notes import place_of
-from wqdesk.engine.quality.queries import cells_at
 
 RESULT_DIFFERS = "result_differs"
 
@@ -56,7 +56,7 @@ def add_results(sheet: SheetImport, found: Lookup, keys: dict[int, int]) -> None
         seen=[sheet.moment] * len(rows),
         source=sheet.sources(rows),
         row=sheet.samples.rows[rows].tolist(),
-        cell=cells_at(found.measured, rows),
+        cell=found.measured.addresses(rows),
         value=values,
         qualifier=qualifiers,
     )
@@ -135,8 +135,8 @@ def _with_reused_ids(found: Lookup) -> set[int]:
 
 def _report(sheet: SheetImport, found: Lookup, differing: list[int], unmatched: list[int]) -> None:
     def warn(code: str, rows: list[int], text: str, options: str = "") -> None:
-        cell, column, source = place_of(sheet.samples, found.measured, rows[-1])
-        sheet.recorded.notices.append(Notice(code, text, Severity.WARNING, cell, column, source, options))
+        notice = sheet.samples.notice_at(found.measured, rows[-1], code, text, Severity.WARNING)
+        sheet.recorded.notices.append(replace(notice, options=options))
 
     describe = sheet.samples.describe
     if doubtful := [index for index in found.doubtful if found.rows[index].result]:

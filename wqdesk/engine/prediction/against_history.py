@@ -66,11 +66,10 @@ def _after_history(history: TrainingData, past: np.ndarray, samples: Samples, co
     codes = site_codes(history, samples.sites)
     names = texts([*history.site_names, ""])
     own_sites = np.where(codes < len(history.site_names), names[codes.clip(max=len(names) - 1)], samples.sites)
-    nowhere = np.zeros(count + len(samples), np.int8)
     # The training samples have no fillers left, so their dates would hide a pattern of weekdays.
     labels = (
-        Column(Heading("", ""), Role.DATE, padded(samples.dates, "NaT"), nowhere, nowhere, nowhere),
-        Column(Heading("", ""), Role.SITE, np.append(names[history.sites], own_sites), nowhere, nowhere, nowhere),
+        Column.without_cells(Heading("", ""), Role.DATE, padded(samples.dates, "NaT")),
+        Column.without_cells(Heading("", ""), Role.SITE, np.append(names[history.sites], own_sites)),
     )
     return Samples(
         (*labels, *map(extended, columns, past.T)),

@@ -67,6 +67,11 @@ class Estimates:
         return self.results.column if self.results else None
 
     @property
+    def target_name(self) -> str:
+        """Returns the name of the sheet's column for what is estimated, or else the model's name for it."""
+        return (self.measured or self.model.schema.target.heading).name
+
+    @property
     def used(self) -> Column | None:
         """Returns the results that the model used: without those that are queried or failed QC."""
         return self.results.for_models if self.results else None

@@ -70,7 +70,7 @@ def model_inputs(
     """Returns what a model is given of a sheet. Raises UserError where a column is missing or in doubt."""
     schema = model.schema
     columns, measured = _find_columns(model, samples, without)
-    target_column = measured or _blank(schema.target.heading, len(samples))
+    target_column = measured or Column.blank(schema.target.heading, len(samples))
     if is_training_sheet:
         target, *screenings = (screen(samples, column) for column in (target_column, *columns))
     else:
@@ -126,7 +126,8 @@ def _place_within_ranges(
 def _find_columns(model: Model, samples: Samples, without: Collection[str]) -> tuple[list[Column], Column | None]:
     headings = [variable.heading for variable in model.schema.inputs]
     found = [
-        _blank(each, len(samples)) if is_named(each, without) else match_column(samples, each) for each in headings
+        Column.blank(each, len(samples)) if is_named(each, without) else match_column(samples, each)
+        for each in headings
     ]
     if absent := [heading for heading, column in zip(headings, found, strict=True) if column is None]:
         raise MissingColumns(absent, samples)
@@ -137,9 +138,3 @@ def _find_columns(model: Model, samples: Samples, without: Collection[str]) -> t
         used.append(samples.with_role(Role.DATE))
     require_settled(samples, [column.name for column in used if column])
     return inputs, measured
-
-
-def _blank(heading: Heading, count: int) -> Column:
-    nowhere = np.zeros(count, np.int32)
-    values = np.full(count, np.nan)
-    return Column(heading, Role.RESULT, values, np.zeros(count, np.int8), cell_rows=nowhere, cell_columns=nowhere)

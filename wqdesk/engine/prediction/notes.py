@@ -1,7 +1,7 @@
 """A reason to doubt some estimates, and how such reasons become notes and notices."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -50,26 +50,12 @@ def notices_of(doubts: Iterable[Doubt], samples: Samples, current: Bools, first_
     notices = []
     for (code, column), (first, *others) in groups.items():
         rows = np.unique(np.concatenate([each.rows[current[each.rows]] for each in (first, *others)]))
-        cell, _, source = place_of(samples, column or first_input, int(rows[-1]))
-        text = first.summary if first.stands_alone else sentences(*_finding_first(first, _about_samples(samples, rows)))
-        notices.append(Notice(code, text, first.severity, cell, column.name if column else None, source))
+        which = _about_samples(samples, rows)
+        parts = (first.note, which, first.summary) if first.note else (first.summary, which)
+        text = first.summary if first.stands_alone else sentences(*parts)
+        notice = samples.notice_at(column or first_input, int(rows[-1]), code, text, first.severity)
+        notices.append(notice if column else replace(notice, column=None))
     return notices
-
-
-def _finding_first(doubt: Doubt, which: str) -> tuple[str, ...]:
-    return (doubt.note, which, doubt.summary) if doubt.note else (doubt.summary, which)
-
-
-def place_of(samples: Samples, column: Column | None, row: int) -> tuple[str | None, str | None, str]:
-    """Returns the cell, column and source that a notice on this sample points at."""
-    source = samples.sources[samples.source_of[row]].label
-    return (column.address(row), column.name, source) if column else (None, None, source)
-
-
-def notice_at(samples: Samples, column: Column | None, row: int, code: str, text: str, severity: Severity) -> Notice:
-    """Returns a notice that points at one sample's cell."""
-    cell, name, source = place_of(samples, column, row)
-    return Notice(code, text, severity, cell=cell, column=name, source=source)
 
 
 def _about_samples(samples: Samples, rows: Ints) -> str:

@@ -11,7 +11,7 @@ from wqdesk.engine.models.model import Model
 from wqdesk.engine.prediction.estimates import Estimates
 from wqdesk.engine.quality.rows import DATE
 from wqdesk.engine.quality.series import NUMBER
-from wqdesk.engine.samples.columns import EXACT, Column, Heading, Role
+from wqdesk.engine.samples.columns import Column, Heading, Role
 from wqdesk.engine.samples.samples import Mark, MarkKind, Samples, Source
 
 USED = 1
@@ -66,10 +66,9 @@ class Rows:
     def samples(self, model: Model) -> Samples:
         """Returns the rows as a sheet with the model's headings."""
         nowhere = np.zeros(len(self.dates), np.int32)
-        exact = nowhere.astype(np.int8)
         columns = [
-            Column(Heading("Date", "Date"), Role.DATE, self.dates, exact, nowhere, nowhere),
-            Column(Heading("Site", "Site"), Role.SITE, self.sites, exact, nowhere, nowhere),
+            Column.without_cells(Heading("Date", "Date"), Role.DATE, self.dates),
+            Column.without_cells(Heading("Site", "Site"), Role.SITE, self.sites),
         ]
         # These rows are no longer in their sheet's order, which the checks of dates go by.
         marks = [Mark(MarkKind.CONFIRMED, DATE, "Date", np.arange(len(nowhere)))]
@@ -77,18 +76,12 @@ class Rows:
         for variable, values, signs, settled in zip(
             variables, self.values.T, self.qualifiers.T, self.settled.T, strict=True
         ):
-            is_unused = settled == UNUSED
-            own = np.where(is_unused, np.nan, values), np.where(is_unused, EXACT, signs).astype(np.int8)
-            columns.append(Column(variable.heading, Role.RESULT, *own, nowhere, nowhere))
+            column = Column.without_cells(variable.heading, Role.RESULT, values.copy(), signs.astype(np.int8))
+            columns.append(column.cleared(settled == UNUSED))
             marks.append(Mark(MarkKind.CONFIRMED, NUMBER, variable.heading.name, np.flatnonzero(settled == USED)))
         return Samples(tuple(columns), nowhere, (Source(None),), nowhere, marks=tuple(marks))
 
 
 def without_results(samples: Samples, target: str, rows: Ints) -> Samples:
     """Returns the samples with the target left blank in these rows."""
-    column = next(each for each in samples.results if each.name == target)
-    is_hidden = np.isin(np.arange(len(samples)), rows)
-    qualifiers = np.where(is_hidden, EXACT, column.qualifiers).astype(np.int8)
-    return samples.with_column(
-        replace(column, values=np.where(is_hidden, np.nan, column.values), qualifiers=qualifiers)
-    )
+    return samples.with_column(samples.result_named(target).cleared(np.isin(np.arange(len(samples)), rows)))

@@ -10,7 +10,7 @@ import numpy as np
 
 from wqdesk.engine.core.arrays import Ints, texts
 from wqdesk.engine.core.text import from_stored, to_stored, tr
-from wqdesk.engine.quality.queries import Change, Likeness, Proposal, Query, column_named, entry, with_change
+from wqdesk.engine.quality.queries import Change, Likeness, Proposal, Query, entry, with_change
 from wqdesk.engine.quality.review import number_queries
 from wqdesk.engine.quality.wording import sample_name, subject
 from wqdesk.engine.samples.columns import Column, Role
@@ -77,7 +77,7 @@ def answer_content(
     samples: Samples, query: Query, decision: Decision, reason: str = "", *, like_cells: bool = False
 ) -> dict[str, Any]:
     """Returns the content of the journal entry that answers a query. `samples` are those that were reviewed."""
-    column = column_named(samples, query.column)
+    column = samples.column_named(query.column)
     assert column is not None
     proposal = query.proposal
     values = [None] * len(query.rows) if proposal.values is None else map(_stored_value, proposal.values)
@@ -138,7 +138,7 @@ def answers_in(entries: Iterable[Entry]) -> tuple[Answer, ...]:
 def apply_answers(samples: Samples, entries: Iterable[Entry]) -> Samples:
     """Returns the record as typed, with only the changes that people have made. With none, it is `samples` itself."""
     for answer in answers_in(entries):
-        column = None if answer.withdrawn else column_named(samples, answer.column)
+        column = None if answer.withdrawn else samples.column_named(answer.column)
         if column and (proposed := _cells_of(answer, samples, column)):
             mark = Mark(MarkKind.ANSWERED, answer.id, column.name, np.array(list(proposed)))
             samples = _applied(answer, samples, column, proposed).with_marks(mark)

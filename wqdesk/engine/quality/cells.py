@@ -8,7 +8,7 @@ from typing import ClassVar
 import numpy as np
 
 from wqdesk.engine.core.text import format_amount, sentences, tr, trn
-from wqdesk.engine.quality.queries import Change, Likeness, Proposal, Query, column_named, entry
+from wqdesk.engine.quality.queries import Change, Likeness, Proposal, Query, entry
 from wqdesk.engine.quality.wording import sample_name, subject
 from wqdesk.engine.samples.columns import EXACT, SIGNS, Column
 from wqdesk.engine.samples.samples import MarkKind, Samples
@@ -58,7 +58,7 @@ class OutsideEvidence:
     def queries(self, samples: Samples) -> Iterator[Query]:
         """Yields a query for each such mark that nobody has answered."""
         for mark in samples.marks:
-            if mark.kind is not MarkKind.QUERIED or (column := column_named(samples, mark.column)) is None:
+            if mark.kind is not MarkKind.QUERIED or (column := samples.column_named(mark.column)) is None:
                 continue
             rows = mark.rows[~samples.confirmed(mark.column, mark.code)[mark.rows]]
             if len(rows):
@@ -112,7 +112,7 @@ def _disagreements(samples: Samples, column: Column) -> Iterator[tuple[int, int]
 
 def _sheet_of(samples: Samples, column: Column, row: int) -> str:
     moved_from = "" if column.sheets is None else str(column.sheets[row])
-    return moved_from or samples.sources[samples.source_of[row]].label
+    return moved_from or samples.source_label(row)
 
 
 def _reading_of(column: Column, typed: str, count: int) -> Proposal:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from wqdesk.engine.core.arrays import Ints
 from wqdesk.engine.core.notice import Notice, Severity
-from wqdesk.engine.samples.columns import EXACT, SIGNS, Column, Role, column_letters
+from wqdesk.engine.samples.columns import EXACT, SIGNS, Column, Role
 from wqdesk.engine.samples.identity import sample_keys
 from wqdesk.engine.samples.samples import Samples
 
@@ -86,21 +86,13 @@ class Query:
         if np.isnat(samples.dates[first]) or proposal.change is Change.NOT_A_SAMPLE:
             parts += [entry(each, first) for each in samples.results if not each.heading.is_slow]
         key = hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
-        cells = tuple(filter(None, cells_at(column, rows)))
+        cells = tuple(filter(None, column.addresses(rows)))
         return cls(code, column.name, rows, cells, text, proposal, key, topic or code, likeness)
 
-    def notice(self, samples: Samples, severity: Severity = Severity.WARNING) -> Notice:
+    def notice(self, samples: Samples) -> Notice:
         """Returns the query as a notice that points at its first cell."""
-        source = samples.sources[samples.source_of[self.rows[0]]].label
-        return Notice(self.code, self.text, severity, next(iter(self.cells), None), self.column, source)
-
-
-def cells_at(column: Column, rows: Ints) -> list[str]:
-    """Returns the addresses of many cells, as `Column.address` does for one, but with "" where there is none."""
-    sheets = [""] * len(rows) if column.sheets is None else [name and f"{name}!" for name in column.sheets[rows]]
-    letters = map(column_letters, column.cell_columns[rows].tolist())
-    places = zip(sheets, letters, column.cell_rows[rows].tolist(), strict=True)
-    return [f"{sheet}{across}{down}" if down else "" for sheet, across, down in places]
+        source = samples.source_label(self.rows[0])
+        return Notice(self.code, self.text, Severity.WARNING, next(iter(self.cells), None), self.column, source)
 
 
 def entry(column: Column, row: int) -> str:
@@ -113,11 +105,6 @@ def entry(column: Column, row: int) -> str:
     if column.unread is not None and column.unread[row]:
         return f"“{column.unread[row]}”"
     return SIGNS[int(column.qualifiers[row])] + ("" if np.isnan(value) else f"{value:.12g}")
-
-
-def column_named(samples: Samples, name: str) -> Column | None:
-    """Returns the column with exactly this name, if there is one."""
-    return next((column for column in samples.columns if column.name == name), None)
 
 
 def with_change(samples: Samples, name: str, rows: Ints, proposal: Proposal) -> Samples:

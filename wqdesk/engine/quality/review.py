@@ -1,11 +1,12 @@
 """Runs every check on the record, and gives the record as it would be if the proposals were right."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
+from wqdesk.engine.core.arrays import Bools
 from wqdesk.engine.quality.cells import OutsideEvidence, SheetsDisagree, UnreadableCell
 from wqdesk.engine.quality.fillers import Filler
 from wqdesk.engine.quality.queries import Query, with_change
@@ -14,7 +15,7 @@ from wqdesk.engine.quality.rows import MisspelledSite, RepeatedRow, UndatedRow, 
 from wqdesk.engine.quality.series import Series
 from wqdesk.engine.quality.typing_errors import TypingError
 from wqdesk.engine.quality.unit_changes import UnitChange
-from wqdesk.engine.samples.columns import Column, Heading
+from wqdesk.engine.samples.columns import Column, Heading, Role
 from wqdesk.engine.samples.samples import Samples
 from wqdesk.engine.samples.vocabulary import label
 
@@ -49,6 +50,19 @@ class Review:
         for query in sorted(queries, key=lambda query: query.proposal.values is None):
             samples = with_change(samples, query.column, query.rows, query.proposal)
         return samples
+
+    def bearing_on(self, column_names: Collection[str]) -> list[Query]:
+        """Returns the open queries on these columns, and those on a date or a site, which bear on every column."""
+        labels = {column.name for column in self.typed.columns if column.role in (Role.DATE, Role.SITE)}
+        return [query for query in self.queries if query.column in column_names or query.column in labels]
+
+    def queried(self, columns: Sequence[Column]) -> Bools:
+        """Returns which samples have a result in these columns whose value, date or site is under an open query."""
+        queried = np.zeros(len(self.typed), bool)
+        for column in columns:
+            for query in self.bearing_on([column.name]):
+                queried[query.rows] |= column.has_value[query.rows]
+        return queried
 
 
 def review(samples: Samples) -> Review:

@@ -9,10 +9,10 @@ import numpy as np
 from wqdesk.engine.core.arrays import Bools, Floats
 from wqdesk.engine.core.notice import Notice
 from wqdesk.engine.core.text import sentences, trn
-from wqdesk.engine.quality.queries import Change, Query, column_named
+from wqdesk.engine.quality.queries import Change, Query
 from wqdesk.engine.quality.review import number_queries, table_queries
 from wqdesk.engine.quality.unit_changes import UnitChange
-from wqdesk.engine.samples.columns import EXACT, Column, Role
+from wqdesk.engine.samples.columns import Column, Role
 from wqdesk.engine.samples.samples import Samples
 
 
@@ -52,22 +52,16 @@ class Screening:
     @cached_property
     def for_models(self) -> Column:
         """Returns the column that a model may learn from."""
-        return self._without(self.queried | self.withheld)
+        return self.column.cleared(self.queried | self.withheld)
 
     def for_estimates(self, unmeasured: Bools | bool = True) -> Column:
         """Returns an input's column. Where no result says otherwise, a number that seems too high may be a spill."""
         may_be_spill = unmeasured & (self.factors > 1) & (self.factors < UnitChange.certain_step)
-        return self._without(self.queried & ~may_be_spill)
+        return self.column.cleared(self.queried & ~may_be_spill)
 
     def notices(self, samples: Samples, among: Bools | None = None) -> Iterator[Notice]:
         """Yields a warning for each kind of query that touches a sample `among` those given."""
         return query_notices(samples, [each for each in self.queries if among is None or among[each.rows].any()])
-
-    def _without(self, rows: Bools) -> Column:
-        if not rows.any():
-            return self.column
-        values = np.where(rows, np.nan, self.column.values)
-        return replace(self.column, values=values, qualifiers=np.where(rows, EXACT, self.column.qualifiers))
 
 
 def screen(samples: Samples, column: Column, numbers: Sequence[Query] | None = None) -> Screening:
@@ -75,7 +69,7 @@ def screen(samples: Samples, column: Column, numbers: Sequence[Query] | None = N
 
     `numbers` replaces the queries on its numbers, where they have been checked against more than the sheet.
     """
-    own = column_named(samples, column.name)
+    own = samples.column_named(column.name)
     if own is None or own.role is not Role.RESULT:
         return Screening(column, (), np.zeros(len(samples), bool))
     withheld = np.zeros(len(samples), bool) if own.failed_qc is None else own.failed_qc.copy()

@@ -10,7 +10,7 @@ from wqdesk.engine.core.arrays import Bools, Codes, Floats, Ints
 from wqdesk.engine.core.text import format_amount
 from wqdesk.engine.quality.queries import Likeness, Proposal, Query
 from wqdesk.engine.quality.wording import sample_name
-from wqdesk.engine.samples.columns import EXACT, Column, Heading
+from wqdesk.engine.samples.columns import Column, Heading
 from wqdesk.engine.samples.samples import Samples
 
 NUMBER = "number"
@@ -47,7 +47,7 @@ class Series:
             return np.array([each.values for each in tests[:MOST_OTHER_TESTS]]).reshape(-1, len(samples)).T
 
         order = samples.derived(("date order", trusted_rows), by_date)
-        rows = order[((column.qualifiers == EXACT) & ~np.isnan(column.values))[order]]
+        rows = order[~np.isnan(column.exact_values)[order]]
         confirmed = samples.confirmed(column.name, NUMBER)[rows]
         return cls(samples, column, rows, column.values[rows], confirmed, rows < trusted_rows, others)
 

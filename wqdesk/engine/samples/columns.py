@@ -1,7 +1,7 @@
 """A column of the samples table: its heading, its role, its values and their cells."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from enum import StrEnum
 from functools import cache
@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from wqdesk.engine.core.arrays import Bools, Ints, Texts
+from wqdesk.engine.core.arrays import Bools, Floats, Ints, Texts
 from wqdesk.engine.core.text import in_english, tr, with_unit
 from wqdesk.engine.samples.vocabulary import UNKNOWN_TEST, Analyte, analytes, label
 
@@ -137,6 +137,21 @@ class Column:
     failed_qc: Bools | None = None
     """Which results a failed control qualifies. None if none does."""
 
+    @classmethod
+    def without_cells(
+        cls, heading: Heading, role: Role, values: NDArray[Any], qualifiers: NDArray[np.int8] | None = None
+    ) -> "Column":
+        """Returns a column of values that no sheet holds. With no `qualifiers`, all are exact."""
+        nowhere = np.zeros(len(values), np.int32)
+        return cls(
+            heading, role, values, nowhere.astype(np.int8) if qualifiers is None else qualifiers, nowhere, nowhere
+        )
+
+    @classmethod
+    def blank(cls, heading: Heading, count: int) -> "Column":
+        """Returns a column of results that are all missing."""
+        return cls.without_cells(heading, Role.RESULT, np.full(count, np.nan))
+
     @property
     def name(self) -> str:
         return self.heading.name
@@ -147,21 +162,36 @@ class Column:
         return ~np.isnan(self.values) | (self.qualifiers != EXACT)
 
     @property
+    def exact_values(self) -> Floats:
+        """Returns a result column's plain numbers, with NaN for a result such as <2."""
+        return np.where(self.qualifiers == EXACT, self.values, np.nan)
+
+    @property
     def is_unread(self) -> Bools:
         """Returns which samples have a result that could not be read, and so may hide an exceedance."""
         return np.zeros(len(self.values), bool) if self.unread is None else self.unread.astype(bool)
 
+    def addresses(self, samples: Ints) -> list[str]:
+        """Returns each sample's cell, such as F7, or COD!F7 in another sheet than its sample's, or "" with none."""
+        sheets = [""] * len(samples) if self.sheets is None else [name and f"{name}!" for name in self.sheets[samples]]
+        letters = map(column_letters, self.cell_columns[samples].tolist())
+        places = zip(sheets, letters, self.cell_rows[samples].tolist(), strict=True)
+        return [f"{sheet}{across}{down}" if down else "" for sheet, across, down in places]
+
     def address(self, sample: int) -> str | None:
-        """Returns a sample's cell, such as F7, or COD!F7 for a cell in another sheet than its sample."""
-        if not self.cell_rows[sample]:
-            return None
-        cell = cell_address(int(self.cell_rows[sample]), int(self.cell_columns[sample]))
-        sheet = "" if self.sheets is None else self.sheets[sample]
-        return f"{sheet}!{cell}" if sheet else cell
+        """Returns one sample's cell, if it has one."""
+        return self.addresses(np.array([sample]))[0] or None
 
     def take(self, samples: Ints) -> "Column":
         arrays = (f.name for f in fields(self) if isinstance(getattr(self, f.name), np.ndarray))
         return replace(self, **{name: getattr(self, name)[samples] for name in arrays})
+
+    def cleared(self, samples: Bools) -> "Column":
+        """Returns a column of results with these samples left blank."""
+        if not samples.any():
+            return self
+        qualifiers = np.where(samples, EXACT, self.qualifiers).astype(np.int8)
+        return replace(self, values=np.where(samples, np.nan, self.values), qualifiers=qualifiers)
 
 
 @cache
@@ -185,3 +215,8 @@ def cell_place(address: str) -> tuple[int, int]:
     letters = address.rstrip("0123456789")
     column = sum((ord(letter) - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters.upper())))
     return int(address[len(letters) :]), column
+
+
+def headings_of(columns: Sequence[Column | Heading]) -> list[Heading]:
+    """Returns the heading of each column."""
+    return [each if isinstance(each, Heading) else each.heading for each in columns]

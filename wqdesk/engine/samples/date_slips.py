@@ -9,9 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from wqdesk.engine.core.arrays import Bools, Codes, Dates, Ints, median, order_by_group
+from wqdesk.engine.samples.days import MONTH_DAYS
 
 YEAR_DAYS = 365.25
-MONTH_DAYS = 30.44
 # A date in the last few days is borne out by the calendar, as on the first day after a pause.
 RECENT_DAYS = 7
 MOST_FUTURE_DAYS = 10

@@ -9,7 +9,7 @@ from functools import lru_cache
 
 from wqdesk.engine.core.notice import Notice, Severity, UserError
 from wqdesk.engine.core.text import listed, sentences, tr
-from wqdesk.engine.samples.columns import Column, Heading
+from wqdesk.engine.samples.columns import Column, Heading, headings_of
 from wqdesk.engine.samples.heading_match import HeadingMatch, match_headings, up_to_date
 from wqdesk.engine.samples.headings import describe, unit_of
 from wqdesk.engine.samples.places import repeats_test_of, spot_of
@@ -90,7 +90,7 @@ def match_column(samples: Samples, heading: Heading) -> Column | None:
         )
     if found.heading is None:
         return None
-    column = next(column for column in samples.results if column.name == found.heading.name)
+    column = samples.result_named(found.heading.name)
     factor, offset = found.change
     values = column.values if found.change == NO_CHANGE else column.values * factor + offset
     return replace(
@@ -113,7 +113,7 @@ def match_limit_columns(test: str, unit: str, columns: Sequence[Column | Heading
     have a problem in place of a heading, such as a unit that cannot be converted.
     """
     best = match_limit(test, unit, columns)
-    sheet = [each if isinstance(each, Heading) else each.heading for each in columns]
+    sheet = headings_of(columns)
     tied = best.question.columns if best.question and len(best.question.columns) > 1 else ()
     found = [best.heading] if best.heading else [heading for heading in sheet if heading.name in tied]
     places = {(heading.analyte, spot_of(heading, sheet)) for heading in found}
@@ -172,8 +172,7 @@ def _with_test(samples: Samples, wanted: Heading) -> list[Column]:
 
 
 def _match(wanted: Heading, columns: Sequence[Column | Heading], for_limit: bool) -> Match:
-    sheet = tuple(each if isinstance(each, Heading) else each.heading for each in columns)
-    return _best_match(wanted, sheet, _answers(wanted, columns), for_limit)
+    return _best_match(wanted, tuple(headings_of(columns)), _answers(wanted, columns), for_limit)
 
 
 def _answers(wanted: Heading, columns: Sequence[Column | Heading]) -> tuple[tuple[str, bool], ...]:

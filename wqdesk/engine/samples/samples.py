@@ -12,10 +12,11 @@ from typing import Any, TypeVar
 import numpy as np
 
 from wqdesk.engine.core.arrays import Bools, Codes, Dates, Floats, Ints, Texts, days_of, order_by_group
-from wqdesk.engine.core.notice import Notice
+from wqdesk.engine.core.notice import Notice, Severity
 from wqdesk.engine.core.text import tr
 from wqdesk.engine.samples.columns import EXACT, Column, Role
 from wqdesk.engine.samples.date_slips import likely_dates
+from wqdesk.engine.samples.days import day_of
 from wqdesk.engine.samples.questions import Question
 from wqdesk.engine.samples.sampled_rows import sampled_rows
 from wqdesk.engine.samples.schedule_corrections import ScheduleCorrection
@@ -91,6 +92,14 @@ class Samples:
 
     def with_role(self, role: Role) -> Column | None:
         return next((column for column in self.columns if column.role is role), None)
+
+    def column_named(self, name: str) -> Column | None:
+        """Returns the column with exactly this name, if there is one."""
+        return next((column for column in self.columns if column.name == name), None)
+
+    def result_named(self, name: str) -> Column:
+        """Returns the column of results with exactly this name, which must be there."""
+        return next(column for column in self.results if column.name == name)
 
     @cached_property
     def dates(self) -> Dates:
@@ -176,7 +185,7 @@ class Samples:
     @property
     def today(self) -> dt.date | None:
         """Returns `latest_sampled` as a date."""
-        return None if np.isnat(self.latest_sampled) else dt.date.fromisoformat(str(self.latest_sampled))
+        return day_of(self.latest_sampled)
 
     @property
     def today_number(self) -> float:
@@ -237,6 +246,15 @@ class Samples:
             return labels
         # One whole message, so that a stored name is the same in every language.
         return tr("{labels}, row {row}", labels=labels, row=row) if labels else tr("row {row}", row=row)
+
+    def source_label(self, sample: int) -> str:
+        """Returns the file and sheet that a sample is in."""
+        return self.sources[self.source_of[sample]].label
+
+    def notice_at(self, column: Column | None, sample: int, code: str, text: str, severity: Severity) -> Notice:
+        """Returns a notice that points at one sample's cell."""
+        cell, name = (column.address(sample), column.name) if column else (None, None)
+        return Notice(code, text, severity, cell, name, self.source_label(sample))
 
     def stored_names(self, samples: Ints) -> tuple[str, ...]:
         """Returns a name for each sample that is the same in every language. "#12" is the sheet's row 12."""

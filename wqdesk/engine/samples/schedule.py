@@ -14,9 +14,10 @@ import numpy as np
 
 from wqdesk.engine.core.arrays import Bools, Floats, Ints
 from wqdesk.engine.samples.columns import Column, Heading
+from wqdesk.engine.samples.days import weekday_of
 from wqdesk.engine.samples.samples import Samples
 from wqdesk.engine.samples.schedule_corrections import ScheduleCorrection, corrections_from_json
-from wqdesk.engine.samples.schedule_routines import MAYBE, Routine, Routines, learn_routines, stretch_of, weekday_of
+from wqdesk.engine.samples.schedule_routines import MAYBE, Routine, Routines, learn_routines, stretch_of
 from wqdesk.engine.samples.sites import site_key
 
 # The grace after a test's turnaround time. It lets Friday's result be typed on Monday.
@@ -107,6 +108,11 @@ class Schedule:
     def oldest_pending(self) -> float:
         """Returns the first day whose blank may still be pending. An earlier blank is overdue or was not sampled."""
         return self.today - self.turnaround_days - DAYS_TO_TYPE_IN
+
+    @cached_property
+    def is_pending(self) -> Bools:
+        """Returns which samples are incubating, and not yet past the time for their result."""
+        return np.asarray((self.states == SampleState.INCUBATING) & ~(self.samples.days < self.oldest_pending))
 
     @cached_property
     def is_overdue(self) -> Bools:

@@ -6,6 +6,7 @@ from enum import IntEnum
 import numpy as np
 
 from wqdesk.engine.core.arrays import Bools, Floats, Ints
+from wqdesk.engine.samples.days import MONTH_DAYS, weekday_of
 
 RECENT_WEEKS = 8
 RECENT_RESULTS = 9
@@ -22,7 +23,6 @@ SETTLED_RESULTS = 6
 SHORTEST_MONTH_DAYS = 28
 LONGEST_WEEKLY_GAP = 10
 LONGEST_MONTHLY_GAP = 45
-MONTH_DAYS = 30.44
 WORKING_DAYS = np.arange(7) < 5
 
 
@@ -53,11 +53,6 @@ class Routines:
     """On days that vary, the results in each week, month or quarter."""
     last_results: Floats
     """The day of the latest result, or NaN."""
-
-
-def weekday_of(days: Ints) -> Ints:
-    """Returns 0 for a Monday. Day 0 was a Thursday."""
-    return (days + 3) % 7
 
 
 def learn_routines(sites: Ints, days: Ints, first_days: Floats) -> Routines:

@@ -147,14 +147,13 @@ def grading_for(samples: Samples, standard: Standard, assume_method: bool = True
     """Finds the standard's tests in a sheet. With `assume_method`, a bare "COD" is by the standard's own method."""
     tests = []
     problems = []
-    columns = {column.name: column for column in samples.results}
     for criterion in standard.criteria:
         match = match_limit(criterion.test, criterion.unit, samples.results)
         assumed = _unstated_match(samples, criterion, match) if assume_method else None
         found = assumed or match
         if found.heading:
-            is_apart = criterion.apart_from is not None
-            tests.append(GradedTest(criterion, columns[found.heading.name], found.change, bool(assumed), is_apart))
+            column = samples.result_named(found.heading.name)
+            tests.append(GradedTest(criterion, column, found.change, bool(assumed), criterion.apart_from is not None))
         elif match.problem:
             problems.append((match.problem, match.question.columns if match.question else (match.problem.column,)))
     graded = {test.column.name for test in tests}

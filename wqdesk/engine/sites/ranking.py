@@ -19,13 +19,14 @@ from wqdesk.engine.compliance.series import AnalyteSeries, results_of
 from wqdesk.engine.core.arrays import Floats, Ints
 from wqdesk.engine.core.progress import SILENT, Progress
 from wqdesk.engine.core.text import tr
+from wqdesk.engine.quality.review import review
 from wqdesk.engine.samples.columns import EXACT, Column, Heading
+from wqdesk.engine.samples.days import day_number
 from wqdesk.engine.samples.headings import unit_of
 from wqdesk.engine.samples.places import detail_of
 from wqdesk.engine.samples.sample_filter import SampleFilter
 from wqdesk.engine.samples.samples import Samples
 from wqdesk.engine.samples.units import conversion, quantity
-from wqdesk.engine.sites.queried import queried_results
 from wqdesk.engine.sites.spans import latest_day
 
 LATEST = 0
@@ -113,7 +114,7 @@ def _recent_rows(series: AnalyteSeries, days: float, sample_filter: SampleFilter
         return rows
     if days == LATEST:
         return rows[own_days == own_days.groupby(samples.site_codes[rows]).transform("max")]
-    last = np.datetime64(last_day).astype(np.int64)
+    last = day_number(last_day)
     return rows[own_days.between(last - days + 1, last)]
 
 
@@ -129,7 +130,7 @@ def _totals(series: AnalyteSeries, rows: Ints, factors: Floats) -> pd.DataFrame:
         "measured": measured,
         "estimated": ~measured,
         "unusual": series.unusual[rows],
-        "queried": queried_results(samples, [series.column] if series.column else [])[rows],
+        "queried": review(samples).queried([series.column] if series.column else [])[rows],
     }
     sites = pd.DataFrame(counts).groupby(samples.site_codes[rows]).sum()
     sites["mean"] = pd.Series(mean_of_days(daily_means(samples, rows, values), len(samples.site_names))).round(10)

@@ -9,6 +9,7 @@ import pandas as pd
 from wqdesk.engine.core.arrays import Bools
 from wqdesk.engine.quality.queries import Change
 from wqdesk.engine.quality.review import table_queries
+from wqdesk.engine.samples.days import day_of
 from wqdesk.engine.samples.sample_filter import SampleFilter
 from wqdesk.engine.samples.samples import Samples
 
@@ -52,7 +53,7 @@ def latest_day(samples: Samples, among: Bools) -> dt.date | None:
         if query.proposal.change is Change.DATE:
             believed[query.rows] = False
     dates = samples.dates[believed if believed.any() else dated]
-    return dates.max().astype("datetime64[D]").item() if len(dates) else None
+    return day_of(dates.max()) if len(dates) else None
 
 
 def latest_span(samples: Samples, among: Bools, years: int = 1) -> Span | None:

@@ -17,6 +17,7 @@ from wqdesk.engine.core.arrays import Bools, Floats, Ints
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.progress import SILENT, Progress, Quiet
 from wqdesk.engine.core.text import tr
+from wqdesk.engine.quality.review import review
 from wqdesk.engine.samples.columns import BELOW, Column, Role
 from wqdesk.engine.samples.coordinates import positions
 from wqdesk.engine.samples.matching import find_column, require_settled
@@ -32,7 +33,6 @@ from wqdesk.engine.sites.grades import (
     grading_for,
     standard_named,
 )
-from wqdesk.engine.sites.queried import queried_results
 from wqdesk.engine.sites.spans import Span, latest_span
 from wqdesk.engine.sites.trends import Trend, site_trends
 
@@ -56,13 +56,8 @@ class SurveyRequest:
     @cached_property
     def column(self) -> Column:
         """Returns the test's results as typed, in the sheet's own unit. They are all blank if it is only estimated."""
-        name = self.series.column.name if self.series.column else None
-        if own := next((each for each in self.samples.results if each.name == name), None):
-            return own
-        count = len(self.samples)
-        no_cells = np.zeros(count, int)
-        blank = np.full(count, np.nan)
-        return Column(self.series.heading, Role.RESULT, blank, np.zeros(count, np.int8), no_cells, no_cells)
+        own = self.series.column and self.samples.column_named(self.series.column.name)
+        return own or Column.blank(self.series.heading, len(self.samples))
 
     @property
     def graded_test(self) -> GradedTest | None:
@@ -178,8 +173,8 @@ def survey_sites(request: SurveyRequest, progress: Progress = SILENT) -> Survey:
     found = _exceedances(request, progress)
     sites["exceedances"] = _exceedance_counts(request, found, period)
     sites["poor_results"] = _poor_result_counts(request, period)
-    own_queries = queried_results(samples, [column])
-    graded_queries = queried_results(samples, [test.column for test in grading.tests] if grading else [])
+    own_queries = review(samples).queried([column])
+    graded_queries = review(samples).queried([test.column for test in grading.tests] if grading else [])
     for prefix, among in (("", period), ("before_", before), ("after_", after)):
         sites[f"{prefix}queried"] = _count(samples, own_queries & among)
     sites["queried_in_all"] = _count(samples, (own_queries & record) | (graded_queries & (period | before)))

@@ -12,7 +12,6 @@ from wqdesk.engine.models.applicability import NO_ANCHOR, has_enough_inputs
 from wqdesk.engine.models.conformal import FEWEST_TO_VOUCH, errors_needed, results_to_vouch
 from wqdesk.engine.models.model import TrainingData
 from wqdesk.engine.models.transforms import Variable
-from wqdesk.engine.prediction.notes import notice_at
 from wqdesk.engine.quality.cells import UnreadableCell
 from wqdesk.engine.quality.repeats import StuckValue
 from wqdesk.engine.quality.review import table_queries
@@ -153,7 +152,7 @@ def _query_notices(samples: Samples, columns: list[Column]) -> Iterator[Notice]:
             failed.sum(),
             name=columns[0].heading.short_name,
         )
-        yield notice_at(samples, columns[0], int(failed.argmax()), "failed_qc", text, Severity.INFO)
+        yield samples.notice_at(columns[0], int(failed.argmax()), "failed_qc", text, Severity.INFO)
 
 
 def _in_order(rows: Ints, days: Floats, seed: int) -> tuple[Ints, Floats, Bools]:
@@ -250,7 +249,7 @@ def _notices(
     target = columns[0]
 
     def at_first(code: str, rows: Bools, text: str) -> Notice:
-        return notice_at(samples, target, int(rows.argmax()), code, text, Severity.INFO)
+        return samples.notice_at(target, int(rows.argmax()), code, text, Severity.INFO)
 
     if (rows := measured & ~usable).any():
         text = trn(

@@ -15,7 +15,7 @@ from wqdesk.engine.core.arrays import Floats, Ints, stratified_subsample
 from wqdesk.engine.core.notice import Notice, Severity
 from wqdesk.engine.core.progress import SILENT, Progress
 from wqdesk.engine.core.text import format_number, listed, tr
-from wqdesk.engine.samples.columns import EXACT, Column, Heading
+from wqdesk.engine.samples.columns import Column, Heading
 from wqdesk.engine.samples.samples import Samples
 from wqdesk.engine.samples.vocabulary import label, plain
 from wqdesk.engine.training.leakage_evidence import FEWEST_ROWS, Relation, Results, rounding_of
@@ -76,28 +76,24 @@ def find_leakage(samples: Samples, target: Column, progress: Progress = SILENT) 
 
 
 def _search(samples: Samples, target: Column, progress: Progress) -> Leakage:
-    measured = np.flatnonzero(~np.isnan(_numbers(target)))
+    measured = np.flatnonzero(~np.isnan(target.exact_values))
     measured = measured[
         np.lexsort((samples.dates[measured], np.unique(samples.sites[measured], return_inverse=True)[1]))
     ]
     rows = _in_runs(measured)
     others = [column for column in samples.results if column is not target]
-    columns = [target, *(column for column in others if _is_worth_searching(_numbers(column, rows)))]
+    columns = [target, *(column for column in others if _is_worth_searching(column.exact_values[rows]))]
     leaks: dict[Column, Leak] = {}
     notices = []
     if len(rows) >= FEWEST_ROWS and len(columns) > 1:
         with np.errstate(all="ignore"):
-            results = Results(np.array([_numbers(column, rows) for column in columns]))
+            results = Results(np.array([column.exact_values[rows] for column in columns]))
             leaks = {leak.column: leak for leak in _computed_columns(columns, results, progress)}
             notices = _filled_in_results(target, [column for column in columns[1:] if column not in leaks], measured)
     for column in others:
         if column not in leaks and (reason := _suspect_by_name(column.heading, target.heading)):
             leaks[column] = Leak(column, "derived", reason)
     return Leakage(tuple(leaks.values()), tuple(notices))
-
-
-def _numbers(column: Column, rows: Ints | slice = slice(None)) -> Floats:
-    return np.where(column.qualifiers[rows] == EXACT, column.values[rows], np.nan)
 
 
 def _in_runs(rows: Ints) -> Ints:
@@ -202,14 +198,14 @@ def _suspect_by_name(heading: Heading, target: Heading) -> str:
 
 
 def _filled_in_results(target: Column, columns: Sequence[Column], measured: Ints) -> list[Notice]:
-    results = _numbers(target, measured)
+    results = target.exact_values[measured]
     rounding = rounding_of(results)
     screened = stratified_subsample(len(measured), MULTIPLE_ROWS)
     multiples = {
         column: multiple
         for column in columns
-        if find_multiple(results[screened], rounding[screened], _numbers(column, measured[screened]), len(columns))
-        and (multiple := find_multiple(results, rounding, _numbers(column, measured), len(columns)))
+        if find_multiple(results[screened], rounding[screened], column.exact_values[measured[screened]], len(columns))
+        and (multiple := find_multiple(results, rounding, column.exact_values[measured], len(columns)))
     }
     if not multiples:
         return []

@@ -7,7 +7,7 @@ import numpy as np
 from wqdesk.engine.bench.batches import batches_of
 from wqdesk.engine.bench.qualifiers import qualifiers_of
 from wqdesk.engine.compliance.gaps import Gap, GapKind
-from wqdesk.engine.compliance.limits import Period, day_number
+from wqdesk.engine.compliance.limits import Period
 from wqdesk.engine.compliance.period_status import PeriodStatus, Reason, Status
 from wqdesk.engine.compliance.periods import judged_period
 from wqdesk.engine.compliance.sampling import last_sample_if_stale
@@ -26,6 +26,7 @@ from wqdesk.engine.report.views import compliance
 from wqdesk.engine.report.views.limits import unplaced_notices
 from wqdesk.engine.report.views.preset_words import unit_text
 from wqdesk.engine.report.views.queries import decision_text
+from wqdesk.engine.samples.days import day_number
 
 NAMED_CELLS = 4
 NAMED_DAYS = 6

@@ -12,7 +12,7 @@ from wqdesk.engine.bench.batches import batches_of
 from wqdesk.engine.bench.comparison import FormResult, qualified_results
 from wqdesk.engine.briefing.lab import Lab
 from wqdesk.engine.compliance.limit_columns import Unplaced
-from wqdesk.engine.compliance.limits import Limit, Period, Quantity, day_number
+from wqdesk.engine.compliance.limits import Limit, Period, Quantity
 from wqdesk.engine.compliance.period_status import PeriodStatus, Status
 from wqdesk.engine.compliance.periods import ROLLING_DAYS, judged_period
 from wqdesk.engine.compliance.permit_grid import load_unit, offered_headings
@@ -23,6 +23,7 @@ from wqdesk.engine.compliance.series import AnalyteSeries, series_of
 from wqdesk.engine.core.arrays import Bools
 from wqdesk.engine.core.progress import Progress, Stage
 from wqdesk.engine.samples.columns import EXACT, Column
+from wqdesk.engine.samples.days import day_number
 
 MOST_TESTS_WITHOUT_LIMITS = 8
 # With no limits to choose by, these are reported first.

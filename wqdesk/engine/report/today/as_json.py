@@ -7,7 +7,6 @@ from typing import Any
 from wqdesk.engine.briefing.alert import Alert
 from wqdesk.engine.briefing.briefing import Briefing
 from wqdesk.engine.briefing.lab import Lab
-from wqdesk.engine.compliance.limits import day_number
 from wqdesk.engine.compliance.period_status import PeriodStatus, Reason
 from wqdesk.engine.compliance.series import CURRENT_DAYS
 from wqdesk.engine.quality.queries import Query
@@ -16,6 +15,7 @@ from wqdesk.engine.report.today.alert_words import alert_words
 from wqdesk.engine.report.today.answer import answer_of
 from wqdesk.engine.report.today.task_words import task_words
 from wqdesk.engine.samples.columns import SIGNS
+from wqdesk.engine.samples.days import day_number
 
 
 def briefing_json(briefing: Briefing) -> dict[str, Any]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from wqdesk.engine.briefing.briefing import Briefing
 from wqdesk.engine.briefing.standings import Standing
-from wqdesk.engine.compliance.limits import Period, day_number
+from wqdesk.engine.compliance.limits import Period
 from wqdesk.engine.compliance.period_status import REAL_RISK, PeriodOutlook, PeriodStatus, Reason, Status
 from wqdesk.engine.compliance.periods import period_bounds
 from wqdesk.engine.compliance.series import CURRENT_DAYS
@@ -19,6 +19,7 @@ from wqdesk.engine.report.today.links import TO_PERMIT, Link, cell_link
 from wqdesk.engine.report.today.tables import EVERY_SITE, MOST_LINES, Line, LinkedTable, linked_table, with_range
 from wqdesk.engine.report.views import compliance
 from wqdesk.engine.report.views.limits import bound_symbol, limit_title
+from wqdesk.engine.samples.days import day_number
 from wqdesk.engine.samples.sample_filter import SampleFilter
 
 _PERIOD_WORDS = {

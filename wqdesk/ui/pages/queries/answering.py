@@ -15,7 +15,7 @@ from wqdesk.engine.quality.answers import (
     withdrawal_content,
 )
 from wqdesk.engine.quality.cells import UnreadableCell
-from wqdesk.engine.quality.queries import Change, Likeness, Query, column_named, entry
+from wqdesk.engine.quality.queries import Change, Likeness, Query, entry
 from wqdesk.engine.report.views.queries import cells_text
 from wqdesk.engine.samples.columns import Role
 from wqdesk.engine.samples.samples import Samples
@@ -150,7 +150,7 @@ class LeaveOutResultDialog(ReasonDialog):
 
     def _list_results(self) -> None:
         samples = self._samples
-        column = column_named(samples, self.test.currentData() or "")
+        column = samples.column_named(self.test.currentData() or "")
         self.accept_button.setEnabled(column is not None)
         if column is None or column.role is not Role.RESULT:
             return
@@ -166,7 +166,7 @@ class LeaveOutResultDialog(ReasonDialog):
         self.adjustSize()
 
     def _leave_out(self, reason: str, initials: str) -> None:
-        column = column_named(self._samples, self.test.currentData())
+        column = self._samples.column_named(self.test.currentData())
         assert column is not None
         query = unqueried(self._samples, column, self.sample.currentData())
         _keep_answer(self._workspace, self._plant, self._samples, query, Decision.LEAVE_OUT, reason, initials, False)
