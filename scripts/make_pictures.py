@@ -118,7 +118,7 @@ def main(folder: Path) -> None:
     draw_page(window, "setup")
     train(window, "result")
     effluent = window.workspace.models[0]
-    window.workspace.set_limits(presets()[0].limits())
+    window.workspace.set_limits(list(presets()[0].entries))
     window.show_page("setup")
     finish_setup(window)
     window.workspace.show_model(effluent)

@@ -100,7 +100,7 @@ def test_a_limit_on_the_ion_is_converted():
 
 def test_every_limit_of_a_preset_finds_the_column_named_as_it_is():
     for preset in presets():
-        limits = [each for each in preset.limits() if each.quantity == "concentration"]
+        limits = [each for each in list(preset.entries) if each.quantity == "concentration"]
         headings = [
             describe([name], unit or None) for name, unit in {each.target: each.unit for each in limits}.items()
         ]

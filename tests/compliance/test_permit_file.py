@@ -122,9 +122,9 @@ def test_keys_at_the_top_are_for_every_limit_and_units_have_their_defaults():
 def test_every_preset_is_described_and_can_be_saved(tmp_path):
     assert len({preset_title(each) for each in presets()}) == len(presets())
     for preset in presets():
-        save_permit(tmp_path / "permit.toml", preset.limits())
-        assert load_permit(tmp_path / "permit.toml") == preset.limits()
-        assert preset_notes(preset) and all(each.source for each in preset.limits())
+        save_permit(tmp_path / "permit.toml", list(preset.entries))
+        assert load_permit(tmp_path / "permit.toml") == list(preset.entries)
+        assert preset_notes(preset) and all(each.source for each in list(preset.entries))
 
 
 def test_a_plain_limit_is_stored_as_the_first_release_did():

@@ -201,7 +201,7 @@ class Screens:
         app.command("open form")
         self.to_open = []
         self.close_dialogs()
-        app.workspace.set_limits(presets()[0].limits())
+        app.workspace.set_limits(list(presets()[0].entries))
         for page in PAGES[1:]:
             self.press_everything(page.key)
         self.suffix = ".pdf"

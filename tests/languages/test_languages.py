@@ -165,7 +165,7 @@ from wqdesk.engine.compliance.presets import presets
 from wqdesk.ui.pages.permit.limit_dialog import LimitDialog
 app = QApplication([])
 parent = QWidget()
-limits = [limit for preset in presets() for limit in preset.limits()]
+limits = [limit for preset in presets() for limit in list(preset.entries)]
 for limit in {**{each.target: each for each in limits}, **{each.source: each for each in limits}}.values():
     dialog = LimitDialog(parent, [], limit)
     kept = dialog.limits()[0]

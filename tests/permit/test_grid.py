@@ -212,7 +212,7 @@ def test_another_class_of_a_standard_replaces_the_first_and_keeps_the_frequency(
     grid.use_preset(classes["1A"])
     type_in(grid, "Effluent BOD5", Term.FREQUENCY, "1/week")
     grid.use_preset(classes["3"])
-    assert [replace(each, frequency=None) for each in grid.permit.limits] == classes["3"].limits()
+    assert [replace(each, frequency=None) for each in grid.permit.limits] == list(classes["3"].entries)
     assert go_to(grid, "Effluent BOD5", Term.FREQUENCY).text() == "1/week"
 
 

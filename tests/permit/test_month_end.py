@@ -14,7 +14,7 @@ from plants import BOD, COD, FLOW, IN_BOD, PH, as_kept_on, outfall
 from simulated import records, samples_of
 
 from wqdesk.engine.briefing.lab import Lab
-from wqdesk.engine.briefing.sign_off import SIGN_OFF, changed_months, is_signed
+from wqdesk.engine.briefing.sign_off import SIGN_OFF, changed_months, signatures
 from wqdesk.engine.compliance.frequency import parse_frequency
 from wqdesk.engine.compliance.limits import Limit, NondetectRule, Period, Quantity
 from wqdesk.engine.compliance.permit_details import Monitored, PermitDetails
@@ -267,7 +267,7 @@ def test_a_month_with_no_samples_can_be_reported_as_no_discharge():
 def test_only_a_change_to_a_signed_months_cells_is_reported():
     table = outfall()
     journal = [JournalEntry(SIGN_OFF, month_end(lab_of(table), JULY).signing("Signer", ""))]
-    assert is_signed(journal, JULY) and not is_signed(journal, JULY - 1)
+    assert signatures(journal, JULY) and not signatures(journal, JULY - 1)
 
     def changes(table):
         return changed_months(journal, samples_of(table.reset_index()))

@@ -15,8 +15,8 @@ from wqdesk.engine.compliance.permit_file import Permit, save_permit
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.samples.schedule_corrections import ScheduleCorrection
 from wqdesk.engine.setup.declaration import DeclaredColumn, Point, Setup
-from wqdesk.engine.setup.document import parse_toml, toml_text
 from wqdesk.engine.setup.proposal import propose
+from wqdesk.engine.setup.toml_text import parse_toml, toml_text
 from wqdesk.engine.workbook.options import ReadOptions
 from wqdesk.engine.workbook.reading import read_text
 from wqdesk.engine.workspace.setup_file import SetupFile, load_setup_file, parse_setup_file, read_under_setup

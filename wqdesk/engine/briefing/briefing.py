@@ -6,16 +6,15 @@ from functools import cached_property
 
 import numpy as np
 
-from wqdesk.engine.bench.bottle_batch import Batch, needs_bottles, plan_batch
+from wqdesk.engine.bench.bottle_batch import needs_bottles, plan_batch
 from wqdesk.engine.briefing import estimate_findings as estimated
 from wqdesk.engine.briefing.acknowledgments import ACKNOWLEDGMENT, acknowledged
 from wqdesk.engine.briefing.alert import Alert, AlertKind, Level
 from wqdesk.engine.briefing.bod_cod_ratio import ratio_findings
 from wqdesk.engine.briefing.grouping import group_findings
-from wqdesk.engine.briefing.journal_findings import journal_findings
 from wqdesk.engine.briefing.lab import Lab
 from wqdesk.engine.briefing.permit_findings import permit_findings
-from wqdesk.engine.briefing.record_findings import StaleRecord, record_findings
+from wqdesk.engine.briefing.record_findings import StaleRecord, journal_findings, record_findings
 from wqdesk.engine.briefing.results_back import ResultBack, drift_findings, logged_tracks, results_back
 from wqdesk.engine.briefing.standings import Standing, standings
 from wqdesk.engine.briefing.tasks import Task, days_tasks
@@ -36,8 +35,6 @@ class Briefing:
     queries: tuple[Query, ...]
     """The open queries that touch a current period or a pending estimate."""
     results_back: tuple[ResultBack, ...]
-    bottles: Batch | None
-    """None if the lab sets no BOD bottles."""
 
     @property
     def level(self) -> Level:
@@ -118,7 +115,6 @@ def daily_briefing(lab: Lab, progress: Progress = SILENT, earlier: Briefing | No
         tasks=tuple(days_tasks(lab, status, bottles, queries, seen, stale=is_stale)),
         queries=queries,
         results_back=tuple(results_back(lab, tracks)),
-        bottles=bottles,
     )
 
 

@@ -1,13 +1,19 @@
-"""The findings about the record as a whole: it is out of date, has no dates or limits, or is not fully understood."""
+"""The findings that are about no one limit: the state of the whole record, failed controls and signed months."""
 
 import datetime as dt
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from wqdesk.engine.bench.batches import batches_of
+from wqdesk.engine.bench.qualifiers import qualifiers_of
 from wqdesk.engine.briefing.alert import AlertKind, Finding, Level
 from wqdesk.engine.briefing.lab import Lab
+from wqdesk.engine.briefing.sign_off import changed_months
 from wqdesk.engine.compliance.sampling import last_sample_if_stale
+
+# Counted from the sample date: the incubation, and a week in which the form comes back and is seen.
+QC_NEWS_DAYS = 14
 
 
 class Lack(Enum):
@@ -46,3 +52,14 @@ def record_findings(lab: Lab) -> Iterator[Finding]:
         yield finding(Lack.LIMITS_IN_FORCE, "in force")
     elif lab.day is None:
         yield finding(Lack.DATES, "dates")
+
+
+def journal_findings(lab: Lab) -> Iterator[Finding]:
+    """Yields a finding for each recent batch's qualifier, and each signed month whose cells have changed."""
+    if lab.day is None:
+        return
+    for qualifier in qualifiers_of(batches_of(lab.journal), lab.day - dt.timedelta(days=QC_NEWS_DAYS), lab.day):
+        identity = qualifier.code, qualifier.day, *qualifier.samples
+        yield Finding(AlertKind.QC_FAILURE, Level.ATTENTION, qualifier, identity, qualifier.day, group=identity)
+    for change in changed_months(lab.journal, lab.samples):
+        yield Finding(AlertKind.SIGNED_MONTH_CHANGED, Level.ATTENTION, change, (change.key,), lab.day, group=change.key)

@@ -76,11 +76,6 @@ def signatures(journal: Iterable[JournalEntry], month: np.datetime64) -> list[Jo
     return [entry for entry in journal if entry.kind == SIGN_OFF and entry.content["month"] == str(month)]
 
 
-def is_signed(journal: Iterable[JournalEntry], month: np.datetime64) -> bool:
-    """Returns whether a month's report has been signed."""
-    return bool(signatures(journal, month))
-
-
 def changed_months(journal: Iterable[JournalEntry], samples: Samples) -> list[ChangedMonth]:
     """Returns the signed months whose cells are no longer as they were, the latest first."""
     latest = {entry.content["month"]: entry for entry in journal if entry.kind == SIGN_OFF}

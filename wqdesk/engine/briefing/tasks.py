@@ -12,7 +12,7 @@ from wqdesk.engine.bench.batches import batches_of
 from wqdesk.engine.bench.bottle_batch import LIKELY, Batch, bottles_to_read
 from wqdesk.engine.bench.comparison import NOT_ENTERED, form_results
 from wqdesk.engine.briefing.lab import Lab
-from wqdesk.engine.briefing.sign_off import is_signed
+from wqdesk.engine.briefing.sign_off import signatures
 from wqdesk.engine.compliance.gaps import Gap, GapKind
 from wqdesk.engine.compliance.permit_status import PermitStatus
 from wqdesk.engine.compliance.sampling import SampleCount
@@ -106,4 +106,4 @@ def _month_to_report(lab: Lab) -> dt.date | None:
     first = last.replace(day=1)
     days = lab.samples.days[lab.samples.was_sampled]
     has_samples = ((days >= day_number(first)) & (days <= day_number(last))).any()
-    return first if has_samples and not is_signed(lab.journal, np.datetime64(first, "M")) else None
+    return first if has_samples and not signatures(lab.journal, np.datetime64(first, "M")) else None

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from wqdesk.engine.compliance.daily_values import COUNTS, FIGURES, DailyValues
 from wqdesk.engine.compliance.frames import Frame, Groups, site_day_keys
 from wqdesk.engine.compliance.limits import NondetectRule
-from wqdesk.engine.compliance.median_rule import take_medians
 from wqdesk.engine.core.arrays import Floats, Floats32, Ints
 from wqdesk.engine.samples.columns import ABOVE, BELOW, EXACT
 
@@ -88,7 +87,7 @@ def period_means(daily: DailyValues, periods: Frame) -> PeriodFigures:
     low_draws = draws if is_exact else finished(measured_sum(measured["low"]))
     high_draws = draws if is_exact else finished(measured_sum(measured["high"]))
     if daily.limit.nondetects is NondetectRule.MEDIAN:
-        take_medians(daily, table, measured, pending, (draws, low_draws, high_draws))
+        _take_medians(daily, table, measured, pending, (draws, low_draws, high_draws))
     figures = ["measured", "low", "high", "rest_may_average"]
     if daily.geometric:
         table |= {name: np.exp(np.minimum(table[name], np.log(UNBOUNDED))) for name in figures}
@@ -175,3 +174,33 @@ def _pending_draws(
     # A period has a mean only if it has a result, so a draw that gave it none takes its last possible day.
     last = draws[columns[starts + counts - 1]]
     return np.where(days > 0, sums, last), np.where(days > 0, days, np.float32(1))
+
+
+def _take_medians(
+    daily: DailyValues, table: Frame, measured: Frame, pending: Frame, draws: tuple[Floats32, ...]
+) -> None:
+    """Applies NondetectRule.MEDIAN: in `table` and each of `draws`, a period with a non-detect gets its median.
+
+    `measured` and `pending` have each period's days. Each of `draws` has a line for each open period.
+    """
+    open_places = np.cumsum(table["is_open"]) - 1
+    to_come = daily.draws() if pending.size else np.empty((0, 1), np.float32)
+    for period in np.flatnonzero(table["nondetects"]).tolist():
+        days = measured.take(measured["period"] == period)
+        is_nondetect = days["nondetects"] == days["results"]
+        detection_limit = days["stated"][is_nondetect].max(initial=-np.inf)
+        # As -inf a non-detect ranks lowest, and is also the median of any pair that it is in.
+        ranked = {name: np.where(is_nondetect, -np.inf, days[name]) for name in ("stated", "low", "high")}
+        stated, low, high = (float(np.median(each)) for each in ranked.values())
+        qualifier = ABOVE if high > stated and days["above_range"].any() else EXACT
+        if stated == -np.inf:
+            stated, low, high, qualifier = detection_limit, 0, detection_limit, BELOW
+        figures = {"measured": stated, "low": low, "high": high, "qualifier": qualifier}
+        for name, figure in (figures | {"rest_may_average": np.nan, "least_possible": np.nan}).items():
+            table[name][period] = figure
+        if table["is_open"][period]:
+            own = to_come[pending["place"][pending["period"] == period]]
+            endings = np.median(np.vstack([np.repeat(ranked["stated"][:, None], own.shape[1], axis=1), own]), axis=0)
+            endings = np.where(endings == -np.inf, detection_limit, endings)
+            for each in draws:
+                each[open_places[period]] = np.exp(endings) if daily.geometric else endings

@@ -110,7 +110,6 @@ class PeriodStatus:
     nondetects: int
     incubating: int
     planned: int
-    estimated: int
     rest_may_average: float
     """What the incubating and planned samples may average for the period to end on its limit, or NaN."""
     outlook: PeriodOutlook | None

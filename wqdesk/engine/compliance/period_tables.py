@@ -176,7 +176,7 @@ def _statuses(placement: Placement, forecast_of: ForecastOf, table: Frame) -> li
     lasts = table["last"]
     months, month_of = np.unique(reporting_months(limit, firsts, lasts), return_inverse=True)
     month_names = np.array([None if np.isnat(each) else str(each) for each in months], object)
-    counts = ["qualifier", "results", "nondetects", "incubating", "planned", "estimated", "overdue"]
+    counts = ["qualifier", "results", "nondetects", "incubating", "planned", "overdue"]
     if limit.allows_failures:
         counts += ["failures_allowed", "over_cap"]
     columns: dict[str, Any] = {name: table[name].astype(int) for name in counts}

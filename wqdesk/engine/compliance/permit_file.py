@@ -1,15 +1,13 @@
 """A permit as a TOML file. docs/limits.md describes its keys."""
 
 import datetime as dt
-import json
 import math
-import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
-from wqdesk.engine.compliance.frequency import Frequency, parse_frequency
+from wqdesk.engine.compliance.frequency import parse_frequency
 from wqdesk.engine.compliance.limits import CHOICES, Limit, Period, Quantity
 from wqdesk.engine.compliance.permit_details import NO_DETAILS, Monitored, PermitDetails
 from wqdesk.engine.core.file_types import FileType, is_as_wqdesk_wrote_it
@@ -18,6 +16,7 @@ from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.text import listed, sentences, tr
 from wqdesk.engine.samples.headings import describe
 from wqdesk.engine.samples.units import quantity, stated_unit
+from wqdesk.engine.setup.toml_text import parse_toml, toml_text
 
 LARGEST_FILE_BYTES = 5_000_000
 LARGEST_VALUE = 1e15
@@ -83,10 +82,7 @@ def save_permit(path: Path, limits: Sequence[Limit], details: PermitDetails = NO
 
 def parse_permit(text: str) -> Permit:
     """Returns the permit that a TOML text holds."""
-    try:
-        document = tomllib.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise _fault(tr("It is not valid TOML: {error}", error=str(error))) from error
+    document = parse_toml(text)
     entries = document.get("limits")
     if not (entries and _is_list_of_tables(entries)):
         raise _fault(tr("It has no list named “limits”, with an entry for each limit."))
@@ -154,19 +150,25 @@ def check_limit(limit: Limit) -> None:
 def permit_text(limits: Sequence[Limit], details: PermitDetails = NO_DETAILS) -> str:
     """Returns a permit as TOML."""
     defaults = {field.name: field.default for field in fields(Limit)}
-    top = {"permit_number": details.number, "outfall": details.outfall}
-    parts = [_toml_lines({key: text for key, text in top.items() if text})]
+    entries = []
     for limit in limits:
         entry = {"test": limit.target, "value": float(limit.value), "unit": limit.unit}
         entry |= {key: value for key, name in _FIELDS.items() if (value := getattr(limit, name)) != defaults[name]}
+        if limit.frequency:
+            entry["frequency"] = str(limit.frequency)
         if not limit.is_maximum or needs_direction(limit):
             entry["at_least"] = not limit.is_maximum
-        parts.append("[[limits]]\n" + _toml_lines(entry))
-    for each in details.monitored:
-        sampling = {"frequency": each.frequency, "sample_type": each.sample_type}
-        stated = {key: value for key, value in sampling.items() if value}
-        parts.append("[[report_only]]\n" + _toml_lines({"test": each.target, **stated}))
-    return "\n".join(filter(None, parts))
+        entries.append(entry)
+    reported = [
+        {"test": each.target, **_stated(frequency=str(each.frequency or ""), sample_type=each.sample_type)}
+        for each in details.monitored
+    ]
+    document = _stated(permit_number=details.number, outfall=details.outfall, limits=entries, report_only=reported)
+    return toml_text(document).lstrip()
+
+
+def _stated(**values: Any) -> dict[str, Any]:
+    return {key: value for key, value in values.items() if value}
 
 
 def _details(document: Mapping[str, Any]) -> PermitDetails:
@@ -184,19 +186,6 @@ def _details(document: Mapping[str, Any]) -> PermitDetails:
 
 def _is_list_of_tables(entries: object) -> bool:
     return isinstance(entries, list) and all(isinstance(entry, dict) for entry in entries)
-
-
-def _toml_lines(entry: Mapping[str, object]) -> str:
-    return "".join(f"{key} = {_toml(value)}\n" for key, value in entry.items())
-
-
-def _toml(value: object) -> str:
-    if isinstance(value, dt.date):
-        return value.isoformat()
-    if isinstance(value, Frequency):
-        value = str(value)
-    # TOML writes text, numbers and truth as JSON does, except that it forbids a bare DEL.
-    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
 
 
 def usual_unit(test: str, kind: Quantity) -> str:

@@ -114,7 +114,7 @@ def slot_of(limit: Limit) -> Slot | None:
     return next(fitting, None)
 
 
-def grid_rows(permit: Permit, columns: Columns, *, with_blanks: bool = True) -> list[GridRow]:
+def grid_rows(permit: Permit, columns: Columns) -> list[GridRow]:
     """Returns the rows in the workbook's order, with a blank one for each effluent test that the permit leaves out."""
     rows: dict[tuple[object, ...], list[GridRow]] = {}
     for limit in permit.limits:
@@ -131,7 +131,7 @@ def grid_rows(permit: Permit, columns: Columns, *, with_blanks: bool = True) -> 
         new = GridRow(each.target, _heading(Limit(0, each.target), columns))
         rows.setdefault(new.key, [new])[0].monitored = each
     used = {key[0] for key in rows}
-    blanks = [each for each in offered_headings(columns) if each.name not in used] if with_blanks else []
+    blanks = [each for each in offered_headings(columns) if each.name not in used]
     found = [row for alike in rows.values() for row in alike]
     found += [GridRow(target_for(each, columns), each) for each in blanks[:MOST_BLANK_ROWS]]
     order = {each.name: place for place, each in enumerate(columns)}

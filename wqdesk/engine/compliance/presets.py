@@ -1,7 +1,7 @@
 """The presets of resources/limits.toml."""
 
 import tomllib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
@@ -19,9 +19,6 @@ class Preset:
     grade: str
     """The class within the standard, if it has classes."""
     entries: tuple[Limit, ...]
-
-    def limits(self, site: str = "") -> list[Limit]:
-        return [replace(limit, site=site) for limit in self.entries]
 
 
 @cache

@@ -142,10 +142,6 @@ class AnalyteSeries:
     def days(self) -> Floats:
         return self.samples.days
 
-    @property
-    def sites(self) -> tuple[Ints, tuple[str, ...]]:
-        return self.samples.site_codes, self.samples.site_names
-
     @cached_property
     def alone_that_day(self) -> Bools:
         """Returns which samples are their site's only one that day."""

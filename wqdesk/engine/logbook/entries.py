@@ -12,13 +12,12 @@ import numpy as np
 from wqdesk.engine.compliance.limits import Limit
 from wqdesk.engine.core.arrays import Bools, Dates, Floats, Ints, Texts, days_of, texts
 from wqdesk.engine.core.progress import SILENT, Progress
-from wqdesk.engine.core.text import format_date, tr
+from wqdesk.engine.core.text import Message, format_date, from_stored, to_stored, tr
 from wqdesk.engine.logbook import repository
 from wqdesk.engine.logbook.database import Database
 from wqdesk.engine.logbook.imports import latest_sampled_day, renamed_sites
 from wqdesk.engine.logbook.repository import Version
 from wqdesk.engine.logbook.same_sample import DAY
-from wqdesk.engine.logbook.stored_text import unpack_text
 from wqdesk.engine.models.card import Outcomes
 from wqdesk.engine.samples.columns import Heading
 from wqdesk.engine.samples.schedule import DAYS_TO_TYPE_IN, LONGEST_DELAY_DAYS
@@ -42,7 +41,6 @@ _COLUMNS: dict[str, tuple[str, Any]] = {
     "files": ("f.file", object),
     "sheets": ("f.sheet", object),
     "rows": ("e.row", np.int64),
-    "cells": ("e.cell", object),
     "names": ("e.name", object),
     "sites": ("e.site", object),
     "dates": (f"coalesce(e.taken, {NO_DATE + 1} - 1)", "datetime64[s]"),
@@ -54,8 +52,6 @@ _COLUMNS: dict[str, tuple[str, Any]] = {
     "limit_values": ("e.limit_value", float),
     "verdicts": ("e.verdict", np.int64),
     "tones": ("e.tone", np.int64),
-    "chances": ("e.chance", float),
-    "attention": ("e.attention", bool),
     "unusual": ("e.unusual", bool),
     "notes": ("e.note", object),
     "answered": ("r.qualifier IS NOT NULL", bool),
@@ -63,11 +59,11 @@ _COLUMNS: dict[str, tuple[str, Any]] = {
     "results": ("r.value", float),
     "qualifiers": ("coalesce(r.qualifier, 0)", np.int8),
     "results_seen": ("coalesce(r.seen, '')", object),
-    "result_imports": ("coalesce(r.import_id, 0)", np.int64),
     "result_files": ("coalesce(g.file, '')", object),
     "result_sheets": ("coalesce(g.sheet, '')", object),
     "result_cells": ("coalesce(r.cell, '')", object),
 }
+_MESSAGE_START = '{"template":'
 
 
 class RevisedFor(StrEnum):
@@ -113,7 +109,6 @@ class Entries:
     files: Texts
     sheets: Texts
     rows: Ints
-    cells: Texts
     names: Texts
     sites: Texts
     dates: Dates
@@ -126,8 +121,6 @@ class Entries:
     limit_values: Floats
     verdicts: Ints
     tones: Ints
-    chances: Floats
-    attention: Bools
     unusual: Bools
     notes: Texts
     answered: Bools
@@ -136,7 +129,6 @@ class Entries:
     results: Floats
     qualifiers: Ints
     results_seen: Texts
-    result_imports: Ints
     result_files: Texts
     result_sheets: Texts
     result_cells: Texts
@@ -274,3 +266,13 @@ def _load(db: Database, target: int, condition: str, values: list[Any], progress
         arrays["incubating"] &= ~(days_of(arrays["dates"]) < oldest_awaited)
     entries = Entries(heading, repository.versions(db), repository.limits(db), **arrays)
     return entries.take(np.lexsort((entries.numbers, entries.samples, entries.dates)))
+
+
+def pack_text(text: str) -> str:
+    """Returns what to store for a note: a message's template and arguments, so that it can be shown in any language."""
+    return json.dumps(to_stored(text), separators=(",", ":")) if isinstance(text, Message) else text
+
+
+def unpack_text(stored: str) -> str:
+    """Returns a stored text in today's language. The English of format 1 stays as it is."""
+    return from_stored(json.loads(stored)) if stored.startswith(_MESSAGE_START) else stored

@@ -14,7 +14,7 @@ from wqdesk.engine.core.text import trn
 from wqdesk.engine.core.threads import blocks
 from wqdesk.engine.logbook import repository
 from wqdesk.engine.logbook.database import insert
-from wqdesk.engine.logbook.entries import RevisedFor, Unscored
+from wqdesk.engine.logbook.entries import RevisedFor, Unscored, pack_text
 from wqdesk.engine.logbook.lookup import Lookup, inputs_at, numbers_of, seconds_of
 from wqdesk.engine.logbook.repository import Version
 from wqdesk.engine.logbook.result_entry import add_results
@@ -22,8 +22,7 @@ from wqdesk.engine.logbook.same_sample import Value
 from wqdesk.engine.logbook.sheet_import import ROWS_PER_STEP, SheetImport
 from wqdesk.engine.logbook.skipped_rows import account_for, sort_out
 from wqdesk.engine.logbook.snapshots import keep_context
-from wqdesk.engine.logbook.stored_text import pack_text
-from wqdesk.engine.prediction.history_join import resembles_training
+from wqdesk.engine.prediction.same_sample import resembles_training
 from wqdesk.engine.samples.schedule import SampleState
 
 # An older sample that awaits nothing is in no daily report, so a new model or limit does not revise it.

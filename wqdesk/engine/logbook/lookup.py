@@ -14,10 +14,9 @@ from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.threads import blocks
 from wqdesk.engine.logbook.imports import renamed_sites
 from wqdesk.engine.logbook.record_linkage import pair
-from wqdesk.engine.logbook.repository import Version
-from wqdesk.engine.logbook.same_sample import DAY, Days, SampleRecord, Value
+from wqdesk.engine.logbook.repository import Version, target_key
+from wqdesk.engine.logbook.same_sample import DAY, Days, SampleRecord, Value, find_renames
 from wqdesk.engine.logbook.sheet_import import ROWS_PER_STEP, Extent, Origin, SheetImport
-from wqdesk.engine.logbook.site_renames import find_renames
 from wqdesk.engine.quality.screening import screen
 from wqdesk.engine.samples.columns import EXACT, Column, Heading, Role
 from wqdesk.engine.samples.matching import match_column, require_settled
@@ -55,7 +54,7 @@ class Lookup:
         self._renamed = {old: site_key(new) for old, new in renamed_sites(sheet.db).items()}
         self.measured = match_column(samples, target)
         require_settled(samples, [each.name for each in (self.measured, samples.with_role(Role.DATE)) if each])
-        self.tests = {version.id: [_test(heading) for heading in version.inputs] for version in versions}
+        self.tests = {version.id: [target_key(heading) for heading in version.inputs] for version in versions}
         self._columns = _input_columns(samples, (heading for version in versions for heading in version.inputs))
         self.doubted = screen(samples, self.measured).doubted if self.measured else np.zeros(len(samples), bool)
         """Results that are logged as typed, but not scored while their query is open."""
@@ -223,7 +222,7 @@ def inputs_at(columns: dict[str, Column], indexes: Ints) -> list[dict[str, Value
 
 def _input_columns(samples: Samples, headings: Iterable[Heading]) -> dict[str, Column]:
     columns = {}
-    for test, heading in {_test(heading): heading for heading in headings}.items():
+    for test, heading in {target_key(heading): heading for heading in headings}.items():
         # An input that cannot be told apart or converted does not help to recognize a sample.
         with suppress(UserError):
             if column := match_column(samples, heading):
@@ -244,10 +243,6 @@ def _marks(samples: Samples, columns: Sequence[Column]) -> Ints:
 def _only_once(values: Ints) -> Ints:
     distinct, counts = np.unique(values, return_counts=True)
     return distinct[counts == 1]
-
-
-def _test(heading: Heading) -> str:
-    return heading.stored_title.casefold()
 
 
 @lru_cache(maxsize=2**16)

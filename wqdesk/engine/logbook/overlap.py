@@ -9,13 +9,12 @@ import numpy as np
 from wqdesk.engine.core.arrays import Floats, days_of
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.logbook.profiles import Extract
+from wqdesk.engine.logbook.same_sample import TELLING_INPUTS
 from wqdesk.engine.samples.columns import Column, Heading
 from wqdesk.engine.samples.matching import match_column
 from wqdesk.engine.samples.samples import Samples
 from wqdesk.engine.samples.sites import site_key
 
-# So many equal numbers make two rows one sample, whatever their labels say.
-TELLING_CELLS = 3
 # A second sample from a site, or a retyped row, disagrees on one day. Other records disagree day after day.
 FEWEST_DISPUTED_DAYS = 3
 
@@ -121,7 +120,7 @@ def _compare_sample(
     equal = (abs(values - known) <= 1e-6 * abs(known)).sum(axis=1)
     at_site = (sites == site) | (sites == "") | (not site)
     # A renamed site has the same numbers under another name.
-    if ((2 * equal > compared) & (at_site | (equal >= min(TELLING_CELLS, max(len(known), 2))))).any():
+    if ((2 * equal > compared) & (at_site | (equal >= min(TELLING_INPUTS, max(len(known), 2))))).any():
         overlap.agreeing += 1
         return
     time = extract.days[place] % 1
@@ -131,18 +130,18 @@ def _compare_sample(
     if len(disputing):
         overlap.disputed_rows.append(rows[disputing[0]])
         overlap.disputed_days.add(float(np.floor(extract.days[place])))
-        names = {site_key(sheet.samples.ids[rows[each]]) for each in disputing if compared[each] >= TELLING_CELLS}
+        names = {site_key(sheet.samples.ids[rows[each]]) for each in disputing if compared[each] >= TELLING_INPUTS}
         overlap.disputed_ids += extract.ids[place] in names - {""}
 
 
 def _count_equal_lines(values: Floats, known: Floats) -> int:
     shared = ~np.isnan(values).all(axis=0)
-    if shared.sum() < TELLING_CELLS:
+    if shared.sum() < TELLING_INPUTS:
         return 0
 
     def lines(table: Floats) -> set[bytes]:
         table = table[:, shared]
-        table = table[(~np.isnan(table)).sum(axis=1) >= TELLING_CELLS]
+        table = table[(~np.isnan(table)).sum(axis=1) >= TELLING_INPUTS]
         return {line.tobytes() for line in np.nan_to_num(table, nan=-1e30).clip(-1e30, 1e30).astype(np.float32)}
 
     return len(lines(values) & lines(known))

@@ -12,6 +12,7 @@ from wqdesk.engine.core.text import format_amount, listed, sentences, tr, trn
 from wqdesk.engine.logbook.overlap import SheetIndex, find_overlap
 from wqdesk.engine.logbook.plant import Plant
 from wqdesk.engine.logbook.profiles import Extract, files_of, training_extract
+from wqdesk.engine.models.card import EXAMPLE_SHEET
 from wqdesk.engine.models.model import Model
 from wqdesk.engine.samples.columns import Heading
 from wqdesk.engine.samples.samples import Samples
@@ -215,3 +216,8 @@ def _other_levels(sheet: SheetIndex, plant: Plant, extracts: list[Extract]) -> s
 
 def _without_digits(file: str) -> str:
     return re.sub(r"[\d\s_.()-]+", "", str(PureWindowsPath(file).with_suffix(""))).casefold()
+
+
+def is_example(samples: Samples) -> bool:
+    """Returns whether the samples are those of the simulated example, or of a copy of it."""
+    return any(source.sheet == EXAMPLE_SHEET for source in samples.sources)

@@ -1,11 +1,11 @@
-"""Pairs a sheet's rows with logged samples: the unchanged ones first, then by the rules of same_sample.py."""
+"""The search that pairs a sheet's rows with logged samples. same_sample.py says what makes a pair."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Iterable
 from itertools import groupby
 
 from wqdesk.engine.core.progress import Progress
-from wqdesk.engine.logbook.same_sample import Days, SampleRecord, likeness
+from wqdesk.engine.logbook.same_sample import Days, ExactKey, SampleRecord, exact_keys, likeness
 
 MOST_CANDIDATES = 100
 
@@ -17,43 +17,26 @@ def pair(
     rows = dict(rows)
     logged = dict(logged)
     pairs: dict[int, int] = {}
-    tests = sorted(set.intersection(*map(set, {tuple(each.inputs) for each in logged.values()} or [()])))
-
-    def anchor(record: SampleRecord) -> str:
-        # With no ID, no date and one input, equal values say little unless the file is the same.
-        return "" if record.name or record.taken is not None or len(record.inputs) > 1 else record.file
-
-    def unchanged(record: SampleRecord) -> Hashable:
-        return record.identity, tuple(record.inputs.get(test) for test in tests), anchor(record)
-
-    def whole(record: SampleRecord) -> Hashable:
-        return record.identity, frozenset(record.inputs.items()), anchor(record)
-
-    for strength in (whole, unchanged) if tests else (whole,):
-        for detail in (lambda record: record.result, lambda record: record.row, lambda record: None):
-            if not (rows and logged):
-                return pairs, []
-            progress.check()
-            _pair_equal(rows, logged, pairs, strength, detail)
+    for key_of in exact_keys(logged.values()):
+        if not (rows and logged):
+            return pairs, []
+        progress.check()
+        _pair_equal(rows, logged, pairs, key_of)
     return pairs, _pair_alike(rows, logged, pairs, days, progress)
 
 
 def _pair_equal(
-    rows: dict[int, SampleRecord],
-    logged: dict[int, SampleRecord],
-    pairs: dict[int, int],
-    likeness_of: Callable[[SampleRecord], Hashable],
-    detail: Callable[[SampleRecord], Hashable],
+    rows: dict[int, SampleRecord], logged: dict[int, SampleRecord], pairs: dict[int, int], key_of: ExactKey
 ) -> None:
-    """Repeats pair off from the end, since new samples are added at the foot of a sheet."""
+    """Moves those with equal keys into `pairs`. Repeats pair off from the end, where a sheet gets its new samples."""
     waiting = defaultdict(list)
-    # Every strength includes the identity, which rules out most of a long logbook at a glance.
+    # Every key includes the identity, which rules out most of a long logbook at a glance.
     identities = {record.identity for record in rows.values()}
     for key, record in logged.items():
         if record.identity in identities:
-            waiting[likeness_of(record), detail(record)].append(key)
-    for row in reversed(list(rows)) if logged else ():
-        if rows[row].inputs and (keys := waiting.get((likeness_of(rows[row]), detail(rows[row])))):
+            waiting[key_of(record)].append(key)
+    for row in reversed(list(rows)):
+        if rows[row].inputs and (keys := waiting.get(key_of(rows[row]))):
             pairs[row] = keys.pop()
             del rows[row], logged[pairs[row]]
 

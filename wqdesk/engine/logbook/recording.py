@@ -9,8 +9,8 @@ from wqdesk.engine.core.text import sentences, tr
 from wqdesk.engine.logbook import repository
 from wqdesk.engine.logbook.database import Logbook, insert
 from wqdesk.engine.logbook.estimate_entry import EstimateEntry
-from wqdesk.engine.logbook.example_data import is_example
 from wqdesk.engine.logbook.lookup import Lookup
+from wqdesk.engine.logbook.ownership import is_example
 from wqdesk.engine.logbook.result_entry import enter_results
 from wqdesk.engine.logbook.sheet_import import Recorded, SheetImport
 from wqdesk.engine.samples.sites import site_key

@@ -101,7 +101,7 @@ def targets(db: Database) -> dict[int, Heading]:
 
 
 def target_key(heading: Heading) -> str:
-    """Returns what the models of one target have in common."""
+    """Returns the key under which the logbook knows a test, as a model's target or as its input."""
     return heading.stored_title.casefold()
 
 

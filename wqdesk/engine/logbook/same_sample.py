@@ -1,7 +1,9 @@
-"""When a sheet's row is a sample that the logbook already has, as a table of rules."""
+"""When a sheet's row is a sample that the logbook already has, and its site a logged site under a new name."""
 
-from collections.abc import Mapping
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from enum import Flag, IntEnum, auto
+from functools import partial
 from typing import NamedTuple
 
 DAY = 86_400
@@ -10,6 +12,8 @@ TELLING_INPUTS = 3
 NEARBY_DAYS = 7
 Value = tuple[float | None, int]
 """A number and its qualifier. A bare ND has no number."""
+# One day's samples under another site are more likely a corrected slip.
+FEWEST_DAYS_FOR_RENAME = 2
 
 
 class SampleRecord(NamedTuple):
@@ -130,6 +134,30 @@ RULES = (
 """The strongest first. A rule holds if all that it `needs` is so, and at least `one_of` some further facts."""
 
 
+ExactKey = Callable[[SampleRecord], Hashable]
+
+
+def exact_keys(logged: Iterable[SampleRecord]) -> list[ExactKey]:
+    """Returns the keys that are equal for a row and its logged sample if nothing was corrected, the strictest first.
+
+    The labels and the inputs must agree: all inputs, or those that every logged sample has. Among several such
+    samples, the one with the same result goes first, and then the one from the same row.
+    """
+    common = sorted(set.intersection(*map(set, {tuple(each.inputs) for each in logged} or [()])))
+
+    def key(record: SampleRecord, all_inputs: bool, tie_break: str) -> Hashable:
+        inputs = frozenset(record.inputs.items()) if all_inputs else tuple(map(record.inputs.get, common))
+        # With no ID, no date and one input, equal values say little unless the file is the same.
+        file = "" if record.name or record.taken is not None or len(record.inputs) > 1 else record.file
+        return record.identity, inputs, file, tie_break and getattr(record, tie_break)
+
+    return [
+        partial(key, all_inputs=all_inputs, tie_break=tie_break)
+        for all_inputs in ((True, False) if common else (True,))
+        for tie_break in ("result", "row", "")
+    ]
+
+
 def likeness(row: SampleRecord, old: SampleRecord, days: Days) -> tuple[int, ...] | None:
     """Returns a score that is higher for a likelier pair, or None for two different samples."""
     shared = row.inputs.keys() & old.inputs.keys()
@@ -190,3 +218,31 @@ def _label_facts(row: SampleRecord, old: SampleRecord, days: Days) -> Fact:
 
 def _fits(first: object, second: object) -> bool:
     return first is None or second is None or first == second
+
+
+def find_renames(
+    rows: Iterable[SampleRecord], logged: Iterable[SampleRecord], sheet_sites: Collection[str]
+) -> dict[str, str]:
+    """Returns the new key of each logged site that the sheet lacks, if its samples are there under one other name."""
+    vanished = [each for each in logged if each.site and each.site not in sheet_sites and each.inputs]
+    if not vanished:
+        return {}
+    by_cell = defaultdict(list)
+    days = set()
+    for row in rows:
+        days.add(row.day)
+        for cell in row.inputs.items():
+            by_cell[row.day, cell].append(row)
+    votes: defaultdict[tuple[str, str], list[SampleRecord]] = defaultdict(list)
+    for old in vanished:
+        candidates = by_cell[old.day, next(iter(old.inputs.items()))]
+        for site in {row.site for row in candidates if row.site and old.inputs.items() <= row.inputs.items()}:
+            votes[old.site, site].append(old)
+    comparable = Counter(old.site for old in vanished if old.day in days)
+    found = [
+        (old, new)
+        for (old, new), own in votes.items()
+        if 2 * len(own) > comparable[old] and len({each.day or each.row for each in own}) >= FEWEST_DAYS_FOR_RENAME
+    ]
+    choices = Counter(old for old, _ in found)
+    return {old: new for old, new in found if choices[old] == 1}

@@ -15,7 +15,8 @@ from wqdesk.engine.logbook.profiles import FileProfile
 from wqdesk.engine.logbook.schema import FIRST_PLANT
 from wqdesk.engine.models.model import Model
 from wqdesk.engine.prediction.routing import with_model
-from wqdesk.engine.setup.document import parse_toml, setup_document, setup_from_document, toml_text
+from wqdesk.engine.setup.document import setup_document, setup_from_document
+from wqdesk.engine.setup.toml_text import parse_toml, toml_text
 
 
 def load_saved_state(logbook: Logbook, progress: Progress = SILENT) -> tuple[SavedState, list[Notice]]:

@@ -5,17 +5,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from wqdesk.engine.core.arrays import Bools, Floats, Ints, dates_of, days_of, texts
+from wqdesk.engine.core.arrays import Floats, Ints, dates_of, days_of, texts
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.progress import SILENT, Progress, Quiet, Stage, Unnamed
 from wqdesk.engine.core.text import sentences, tr, trn
-from wqdesk.engine.logbook.example_data import is_example
+from wqdesk.engine.logbook.ownership import is_example
 from wqdesk.engine.models.model import Model
 from wqdesk.engine.monitoring.replacement import Replacement
 from wqdesk.engine.prediction.estimates import Estimates
 from wqdesk.engine.prediction.predict import estimate
 from wqdesk.engine.prediction.rows import Rows, without_results
-from wqdesk.engine.prediction.site_codes import site_codes
+from wqdesk.engine.prediction.same_sample import absent_from, site_codes
 from wqdesk.engine.samples.exclusions import Exclusion, left_out_rows
 from wqdesk.engine.samples.samples import Samples, Source
 from wqdesk.engine.training.recipe import Recipe
@@ -95,7 +95,7 @@ def _with_history(present: Estimates, rows: Ints) -> tuple[Samples, int]:
     model = present.model
     sheet = present.samples
     history = model.schema.history
-    gone = _not_in_sheet(present, rows)
+    gone = absent_from(history, sheet, rows, present.observed)
     values = np.column_stack([history.results, history.inputs])[gone]
     dates = dates_of(np.where(history.dated, history.days, np.nan)[gone]).astype("datetime64[s]")
     past = Rows(dates, texts(history.site_names)[history.sites[gone]], values, np.zeros(values.shape, np.int8))
@@ -111,14 +111,3 @@ def _with_history(present: Estimates, rows: Ints) -> tuple[Samples, int]:
         source_of=np.append(np.full(count, len(sheet.sources)), sheet.source_of[rows]),
     )
     return samples, count
-
-
-def _not_in_sheet(present: Estimates, rows: Ints) -> Bools:
-    """Returns which of the model's training samples are of a day and site that has no result in the sheet."""
-    history = present.model.schema.history
-    sheet = present.samples
-    sites = site_codes(history, sheet.sites[rows])
-    days = np.floor(days_of(sheet.dates[rows])) if history.dated.any() else np.full(len(rows), np.nan)
-    slots = set(zip(sites.tolist(), np.where(np.isnan(days), present.observed[rows] + 1e9, days).tolist(), strict=True))
-    marks = np.where(history.dated, np.floor(history.days), history.results + 1e9)
-    return np.array([slot not in slots for slot in zip(history.sites.tolist(), marks.tolist(), strict=True)])

@@ -8,7 +8,7 @@ import numpy as np
 from wqdesk.engine.core.arrays import median, texts
 from wqdesk.engine.core.threads import in_parallel_if_long
 from wqdesk.engine.models.model import TrainingData
-from wqdesk.engine.prediction.site_codes import site_codes
+from wqdesk.engine.prediction.same_sample import site_codes
 from wqdesk.engine.quality.review import check_numbers
 from wqdesk.engine.quality.screening import Screening, screen
 from wqdesk.engine.quality.series import Series

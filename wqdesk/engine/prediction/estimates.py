@@ -10,8 +10,8 @@ from wqdesk.engine.core.notice import Notice
 from wqdesk.engine.models.card import Outcomes
 from wqdesk.engine.models.conformal import ConformalIntervals
 from wqdesk.engine.models.model import Model
+from wqdesk.engine.prediction.same_sample import site_codes
 from wqdesk.engine.prediction.shocks import Earlier, Shock
-from wqdesk.engine.prediction.site_codes import site_codes
 from wqdesk.engine.quality.queries import Change
 from wqdesk.engine.quality.screening import Screening
 from wqdesk.engine.samples.columns import Column

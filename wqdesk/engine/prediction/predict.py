@@ -15,11 +15,9 @@ from wqdesk.engine.models.model import CalibratedPredictor, Model
 from wqdesk.engine.models.predictors import BLOCK_ROWS
 from wqdesk.engine.prediction.estimates import Estimates
 from wqdesk.engine.prediction.history_join import Merged
-from wqdesk.engine.prediction.model_inputs import MissingColumns, ModelInputs, is_named, model_inputs
+from wqdesk.engine.prediction.model_inputs import ModelInputs, model_inputs
 from wqdesk.engine.prediction.sample_checks import check_samples
 from wqdesk.engine.samples.samples import Samples
-
-__all__ = ["MissingColumns", "estimate", "is_named"]
 
 # Each set of missing inputs costs a few passes over the samples. This bounds the sets times the samples.
 FALLBACK_BUDGET = 3_000_000

@@ -6,7 +6,7 @@ import numpy as np
 
 from wqdesk.engine.core.arrays import Bools
 from wqdesk.engine.models.model import Model
-from wqdesk.engine.prediction.site_codes import site_codes
+from wqdesk.engine.prediction.same_sample import site_codes
 from wqdesk.engine.samples.samples import Samples
 from wqdesk.engine.samples.sites import site_key
 

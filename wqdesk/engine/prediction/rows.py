@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from wqdesk.engine.core.arrays import Dates, Floats, Ints, Texts
+from wqdesk.engine.core.arrays import Dates, Floats, Ints, Texts, texts
 from wqdesk.engine.models.model import Model
 from wqdesk.engine.prediction.estimates import Estimates
 from wqdesk.engine.quality.rows import DATE
 from wqdesk.engine.quality.series import NUMBER
-from wqdesk.engine.samples.columns import Column, Heading, Role
+from wqdesk.engine.samples.columns import EXACT, Column, Heading, Role
 from wqdesk.engine.samples.samples import Mark, MarkKind, Samples, Source
 
 USED = 1
@@ -85,3 +85,18 @@ class Rows:
 def without_results(samples: Samples, target: str, rows: Ints) -> Samples:
     """Returns the samples with the target left blank in these rows."""
     return samples.with_column(samples.result_named(target).cleared(np.isin(np.arange(len(samples)), rows)))
+
+
+def with_typed_sample(
+    model: Model, sheet: Estimates | None, values: Sequence[tuple[float, int]], date: np.datetime64, site: str
+) -> Samples:
+    """Returns the sheet's samples, and last the typed one. `values` has a number and a qualifier for each input."""
+    numbers, qualifiers = zip((np.nan, EXACT), *values, strict=True)
+    typed = Rows(
+        dates=np.array([date], "M8[s]"),
+        sites=texts([site]),
+        values=np.array([numbers]),
+        qualifiers=np.array([qualifiers], np.int8),
+    )
+    earlier = [Rows.of(sheet, np.flatnonzero(sheet.samples.is_filled))] if sheet else []
+    return Rows.joined([*earlier, typed]).samples(model)

@@ -53,8 +53,6 @@ class UnreadableCell:
 class OutsideEvidence:
     """Passes on the queries that other parts of the program have marked, each with its own code."""
 
-    code: ClassVar[str] = "outside"
-
     def queries(self, samples: Samples) -> Iterator[Query]:
         """Yields a query for each such mark that nobody has answered."""
         for mark in samples.marks:

@@ -13,9 +13,9 @@ import numpy as np
 
 from wqdesk.engine.core.arrays import Bools, Floats, median, quantile
 from wqdesk.engine.core.text import sentences, tr, trn
-from wqdesk.engine.quality.queries import Likeness, Query
+from wqdesk.engine.quality.queries import Change, Likeness, Proposal, Query
 from wqdesk.engine.quality.series import Series
-from wqdesk.engine.quality.wording import not_run, subject
+from wqdesk.engine.quality.wording import subject
 
 _NINES = re.compile(r"99+(\.9+)?")
 
@@ -71,7 +71,8 @@ class Filler:
             sample=series.sample(places[0]),
         )
         advice = tr("Leave the cell empty when a test is not run, and type a non-detect with “<” and its limit.")
-        return series.query(self.code, places, sentences(what, advice), not_run(), Likeness.SAME_ENTRY)
+        proposal = Proposal(Change.NOT_A_RESULT, tr("Treat as not run"))
+        return series.query(self.code, places, sentences(what, advice), proposal, Likeness.SAME_ENTRY)
 
     def _is_filler(self, series: Series, value: float, own: Bools) -> bool:
         values = series.values

@@ -1,7 +1,6 @@
 """The words that several queries share."""
 
 from wqdesk.engine.core.text import format_day, tr, trc
-from wqdesk.engine.quality.queries import Change, Proposal
 from wqdesk.engine.samples.columns import Heading
 from wqdesk.engine.samples.samples import Samples
 
@@ -20,8 +19,3 @@ def subject(heading: Heading) -> str:
     """Returns a column's name for the start of a sentence. "pH" stays as it is."""
     name = heading.short_name
     return name[0].upper() + name[1:] if name[:2].isalpha() and name[:2].islower() else name
-
-
-def not_run() -> Proposal:
-    """Returns the proposal that some cells hold no result."""
-    return Proposal(Change.NOT_A_RESULT, tr("Treat as not run"))

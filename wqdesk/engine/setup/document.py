@@ -1,9 +1,5 @@
 """A setup as TOML. docs/setup.md describes its keys."""
 
-import datetime as dt
-import json
-import re
-import tomllib
 import types
 import typing
 from collections.abc import Collection, Mapping
@@ -61,29 +57,6 @@ def setup_from_document(document: Mapping[str, Any]) -> Setup:
     if setup.reading != layout_options(setup.reading):
         raise fault(tr("Roles, tests and units belong under “columns”, and a year is given with its file."))
     return replace(setup, columns=columns)
-
-
-def parse_toml(text: str) -> dict[str, Any]:
-    """Returns the data in a TOML text, or raises a UserError that names the fault."""
-    try:
-        return tomllib.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise fault(tr("It is not valid TOML: {error}", error=str(error))) from error
-
-
-def toml_text(document: Mapping[str, Any], prefix: str = "") -> str:
-    """Returns plain data as TOML, with a section for each table at the top and each entry of a list of tables."""
-    lines = []
-    sections = []
-    for key, value in document.items():
-        name = prefix + _toml_key(key)
-        if isinstance(value, list) and value and all(isinstance(entry, dict) for entry in value):
-            sections += [f"\n[[{name}]]\n" + toml_text(entry, f"{name}.") for entry in value]
-        elif isinstance(value, dict) and not prefix:
-            sections.append(f"\n[{name}]\n" + toml_text(value, f"{name}."))
-        else:
-            lines.append(f"{_toml_key(key)} = {_toml_value(value)}\n")
-    return "".join((*lines, *sections))
 
 
 def fault(text: str) -> UserError:
@@ -160,18 +133,3 @@ def _plain(value: Any) -> Any:
     if isinstance(value, Mapping):
         return {key: _plain(each) for key, each in value.items()}
     return [_plain(each) for each in value] if isinstance(value, tuple | list) else value
-
-
-def _toml_key(key: str) -> str:
-    return key if re.fullmatch(r"[A-Za-z0-9_-]+", key) else _toml_value(key)
-
-
-def _toml_value(value: Any) -> str:
-    if isinstance(value, dict):
-        return "{ " + ", ".join(f"{_toml_key(key)} = {_toml_value(each)}" for key, each in value.items()) + " }"
-    if isinstance(value, list):
-        return "[" + ", ".join(map(_toml_value, value)) + "]"
-    if isinstance(value, dt.date | dt.time):
-        return value.isoformat()
-    # TOML writes text, numbers and truth as JSON does, except that it forbids a bare DEL.
-    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

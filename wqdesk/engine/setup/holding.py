@@ -17,7 +17,7 @@ from wqdesk.engine.samples.unit_matching import NO_CHANGE, unit_change
 from wqdesk.engine.samples.vocabulary import squeezed
 from wqdesk.engine.setup.declaration import DeclaredColumn, Setup
 from wqdesk.engine.setup.differences import declared_columns, differences, subdivided_sites
-from wqdesk.engine.setup.doubts import GUESSES
+from wqdesk.engine.setup.proposal import GUESSES
 from wqdesk.engine.workbook.options import ReadOptions
 from wqdesk.engine.workbook.reading import Reading
 

@@ -1,10 +1,11 @@
-"""The setup that a workbook's first reading suggests."""
+"""The setup that a workbook's first reading suggests, and what to look at before confirming it."""
 
 from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
 
+from wqdesk.engine.core.notice import Notice, Severity
 from wqdesk.engine.samples.columns import Role
 from wqdesk.engine.samples.places import stream_of
 from wqdesk.engine.samples.samples import Samples
@@ -15,6 +16,9 @@ from wqdesk.engine.workbook.options import ReadOptions
 from wqdesk.engine.workbook.reading import Reading
 
 MOST_SITES_LOOKED_AT = 50
+GUESSES = ("site_from_values", "streams_from_values", "cod_method", "bod_method")
+"""The codes of the reader's notices on what it has guessed about a column. A setup settles each of them."""
+_ODD_VALUES = ("impossible_values", "unit_doubt")
 
 
 def propose(reading: Reading) -> Setup:
@@ -98,3 +102,10 @@ def proposed_kind(samples: Samples) -> Kind:
         if column.heading.facts.above_rivers and not np.isnan(column.values).all()
     ]
     return Kind.SEWER if 2 * sum(strong) > len(strong) else Kind.RIVER
+
+
+def doubts(samples: Samples) -> list[Notice]:
+    """Returns the reader's notices on its guesses and on values that do not suit their column, as warnings."""
+    return [
+        replace(each, severity=Severity.WARNING) for each in samples.notices if each.code in (*GUESSES, *_ODD_VALUES)
+    ]

@@ -9,7 +9,6 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from wqdesk.engine.compliance.averages import site_means
 from wqdesk.engine.core.arrays import Bools, Floats, Ints
 from wqdesk.engine.core.folders import resource
 from wqdesk.engine.core.notice import Notice, UserError
@@ -17,6 +16,7 @@ from wqdesk.engine.core.text import listed, tr
 from wqdesk.engine.samples.columns import ABOVE, Column
 from wqdesk.engine.samples.matching import Match, match_limit
 from wqdesk.engine.samples.samples import Samples
+from wqdesk.engine.sites.means import site_means
 
 UNGRADED = -1
 ROUNDING = 1e-9

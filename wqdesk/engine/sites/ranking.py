@@ -5,16 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from wqdesk.engine.compliance.averages import (
-    LOAD_UNITS,
-    daily_flows,
-    daily_means,
-    mean_of_days,
-    on_days,
-    sample_days,
-    site_means,
-)
-from wqdesk.engine.compliance.outlook import DRAWS, outlook_of
+from wqdesk.engine.compliance.averages import LOAD_UNITS, daily_flows, daily_means, on_days, sample_days
 from wqdesk.engine.compliance.series import AnalyteSeries, results_of
 from wqdesk.engine.core.arrays import Floats, Ints
 from wqdesk.engine.core.progress import SILENT, Progress
@@ -27,6 +18,7 @@ from wqdesk.engine.samples.places import detail_of
 from wqdesk.engine.samples.sample_filter import SampleFilter
 from wqdesk.engine.samples.samples import Samples
 from wqdesk.engine.samples.units import conversion, quantity
+from wqdesk.engine.sites.means import DRAWS, mean_of_days, possible_means, site_means
 from wqdesk.engine.sites.spans import latest_day
 
 LATEST = 0
@@ -154,9 +146,8 @@ def _add_outlooks(
     for line, place in enumerate(simulated):
         progress.step(line / len(simulated), tr("Ranking the sites"))
         own = rows[site_of == sites.index[place]]
-        outlook = outlook_of(series, own, progress, factors[own])
-        ends[:, place] = outlook.lower, outlook.upper
-        draws[line] = sign * outlook.draws
+        ends[0, place], ends[1, place], means = possible_means(series, own, factors[own], progress)
+        draws[line] = sign * means
     sites["lower"], sites["upper"] = ends
 
     # A site's rank in a draw is one more than the number of sites that are worse in it.

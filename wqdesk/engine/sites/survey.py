@@ -9,7 +9,6 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from wqdesk.engine.compliance.averages import site_means
 from wqdesk.engine.compliance.exceedances import Exceedance, exceedances
 from wqdesk.engine.compliance.limits import Limit
 from wqdesk.engine.compliance.series import AnalyteSeries, results_of
@@ -33,6 +32,7 @@ from wqdesk.engine.sites.grades import (
     grading_for,
     standard_named,
 )
+from wqdesk.engine.sites.means import site_means
 from wqdesk.engine.sites.spans import Span, latest_span
 from wqdesk.engine.sites.trends import Trend, site_trends
 

@@ -20,10 +20,10 @@ from wqdesk.engine.models.recent_results import RECENT_COUNT, RecentMedian
 from wqdesk.engine.models.timeline import Timeline
 from wqdesk.engine.models.transforms import Variable
 from wqdesk.engine.samples.columns import Heading
-from wqdesk.engine.training.additive import additive_line
 from wqdesk.engine.training.dataset import Dataset
 from wqdesk.engine.training.high_results import NO_CORRECTION, corrected
 from wqdesk.engine.training.input_roles import anchor_of
+from wqdesk.engine.training.methods import additive_line
 from wqdesk.engine.training.preprocessing import Scales, build_schema, scales_for
 from wqdesk.engine.training.priors import filter_bank_for, line_in_inputs
 from wqdesk.engine.training.recipe import Recipe

@@ -5,20 +5,24 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from wqdesk.engine.core.arrays import Floats
+from wqdesk.engine.core.arrays import Floats, quantile
 from wqdesk.engine.core.text import tr
 from wqdesk.engine.learners.catalog import LEARNERS
 from wqdesk.engine.learners.folds import Candidate
 from wqdesk.engine.learners.learner import Learner, Run
-from wqdesk.engine.learners.linear import ROBUST_LINE
+from wqdesk.engine.learners.linear import ROBUST_LINE, line_with_growing_errors
 from wqdesk.engine.learners.settings import Setting, Settings
 from wqdesk.engine.learners.trees.boostforest import EXTRA_TREES
-from wqdesk.engine.models.predictors import Blend, Fitted, Network, line
+from wqdesk.engine.models.model import ModelSchema
+from wqdesk.engine.models.predictors import Blend, Fitted, InOwnUnits, Network, line
 from wqdesk.engine.models.recent_results import RECENT_COUNT
+from wqdesk.engine.models.transforms import back_all
 
 RECOMMENDED = "auto"
 RATIO = "ratio"
 MEDIAN = "median"
+# A line may fall to zero or under it, where there is no logarithm.
+LOWEST_SHARE = 0.03
 
 
 @dataclass(frozen=True)
@@ -98,3 +102,20 @@ METHODS = {
         ),
     )
 }
+
+
+def additive_line(schema: ModelSchema) -> Learner:
+    """Returns a learner that fits a line in the columns' own units, but takes and gives values on the schema's scales.
+
+    Concentrations add up: BOD from several sources, or total phosphorus from its forms. Logs cannot say so, and fall
+    short on a spill.
+    """
+    target = schema.target_scale
+    inputs = schema.input_scales
+
+    def fit(x: Floats, y: Floats, settings: Settings, run: Run) -> InOwnUnits:
+        results = target.back(y)
+        line = line_with_growing_errors(back_all(inputs, x), results)
+        return InOwnUnits(line, inputs, target, quantile(results, LOWEST_SHARE))
+
+    return Learner("additive", tr("Line in the lab's units"), "", fit)

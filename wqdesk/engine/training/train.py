@@ -9,7 +9,7 @@ import numpy as np
 from wqdesk import __version__
 from wqdesk.engine.core.notice import Notice, Severity, UserError
 from wqdesk.engine.core.progress import SILENT, Progress, Quiet, Stage
-from wqdesk.engine.core.text import sentences, tr
+from wqdesk.engine.core.text import format_confidence, sentences, tr
 from wqdesk.engine.models.card import NO_BETTER, NO_SKILL, Advice, ModelCard
 from wqdesk.engine.models.conformal import results_to_vouch
 from wqdesk.engine.models.model import Model
@@ -22,7 +22,6 @@ from wqdesk.engine.training.fitting import ignoring_left_out, refit
 from wqdesk.engine.training.holdout import SplitPlan, plan_split, run_holdout
 from wqdesk.engine.training.input_screening import screen_inputs
 from wqdesk.engine.training.model_card import describe
-from wqdesk.engine.training.quality_warnings import provisional_notice
 from wqdesk.engine.training.recipe import Recipe
 
 
@@ -50,7 +49,7 @@ def train(samples: Samples, recipe: Recipe, progress: Progress = SILENT) -> Mode
     provisional = recipe.uses_filter_bank and len(learned) < results_to_vouch(recipe.confidence)
     notices = [*input_notices, *dataset.notices]
     if provisional:
-        notices.insert(0, provisional_notice(model))
+        notices.insert(0, _provisional_notice(model))
     card = ModelCard(
         title=recipe.method.title,
         created=dt.datetime.now().astimezone().isoformat(timespec="seconds"),
@@ -89,3 +88,17 @@ def _advice_notices(card: ModelCard) -> Iterator[Notice]:
 def _with_full_names(recipe: Recipe, dataset: Dataset) -> Recipe:
     names = tuple(variable.heading.name for variable in dataset.inputs)
     return replace(recipe, target=dataset.target.heading.name, inputs=names)
+
+
+def _provisional_notice(model: Model) -> Notice:
+    """Returns the notice of a model with too few results to vouch for its interval."""
+    cause = tr(
+        "This model is provisional: it is based on {count} results, and a reliable {confidence} interval needs "
+        "{needed_count}.",
+        count=len(model.schema.history),
+        needed_count=results_to_vouch(model.confidence),
+        confidence=format_confidence(model.confidence),
+    )
+    advice = tr("It keeps learning from each new result in your workbook, so you do not need to retrain it.")
+    # A warning would be repeated with every estimate, long after the model has outgrown it.
+    return Notice("provisional", sentences(cause, advice))

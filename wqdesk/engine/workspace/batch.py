@@ -11,9 +11,8 @@ from wqdesk.engine.core.progress import SILENT, Progress
 from wqdesk.engine.core.text import listed, sentences, tr
 from wqdesk.engine.logbook import repository
 from wqdesk.engine.logbook.database import Logbook
-from wqdesk.engine.logbook.example_data import is_example
 from wqdesk.engine.logbook.imports import undo_import
-from wqdesk.engine.logbook.ownership import Ownership, why_foreign
+from wqdesk.engine.logbook.ownership import Ownership, is_example, why_foreign
 from wqdesk.engine.logbook.plant import SavedState
 from wqdesk.engine.models.model import Model
 from wqdesk.engine.setup.holding import conformed

@@ -13,10 +13,10 @@ from wqdesk.engine.core.progress import SILENT, Progress, Stage
 from wqdesk.engine.core.text import listed, tr
 from wqdesk.engine.models.model import Model
 from wqdesk.engine.prediction.estimates import Estimates
-from wqdesk.engine.prediction.manual_entry import with_typed_sample
 from wqdesk.engine.prediction.model_inputs import MissingColumns, is_named
 from wqdesk.engine.prediction.predict import estimate
 from wqdesk.engine.prediction.routing import rows_of
+from wqdesk.engine.prediction.rows import with_typed_sample
 from wqdesk.engine.samples.matching import match_column
 from wqdesk.engine.samples.samples import Samples
 

@@ -21,9 +21,10 @@ from wqdesk.engine.samples.schedule_corrections import (
     corrections_to_json,
 )
 from wqdesk.engine.setup.declaration import Setup
-from wqdesk.engine.setup.document import fault, parse_toml, record_from, setup_document, setup_from_document, toml_text
+from wqdesk.engine.setup.document import fault, record_from, setup_document, setup_from_document
 from wqdesk.engine.setup.holding import conformed, held_against, overlaid
 from wqdesk.engine.setup.proposal import corrected
+from wqdesk.engine.setup.toml_text import parse_toml, toml_text
 from wqdesk.engine.workbook.options import ReadOptions
 from wqdesk.engine.workbook.reading import Reading, read
 from wqdesk.engine.workspace.workspace import Workspace

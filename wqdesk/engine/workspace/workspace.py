@@ -250,7 +250,7 @@ class Workspace:
 
     def open(self, reading: "Reading", *, again: bool = False, may_add_plant: bool = True) -> None:
         """Opens records, under the plant that they belong to. `again` is for a later save of the same workbook."""
-        from wqdesk.engine.logbook.example_data import is_example
+        from wqdesk.engine.logbook.ownership import is_example
 
         if not again:
             self.without = frozenset()

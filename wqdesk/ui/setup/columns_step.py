@@ -10,9 +10,8 @@ from wqdesk.engine.core.text import listed, tr, trn
 from wqdesk.engine.samples.columns import USUAL_POINTS, Role
 from wqdesk.engine.samples.questions import Question
 from wqdesk.engine.setup.declaration import Point, Setup
-from wqdesk.engine.setup.doubts import doubts
 from wqdesk.engine.setup.kind import Kind
-from wqdesk.engine.setup.proposal import propose
+from wqdesk.engine.setup.proposal import doubts, propose
 from wqdesk.ui.app.theme import WIDE
 from wqdesk.ui.setup.column_table import ColumnTable
 from wqdesk.ui.setup.plants import PlantName

@@ -13,7 +13,8 @@ from wqdesk.engine.models.card import Outcomes
 from wqdesk.engine.models.kalman import NoCorrection
 from wqdesk.engine.models.model import Model
 from wqdesk.engine.prediction.estimates import Estimates
-from wqdesk.engine.prediction.predict import MissingColumns, estimate
+from wqdesk.engine.prediction.model_inputs import MissingColumns
+from wqdesk.engine.prediction.predict import estimate
 from wqdesk.engine.prediction.rows import without_results
 from wqdesk.engine.samples.matching import ColumnQuestion, explain_missing, match_column
 from wqdesk.engine.samples.questions import Question

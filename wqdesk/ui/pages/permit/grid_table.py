@@ -30,6 +30,7 @@ from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.report.views import permit_cells as cells
 from wqdesk.engine.report.views.limits import bound_text, limit_title, rules_text, whereabouts
 from wqdesk.engine.report.views.preset_words import unit_text
+from wqdesk.engine.samples.columns import headings_of
 from wqdesk.engine.samples.units import stated_unit
 from wqdesk.ui.app import theme
 from wqdesk.ui.pages.permit.controls import typable_box, typed_limit
@@ -212,7 +213,7 @@ class GridTable(QTableWidget):
 
     def _targets(self) -> dict[str, str]:
         """Returns the target for each name on offer, the effluent's first."""
-        headings = grid.headings_of(self._columns)
+        headings = headings_of(self._columns)
         ordered = dict.fromkeys([*grid.offered_headings(self._columns), *headings])
         return {(target := grid.target_for(each, self._columns)): target for each in ordered}
 
