@@ -72,7 +72,7 @@ def days_to_see(model: Model, samples: Samples, later: Ints, start: int, factor:
     """Sampling days from the shift to the alarm, infinite if none comes in SHIFT_DAYS, NaN if one stood already."""
     days = np.unique(samples.dates[later].astype("datetime64[D]"), return_inverse=True)[1]
     shifted = scaled(samples, model, later[days >= start], factor)
-    levels = replay(model, shifted, later[days < start + SHIFT_DAYS]).watches[0].chart.sums.max(0)
+    levels = replay(model, shifted, later[days < start + SHIFT_DAYS]).drift_charts[0].chart.sums.max(0)
     raised = np.flatnonzero(levels[start:] >= 1)
     return np.nan if levels[start - 1] >= 1 else raised[0] + 1.0 if len(raised) else np.inf
 
@@ -89,7 +89,7 @@ def on_simulated(sites: int, labs: int) -> str:
         samples = simulated(sites, seed)
         later = np.arange(TRAINING_DAYS * sites, len(samples))
         model = train(samples.take(np.arange(later[0])), Recipe("BOD5", ("COD",), "linear"))
-        tally["alarms"] += len(replay(model, samples, later).watches[0].chart.alarms)
+        tally["alarms"] += len(replay(model, samples, later).drift_charts[0].chart.alarms)
         for factor in SHIFTS:
             delays[factor].append(days_to_see(model, samples, later, SHIFT_STARTS, factor))
     cells = [f"{sites} a day", f"{tally['alarms']} in {labs * WATCHED_DAYS:,}", *map(seen, delays.values())]
@@ -102,7 +102,7 @@ def on_real(data: Path) -> Iterator[str]:
         samples, is_later = task.samples, task.samples.dates >= np.datetime64(entry["test_from"])
         later, model = np.flatnonzero(is_later), train(samples.take(np.flatnonzero(~is_later)), task.recipe)
         track = replay(model, samples, later)
-        chart = track.watches[0].chart
+        chart = track.drift_charts[0].chart
         points = chart.sums.shape[1]
         starts = [round(share * points) for share in REAL_STARTS]
         delays = [days_to_see(model, samples, later, start, 1.5) for start in starts]

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from wqdesk.engine.compliance.frequency import Frequency, Per, parse_frequency
-from wqdesk.engine.compliance.limit_columns import column_of
+from wqdesk.engine.compliance.limit_columns import columns_of
 from wqdesk.engine.compliance.limits import (
     Limit,
     Mean,
@@ -180,7 +180,7 @@ def test_the_permit_number_outfall_and_reported_parameters_are_kept():
 def test_a_limit_that_accepts_cbod_prefers_bod_and_never_takes_the_influent():
     limit = Limit(25, "Effluent BOD5", unit="mg/L", accepts_cbod=True)
     raw, inhibited, plain = (describe([name]) for name in ("Influent CBOD5", "Effluent CBOD5", "Effluent BOD5"))
-    assert column_of(limit, [raw, inhibited]).heading == inhibited
-    assert column_of(limit, [raw, inhibited, plain]).heading == plain
-    assert column_of(limit, [raw]).heading is None
-    assert column_of(Limit(25, "Effluent BOD5", unit="mg/L"), [raw, inhibited]).heading is None
+    assert columns_of(limit, [raw, inhibited])[0].heading == inhibited
+    assert columns_of(limit, [raw, inhibited, plain])[0].heading == plain
+    assert columns_of(limit, [raw])[0].heading is None
+    assert columns_of(Limit(25, "Effluent BOD5", unit="mg/L"), [raw, inhibited])[0].heading is None

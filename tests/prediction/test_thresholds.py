@@ -19,6 +19,10 @@ from wqdesk.engine.training.train import train
 TRAINED, LAST_RESULT = 200, 214
 
 
+def distrusted(estimates):
+    return estimates.unusual & ["were far from their estimates" in note for note in estimates.notes]
+
+
 def sheet(noise=0.1):
     """Fifteen results after the training samples are just what is expected, and five more are pending."""
     cod = np.append(scattered(TRAINED, 60, 0.3), scattered(20, 60, 0.02))
@@ -78,7 +82,7 @@ def test_how_far_outside_a_result_must_be(far, near):
 )
 def test_when_estimates_count_as_evidence_again(reaches, is_trusted):
     estimates = with_results(*reaches)
-    assert (estimates.distrusted[-5:] != is_trusted).all() and not estimates.distrusted[:-5].any()
+    assert (distrusted(estimates)[-5:] != is_trusted).all() and not distrusted(estimates)[:-5].any()
 
 
 @pytest.mark.parametrize(
@@ -94,7 +98,7 @@ def test_a_far_result_puts_only_its_own_site_in_doubt():
     own = sheet().assign(Site=["North", "South"] * 110)
     fitted = train(samples_of(own[:TRAINED]), Recipe(BOD, (COD,)))
     own.loc[LAST_RESULT, BOD] *= 2.4
-    assert set(own.Site[estimate(fitted, samples_of(own)).distrusted]) == {"North"}
+    assert set(own.Site[distrusted(estimate(fitted, samples_of(own)))]) == {"North"}
 
 
 def jumped(factor, name=COD, sd=0.02, count=60):

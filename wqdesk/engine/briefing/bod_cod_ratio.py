@@ -20,7 +20,7 @@ RECENT_RESULTS = 7
 FEWEST_EARLIER_RESULTS = 30
 LEAST_RISE = 1.5
 PAST_SHARE_BELOW = 0.98
-LATEST_RESULT_DAYS = 14
+OLDEST_RESULT_DAYS = 14
 # Among more sites than a plant has, some would pass by chance every day.
 MOST_SITES = 10
 
@@ -73,7 +73,7 @@ def ratio_findings(lab: Lab, estimates: Estimates) -> Iterator[Finding]:
         rows = np.flatnonzero(known & (samples.site_codes == code))
         rows = rows[np.argsort(samples.days[rows], kind="stable")]
         earlier = ratios.values[rows[: -2 * RECENT_RESULTS]]
-        if len(earlier) < FEWEST_EARLIER_RESULTS or lab.ages[rows[-1]] > LATEST_RESULT_DAYS:
+        if len(earlier) < FEWEST_EARLIER_RESULTS or lab.ages[rows[-1]] > OLDEST_RESULT_DAYS:
             continue
         recent = float(np.median(ratios.values[rows[-RECENT_RESULTS:]]))
         usual = float(np.median(earlier))

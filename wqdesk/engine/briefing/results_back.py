@@ -82,7 +82,7 @@ def drift_findings(tracks: dict[str, Track]) -> Iterator[Finding]:
     for name, track in tracks.items():
         entries = track.entries
         starts = [
-            watch.places[watch.chart.alarms[-1]] for watch in track.watches if watch.raised and len(watch.chart.alarms)
+            each.places[each.chart.alarms[-1]] for each in track.drift_charts if each.raised and len(each.chart.alarms)
         ]
         if not starts:
             continue

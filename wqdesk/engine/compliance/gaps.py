@@ -9,8 +9,8 @@ import numpy as np
 
 from wqdesk.engine.compliance.limits import Limit, Period, inlet_sites
 from wqdesk.engine.compliance.period_status import PeriodStatus, Reason
-from wqdesk.engine.compliance.period_tables import Window, first_day_used
-from wqdesk.engine.compliance.periods import judged_period
+from wqdesk.engine.compliance.period_tables import Window
+from wqdesk.engine.compliance.periods import judged_period, period_around
 from wqdesk.engine.compliance.placement import LimitTerm, Placement
 from wqdesk.engine.compliance.sampling import FEWEST_REGULAR_RESULTS, SampleCount, has_stopped, regular_sites
 from wqdesk.engine.compliance.series import AnalyteSeries
@@ -111,7 +111,7 @@ def _sample_gaps(limit: Limit, term: LimitTerm, window: Window) -> Iterator[Gap]
     series = term.series
     samples = series.samples
     is_dated = ~np.isnan(samples.days)
-    first = window.first if np.isnan(window.first) else first_day_used(limit, window.first)
+    first = window.first if np.isnan(window.first) else period_around(limit, window.first)[0]
     days = _days_or_nearest(samples.days)
     in_window = ~((days < first) | (days > window.last)) & limit.covers_days(samples.days)
     at_site = limit.covers_sites(samples.site_names)[samples.site_codes]

@@ -35,11 +35,6 @@ class Unplaced:
     question: Question | None = None
 
 
-def column_of(limit: Limit, columns: Sequence[Column | Heading]) -> Match:
-    """Returns the column that fits a limit best, or why none does."""
-    return columns_of(limit, columns)[0]
-
-
 def columns_of(limit: Limit, columns: Sequence[Column | Heading]) -> tuple[Match, ...]:
     """Returns every column of a limit's test at its point, such as a pH's minimum and maximum, the best fit first.
 

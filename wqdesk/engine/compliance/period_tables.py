@@ -13,7 +13,7 @@ from wqdesk.engine.compliance.limits import Limit, Period
 from wqdesk.engine.compliance.period_judging import DECIMALS, OUTLOOK, judge_failures, judge_means, sides
 from wqdesk.engine.compliance.period_means import PeriodFigures, period_means, period_removals
 from wqdesk.engine.compliance.period_status import PeriodOutlook, PeriodStatus, Reason, Status
-from wqdesk.engine.compliance.periods import ROLLING_DAYS, judged_period, period_bounds, reporting_months
+from wqdesk.engine.compliance.periods import ROLLING_DAYS, judged_period, period_around, period_bounds, reporting_months
 from wqdesk.engine.compliance.placement import Placement
 from wqdesk.engine.compliance.sampling import has_stopped, regular_sites
 from wqdesk.engine.compliance.series import AnalyteSeries
@@ -43,9 +43,8 @@ def period_statuses(placement: Placement, window: Window, forecast_of: ForecastO
     if judged_period(limit) is Period.SAMPLE or not window.first <= window.last:
         return []
     latest = series.schedule.routines.last_results if window.with_latest else np.empty(0)
-    daily = DailyValues(
-        placement.own, limit, first_day_used(limit, np.fmin.reduce(latest, initial=window.first)), forecast_of
-    )
+    since, _ = period_around(limit, np.fmin.reduce(latest, initial=window.first))
+    daily = DailyValues(placement.own, limit, since, forecast_of)
     days = _test_days(daily)
     periods = _periods(daily, days, window)
     if not periods.size:
@@ -64,11 +63,6 @@ def period_statuses(placement: Placement, window: Window, forecast_of: ForecastO
     if placement.alternative and not limit.allows_failures:
         statuses = _better_of(statuses, period_statuses(placement.alternative, window, forecast_of))
     return statuses
-
-
-def first_day_used(limit: Limit, first: float) -> float:
-    """Returns the first day of the earliest period that touches the days from `first` on."""
-    return float(period_bounds(limit, judged_period(limit), np.array([int(first)]))[0][0])
 
 
 def meets_alternative(placement: Placement, sites: Ints, days: Ints, forecast_of: ForecastOf) -> Bools:
@@ -163,8 +157,8 @@ def _days_owed(limit: Limit, series: AnalyteSeries, window: Window) -> tuple[Int
     if period is Period.DAY or period in ROLLING_DAYS or covered.sum() > MOST_OUTFALLS:
         sites = sites[:0]
     elif covered.sum() > 1:
-        firsts, lasts = period_bounds(limit, period, days[-1:])
-        sites = sites[series.schedule.routines.gaps[sites] <= lasts[0] - firsts[0] + 1]
+        first, last = period_around(limit, window.last)
+        sites = sites[series.schedule.routines.gaps[sites] <= last - first + 1]
     owed = limit.covers_days(days) & (days >= series.schedule.first_sampled[sites, None])
     places, columns = np.nonzero(owed)
     return sites[places], days[columns]

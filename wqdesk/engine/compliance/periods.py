@@ -56,6 +56,12 @@ def period_bounds(limit: Limit, period: Period, days: Ints) -> tuple[Ints, Ints]
     return firsts, lasts
 
 
+def period_around(limit: Limit, day: float) -> tuple[int, int]:
+    """Returns the `period_bounds` of one day, for the period over which the limit is judged."""
+    firsts, lasts = period_bounds(limit, judged_period(limit), np.array([int(day)]))
+    return int(firsts[0]), int(lasts[0])
+
+
 def reporting_months(limit: Limit, firsts: Ints, lasts: Ints) -> Dates:
     """Returns the month in which each period is reported, or NaT for a week that is reported in none."""
     rule = limit.week_rule if limit.period in WEEKS else WeekRule.LAST_DAY

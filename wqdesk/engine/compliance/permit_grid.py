@@ -11,7 +11,7 @@ from enum import Enum, auto
 from typing import Any
 
 from wqdesk.engine.compliance.frequency import Frequency
-from wqdesk.engine.compliance.limit_columns import column_of
+from wqdesk.engine.compliance.limit_columns import columns_of
 from wqdesk.engine.compliance.limits import WEEKS, Limit, Period, Quantity
 from wqdesk.engine.compliance.permit_details import Monitored
 from wqdesk.engine.compliance.permit_file import Permit, check_limit, usual_unit
@@ -271,7 +271,7 @@ def _has_room(row: GridRow, limit: Limit) -> bool:
 
 
 def _heading(limit: Limit, columns: Columns) -> Heading | None:
-    return column_of(limit, columns).heading if columns and limit.target else None
+    return columns_of(limit, columns)[0].heading if columns and limit.target else None
 
 
 def _has_us_flow(columns: Columns) -> bool:

@@ -13,8 +13,8 @@ from wqdesk.engine.compliance.gaps import Gap, find_gaps
 from wqdesk.engine.compliance.limit_columns import Unplaced
 from wqdesk.engine.compliance.limits import WEEKS, Limit, Period, Quantity, inlet_sites
 from wqdesk.engine.compliance.period_status import PeriodStatus, Status
-from wqdesk.engine.compliance.period_tables import Window, first_day_used, period_statuses
-from wqdesk.engine.compliance.periods import ROLLING_DAYS, judged_period, period_bounds, sampling_bounds
+from wqdesk.engine.compliance.period_tables import Window, period_statuses
+from wqdesk.engine.compliance.periods import ROLLING_DAYS, judged_period, period_around, sampling_bounds
 from wqdesk.engine.compliance.placement import Placement, place_limit
 from wqdesk.engine.compliance.sampling import SampleCount, count_samples
 from wqdesk.engine.compliance.series import CURRENT_DAYS, AnalyteSeries, has_skill, series_of
@@ -26,7 +26,6 @@ from wqdesk.engine.core.text import tr
 from wqdesk.engine.prediction.estimates import Estimates
 from wqdesk.engine.quality.queries import Query
 from wqdesk.engine.quality.review import review
-from wqdesk.engine.samples.columns import Role
 from wqdesk.engine.samples.days import day_number
 from wqdesk.engine.samples.matching import require_settled
 from wqdesk.engine.samples.samples import Samples
@@ -66,7 +65,7 @@ def permit_status(
     found = [each for limit in limits for each in place_limit(limit, all_series)]
     placements = [each for each in found if isinstance(each, Placement)]
     used = [series.candidate for placement in placements for series in placement.series]
-    require_settled(samples, [each.name for each in (*used, samples.with_role(Role.DATE)) if each])
+    require_settled(samples, used)
     today = samples.today_number
     last = min(day_number(last_day), today) if last_day else today
     first = day_number(first_day) if first_day else last - CURRENT_DAYS + 1
@@ -184,25 +183,23 @@ class _Judge:
     def _rows_used(self, placement: Placement, reading: Samples) -> Bools:
         """Returns the samples of a reading that lie in any of a limit's periods that are judged."""
         series = placement.own.series
-        first = None if np.isnan(self.window.first) else first_day_used(placement.limit, self.window.first)
+        first = None if np.isnan(self.window.first) else period_around(placement.limit, self.window.first)[0]
         rows = self._current_rows(series if reading is series.samples else self._series_in(series, reading), first)
         if judged_period(placement.limit) is not Period.SAMPLE and not np.isnan(self.window.last):
-            end = period_bounds(placement.limit, judged_period(placement.limit), np.array([int(self.window.last)]))[1][
-                0
-            ]
+            end = period_around(placement.limit, self.window.last)[1]
             rows |= (reading.days > self.window.last) & (reading.days <= end)
         return rows
 
     def _forecast(self, series: AnalyteSeries) -> Forecast:
-        last = np.array([int(self.window.last)])
+        last = int(self.window.last)
         limits = [each.limit for each in self.placements]
-        ends = [period_bounds(limit, judged_period(limit), last)[1][0] for limit in limits]
-        ends += [last[0] + ROLLING_DAYS[limit.period] for limit in limits if limit.period in ROLLING_DAYS]
+        ends = [period_around(limit, last)[1] for limit in limits]
+        ends += [last + ROLLING_DAYS[limit.period] for limit in limits if limit.period in ROLLING_DAYS]
         queried = np.zeros(len(series.samples), bool)
         for query in self.review.queries:
             if query.column == series.candidate.name and (series.days[query.rows] < self.window.first).all():
                 queried[query.rows] = True
-        return Forecast(series, int(max(ends)), set_aside=queried)
+        return Forecast(series, max(ends), set_aside=queried)
 
 
 def month_status(

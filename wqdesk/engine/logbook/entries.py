@@ -5,7 +5,7 @@ import json
 from dataclasses import dataclass, fields, replace
 from enum import StrEnum
 from functools import cached_property
-from typing import Any
+from typing import Annotated, Any, get_args, get_origin
 
 import numpy as np
 
@@ -25,44 +25,6 @@ from wqdesk.engine.samples.sites import site_key
 
 NO_DATE = np.iinfo(np.int64).min
 LINES_PER_STEP = 2000
-_COLUMNS: dict[str, tuple[str, Any]] = {
-    "numbers": ("e.id", np.int64),
-    "samples": ("e.sample", np.int64),
-    "revisions": ("e.revision", np.int64),
-    "reasons": ("e.reason", object),
-    "standing": ("e.id = s.standing", bool),
-    "unscored": ("e.unscored", object),
-    "runs": ("e.run", np.int64),
-    "imports": ("u.import_id", np.int64),
-    "undone": ("coalesce(i.undone, '')", object),
-    "incubating": ("s.incubating", bool),
-    "made": ("u.made", object),
-    "models": ("u.model", object),
-    "files": ("f.file", object),
-    "sheets": ("f.sheet", object),
-    "rows": ("e.row", np.int64),
-    "names": ("e.name", object),
-    "sites": ("e.site", object),
-    "dates": (f"coalesce(e.taken, {NO_DATE + 1} - 1)", "datetime64[s]"),
-    "inputs": ("e.inputs", object),
-    "estimate": ("e.estimate", float),
-    "lower": ("e.lower", float),
-    "upper": ("e.upper", float),
-    "limit_ids": ("coalesce(e.limit_id, 0)", np.int64),
-    "limit_values": ("e.limit_value", float),
-    "verdicts": ("e.verdict", np.int64),
-    "tones": ("e.tone", np.int64),
-    "unusual": ("e.unusual", bool),
-    "notes": ("e.note", object),
-    "answered": ("r.qualifier IS NOT NULL", bool),
-    "doubted": ("s.id IN queried_results", bool),
-    "results": ("r.value", float),
-    "qualifiers": ("coalesce(r.qualifier, 0)", np.int8),
-    "results_seen": ("coalesce(r.seen, '')", object),
-    "result_files": ("coalesce(g.file, '')", object),
-    "result_sheets": ("coalesce(g.sheet, '')", object),
-    "result_cells": ("coalesce(r.cell, '')", object),
-}
 _MESSAGE_START = '{"template":'
 
 
@@ -84,61 +46,61 @@ class Unscored(StrEnum):
 
 @dataclass(frozen=True, eq=False)
 class Entries:
-    """Estimates of one target, in date order. Every array has one item an entry."""
+    """Estimates of one target, in date order. Each array has an item an entry, and declares its SQL and its dtype."""
 
     target: Heading
     versions: dict[str, Version]
     limits: dict[int, Limit]
-    numbers: Ints
-    samples: Ints
-    revisions: Ints
-    reasons: Texts
+    numbers: Annotated[Ints, "e.id", np.int64]
+    samples: Annotated[Ints, "e.sample", np.int64]
+    revisions: Annotated[Ints, "e.revision", np.int64]
+    reasons: Annotated[Texts, "e.reason", object]
     """A RevisedFor, or empty."""
-    standing: Bools
+    standing: Annotated[Bools, "e.id = s.standing", bool]
     """The revision that speaks for its sample: the last one made before the result was known."""
-    unscored: Texts
+    unscored: Annotated[Texts, "e.unscored", object]
     """An Unscored, or empty."""
-    runs: Ints
-    imports: Ints
-    undone: Texts
+    runs: Annotated[Ints, "e.run", np.int64]
+    imports: Annotated[Ints, "u.import_id", np.int64]
+    undone: Annotated[Texts, "coalesce(i.undone, '')", object]
     """When its import was undone, or empty."""
-    incubating: Bools
+    incubating: Annotated[Bools, "s.incubating", bool]
     """Its test was set, and its result has not been given up."""
-    made: Texts
-    models: Texts
-    files: Texts
-    sheets: Texts
-    rows: Ints
-    names: Texts
-    sites: Texts
-    dates: Dates
-    inputs: Texts
+    made: Annotated[Texts, "u.made", object]
+    models: Annotated[Texts, "u.model", object]
+    files: Annotated[Texts, "f.file", object]
+    sheets: Annotated[Texts, "f.sheet", object]
+    rows: Annotated[Ints, "e.row", np.int64]
+    names: Annotated[Texts, "e.name", object]
+    sites: Annotated[Texts, "e.site", object]
+    dates: Annotated[Dates, f"coalesce(e.taken, {NO_DATE + 1} - 1)", "datetime64[s]"]
+    inputs: Annotated[Texts, "e.inputs", object]
     """As JSON: a number, a qualifier and a cell for each of the model's inputs."""
-    estimate: Floats
-    lower: Floats
-    upper: Floats
-    limit_ids: Ints
-    limit_values: Floats
-    verdicts: Ints
-    tones: Ints
-    unusual: Bools
-    notes: Texts
-    answered: Bools
-    doubted: Bools
+    estimate: Annotated[Floats, "e.estimate", float]
+    lower: Annotated[Floats, "e.lower", float]
+    upper: Annotated[Floats, "e.upper", float]
+    limit_ids: Annotated[Ints, "coalesce(e.limit_id, 0)", np.int64]
+    limit_values: Annotated[Floats, "e.limit_value", float]
+    verdicts: Annotated[Ints, "e.verdict", np.int64]
+    tones: Annotated[Ints, "e.tone", np.int64]
+    unusual: Annotated[Bools, "e.unusual", bool]
+    notes: Annotated[Texts, "e.note", object]
+    answered: Annotated[Bools, "r.qualifier IS NOT NULL", bool]
+    doubted: Annotated[Bools, "s.id IN queried_results", bool]
     """Its result is queried as being no result, or in another unit, so no model is scored on it."""
-    results: Floats
-    qualifiers: Ints
-    results_seen: Texts
-    result_files: Texts
-    result_sheets: Texts
-    result_cells: Texts
+    results: Annotated[Floats, "r.value", float]
+    qualifiers: Annotated[Ints, "coalesce(r.qualifier, 0)", np.int8]
+    results_seen: Annotated[Texts, "coalesce(r.seen, '')", object]
+    result_files: Annotated[Texts, "coalesce(g.file, '')", object]
+    result_sheets: Annotated[Texts, "coalesce(g.sheet, '')", object]
+    result_cells: Annotated[Texts, "coalesce(r.cell, '')", object]
 
     def __len__(self) -> int:
         return len(self.numbers)
 
     def take(self, places: Ints | Bools | slice) -> "Entries":
         """Returns some of the entries."""
-        return replace(self, **{f.name: getattr(self, f.name)[places] for f in fields(self) if f.name in _COLUMNS})
+        return replace(self, **{name: getattr(self, name)[places] for name in _COLUMNS})
 
     @cached_property
     def predictions(self) -> Bools:
@@ -188,6 +150,9 @@ class Entries:
         day = format_date(self.dates[place].astype("datetime64[D]"))
         labels = ", ".join(filter(None, (self.names[place], self.sites[place], day)))
         return labels or tr("row {row}", row=int(self.rows[place]))
+
+
+_COLUMNS = {each.name: get_args(each.type)[1:] for each in fields(Entries) if get_origin(each.type) is Annotated}
 
 
 def track_entries(db: Database, target: int, days: int = 0, progress: Progress = SILENT) -> Entries:

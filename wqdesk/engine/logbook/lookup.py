@@ -18,7 +18,7 @@ from wqdesk.engine.logbook.repository import Version, target_key
 from wqdesk.engine.logbook.same_sample import DAY, Days, SampleRecord, Value, find_renames
 from wqdesk.engine.logbook.sheet_import import ROWS_PER_STEP, Extent, Origin, SheetImport
 from wqdesk.engine.quality.screening import screen
-from wqdesk.engine.samples.columns import EXACT, Column, Heading, Role
+from wqdesk.engine.samples.columns import EXACT, Column, Heading
 from wqdesk.engine.samples.matching import match_column, require_settled
 from wqdesk.engine.samples.samples import Samples
 from wqdesk.engine.samples.sites import site_key
@@ -53,7 +53,7 @@ class Lookup:
         self._target = versions[0].target
         self._renamed = {old: site_key(new) for old, new in renamed_sites(sheet.db).items()}
         self.measured = match_column(samples, target)
-        require_settled(samples, [each.name for each in (self.measured, samples.with_role(Role.DATE)) if each])
+        require_settled(samples, [self.measured])
         self.tests = {version.id: [target_key(heading) for heading in version.inputs] for version in versions}
         self._columns = _input_columns(samples, (heading for version in versions for heading in version.inputs))
         self.doubted = screen(samples, self.measured).doubted if self.measured else np.zeros(len(samples), bool)

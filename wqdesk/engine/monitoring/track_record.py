@@ -107,19 +107,19 @@ class Track:
         return errors
 
     @cached_property
-    def watches(self) -> list[DriftChart]:
+    def drift_charts(self) -> list[DriftChart]:
         """Returns a control chart for each model version with results."""
         entries = self.entries
         errors = self._scaled_errors()
         # ">300" says nothing of an estimate of 400.
         errors[(entries.qualifiers == ABOVE) & (errors < 0)] = np.nan
-        watches = []
+        drift_charts = []
         for version, own in entries.by_version:
             if len(places := np.flatnonzero(own & ~np.isnan(errors))):
                 chart = control_chart(days_of(entries.dates[places]), normal_scores(version, errors[places]))
                 current = not version.withdrawn and not self._replaced(own)
-                watches.append(DriftChart(version, places[chart.ends], chart, current))
-        return watches
+                drift_charts.append(DriftChart(version, places[chart.ends], chart, current))
+        return drift_charts
 
     def _replaced(self, own: Bools) -> bool:
         """Returns whether other models have taken over all its sites, or a newer one any of them.
@@ -137,7 +137,7 @@ class Track:
 
     @property
     def drifting(self) -> bool:
-        return any(watch.raised for watch in self.watches)
+        return any(each.raised for each in self.drift_charts)
 
     @cached_property
     def by_site(self) -> dict[str, Scores]:

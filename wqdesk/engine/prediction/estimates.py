@@ -49,8 +49,6 @@ class Estimates:
     """The model cannot vouch for it, so it is never called safe."""
     far_off: Bools
     """Its result, as typed, lies far outside its interval."""
-    distrusted: Bools
-    """It has no result, and its site's latest results disagree with their estimates. Such a sample is `unusual` too."""
     notes: Texts
     shocks: tuple[Shock, ...] = ()
     """The newest first."""

@@ -15,7 +15,7 @@ from wqdesk.engine.prediction.against_history import screen_against
 from wqdesk.engine.prediction.concordance import Concordance, concordance_of
 from wqdesk.engine.prediction.history_join import Merged, merge
 from wqdesk.engine.quality.screening import Screening, screen
-from wqdesk.engine.samples.columns import ABOVE, BELOW, Column, Heading, Role
+from wqdesk.engine.samples.columns import ABOVE, BELOW, Column, Heading
 from wqdesk.engine.samples.matching import explain_missing, match_column, require_settled
 from wqdesk.engine.samples.samples import Samples
 
@@ -133,8 +133,6 @@ def _find_columns(model: Model, samples: Samples, without: Collection[str]) -> t
         raise MissingColumns(absent, samples)
     inputs = [column for column in found if column]
     measured = match_column(samples, model.schema.target.heading)
-    used = [*inputs, measured]
-    if model.schema.history.dated.any() and not isinstance(model.predictor.correction, NoCorrection):
-        used.append(samples.with_role(Role.DATE))
-    require_settled(samples, [column.name for column in used if column])
+    uses_dates = model.schema.history.dated.any() and not isinstance(model.predictor.correction, NoCorrection)
+    require_settled(samples, [*inputs, measured], with_dates=bool(uses_dates))
     return inputs, measured

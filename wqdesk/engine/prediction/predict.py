@@ -114,7 +114,6 @@ def _unchecked(
         margins_above=np.zeros(len(samples)),
         unusual=np.zeros(len(samples), bool),
         far_off=np.zeros(len(samples), bool),
-        distrusted=np.zeros(len(samples), bool),
         notes=np.full(len(samples), "", object),
     )
     return unchecked, merged.timeline.y - followed[0].location

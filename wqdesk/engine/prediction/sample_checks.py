@@ -54,7 +54,6 @@ def check_samples(estimates: Estimates, inputs: ModelInputs, wanted: Bools, erro
         margins_above=_margins(doubts, 1, len(samples)),
         unusual=_any_of([doubt for doubt in doubts if doubt.forbids_all_clear], len(samples)),
         far_off=AGREEMENT.far_sides(estimates) != 0,
-        distrusted=distrusted,
         shocks=shocks,
         provisional=provisional,
         notes=notes_of(doubts, len(samples)),

@@ -9,7 +9,7 @@ from functools import lru_cache
 
 from wqdesk.engine.core.notice import Notice, Severity, UserError
 from wqdesk.engine.core.text import listed, sentences, tr
-from wqdesk.engine.samples.columns import Column, Heading, headings_of
+from wqdesk.engine.samples.columns import Column, Heading, Role, headings_of
 from wqdesk.engine.samples.heading_match import HeadingMatch, match_headings, up_to_date
 from wqdesk.engine.samples.headings import describe, unit_of
 from wqdesk.engine.samples.places import repeats_test_of, spot_of
@@ -145,9 +145,9 @@ def explain_missing(samples: Samples, heading: Heading) -> Question | None:
     return which_column(heading.name, unknown, reason) if unknown else None
 
 
-def require_settled(samples: Samples, column_names: Iterable[str]) -> None:
-    """Raises the notice of any open question about these columns."""
-    names = set(column_names)
+def require_settled(samples: Samples, columns: Iterable[Column | Heading | None], *, with_dates: bool = True) -> None:
+    """Raises the notice of any open question about these columns, or `with_dates` about the date column."""
+    names = {each.name for each in (*columns, samples.with_role(Role.DATE) if with_dates else None) if each}
     for question in samples.questions:
         if names.intersection(question.columns):
             raise ColumnQuestion(question)

@@ -153,7 +153,7 @@ def survey_sites(request: SurveyRequest, progress: Progress = SILENT) -> Survey:
     """
     samples = request.samples
     column = request.column
-    require_settled(samples, [each.name for each in (column, samples.with_role(Role.DATE)) if each])
+    require_settled(samples, [column])
     record = request.within(None)
     period = request.within(request.span)
     latest = request.span or latest_span(samples, record & column.has_value)

@@ -91,8 +91,7 @@ def build_dataset(samples: Samples, recipe: Recipe) -> Dataset:
         raise UserError(
             "target_is_input", tr("{name} cannot be an input to its own estimate. Leave it out.", name=target.name)
         )
-    date = samples.with_role(Role.DATE)
-    require_settled(samples, [column.name for column in (target, *inputs, date) if column])
+    require_settled(samples, [target, *inputs])
     warnings = tuple(_query_notices(samples, [target, *inputs]))
     target = for_models(samples, target)
     inputs = [for_models(samples, column) for column in inputs]

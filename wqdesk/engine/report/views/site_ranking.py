@@ -24,7 +24,7 @@ from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.report.charts import Chart, Section, Series, SeriesKind
 from wqdesk.engine.report.tables import Field, Table
 from wqdesk.engine.report.views.site_fields import AVERAGE_METHOD, name_field, note_fields
-from wqdesk.engine.samples.columns import ABOVE, BELOW, EXACT, SIGNS, Column, Role
+from wqdesk.engine.samples.columns import ABOVE, BELOW, EXACT, SIGNS, Column
 from wqdesk.engine.samples.matching import require_settled
 from wqdesk.engine.samples.sample_filter import SampleFilter
 from wqdesk.engine.samples.sites import site_title
@@ -61,7 +61,7 @@ def ranking_section(
     """Returns the sites ranked by concentration and, with a flow, by load."""
     test = series.heading.short_name
     samples = series.samples
-    require_settled(samples, [each.name for each in (series.column, flow, samples.with_role(Role.DATE)) if each])
+    require_settled(samples, [series.column, flow])
     strength = rank_sites(series, days, None, sample_filter, Stage(progress, 0, 0.5))
     if strength.sites.empty:
         return Section(TITLE, tr("No site has a result or an estimate for {test}.", test=test))

@@ -48,8 +48,8 @@ def drift_chart(track: Track) -> Chart:
     """Returns the cumulative sums, on a scale where 1 raises drift."""
     x, x_label = _x_axis(track.entries)
     # Models of different sites run side by side, and the highest sum speaks for them.
-    places = np.concatenate([np.zeros(0, int), *(watch.places for watch in track.watches)])
-    sums = np.concatenate([np.zeros((len(Drift), 0)), *(watch.chart.sums for watch in track.watches)], axis=1)
+    places = np.concatenate([np.zeros(0, int), *(watch.places for watch in track.drift_charts)])
+    sums = np.concatenate([np.zeros((len(Drift), 0)), *(watch.chart.sums for watch in track.drift_charts)], axis=1)
     at, groups = np.unique(x[places], return_inverse=True)
     highest = np.zeros((len(at), len(Drift)))
     np.maximum.at(highest, groups, sums.T)

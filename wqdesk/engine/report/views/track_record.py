@@ -76,7 +76,7 @@ def _finding(track: Track, whole: Track) -> tuple[str, Tone]:
         return sentences(finding, detail, tr("Update the model.")), Tone.WATCH
     if count < FEW_RESULTS:
         return sentences(tr("It is too early to judge the {test} estimates.", test=test), detail), Tone.PLAIN
-    had_drift = any(len(watch.chart.alarms) for watch in whole.watches)
+    had_drift = any(len(watch.chart.alarms) for watch in whole.drift_charts)
     drift = (
         tr("An earlier drift has ended, or that model has been replaced.") if had_drift else tr("There is no drift.")
     )
@@ -120,7 +120,7 @@ def coverage_text(track: Track) -> str:
 
 def track_notices(track: Track) -> list[Notice]:
     """Returns a warning for each model in use that drifts."""
-    return [_drift_notice(track.entries, watch) for watch in track.watches if watch.raised]
+    return [_drift_notice(track.entries, watch) for watch in track.drift_charts if watch.raised]
 
 
 def drift_notices(logbook: Logbook, progress: Progress = SILENT) -> list[Notice]:

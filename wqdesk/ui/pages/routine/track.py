@@ -77,7 +77,7 @@ class TrackPanel(SectionPanel):
             whole = Track(entries)
             section = track_section(Track(filtered(entries, sample_filter)) if sample_filter else whole, whole)
             section = replace(section, summary=sentences(*first_sentence(section.summary), practice))
-            drifting = tuple(watch.version.id for watch in whole.watches if watch.raised)
+            drifting = tuple(watch.version.id for watch in whole.drift_charts if watch.raised)
             return TrackSection(**vars(section), targets=targets, target=heading, drifting=drifting)
 
         return work
