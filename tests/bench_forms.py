@@ -18,7 +18,7 @@ SEED_ML = 2
 
 def new_form(path, day, names, bench=None):
     """Writes a form for samples with these names, such as "Effluent BOD5" or "North, BOD5", with no volumes."""
-    samples = tuple(BatchSample(Heading(name, name, "bod5", ready_days=5), "", "", None) for name in names)
+    samples = tuple(BatchSample(Heading(name, name, "bod5", ready_days=5), "", "") for name in names)
     path.unlink(missing_ok=True)
     write_bench_form(path, Batch(bench or Bench(), day, samples))
     return path

@@ -94,4 +94,4 @@ def test_a_whole_records_exceedances_are_by_each_limits_own_period():
     table.loc["2025-10-07", TSS] = 46
     table.loc["2025-11", TSS] += 20
     found = exceedances(samples_of(table.reset_index()), [TSS_MAX, TSS_MONTH])
-    assert [(each.limit, str(each.day)) for each in found] == [(TSS_MAX, "2025-10-07"), (TSS_MONTH, "2025-11-30")]
+    assert [(each.row is None, str(each.day)) for each in found] == [(False, "2025-10-07"), (True, "2025-11-30")]

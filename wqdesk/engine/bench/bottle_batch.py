@@ -58,8 +58,6 @@ class BatchSample:
     test: Heading
     site: str
     sample_id: str
-    row: int | None
-    """Its place among the samples. None if the sheet has no row for it yet."""
     basis: Basis = Basis.NONE
     expected: float = np.nan
     lower: float = np.nan
@@ -175,7 +173,7 @@ def bottles_to_read(samples: Samples, batches: Sequence[FilledBatch] = ()) -> li
         read = {site_key(each.name) for batch in batches if batch.day == day for each in batch.samples}
         for _, site, row, chance in _due_on(samples, test, number):
             sample_id = "" if row is None else samples.ids[row]
-            sample = BatchSample(heading, samples.site_names[site], sample_id, row, chance=chance)
+            sample = BatchSample(heading, samples.site_names[site], sample_id, chance=chance)
             names = (sample_name(each, sample.site, label) for each in (sample_id, "") for label in (heading.label, ""))
             if read.isdisjoint(map(site_key, names)):
                 to_read.append((day, sample))
@@ -229,7 +227,7 @@ def _expected(samples: Samples, due: _Due) -> BatchSample:
     for assessment, rows in due.test.assessed:
         estimates = assessment.estimates
         if due.row is not None and due.row in rows and not np.isnan(estimates.estimate[due.row]):
-            return replace(_from_estimate(estimates, due.row), test=_heading(due.test))
+            return _from_estimate(estimates, due.row, _heading(due.test))
     return _from_recent_results(samples, due.test, due.site, due.row)
 
 
@@ -239,14 +237,12 @@ def _heading(test: _BodTest) -> Heading:
     return next((each.heading for each in schedule.samples.results if each.name == schedule.name), schedule.test)
 
 
-def _from_estimate(estimates: Estimates, row: int) -> BatchSample:
-    heading = estimates.model.schema.target.heading
-    scale = in_milligrams(heading) or 1.0
+def _from_estimate(estimates: Estimates, row: int, heading: Heading) -> BatchSample:
+    scale = in_milligrams(estimates.model.schema.target.heading) or 1.0
     return BatchSample(
         test=heading,
         site=estimates.samples.sites[row],
         sample_id=estimates.samples.ids[row],
-        row=row,
         basis=Basis.ESTIMATE,
         expected=scale * float(estimates.estimate[row]),
         lower=scale * float(estimates.lower[row]),
@@ -260,7 +256,7 @@ def _from_recent_results(samples: Samples, test: _BodTest, site: int, row: int |
     sample_id = "" if row is None else samples.ids[row]
     heading = test.schedule.test
     column = test.schedule.column
-    sample = BatchSample(test=_heading(test), site=samples.site_names[site], sample_id=sample_id, row=row)
+    sample = BatchSample(test=_heading(test), site=samples.site_names[site], sample_id=sample_id)
     if column is None:
         return sample
     rows = samples.rows_at_site(site)

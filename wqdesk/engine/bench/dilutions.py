@@ -144,7 +144,7 @@ def plan_bottles(
 
 
 def _undiluted_where_possible(bench: Bench, upper: Floats) -> Ints:
-    """Full bottles, but for the fewest dilutions that reach `upper` with no gap between their ranges."""
+    """Returns plans of undiluted bottles, with only as many diluted as it takes to read up to `upper` with no gap."""
     lows, highs = bench.ranges
     plans = np.full((len(upper), bench.bottles), len(highs) - 1)
     for count in range(1, bench.bottles):
@@ -156,7 +156,10 @@ def _undiluted_where_possible(bench: Bench, upper: Floats) -> Ints:
 
 
 def _chance_under(values: Floats, estimate: Floats, lower: Floats, upper: Floats, confidence: float) -> Floats:
-    """Student's t with two degrees of freedom through the interval's ends, on a log scale: surprises stay possible."""
+    """Returns the chance that the BOD is under each value.
+
+    Student's t with two degrees of freedom, through the interval's ends on a log scale, keeps surprises possible.
+    """
     center = np.maximum(estimate, 0.1)
     reach_down = np.log(center / np.maximum(lower, center / 20))
     reach_up = np.log(np.maximum(upper, center) / center)
@@ -167,7 +170,7 @@ def _chance_under(values: Floats, estimate: Floats, lower: Floats, upper: Floats
 
 
 def _best_ladders(bench: Bench, under_low: Floats, under_high: Floats) -> Ints:
-    """Dynamic programming over bottles whose ranges leave no gap between them."""
+    """Returns the bottles likeliest to give a valid reading, with no gap between their ranges (dynamic programming)."""
     chance_valid = (under_high - under_low).T
     steps = bench.factors[:, None] / bench.factors
     widest_step = bench.most_used / bench.method.least_used

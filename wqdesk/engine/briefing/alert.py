@@ -71,7 +71,7 @@ class Finding:
 
 
 _RETOLD_CODES = {
-    AlertKind.MEASURED_BREACH: ("pollution_event", "wild_result", "far_result"),
+    AlertKind.MEASURED_BREACH: ("wild_result", "far_result"),
     AlertKind.SHOCK: ("shock", "unusual"),
     AlertKind.SUSPECT_DATA: ("wild_result", "far_result"),
 }

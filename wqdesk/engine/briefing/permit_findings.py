@@ -89,7 +89,7 @@ def _result_finding(result: SingleResult) -> Finding | None:
 
 
 def _period_finding(period: PeriodStatus, is_explained: bool) -> Finding | None:
-    """`is_explained` says that a gap has been found in the same test at the same site."""
+    """Returns a period's finding, if it needs one. `is_explained` says that its test has a gap at the same site."""
     identity: tuple[object, ...] = (*_limit_identity(period.limit), period.start)
     lasting = Level.INCOMPLETE
     match period.status:
@@ -125,7 +125,7 @@ def _period_finding(period: PeriodStatus, is_explained: bool) -> Finding | None:
 
 
 def _needs_no_finding(period: PeriodStatus, is_explained: bool) -> bool:
-    """Whether a period with no result owed one is for the gaps to say."""
+    """Returns whether a period that cannot be assessed is old news, or is left to the findings on gaps."""
     if period.reason is Reason.BEFORE_THE_SHEET:
         return not _is_news(period.series, period.end)
     return period.reason is Reason.NO_RESULTS or (is_explained and period.reason in (Reason.UNREAD, Reason.OVERDUE))

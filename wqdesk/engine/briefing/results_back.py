@@ -67,7 +67,7 @@ def results_back(lab: Lab, tracks: dict[str, Track]) -> list[ResultBack]:
 
 
 def _logged_estimates(track: Track | None) -> dict[tuple[str, str, np.datetime64], tuple[float, float, float]]:
-    """Samples that cannot be told apart by their name, site and date are left out."""
+    """Returns each logged estimate and its interval by name, site and date. Samples that share those are left out."""
     if track is None:
         return {}
     entries = track.entries.take(track.entries.predictions)

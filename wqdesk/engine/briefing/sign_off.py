@@ -94,7 +94,7 @@ def change_since(signed: JournalEntry, samples: Samples) -> ChangedMonth | None:
 
 
 def _changed_cells(content: Mapping[str, Any], samples: Samples) -> Iterator[ChangedCell]:
-    """Only the days and columns that the workbook spans are compared: next year's workbook has deleted nothing."""
+    """Yields the signed cells that have changed. Days and columns that the workbook does not span are passed over."""
     dated = samples.days[~np.isnan(samples.days)]
     if not len(dated):
         return

@@ -79,7 +79,10 @@ def _periods(status: PermitStatus, unsettled: set[int]) -> list[PeriodStatus]:
 
 
 def _no_better_than(standing: Standing, findings: Sequence[Finding]) -> Standing:
-    """A week or a month has its estimates and its overdue results in its own status."""
+    """Returns a standing on samples or days, made as bad as the flagged estimates and the gaps on its test.
+
+    That of a longer period is returned as it is, since its own status already allows for them.
+    """
     if judged_period(standing.limit) not in (Period.SAMPLE, Period.DAY):
         return standing
     for fact in (finding.fact for finding in findings):

@@ -3,7 +3,6 @@
 import numpy as np
 
 from wqdesk.engine.compliance.frames import Frame, Groups, look_up, site_day_keys
-from wqdesk.engine.compliance.series import day_keys
 from wqdesk.engine.core.arrays import Floats, Ints
 from wqdesk.engine.samples.samples import Samples
 
@@ -14,7 +13,7 @@ LOAD_UNITS = {"lb/d": ("MGD", 8.34), "kg/d": ("m³/d", 1e-3)}
 
 def sample_days(samples: Samples) -> Ints:
     """Returns the day that each sample is averaged in. An undated sample is a day by itself."""
-    return day_keys(samples.days).astype(np.int64)
+    return np.where(np.isnan(samples.days), 1e9 + np.arange(len(samples)), samples.days).astype(np.int64)
 
 
 def daily_means(samples: Samples, rows: Ints, values: Floats) -> Frame:

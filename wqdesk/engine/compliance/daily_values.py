@@ -179,7 +179,7 @@ class DailyValues:
 
     @cached_property
     def _daily_flows(self) -> Frame:
-        """A flow with no number, such as "ND", is missing."""
+        """Returns each site's mean flow for each day. A flow with no number, such as "ND", is missing."""
         flow = self.term.flow
         assert flow
         is_bare = np.isnan(flow.column.values) if flow.column else False

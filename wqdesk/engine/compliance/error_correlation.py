@@ -70,7 +70,7 @@ def error_correlation_of(model: Model, days_apart: float) -> ErrorCorrelation:
 
 
 def _blind_errors(model: Model, span: int) -> Floats:
-    """Normal scores of the errors made with every other stretch of `span` days still awaiting its results."""
+    """Returns normal scores of the model's errors, with the results of every other stretch of `span` days hidden."""
     timeline = model.schema.timeline
     predictor = model.predictor
     odd: Bools = timeline.days // span % 2 == 1

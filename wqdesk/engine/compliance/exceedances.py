@@ -16,13 +16,10 @@ from wqdesk.engine.samples.samples import Samples
 
 @dataclass(frozen=True, slots=True)
 class Exceedance:
-    limit: Limit
     column: str
     site: str
     day: dt.date | None
     """The sample's day, or the last day of the period."""
-    value: float
-    """In the limit's unit."""
     row: int | None = None
     """The sample's place, for a limit on single samples."""
 
@@ -32,12 +29,12 @@ def exceedances(samples: Samples, limits: Sequence[Limit], progress: Progress = 
     first_day = np.fmin.reduce(samples.days[samples.is_filled], initial=np.nan)
     status = permit_status(samples, (), limits, None if np.isnan(first_day) else date_of(first_day), None, progress)
     results = [
-        Exceedance(each.limit, each.series.candidate.name, each.site, each.day, each.value, each.row)
+        Exceedance(each.series.candidate.name, each.site, each.day, each.row)
         for each in status.breaches
         if not each.limit.allows_failures
     ]
     periods = [
-        Exceedance(each.limit, each.series.candidate.name, each.site, each.end, each.measured)
+        Exceedance(each.series.candidate.name, each.site, each.end)
         for each in status.periods
         if each.status is Status.EXCEEDED
     ]

@@ -193,7 +193,10 @@ class Forecast:
         return self._with_untested_upsets(recent.assign(**_last_of_each_site(daily, by_site)))
 
     def _with_untested_upsets(self, recent: Frame) -> Frame:
-        """With one test a week, an upset shows first in the estimate of a day that has none. That is then the last."""
+        """Returns `recent` with a site's `last` taken from its latest estimate, if that is newer and shows an upset.
+
+        With one test a week, an upset shows first on a day that has no test.
+        """
         samples = self.series.samples
         sign = -1 if self.series.heading.lower_is_worse else 1
         for estimates in self.series.estimates:
@@ -214,7 +217,7 @@ class Forecast:
         return np.hstack([half, -half])
 
     def _random(self, purpose: str) -> np.random.Generator:
-        """The seed is fixed, so the same sheet and model give the same outlook again."""
+        """Returns a generator with a fixed seed, so that the same sheet and model give the same outlook again."""
         return np.random.default_rng(zlib.crc32(f"{purpose} {self.series.heading.label}".encode(errors="replace")))
 
 

@@ -142,7 +142,7 @@ def judge_failures(days: PeriodFigures, years: Frame, limit: Limit, today: float
 
 
 def _decided(table: Frame, rules: list[tuple[Bools, Status, Reason]], finished: Bools) -> Frame:
-    """The first rule that holds decides. A period that none catches is met, if nothing else is in doubt."""
+    """Returns the table with the status and reason of the first rule that holds, or else met if no doubt is left."""
     rules = [
         *rules,
         ((table["overdue"] > 0) | (table["has_stopped"] & ~finished), Status.CANNOT_ASSESS, Reason.OVERDUE),

@@ -83,7 +83,7 @@ def _figures(placement: Placement, daily: DailyValues, periods: Frame) -> Period
 
 
 def _better_of(concentrations: list[PeriodStatus], removals: list[PeriodStatus]) -> list[PeriodStatus]:
-    """Under an either/or limit a period has the better of its two statuses. An unknown removal excuses nothing."""
+    """Gives each period of an either/or limit the better of its two statuses. An unknown removal excuses nothing."""
     by_period = {(each.site_code, each.start): each for each in removals}
     for period in concentrations:
         period.alternative = removal = by_period.get((period.site_code, period.start))

@@ -16,7 +16,7 @@ from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.text import listed, sentences, tr
 from wqdesk.engine.samples.headings import describe
 from wqdesk.engine.samples.units import quantity, stated_unit
-from wqdesk.engine.setup.toml_text import parse_toml, toml_text
+from wqdesk.engine.setup.toml_text import checked_flag, checked_text, parse_toml, require_known, toml_text
 
 LARGEST_FILE_BYTES = 5_000_000
 LARGEST_VALUE = 1e15
@@ -86,7 +86,7 @@ def parse_permit(text: str) -> Permit:
     entries = document.get("limits")
     if not (entries and _is_list_of_tables(entries)):
         raise _fault(tr("It has no list named “limits”, with an entry for each limit."))
-    _require_known(document, ("limits", *SHARED_KEYS, *_DETAIL_KEYS, *_DESCRIPTIVE_KEYS))
+    require_known(document, ("limits", *SHARED_KEYS, *_DETAIL_KEYS, *_DESCRIPTIVE_KEYS))
     shared = {key: document[key] for key in SHARED_KEYS if key in document}
     limits = []
     undirected = []
@@ -104,7 +104,7 @@ def parse_permit(text: str) -> Permit:
 
 def limit_of_entry(entry: Mapping[str, Any]) -> Limit:
     """Returns the limit for one entry of a permit's or a preset's list."""
-    _require_known(entry, _KEYS)
+    require_known(entry, _KEYS)
     _require_present(entry, "test", "value")
     given = {_FIELDS[key]: _checked(key, value) for key, value in entry.items() if key in _FIELDS}
     kind = given.get("quantity", Quantity.CONCENTRATION)
@@ -177,7 +177,7 @@ def _details(document: Mapping[str, Any]) -> PermitDetails:
         raise _fault(tr("“{key}” must be a list with an entry for each parameter.", key="report_only"))
     monitored = []
     for entry in entries:
-        _require_known(entry, ("test", "frequency", "sample_type"))
+        require_known(entry, ("test", "frequency", "sample_type"))
         _require_present(entry, "test")
         monitored.append(Monitored(**{_FIELDS[key]: _checked(key, value) for key, value in entry.items()}))
     number, outfall = (_checked(key, document.get(key, "")) for key in ("permit_number", "outfall"))
@@ -199,9 +199,7 @@ def usual_unit(test: str, kind: Quantity) -> str:
 
 def _checked(key: str, value: Any) -> Any:
     if key in CHOICES:
-        if value not in list(CHOICES[key]):
-            raise _fault(tr("“{key}” must be one of: {choices}.", key=key, choices=listed(list(CHOICES[key]))))
-        return CHOICES[key](value)
+        return CHOICES[key](checked_text(key, value, list(CHOICES[key])))
     if key in ("value", "cap", "or_removal"):
         if type(value) not in (int, float) or abs(value) > LARGEST_VALUE or math.isnan(value):
             raise _fault(tr("“{key}” must be a number, with no quotes.", key=key))
@@ -212,24 +210,15 @@ def _checked(key: str, value: Any) -> Any:
         except ValueError as error:
             raise _fault(tr("“{key}” must be a date, such as 2026-05-01.", key=key)) from error
     if key in ("at_least", "allowed_failures", "by_load", "accepts_cbod"):
-        if not isinstance(value, bool):
-            raise _fault(tr("“{key}” must be true or false, with no quotes.", key=key))
-        return value
-    if not isinstance(value, str):
-        raise _fault(tr("“{key}” must be text, in quotes.", key=key))
-    return parse_frequency(value) if key == "frequency" else value
+        return checked_flag(key, value)
+    text = checked_text(key, value)
+    return parse_frequency(text) if key == "frequency" else text
 
 
 def _require_present(entry: Mapping[str, Any], *keys: str) -> None:
     for key in keys:
         if key not in entry:
             raise _fault(tr("It has no “{key}”.", key=key))
-
-
-def _require_known(table: Mapping[str, Any], known: Sequence[str]) -> None:
-    """A misspelt key is refused, since to ignore it would change the limit."""
-    if unknown := [key for key in table if key not in known]:
-        raise _fault(tr("“{key}” is not known. The keys here are: {keys}.", key=unknown[0], keys=listed(known)))
 
 
 def _unusable(path: Path, cause: str) -> UserError:

@@ -115,7 +115,7 @@ class _Judge:
         return judgment
 
     def _judged(self, placement: Placement, like: Placement | None = None) -> Judgment:
-        """`like` is the same limit as typed, if this is another reading."""
+        """Returns a limit's judgment in one reading. `like` is the same limit as typed, if this is another reading."""
         limit = placement.limit
         series = placement.own.series
         window = self.window
@@ -144,7 +144,7 @@ class _Judge:
         return Judgment(periods, singles, beyond, counts, gaps)
 
     def _influent_counts(self, placement: Placement, as_typed: Placement, week: Period) -> list[SampleCount]:
-        """A removal's frequency holds for its influent too, unless the permit gives the influent one of its own."""
+        """Counts a removal's influent samples by its frequency, unless the permit gives the influent one of its own."""
         term = placement.influent
         if not (term and as_typed.influent):
             return []
@@ -158,7 +158,7 @@ class _Judge:
         return self._counts(limit, week, term.series)
 
     def _counts(self, limit: Limit, week: Period, series: AnalyteSeries) -> list[SampleCount]:
-        """The last finished quarter or year is counted too, for as long as no result has followed it."""
+        """Counts the samples in the window, and in the last finished quarter or year until a result has followed it."""
         assert limit.frequency
         first, last = int(self.window.first), int(self.window.last)
         present_start = int(sampling_bounds(limit.frequency.per, week, np.array([last]))[0][0])

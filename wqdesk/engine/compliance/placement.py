@@ -120,7 +120,7 @@ def _term(match: Match, among: Sequence[AnalyteSeries]) -> LimitTerm:
 
 
 def _as_load(limit: Limit, term: LimitTerm, all_series: Sequence[AnalyteSeries], unit: str) -> LimitTerm | Unplaced:
-    """The flow of the test's own stream is used, or failing that the other's. A flow's unit is never guessed."""
+    """Returns a term as a load, by its own stream's flow or else the other's. A flow's unit is never guessed."""
     names = ["Effluent flow", "Influent flow"]
     is_influent = term.series.heading.stream == "influent"
     if is_influent:

@@ -29,7 +29,6 @@ RETIRED_AFTER_DAYS = 400
 class SampleCount:
     """The samples of one test at one site, in a day, week, month, quarter or year, against those that are required."""
 
-    limit: Limit
     series: AnalyteSeries
     site_code: int
     start: dt.date
@@ -120,6 +119,6 @@ def count_samples(limit: Limit, week: Period, forecast: Forecast, first: int, la
     missed = np.maximum(required - results - overdue - possible - days_left, 0)
     counts = np.rint([results, expected + overdue, missed]).astype(int).T.tolist()
     return [
-        SampleCount(limit, series, site, date_of(start), date_of(end), required, *own)
+        SampleCount(series, site, date_of(start), date_of(end), required, *own)
         for site, start, end, own in zip(sites.tolist(), starts.tolist(), ends.tolist(), counts, strict=True)
     ]

@@ -24,11 +24,6 @@ USUAL_CONFIDENCE = 0.95
 _ERROR_VALUES = ("#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!")
 
 
-def day_keys(days: Floats) -> Floats:
-    """Returns a key for each sample's day. A sample with no date counts as a day by itself."""
-    return np.where(np.isnan(days), 1e9 + np.arange(len(days)), days)
-
-
 def shares_of_day(keys: Floats | Ints, among: Bools) -> Floats:
     """Returns weights that average within a day first: the samples with one key share a weight of 1."""
     _, groups, counts = np.unique(keys[among], return_inverse=True, return_counts=True)

@@ -55,7 +55,10 @@ def readings_to_try(placement: Placement, review: Review, queries: Sequence[Quer
 
 
 def _is_adverse(placement: Placement, review: Review, query: Query) -> bool:
-    """A proposal to drop a number moves it to the column's median. Another date or site may always be worse."""
+    """Returns whether a query's proposal would make a limit's figures worse.
+
+    A number that is dropped counts as moved to the column's median. Another date or site may always be worse.
+    """
     typed, proposed = review.typed.column_named(query.column), review.proposed.column_named(query.column)
     if typed is None or proposed is None or typed.role is not Role.RESULT or np.isnan(proposed.values).all():
         return True

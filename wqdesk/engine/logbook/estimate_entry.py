@@ -92,7 +92,7 @@ class EstimateEntry:
                 self._sheet.db.execute("UPDATE samples SET incubating = ? WHERE id = ?", [not old.incubating, key])
 
     def _revisions(self, rows: Ints) -> dict[int, str]:
-        """Which of the logged rows get a revision, and why. Also tells of verdicts that have moved without one."""
+        """Returns the reason for each logged row that gets a revision, and adds a notice on other changed verdicts."""
         found = self._found
         columns = dict(zip(found.tests[self._version.id], self._estimates.inputs, strict=True))
         reasons = {}
@@ -119,7 +119,7 @@ class EstimateEntry:
         return reasons
 
     def _reason(self, index: int, inputs: dict[str, Value]) -> str:
-        """Why a logged sample gets a revision. Empty if it gets none."""
+        """Returns why a logged sample gets a revision, or "" if it gets none."""
         found = self._found
         row = found.rows[index]
         old = found.logged[found.pairs[index]]

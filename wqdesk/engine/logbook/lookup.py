@@ -231,7 +231,7 @@ def _input_columns(samples: Samples, headings: Iterable[Heading]) -> dict[str, C
 
 
 def _marks(samples: Samples, columns: Sequence[Column]) -> Ints:
-    """A hash of each row's ID, site, date and values. It is never 0."""
+    """Returns a hash of each row's ID, site, date and values. It is never 0."""
     labels = zip(samples.ids, samples.sites, strict=True)
     names = np.fromiter((zlib.crc32(f"{name}\t{site}".encode(errors="replace")) for name, site in labels), np.int64)
     parts = [names, samples.dates.astype(np.int64)]

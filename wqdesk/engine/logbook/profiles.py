@@ -94,6 +94,6 @@ def training_extract(model: Model) -> Extract:
 
 
 def _chosen(rows: Ints) -> Ints:
-    """Of rows in date order, the latest, which the next file will share, and some of the rest, for an old copy."""
+    """Returns the latest of rows in date order, which the next file will share, and some others, for an old copy."""
     earlier = rows[:-LATEST_ROWS]
     return np.append(earlier[stratified_subsample(len(earlier), EARLIER_ROWS)], rows[-LATEST_ROWS:])

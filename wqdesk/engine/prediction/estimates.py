@@ -168,7 +168,7 @@ class Estimates:
         return chances
 
     def quantiles(self, rows: Ints, shares: Floats) -> Floats:
-        """Possible results, a line for each of `rows`. `shares` run from 0 to 1: one line for all, or one each."""
+        """Returns quantiles of each row's result. `shares` are from 0 to 1: one line for all, or one each."""
         shares = np.broadcast_to(shares, (len(rows), shares.shape[-1]))
         errors = np.full(shares.shape, np.nan)
         for index, intervals in enumerate(self.intervals):
@@ -180,11 +180,11 @@ class Estimates:
         return self.model.schema.in_units(self.location[rows, None] + self.scale[rows, None] * errors + margins)
 
     def means(self, rows: Ints) -> Floats:
-        """Averages and loads need these: on a log scale the mean lies above the median."""
+        """Returns each sample's expected result, for averages and loads. On a log scale it lies above the median."""
         return self.quantiles(rows, (np.arange(MEAN_POINTS) + 0.5) / MEAN_POINTS).mean(1)
 
     def outcomes(self, rows: Ints) -> Outcomes:
-        """Those of `rows` that have both an estimate and a usable result."""
+        """Returns the outcomes of those of `rows` that have both an estimate and a usable result."""
         return self.all_outcomes(rows[~np.isnan(self.location + self.usable)[rows]])
 
     def all_outcomes(self, rows: Ints) -> Outcomes:

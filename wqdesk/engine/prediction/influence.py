@@ -12,7 +12,7 @@ USUAL_ROWS = 2000
 
 
 def _outputs(model: Model, x: Floats) -> tuple[Floats, Floats]:
-    """The learner's output for each row, and again with each input in turn at its median."""
+    """Returns the learner's output for each row, and again with each input in turn at its median."""
     count, width = x.shape
     swapped = np.where(np.eye(width + 1, width, dtype=bool)[:, None], _usual(model.schema), x)
     outputs = model.predictor.fitted.predict(swapped.reshape(-1, width)).reshape(width + 1, count)

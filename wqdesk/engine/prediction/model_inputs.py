@@ -97,7 +97,10 @@ def is_named(heading: Heading, names: Collection[str]) -> bool:
 
 
 def _ranges(schema: ModelSchema, columns: list[Column], numbers: Floats) -> Bools:
-    """The lab's usual non-detects are part of the training, so the intervals already allow for those."""
+    """Returns which inputs are non-detects with a limit so high that many training samples were measured under it.
+
+    The lab's usual non-detects are not among them: they are part of the training, so the intervals allow for those.
+    """
     ranges = np.zeros(numbers.shape, bool)
     for index, column in enumerate(columns):
         rows = np.flatnonzero((column.qualifiers == BELOW) & ~np.isnan(column.values))

@@ -70,7 +70,7 @@ def estimate_for_scoring(model: Model, samples: Samples, rows: Ints, progress: P
 def _unchecked(
     model: Model, samples: Samples, inputs: ModelInputs, wanted: Bools, progress: Progress
 ) -> tuple[Estimates, Floats]:
-    """The estimates, and for each place in the timeline its result less its estimate."""
+    """Returns the estimates before any check, and for each place in the timeline its result less its estimate."""
     merged = inputs.merged
     groups = _groups(model, inputs, wanted)
     fallbacks = None
@@ -120,7 +120,7 @@ def _unchecked(
 
 
 def _groups(model: Model, inputs: ModelInputs, wanted: Bools) -> list[_Group]:
-    """The samples for the model's own predictor come first. One that lacks too many inputs is in no group."""
+    """Groups the samples by the inputs that they lack, the model's own first. One that lacks too many is in none."""
     gaps = np.isnan(inputs.numbers)
     wanted = wanted & has_enough_inputs(gaps, model.predictor.anchor)
     none_missing = np.zeros(gaps.shape[1], bool)

@@ -9,7 +9,7 @@ from functools import lru_cache
 from wqdesk.engine.samples.columns import Heading
 from wqdesk.engine.samples.headings import describe
 from wqdesk.engine.samples.naming import named_test, tests_mentioned
-from wqdesk.engine.samples.places import main_spot, manner_words, spot_of
+from wqdesk.engine.samples.places import main_point, manner_words, point_of
 from wqdesk.engine.samples.vocabulary import label, plain, squeezed
 
 _DICHROMATE = re.compile(r"(?i)cr(?![a-z])|dichrom|dicrom|重铬|重鉻")
@@ -90,20 +90,22 @@ def is_bare_cod(heading: Heading) -> bool:
 def _by_place(wanted: Heading, column: Heading, sheet: Sequence[Heading], for_limit: bool) -> HeadingMatch:
     if column.point and wanted.stream and column.stream != wanted.stream:
         return HeadingMatch.OTHER_PLACE
-    wanted_spot = spot_of(wanted, sheet)
-    own_spot = spot_of(column, sheet)
-    streams = {wanted_spot.stream, own_spot.stream}
-    if streams == {"influent", "effluent"} or wanted_spot.partly_treated != own_spot.partly_treated:
+    wanted_point = point_of(wanted, sheet)
+    own_point = point_of(column, sheet)
+    streams = {wanted_point.stream, own_point.stream}
+    if streams == {"influent", "effluent"} or wanted_point.partly_treated != own_point.partly_treated:
         return HeadingMatch.OTHER_PLACE
     wanted_manner = manner_words(wanted)
     own_manner = manner_words(column)
-    if _differ(wanted_spot.words, own_spot.words) or _differ(wanted_manner, own_manner):
+    if _differ(wanted_point.words, own_point.words) or _differ(wanted_manner, own_manner):
         return HeadingMatch.OTHER_PLACE
     # A limit on "the effluent" is on the sheet's only one, whatever that is called.
-    may_be_any = for_limit and not wanted_spot.words
-    if wanted_spot.words != own_spot.words and not (may_be_any and own_spot == main_spot(own_spot.stream or "", sheet)):
+    may_be_any = for_limit and not wanted_point.words
+    if wanted_point.words != own_point.words and not (
+        may_be_any and own_point == main_point(own_point.stream or "", sheet)
+    ):
         # A letter or a tank's number, with no stream, is a place of its own and not the outlet.
-        unplaced = own_spot if own_spot.stream is None else wanted_spot
+        unplaced = own_point if own_point.stream is None else wanted_point
         is_elsewhere = len(streams) > 1 and None in streams and unplaced.words
         return HeadingMatch.OTHER_PLACE if is_elsewhere and column.analyte else HeadingMatch.DOUBTFUL
     is_statistic = {label(each.label).has("statistic") for each in (wanted, column)}
@@ -114,7 +116,7 @@ def _by_place(wanted: Heading, column: Heading, sheet: Sequence[Heading], for_li
     if "influent" in streams:
         return HeadingMatch.DOUBTFUL
     # A limit is on the discharge. A model's effluent is a bare column only where no other column says effluent.
-    is_plain_sheet = wanted_spot.stream and not any(each.stream == "effluent" for each in sheet)
+    is_plain_sheet = wanted_point.stream and not any(each.stream == "effluent" for each in sheet)
     return HeadingMatch.PLACE_UNSAID if for_limit or is_plain_sheet else HeadingMatch.DOUBTFUL
 
 

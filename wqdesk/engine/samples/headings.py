@@ -67,7 +67,7 @@ def describe(levels: Sequence[str], unit: str | None = None) -> Heading:
 
 @lru_cache(maxsize=4096)
 def _described(levels: tuple[str, ...], unit: str | None) -> Heading:
-    """A workbook with a sheet for each month has the same headers many times over."""
+    """Does the work of `describe`. It is cached, since a sheet for each month repeats the same headers."""
     parts = [split_unit(level) for level in levels]
     name = " ".join(levels)
     short = " ".join(text for text, _ in parts if text) or name

@@ -12,7 +12,7 @@ from wqdesk.engine.core.text import listed, sentences, tr
 from wqdesk.engine.samples.columns import Column, Heading, Role, headings_of
 from wqdesk.engine.samples.heading_match import HeadingMatch, match_headings, up_to_date
 from wqdesk.engine.samples.headings import describe, unit_of
-from wqdesk.engine.samples.places import repeats_test_of, spot_of
+from wqdesk.engine.samples.places import point_of, repeats_test_of
 from wqdesk.engine.samples.questions import Question, which_column
 from wqdesk.engine.samples.samples import Samples
 from wqdesk.engine.samples.unit_matching import NO_CHANGE, basis_question, unit_change, unit_question
@@ -116,7 +116,7 @@ def match_limit_columns(test: str, unit: str, columns: Sequence[Column | Heading
     sheet = headings_of(columns)
     tied = best.question.columns if best.question and len(best.question.columns) > 1 else ()
     found = [best.heading] if best.heading else [heading for heading in sheet if heading.name in tied]
-    places = {(heading.analyte, spot_of(heading, sheet)) for heading in found}
+    places = {(heading.analyte, point_of(heading, sheet)) for heading in found}
     if len(places) != 1:
         return (best,)
     wanted = _limited(test, unit or unit_of(found[0]) or "")
@@ -126,7 +126,7 @@ def match_limit_columns(test: str, unit: str, columns: Sequence[Column | Heading
     alike = [
         each
         for each in sheet
-        if ((each.analyte, spot_of(each, sheet)) in places or repeats_test_of(each, found[0], sheet))
+        if ((each.analyte, point_of(each, sheet)) in places or repeats_test_of(each, found[0], sheet))
         and each.name not in refused
     ]
     others = (_converted(each, wanted, for_limit=True, confirmed=False) for each in alike if each != best.heading)

@@ -24,7 +24,7 @@ class Place(NamedTuple):
     """The words that tell it from other places of that stream."""
 
 
-class Spot(NamedTuple):
+class SamplingPoint(NamedTuple):
     """A sampling point, without the words on how its samples are taken or summed up."""
 
     stream: str | None
@@ -93,40 +93,40 @@ def manner_words(heading: Heading) -> frozenset[str]:
     return frozenset(detail_of(heading.label)) & manner
 
 
-def spot_of(heading: Heading, sheet: Sequence[Heading]) -> Spot:
+def point_of(heading: Heading, sheet: Sequence[Heading]) -> SamplingPoint:
     """Returns a column's sampling point. For an unknown test, the words include the test's own."""
     stream, detail = place_of(heading, sheet)
     is_declared_final = bool(heading.point) and stream == "effluent"
     partly_treated = label(heading.label).has("partly_treated") and not is_declared_final
-    return Spot(stream, frozenset(detail) - manner_words(heading), partly_treated)
+    return SamplingPoint(stream, frozenset(detail) - manner_words(heading), partly_treated)
 
 
 def repeats_test_of(heading: Heading, first: Heading, sheet: Sequence[Heading]) -> bool:
     """Returns whether a column is a further analysis of another's test at its point, as "TSS dup" or "TSS 2" is."""
-    own, spot = spot_of(heading, sheet), spot_of(first, sheet)
+    own, point = point_of(heading, sheet), point_of(first, sheet)
     test = heading.analyte or named_test(heading.label, heading.unit).key
-    if test != first.analyte or (own.stream, own.partly_treated) != (spot.stream, spot.partly_treated):
+    if test != first.analyte or (own.stream, own.partly_treated) != (point.stream, point.partly_treated):
         return False
-    is_numbered = re.search(r"[ #_-](\d|[A-D])( ?\(.*\))?$", heading.name) and len(own.words - spot.words) == 1
-    return own.words > spot.words and bool(is_numbered or _SECOND_ANALYSIS.search(heading.name))
+    is_numbered = re.search(r"[ #_-](\d|[A-D])( ?\(.*\))?$", heading.name) and len(own.words - point.words) == 1
+    return own.words > point.words and bool(is_numbered or _SECOND_ANALYSIS.search(heading.name))
 
 
 def may_share_point(heading: Heading, first: Heading, sheet: Sequence[Heading]) -> bool:
     """Returns whether a column of another's test may be from its point, although its header does not settle that."""
-    own, spot = spot_of(heading, sheet), spot_of(first, sheet)
+    own, point = point_of(heading, sheet), point_of(first, sheet)
     test = heading.analyte or named_test(heading.label, heading.unit).key
-    if test is None or test != first.analyte or own.partly_treated != spot.partly_treated:
+    if test is None or test != first.analyte or own.partly_treated != point.partly_treated:
         return False
-    return own.stream == spot.stream if own.stream else bool(_SECOND_ANALYSIS.search(heading.name))
+    return own.stream == point.stream if own.stream else bool(_SECOND_ANALYSIS.search(heading.name))
 
 
-def main_spot(stream: str, sheet: Sequence[Heading]) -> Spot | None:
+def main_point(stream: str, sheet: Sequence[Heading]) -> SamplingPoint | None:
     """Returns the sheet's one influent or final effluent, whatever it is called. None if it has none, or several."""
-    return _main_spot(stream, tuple(sheet)) if stream in STREAMS else None
+    return _main_point(stream, tuple(sheet)) if stream in STREAMS else None
 
 
 @lru_cache(maxsize=64)
-def _main_spot(stream: str, sheet: tuple[Heading, ...]) -> Spot | None:
-    spots = {spot_of(heading, sheet) for heading in sheet if heading.analyte}
-    own = [spot for spot in spots if spot.stream == stream and not spot.partly_treated]
-    return next((spot for spot in own if all(spot.words <= other.words for other in own)), None)
+def _main_point(stream: str, sheet: tuple[Heading, ...]) -> SamplingPoint | None:
+    points = {point_of(heading, sheet) for heading in sheet if heading.analyte}
+    own = [point for point in points if point.stream == stream and not point.partly_treated]
+    return next((point for point in own if all(point.words <= other.words for other in own)), None)

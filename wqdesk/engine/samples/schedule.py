@@ -255,7 +255,7 @@ class Schedule:
                     yield sites, day, chance
 
     def _undated_chances(self) -> Floats:
-        """With no date to go by, a blank is awaited unless it lies between two of its site's results."""
+        """Returns 1 for each undated sample that does not lie between two of its site's results, and otherwise 0."""
         samples = self.samples
         sites = samples.site_codes
         places = np.arange(len(samples))

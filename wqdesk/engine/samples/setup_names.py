@@ -9,7 +9,7 @@ from typing import NamedTuple
 from wqdesk.engine.core.text import in_english, text_width
 from wqdesk.engine.samples.columns import USUAL_POINTS, Column, Heading, Role
 from wqdesk.engine.samples.naming import STREAM_WORDS, without_explanations
-from wqdesk.engine.samples.places import STREAMS, Spot, main_spot, manner_words, spot_of
+from wqdesk.engine.samples.places import STREAMS, SamplingPoint, main_point, manner_words, point_of
 from wqdesk.engine.samples.vocabulary import EAST_ASIAN, label, plain
 
 LONGEST_OWN_NAME = 16
@@ -30,18 +30,18 @@ class ProposedName(NamedTuple):
 
 def proposed_names(sheet: Sequence[Heading]) -> list[ProposedName]:
     """Returns each result column's point and test. Columns that share a name, or would, keep their own labels."""
-    main_spots = {stream: main_spot(stream, sheet) for stream in STREAMS}
-    points: dict[Spot, str] = {spot: USUAL_POINTS[stream] for stream, spot in main_spots.items() if spot}
+    main_points = {stream: main_point(stream, sheet) for stream in STREAMS}
+    points: dict[SamplingPoint, str] = {main: USUAL_POINTS[stream] for stream, main in main_points.items() if main}
     names = []
     for heading in sheet:
-        spot = spot_of(heading, sheet)
+        sampled_at = point_of(heading, sheet)
         if heading.analyte:
-            point = points.setdefault(spot, _joined(heading, _point_words(heading, spot)))
+            point = points.setdefault(sampled_at, _joined(heading, _point_words(heading, sampled_at)))
             is_plain = not (point or heading.is_bod) and text_width(heading.label) <= LONGEST_OWN_NAME
             test = heading.label if is_plain else _test_name(heading)
-            names.append(ProposedName(point, None if spot.partly_treated else spot.stream, test))
+            names.append(ProposedName(point, None if sampled_at.partly_treated else sampled_at.stream, test))
         else:
-            names.append(_unknown_test(heading, spot, main_spots.get(spot.stream or "")))
+            names.append(_unknown_test(heading, sampled_at, main_points.get(sampled_at.stream or "")))
     uses = Counter(name.label.casefold() for name in names)
     own_uses = Counter(heading.label.casefold() for heading in sheet)
     return [
@@ -77,10 +77,10 @@ def _test_name(heading: Heading) -> str:
     return f"{name} {_joined(heading, manner_words(heading))}".strip()
 
 
-def _point_words(heading: Heading, spot: Spot) -> frozenset[str]:
+def _point_words(heading: Heading, sampled_at: SamplingPoint) -> frozenset[str]:
     words = label(without_explanations(heading.label))
     named = {index for found in words.analytes for index in found.span}
-    return spot.words | {words.tokens[index] for index in words.covered(*STREAM_WORDS, "partly_treated") - named}
+    return sampled_at.words | {words.tokens[index] for index in words.covered(*STREAM_WORDS, "partly_treated") - named}
 
 
 def _joined(heading: Heading, tokens: frozenset[str]) -> str:
@@ -89,10 +89,10 @@ def _joined(heading: Heading, tokens: frozenset[str]) -> str:
     return _SPACE_WITHIN_A_WORD.sub("", " ".join(word for word in words.written if word.casefold() in tokens))
 
 
-def _unknown_test(heading: Heading, spot: Spot, main: Spot | None) -> ProposedName:
+def _unknown_test(heading: Heading, sampled_at: SamplingPoint, main: SamplingPoint | None) -> ProposedName:
     """Splits a header such as "FINAL EFFLUENT 001 Chlorine" where it starts with the words for the main point."""
     whole = ProposedName("", heading.stream, heading.label)
-    if main is None or main.stream is None or spot.partly_treated or not main.words <= spot.words:
+    if main is None or main.stream is None or sampled_at.partly_treated or not main.words <= sampled_at.words:
         return whole
     parts = heading.label.split()
     for count in range(len(parts) - 1, 0, -1):
@@ -103,6 +103,6 @@ def _unknown_test(heading: Heading, spot: Spot, main: Spot | None) -> ProposedNa
     return whole
 
 
-def _ends_in_a_place(text: str, main: Spot) -> bool:
+def _ends_in_a_place(text: str, main: SamplingPoint) -> bool:
     words = label(text)
     return words.has(*STREAM_WORDS) and (words.ends_with(*STREAM_WORDS) or words.tokens[-1] in main.words)

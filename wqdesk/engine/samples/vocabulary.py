@@ -154,7 +154,7 @@ class Label:
         return sorted((found for found in named if not codes.issuperset(found.span)), key=lambda found: found.span[0])
 
     def _is_symbol_with_suffix(self, span: range) -> bool:
-        """ "Co t" is total cobalt and "Co d" dissolved cobalt, though they spell COT and COD."""
+        """Returns whether two words are an element and a letter: "Co d" is dissolved cobalt, though it spells COD."""
         return (
             len(span) == 2 and re.fullmatch("[A-Z][a-z] [A-Za-z]", " ".join(self.written[n] for n in span)) is not None
         )
@@ -232,7 +232,7 @@ def _words() -> dict[str, list[str]]:
 
 @cache
 def _analyte_names() -> dict[str, list[str]]:
-    """A short name's meaning starts with a question mark."""
+    """Returns the keys of the tests that each name stands for. A short name's keys start with a question mark."""
     names = {key: f"{analyte.names},{_PLURAL.sub('', analyte.names)}" for key, analyte in analytes().items()}
     return _index(names | {f"?{key}": analyte.short for key, analyte in analytes().items() if analyte.short})
 
@@ -244,7 +244,7 @@ def _names_short_of_a_letter() -> dict[str, list[str]]:
 
 
 def _without_a_letter(word: str) -> list[str]:
-    """A first or last letter may mean something, as in sCOD."""
+    """Returns the word with each inner letter left out in turn. A first or last may mean something, as in sCOD."""
     return [word[:index] + word[index + 1 :] for index in range(1, len(word) - 1)]
 
 

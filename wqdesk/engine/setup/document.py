@@ -8,7 +8,7 @@ from enum import StrEnum
 from typing import Any, TypeVar
 
 from wqdesk.engine.core.notice import UserError
-from wqdesk.engine.core.text import listed, sentences, tr
+from wqdesk.engine.core.text import sentences, tr
 from wqdesk.engine.samples.columns import USUAL_POINTS, Role
 from wqdesk.engine.samples.naming import analyte_of
 from wqdesk.engine.samples.places import STREAMS
@@ -16,6 +16,7 @@ from wqdesk.engine.samples.units import stated_unit
 from wqdesk.engine.samples.vocabulary import analytes
 from wqdesk.engine.setup.declaration import DeclaredColumn, Point, Setup
 from wqdesk.engine.setup.proposal import layout_options
+from wqdesk.engine.setup.toml_text import checked_flag, checked_text, require_known
 from wqdesk.engine.workbook import options
 
 FORMAT = 1
@@ -65,10 +66,9 @@ def fault(text: str) -> UserError:
 
 
 def record_from(kind: type[Record], table: Mapping[str, Any]) -> Record:
-    """Returns a dataclass filled from a table. A misspelled key is refused, since ignoring it could misread."""
+    """Returns a dataclass filled from a table, or raises a UserError that names the fault."""
     hints = typing.get_type_hints(kind)
-    if unknown := [key for key in table if key not in hints]:
-        raise fault(tr("“{key}” is not known. The keys here are: {keys}.", key=unknown[0], keys=listed(list(hints))))
+    require_known(table, hints)
     for each in fields(kind):  # type: ignore[arg-type]
         if each.default is MISSING and each.default_factory is MISSING and not table.get(each.name):
             raise fault(tr("An entry has no “{key}”.", key=each.name))
@@ -90,16 +90,12 @@ def _typed(key: str, value: Any, hint: Any) -> Any:
         if origin:
             return {name: _typed(name, each, typing.get_args(hint)[1]) for name, each in value.items()}
         return record_from(hint, value)
-    if hint is bool and not isinstance(value, bool):
-        raise fault(tr("“{key}” must be true or false, with no quotes.", key=key))
+    if hint is bool:
+        return checked_flag(key, value)
     if hint is int and not (type(value) is int and 0 < value <= LARGEST_NUMBER):
         raise fault(tr("“{key}” must be a whole number above zero, with no quotes.", key=key))
     if issubclass(hint, str):
-        if not isinstance(value, str):
-            raise fault(tr("“{key}” must be text, in quotes.", key=key))
-        choices = list(hint) if issubclass(hint, StrEnum) else _CHOICES.get(key)
-        if choices and value not in choices:
-            raise fault(tr("“{key}” must be one of: {choices}.", key=key, choices=listed(list(choices))))
+        checked_text(key, value, list(hint) if issubclass(hint, StrEnum) else _CHOICES.get(key, ()))
     return hint(value)
 
 

@@ -1,14 +1,14 @@
-"""Reading and writing the TOML of setup files and permit files."""
+"""Reading, checking and writing the TOML of setup files and permit files."""
 
 import datetime as dt
 import json
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from wqdesk.engine.core.notice import UserError
-from wqdesk.engine.core.text import tr
+from wqdesk.engine.core.text import listed, tr
 
 
 def parse_toml(text: str) -> dict[str, Any]:
@@ -47,3 +47,28 @@ def _toml_value(value: Any) -> str:
         return value.isoformat()
     # TOML writes text, numbers and truth as JSON does, except that it forbids a bare DEL.
     return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+
+
+def require_known(table: Mapping[str, Any], known: Collection[str]) -> None:
+    """Raises UserError for a key that is not known, since ignoring a misspelled one would change the meaning."""
+    if unknown := [key for key in table if key not in known]:
+        raise UserError(
+            "bad_setup",
+            tr("“{key}” is not known. The keys here are: {keys}.", key=unknown[0], keys=listed(list(known))),
+        )
+
+
+def checked_flag(key: str, value: object) -> bool:
+    """Returns a key's value, or raises UserError if it is not true or false."""
+    if not isinstance(value, bool):
+        raise UserError("bad_setup", tr("“{key}” must be true or false, with no quotes.", key=key))
+    return value
+
+
+def checked_text(key: str, value: object, choices: Collection[str] = ()) -> str:
+    """Returns a key's value, or raises UserError if it is not text, or none of the `choices` where there are any."""
+    if not isinstance(value, str):
+        raise UserError("bad_setup", tr("“{key}” must be text, in quotes.", key=key))
+    if choices and value not in choices:
+        raise UserError("bad_setup", tr("“{key}” must be one of: {choices}.", key=key, choices=listed(list(choices))))
+    return value

@@ -6,10 +6,10 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
-from wqdesk.engine.compliance.averages import daily_means
+from wqdesk.engine.compliance.averages import daily_means, sample_days
 from wqdesk.engine.compliance.error_correlation import error_correlation_of
 from wqdesk.engine.compliance.frames import Frame, Groups
-from wqdesk.engine.compliance.series import AnalyteSeries, day_keys, results_of, shares_of_day
+from wqdesk.engine.compliance.series import AnalyteSeries, results_of, shares_of_day
 from wqdesk.engine.core.arrays import Bools, Floats, Ints
 from wqdesk.engine.core.progress import Progress
 from wqdesk.engine.core.threads import blocks
@@ -30,11 +30,10 @@ def possible_means(
     """
     from scipy import special  # Slow to load, so left to the worker.
 
-    days = series.days[rows]
-    weights = shares_of_day(day_keys(days), np.ones(len(rows), bool))
+    weights = shares_of_day(sample_days(series.samples)[rows], np.ones(len(rows), bool))
     weights = weights / weights.sum() * factors
     # With no dates to go by, errors are taken to be as alike as those of one day.
-    days = np.nan_to_num(days)
+    days = np.nan_to_num(series.days[rows])
     model_of = series.model_of[rows]
     measured = series.measured[rows]
     mean = round(float(weights[measured] @ series.results[rows[measured]]), 10)

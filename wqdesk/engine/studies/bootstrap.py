@@ -81,7 +81,7 @@ def bootstrap(holdout: Holdout, refits: int, seed: int, progress: Progress) -> I
 
 
 def _with_size_settled(holdout: Holdout) -> Candidate:
-    """Choosing the hidden layer anew in every refit would take ten times as long."""
+    """Returns the network with its hidden layers fixed. Choosing them in each refit takes ten times as long."""
     candidate = holdout.fit.candidates[0]
     fitted = holdout.fit.model.predictor.fitted
     if not isinstance(fitted, Network) or len(fitted.layers) < 2:

@@ -163,7 +163,7 @@ def hold_out(
 
 
 def _refuse_a_rule(recipe: Recipe) -> None:
-    """A spreadsheet rule has no inputs or settings to search among."""
+    """Raises UserError for a spreadsheet rule, which has no inputs or settings to search among."""
     if recipe.method.picks_own_input:
         text = tr("{method} always uses one fixed input. Pick another method.", method=recipe.method.title)
         raise UserError("bad_setting", text)

@@ -155,7 +155,10 @@ def _query_notices(samples: Samples, columns: list[Column]) -> Iterator[Notice]:
 
 
 def _in_order(rows: Ints, days: Floats, seed: int) -> tuple[Ints, Floats, Bools]:
-    """Samples with no date go first, shuffled. Too few dates, or too few different ones, are no dates at all."""
+    """Returns the rows in date order, their days, and which are dated. Those with no date go first, shuffled.
+
+    With too few dates, or too few different ones, every sample counts as undated.
+    """
     known = days[rows][~np.isnan(days[rows])]
     busiest = np.unique(known, return_counts=True)[1].max(initial=0)
     dated = ~np.isnan(days[rows]) & (len(known) > 0.5 * len(rows)) & (busiest <= 0.5 * len(known))

@@ -78,7 +78,7 @@ def corrected(candidates: list[Candidate], correction: str, asked: float, schema
 
 
 def _piecewise(candidate: Candidate, x: Floats, y: Floats, threshold: float, run: Run) -> Piecewise:
-    """The result is unknown on the day, so a first estimate chooses between the two models."""
+    """Fits a model for low and one for high results, and a first estimate that chooses between them."""
     router = candidate.fit(x, y, replace(run, progress=Stage(run.progress, 0, 0.5)))
 
     def piece(rows: Bools, start: float, end: float) -> Fitted:

@@ -96,7 +96,7 @@ def _factors(results: Results) -> _Factors:
 
 
 def _closest_extensions(stems: Ints, columns: Ints, changes: Floats32, progress: Progress) -> Ints:
-    """Each stem with one more factor, the steadiest first and without repeats."""
+    """Returns the products made of a stem and one more factor, the steadiest first and without repeats."""
     scatter = np.empty((len(stems), len(columns)), np.float32)
     for part in blocks(len(stems), max(1, 4000 // len(columns))):
         progress.check()

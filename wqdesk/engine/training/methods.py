@@ -46,7 +46,7 @@ def _single(learner: Learner) -> Method:
 
 
 def _fit_line_and_trees(x: Floats, y: Floats, settings: Settings, run: Run) -> Blend:
-    """The line carries the trend past the samples, where trees would level off."""
+    """Fits a robust line, and trees to its residuals. The line carries the trend on where trees would level off."""
     trend = ROBUST_LINE.fit(x, y)
 
     def with_trend(trees: Fitted) -> Blend:
@@ -58,7 +58,7 @@ def _fit_line_and_trees(x: Floats, y: Floats, settings: Settings, run: Run) -> B
 
 
 def _fit_rule(x: Floats, y: Floats, settings: Settings, run: Run) -> Network:
-    """On log scales, a fixed ratio to the one input. Otherwise the median result."""
+    """Fits a fixed ratio to the one input on log scales, and otherwise the median result."""
     slope = float(settings["proportional"])
     return line(np.array([slope]), float(np.median(y - slope * x[:, 0])))
 

@@ -180,7 +180,7 @@ def _regression_prior(
     one_site: bool,
     departure_unit: float,
 ) -> FilterPrior:
-    """The terms are in the order of the bank's design."""
+    """Returns one regression filter's prior, with its terms in the order of the bank's design."""
     level = multipliers.level_drift
     drift = multipliers.other_drift
     slopes = multipliers.slopes

@@ -115,7 +115,7 @@ class Recipe:
 
     @property
     def correction(self) -> str:
-        """A spreadsheet rule follows the last few results, high or low, so there is nothing in it to correct."""
+        """Returns the correction for high results. A spreadsheet rule follows the last few results, and has none."""
         is_rule = self.model in METHODS and METHODS[self.model].picks_own_input
         return NO_CORRECTION if is_rule else self.high_results
 

@@ -48,7 +48,7 @@ def joint_information(candidates: Floats32, target: Floats32, chosen_apart: Floa
 
 
 def _ranks(values: Floats, random: np.random.Generator) -> Floats32:
-    """Ranks make units and outliers irrelevant. Ties are broken at random, and a gap takes a random rank."""
+    """Returns ranks from 0 to 1, so that units and outliers do not matter. Ties and gaps are ranked at random."""
     known = np.flatnonzero(~np.isnan(values))
     ranks = random.random(len(values))
     in_order = known[np.lexsort((ranks[known], values[known]))]

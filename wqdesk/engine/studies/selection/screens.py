@@ -52,7 +52,7 @@ def screen(folds: Folds, subsets: Sequence[Subset], progress: Progress) -> Float
 
 
 def _middle_ranks(values: Floats) -> Floats:
-    """With about the mean and variance of standardised values."""
+    """Returns midranks, scaled to about the mean and variance of standardised values."""
     ordered = np.sort(values)
     return 1.7 * ((np.searchsorted(ordered, values) + np.searchsorted(ordered, values, "right")) / len(values) - 1)
 
@@ -63,7 +63,10 @@ def _products(size: int) -> list[tuple[int, int]]:
 
 
 def _errors(folds: Folds, values: Floats, *, curved: bool) -> Floats:
-    """`values` is subsets by inputs by samples. Each fold's normal equations are the whole's, less its block's."""
+    """Returns each subset's cross-validated RMSE. `values` is subsets by inputs by samples.
+
+    Each fold's normal equations are those of all samples, less those of its block.
+    """
     count, size, rows = values.shape
     products = _products(size) if curved else []
     y = folds.y

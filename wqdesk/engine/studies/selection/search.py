@@ -148,7 +148,7 @@ class SubsetScorer:
 
 
 def _race(scorer: SubsetScorer, subsets: list[Subset], progress: Progress) -> Scored:
-    """Every subset is screened. The real model then runs in heats, each on the sets that look best by then."""
+    """Screens every subset cheaply, then has the real model score those that look best, round by round."""
     if len(subsets) <= FEWEST_RUN:
         progress.step(0, _scoring_step(len(subsets)))
         return scorer.score(subsets, progress)
@@ -181,7 +181,7 @@ def _race(scorer: SubsetScorer, subsets: list[Subset], progress: Progress) -> Sc
 
 
 def _share_done(sets_run: int) -> float:
-    """The end is not known, so the bar slows as it goes."""
+    """Returns the progress to show. The end is not known, so it slows as it goes."""
     return 1 - 0.8 * math.exp(-1.5 * sets_run / FEWEST_RUN)
 
 

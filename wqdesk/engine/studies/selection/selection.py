@@ -219,13 +219,13 @@ def _learned_nothing() -> UserError:
 
 
 def _scores_of(subsets: Sequence[Subset], scorer: SubsetScorer, progress: Progress) -> dict[Subset, Scores]:
-    """Each is scored in sheet order, so that a set scores the same whichever method finds it."""
+    """Returns each subset's scores. Its inputs are sorted, so it scores the same whichever method found it."""
     scored = scorer.score([tuple(sorted(subset)) for subset in subsets], Quiet(progress))
     return {subset: scored[tuple(sorted(subset))] for subset in subsets}
 
 
 def _pick(ranking: InputRanking, sizes: range, scorer: SubsetScorer, progress: Progress) -> Pick:
-    """A method that only orders the inputs takes as many from the top as cross-validate best."""
+    """Returns a method's best set. One that only orders the inputs takes as many as cross-validate best."""
     subsets = [ranking.entries[0].inputs] if ranking.method == EXHAUSTIVE else [ranking.order[:size] for size in sizes]
     scores = _scores_of(subsets, scorer, progress)
     best = min(subsets, key=lambda subset: scores[subset].rmse)

@@ -110,7 +110,7 @@ def _one_coefficient(
 
 
 def _corrected(schema: ModelSchema, fitted: Fitted, base: Floats) -> AdaptationMethod:
-    """One factor on every estimate, which on a log scale is one shift. Where there can be no factor, a shift."""
+    """Returns the method that puts one factor on every estimate, or one shift where there can be no factor."""
 
     def multiplied(coefficients: Floats) -> Fitted:
         return Blend((fitted,), 1 + coefficients / base.mean())
@@ -124,7 +124,7 @@ def _corrected(schema: ModelSchema, fitted: Fitted, base: Floats) -> AdaptationM
 
 
 def _fine_tuned(schema: ModelSchema, fitted: Fitted, base: Floats, home: Floats) -> AdaptationMethod:
-    """A network's output layer is trained again, held towards what it was. Other models gain a line in the inputs."""
+    """Returns the method that refits a network's output layer, held near what it was, or else adds a line."""
     hidden = fitted.layers[:-1] if isinstance(fitted, Network) else ()
     relu = isinstance(fitted, Network) and fitted.relu
 
@@ -156,7 +156,7 @@ def _fine_tuned(schema: ModelSchema, fitted: Fitted, base: Floats, home: Floats)
 
 
 def _local_ratio(home: TrainingData, local: Dataset, kept: Bools) -> AdaptationMethod | None:
-    """The geometric mean of the ratios. With values below zero there is none."""
+    """Returns the method that takes the geometric mean of the local ratios, or None with values below zero."""
     # Chosen on the model's own samples, so that no local result has a say.
     chosen = ratio_input(local.inputs, home.inputs[:, kept], home.results)
     alone = replace(local.with_inputs([chosen]), at_least=np.zeros(len(local), bool))

@@ -87,7 +87,7 @@ def _widening(count: int) -> float:
 
 
 def _local_samples(estimates: Estimates, rows: Ints, most: int) -> tuple[Dataset, Bools]:
-    """Also returns which of the model's inputs they have often enough."""
+    """Returns the latest `most` of `rows` as a dataset, and which of the model's inputs they have often enough."""
     schema = estimates.model.schema
     if len(rows) < FEWEST_LOCAL:
         text = trn(
@@ -124,7 +124,7 @@ def _local_samples(estimates: Estimates, rows: Ints, most: int) -> tuple[Dataset
 
 
 def _leave_one_out(method: AdaptationMethod, confidence: float) -> _Intervals:
-    """Each sample's interval is conformal, from the other samples' errors."""
+    """Returns each sample's leave-one-out estimate, with a conformal interval from the other samples' errors."""
     centres = np.diag(method.left_out)
     errors = abs(method.schema.timeline.y - method.left_out)
     np.fill_diagonal(errors, 0)

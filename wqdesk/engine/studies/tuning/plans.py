@@ -56,7 +56,7 @@ class Plan:
 
 
 def _parse_values(setting: Setting, text: str) -> tuple[Value, ...]:
-    """A comma by itself lies within a value: it is a decimal mark, or parts a network's layers."""
+    """Returns the values in a typed list. A comma with no space is a decimal mark, or parts a network's layers."""
     if setting.pattern:
         separator = ";"
     elif setting.choices:
