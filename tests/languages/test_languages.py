@@ -114,7 +114,7 @@ def test_a_stored_message_is_worded_in_the_language_of_the_day(fresh, monkeypatc
     korean = from_stored(json.loads(stored))
     assert korean == message() != english and "{TP}" in korean and "1,200" in korean
     # The months' names are worded once, as the program starts.
-    reader = "import json; from wqdesk.engine.logbook.stored_text import from_stored as read"
+    reader = "import json; from wqdesk.engine.logbook.entries import from_stored as read"
     assert ascii("2019년 1월 11일")[1:-1] in python(
         "ko", "-c", f"{reader}; print(ascii(str(read(json.loads({stored!r})))))"
     )

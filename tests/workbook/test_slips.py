@@ -42,7 +42,7 @@ def test_a_header_renamed_in_one_month_is_a_question(tmp_path, renamed, factor):
     save_book(tmp_path / "lab.xlsx", sheets)
     reading = read([tmp_path / "lab.xlsx"])
     with pytest.raises(ColumnQuestion, match="Sheet2"):
-        require_settled(reading.samples, ["COD"])
+        require_settled(reading.samples, [reading.samples.column_named("COD")], with_dates=False)
     (question,) = reading.samples.questions
     same, other = (read(reading.paths, reading.options.settling(question, each.value)) for each in question.answers)
     assert same.samples.results[0].values.tolist() == [day.day * (factor if n > 3 else 1) for n, day in enumerate(days)]
