@@ -24,9 +24,10 @@ def test_an_open_question_leaves_gaps_until_it_is_answered(rows, choice, answer,
     (question,) = reading.samples.questions
     assert (question.option, meanings(reading)[key]) == (choice, before)
     with pytest.raises(UserError) as refusal:
-        require_settled(reading.samples, ["Date", "COD"])
+        require_settled(reading.samples, reading.samples.results)
     assert f"--{choice.replace('_', '-')}" in refusal.value.notice.options
-    require_settled(reading.samples, {"Date", "COD"} - set(question.columns))
+    others = [each for each in reading.samples.columns if each.name not in question.columns]
+    require_settled(reading.samples, others, with_dates=False)
 
     settled = read_text(f"Date\tCOD\n{rows}", ReadOptions().answering(choice, answer))
     assert (settled.samples.questions, meanings(settled)[key]) == ((), after)
