@@ -1,6 +1,6 @@
 """A chart as the window draws it and the report writes it, and a finding made of charts and tables."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any
@@ -8,10 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from wqdesk.engine.core.arrays import Floats, Ints, stratified_subsample
+from wqdesk.engine.core.arrays import Bools, Floats, Ints, stratified_subsample
 from wqdesk.engine.core.notice import Notice
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.report.tables import Table
+
+LOG_AXIS_SPAN = 150
+MOST_ZEROS_ON_LOG_AXIS = 0.02
+"""As a share of the points."""
 
 
 class SeriesKind(Enum):
@@ -42,6 +46,22 @@ class Series:
     """Such as "#0072B2", for a scale of its own. It overrides the tone's."""
     labels: tuple[str, ...] = ()
     """For a few points: a text to write beside each. An empty one is passed over."""
+
+    def take(self, rows: Ints | Bools, name: str = "", tone: Tone = Tone.PLAIN, colour: str = "") -> "Series":
+        """Returns some of the points, chosen by their places or by a mask, under a name and a tone of their own."""
+        places = np.flatnonzero(rows) if rows.dtype == bool else rows
+        describe = self.describe
+        return Series(
+            name,
+            self.mark,
+            self.x[places],
+            self.y[places],
+            tone,
+            ranges=self.ranges and (self.ranges[0][places], self.ranges[1][places]),
+            describe=(lambda point: describe(places[point])) if describe else None,
+            samples=None if self.samples is None else self.samples[places],
+            colour=colour,
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,3 +110,23 @@ def thinned(series: Series, most: int) -> Ints:
         return drawable
     extremes = drawable[np.array([0, -1, series.y[drawable].argmin(), series.y[drawable].argmax()])]
     return np.union1d(drawable[stratified_subsample(len(drawable), most)], extremes)
+
+
+def level_line(name: str, x: NDArray[Any], level: float, tone: Tone) -> Series:
+    """Returns a dashed line at one value of y, from the first of `x` to the last."""
+    return Series(name, SeriesKind.GUIDE, x[[0, -1]], np.full(2, float(level)), tone)
+
+
+def bar_chart(title: str, label: str, names: Sequence[str], values: Mapping[str, Floats]) -> Chart:
+    """Returns a bar for each name in each series of `values`, whose keys are the legend."""
+    places = np.arange(len(names), dtype=float)
+    series = tuple(Series(key, SeriesKind.BARS, places, np.asarray(each, float)) for key, each in values.items())
+    return Chart(title, "", label, series, tuple(names))
+
+
+def wants_log_axis(values: Floats) -> bool:
+    """Returns whether, on a plain axis, most of the points would crowd into a corner."""
+    values = values[np.isfinite(values)]
+    if not len(values) or values.min() < 0 or (values == 0).mean() > MOST_ZEROS_ON_LOG_AXIS:
+        return False
+    return bool(values.max() > LOG_AXIS_SPAN * values[values > 0].min() and values.max() > 12 * np.median(values))

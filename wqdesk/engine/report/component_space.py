@@ -3,7 +3,6 @@
 import itertools
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -11,8 +10,9 @@ from wqdesk.engine.core.arrays import Floats
 from wqdesk.engine.core.text import format_share, listed, text_width, tr, with_unit
 from wqdesk.engine.explore.exploration import Exploration
 from wqdesk.engine.report.charts import Chart, Series, SeriesKind
-from wqdesk.engine.report.colours import OUTLINE
-from wqdesk.engine.report.quartiles import quartile_classes
+from wqdesk.engine.report.colours import OUTLINE, SERIES, quartile_classes
+from wqdesk.engine.report.views.columns import exploration_points
+from wqdesk.engine.report.views.samples import axis_title
 
 USUAL_TURN_DEGREES = 30
 TILT = math.radians(22)
@@ -20,7 +20,6 @@ MOST_LABELS = 14
 LETTER_SIZE = (0.07, 0.16)
 """About how wide and high a letter of a label is, in half edges of the cube."""
 BULK = (0.02, 0.98)
-POINT_COLOR = "#0072B2"
 
 
 def component_title(exploration: Exploration, place: int) -> str:
@@ -33,6 +32,7 @@ def loadings_space(exploration: Exploration, turn_degrees: float) -> Chart:
     loadings = exploration.components.loadings
     spots = loadings / abs(loadings).max()
     names = [column.heading.short_name for column in exploration.columns]
+    numbers = [listed([f"{value:.2f}" for value in own]) for own in loadings]
     x, y = projected(spots, turn_degrees)
     # A stem to the middle plane shows a point's height, which the eye cannot tell from its depth.
     stems = [np.array([spot, [spot[0], spot[1], 0]]) for spot in spots]
@@ -41,8 +41,8 @@ def loadings_space(exploration: Exploration, turn_degrees: float) -> Chart:
         SeriesKind.POINTS,
         x,
         y,
-        describe=lambda point: tr("{name}: {value}", name=names[point], value=_numbers(loadings[point])),
-        colour=POINT_COLOR,
+        describe=lambda point: tr("{name}: {value}", name=names[point], value=numbers[point]),
+        colour=SERIES[0],
         labels=_spaced(names, x, y, np.argsort(-np.linalg.norm(spots, axis=1))),
     )
     return _in_cube(tr("Columns on the first three components"), exploration, turn_degrees, [points], stems)
@@ -54,24 +54,12 @@ def scores_space(exploration: Exploration, colored_by: int, turn_degrees: float)
     scores = exploration.scores[lines]
     # A few extreme samples would squeeze all the others into a corner, so they are drawn on the cube's faces.
     low, high = np.quantile(scores, BULK, axis=0) if len(scores) else np.zeros((2, 3))
-    spots = 1.6 * ((scores - low) / np.where(high > low, high - low, 1) - 0.5)
-    x, y = projected(spots.clip(-1, 1), turn_degrees)
-
-    def points(name: str, chosen: np.ndarray, color: str) -> Series:
-        rows = exploration.rows[lines[chosen]]
-        return Series(
-            name,
-            SeriesKind.POINTS,
-            x[chosen],
-            y[chosen],
-            describe=lambda point: exploration.samples.describe(rows[point]),
-            samples=rows,
-            colour=color,
-        )
-
+    spots = 1.6 * ((exploration.scores - low) / np.where(high > low, high - low, 1) - 0.5)
+    points = exploration_points(exploration, *projected(spots.clip(-1, 1), turn_degrees))
+    classes = quartile_classes(exploration.values[lines, colored_by])
+    series = [points.take(lines[chosen], name, colour=colour) for name, chosen, colour in classes]
     heading = exploration.columns[colored_by].heading
-    series = [points(*each) for each in quartile_classes(exploration.values[lines, colored_by])]
-    title = tr("Samples on the first three components, by {test}", test=with_unit(heading.short_name, heading.unit))
+    title = tr("Samples on the first three components, by {test}", test=axis_title(heading))
     return _in_cube(title, exploration, turn_degrees, series, [])
 
 
@@ -94,8 +82,8 @@ def _in_cube(
     x, y = projected(middles, turn_degrees)
     # The two level axes are named at the front, and the upright one at the right.
     named = [int(np.where(middles[:, axis] == 0, -x if axis == 2 else y, np.inf).argmin()) for axis in range(3)]
-    axes = Series("", SeriesKind.POINTS, x[named], y[named], colour=OUTLINE)
-    axes = replace(axes, labels=tuple(component_title(exploration, axis) for axis in range(3)))
+    titles = tuple(component_title(exploration, axis) for axis in range(3))
+    axes = Series("", SeriesKind.POINTS, x[named], y[named], colour=OUTLINE, labels=titles)
     outline = np.column_stack(projected(strokes, turn_degrees))
     return Chart(title, "", "", (axes, *series), y_stretch=1.0, outline=outline, has_axes=False)
 
@@ -110,7 +98,3 @@ def _spaced(names: Sequence[str], x: Floats, y: Floats, order: np.ndarray) -> tu
         if is_clear.all() and len(written) < MOST_LABELS:
             written.append(place)
     return tuple(name if place in written else "" for place, name in enumerate(names))
-
-
-def _numbers(values: Floats) -> str:
-    return listed([f"{value:.2f}" for value in values])

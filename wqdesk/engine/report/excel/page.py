@@ -10,14 +10,7 @@ from wqdesk.engine.core.text import text_width
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.report.charts import Chart
 from wqdesk.engine.report.document import Block, Facts, Form, Page, Paper, Paragraph, Title
-from wqdesk.engine.report.excel.cells import (
-    HEADING_COLOUR,
-    LINE_POINTS,
-    RULE_COLOUR,
-    Cells,
-    line_count,
-    put_text,
-)
+from wqdesk.engine.report.excel.cells import HEADING_COLOUR, LINE_POINTS, RULE_COLOUR, Cells, line_count, put_text
 from wqdesk.engine.report.excel.charts import MAP_SIZE, SIZE, Charts
 from wqdesk.engine.report.excel.tables import HEADER, TALLEST_ROW_POINTS, write_header, write_rows
 from wqdesk.engine.report.tables import Table

@@ -7,13 +7,14 @@ import numpy as np
 
 from wqdesk.engine.compliance.limits import Period, Quantity
 from wqdesk.engine.core.arrays import Ints
-from wqdesk.engine.core.text import format_weekday, tr, with_unit
+from wqdesk.engine.core.text import format_weekday, tr
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.report.month_end.entries import Entry, TestAtSite
 from wqdesk.engine.report.month_end.figures import figure_of, result_text
 from wqdesk.engine.report.month_end.form import TextColumn
 from wqdesk.engine.report.month_end.judged import JudgedMonth, is_exceeded
 from wqdesk.engine.report.views.queries import audit_trail
+from wqdesk.engine.report.views.samples import axis_title
 from wqdesk.engine.samples.columns import BELOW, SIGNS, Column, Role
 
 QUALIFIED_MARK = "Q"
@@ -93,7 +94,7 @@ def _results(judged: JudgedMonth, column: Column, rows: Ints) -> TextColumn:
         texts.append(" ".join([text, *marks]))
         is_aside = not judged.in_month[row] or is_pending[row]
         tones.append(int(Tone.ALARM if row in beyond else Tone.MUTED if is_aside else Tone.PLAIN))
-    return TextColumn(with_unit(column.heading.short_name, column.heading.unit), tuple(texts), tuple(tones))
+    return TextColumn(axis_title(column.heading), tuple(texts), tuple(tones))
 
 
 def audit_columns(judged: JudgedMonth) -> tuple[TextColumn, ...]:

@@ -1,6 +1,6 @@
 """One test's last weeks at one site: results and estimates against the limits, and the BOD/COD ratio."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,8 +11,9 @@ from wqdesk.engine.compliance.verdicts import AssessedRows
 from wqdesk.engine.core.arrays import Ints
 from wqdesk.engine.core.text import format_number, tr, trn
 from wqdesk.engine.core.tone import Tone
-from wqdesk.engine.report.charts import Chart, Series, SeriesKind
-from wqdesk.engine.report.views.limits import statistic_text
+from wqdesk.engine.report.charts import Chart, level_line
+from wqdesk.engine.report.views.limits import bound_symbol, statistic_text
+from wqdesk.engine.report.views.samples import sample_points
 from wqdesk.engine.samples.sample_filter import SampleFilter
 
 TREND_DAYS = (30, 90)
@@ -65,26 +66,17 @@ def trend_chart(lab: Lab, subject: TrendSubject, days: int) -> Chart:
     assessment = subject.assessed.assessment
     estimates = assessment.estimates
     rows = _rows(lab, subject, days)
-
-    def points(name: str, own: Ints, tone: Tone, *, measured: bool) -> Series:
-        y = (estimates.observed if measured else estimates.estimate)[own]
-        ranges = None if measured else (estimates.lower[own], estimates.upper[own])
-        return Series(
-            name, SeriesKind.POINTS, samples.dates[own], y, tone, ranges, lambda i: samples.describe(own[i]), own
-        )
-
+    results = sample_points(samples, samples.dates, estimates.observed)
+    estimated = sample_points(samples, samples.dates, estimates.estimate, (estimates.lower, estimates.upper))
     series = [
-        points(tr("Measured"), rows[~estimates.unmeasured[rows]], Tone.MEASURED, measured=True),
-        points(tr("Estimate"), rows[estimates.unmeasured[rows]], Tone.GOOD, measured=False),
+        results.take(rows[~estimates.unmeasured[rows]], tr("Measured"), Tone.MEASURED),
+        estimated.take(rows[estimates.unmeasured[rows]], tr("Estimate"), Tone.GOOD),
     ]
     in_force = [limit for limit in assessment.limits if len(rows) and limit.covers(samples)[rows[-1]]]
     in_force.sort(key=lambda limit: limit.sign * limit.value, reverse=True)
     for limit, tone in zip(in_force[-MOST_LIMITS:], (Tone.ALARM, Tone.CONCERN, Tone.WATCH), strict=False):
-        sign = "≤" if limit.is_maximum else "≥"
-        name = tr(
-            "{bound}, {statistic}", bound=f"{sign} {format_number(limit.value, 9)}", statistic=statistic_text(limit)
-        )
-        series.append(Series(name, SeriesKind.GUIDE, samples.dates[rows[[0, -1]]], np.full(2, limit.value), tone))
+        name = tr("{bound}, {statistic}", bound=bound_symbol(replace(limit, unit="")), statistic=statistic_text(limit))
+        series.append(level_line(name, samples.dates[rows], limit.value, tone))
     title = trn("{test}, last {count} day", "{test}, last {count} days", days, test=subject.name)
     return Chart(title, "", estimates.model.schema.target.heading.unit or "", tuple(series))
 
@@ -99,20 +91,9 @@ def ratio_chart(lab: Lab, subject: TrendSubject, days: int) -> Chart | None:
     usable = ~np.isnan(ratios)
     rows = _rows(lab, subject, days)
     rows = rows[usable[rows]]
-    series = [
-        Series(
-            "",
-            SeriesKind.POINTS,
-            samples.dates[rows],
-            ratios[rows],
-            Tone.MEASURED,
-            None,
-            lambda i: samples.describe(rows[i]),
-            rows,
-        )
-    ]
+    series = [sample_points(samples, samples.dates, ratios).take(rows, tone=Tone.MEASURED)]
     if len(rows):
         usual = float(np.median(ratios[usable & (samples.site_codes == subject.site_code)]))
         name = tr("Usual ratio, {ratio}", ratio=format_number(usual, 2))
-        series.append(Series(name, SeriesKind.GUIDE, samples.dates[rows[[0, -1]]], np.full(2, usual), Tone.MUTED))
+        series.append(level_line(name, samples.dates[rows], usual, Tone.MUTED))
     return Chart(tr("Measured BOD/COD ratio"), "", "", tuple(series))

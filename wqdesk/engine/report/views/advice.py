@@ -19,7 +19,7 @@ from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.models.card import Advice, Baseline
 from wqdesk.engine.models.model import Model
 from wqdesk.engine.models.skill import misses_too_often
-from wqdesk.engine.report.charts import Chart, Series, SeriesKind
+from wqdesk.engine.report.charts import Chart, bar_chart
 from wqdesk.engine.report.tables import Field, Table
 from wqdesk.engine.report.views.scores import score_fields
 
@@ -101,10 +101,9 @@ def errors_chart(model: Model) -> Chart:
     """Returns the MAE of the model and of each simpler method, as bars."""
     rivals = _rivals(model)
     errors = np.array([model.card.held_out.scores().mae, *(each.scores.mae for each in rivals)])
-    bars = Series("", SeriesKind.BARS, np.arange(len(errors), dtype=float), errors)
     names = (model.card.title, *(each.title for each in rivals))
     label = with_unit(tr("MAE"), model.schema.target.heading.unit)
-    return Chart(tr("Average error of each method (shorter is better)"), "", label, (bars,), names)
+    return bar_chart(tr("Average error of each method (shorter is better)"), label, names, {"": errors})
 
 
 def _rivals(model: Model) -> list[Baseline]:

@@ -1,6 +1,5 @@
 """Each explored column by itself: its statistics, its shape, its course over time, and its outliers."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -11,9 +10,8 @@ from wqdesk.engine.core.progress import SILENT, Progress
 from wqdesk.engine.core.text import format_amount, format_share, listed, sentences, tr, trc, trn
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.explore.exploration import OUTLIER_SIGMAS, Exploration
-from wqdesk.engine.report.charts import Chart, Section, Series, SeriesKind
+from wqdesk.engine.report.charts import Chart, Section, Series, SeriesKind, level_line, wants_log_axis
 from wqdesk.engine.report.tables import Field, Table
-from wqdesk.engine.report.views.model import wants_log_axis
 from wqdesk.engine.report.views.samples import identity_fields, origin_fields
 from wqdesk.engine.samples.columns import BELOW
 from wqdesk.engine.samples.sites import site_title
@@ -163,31 +161,20 @@ def _histogram(exploration: Exploration, place: int) -> Chart:
     return Chart(tr("Histogram"), title, tr("Samples"), series, log_x=log)
 
 
+def exploration_points(exploration: Exploration, x: np.ndarray, y: Floats) -> Series:
+    """Returns a point for each explored sample, which can be named and picked in a plot."""
+    rows = exploration.rows
+    return Series("", SeriesKind.POINTS, x, y, describe=lambda i: exploration.samples.describe(rows[i]), samples=rows)
+
+
 def marked_points(exploration: Exploration, x: np.ndarray, y: Floats, outlying: Bools) -> tuple[Series, ...]:
     """Returns the samples as points, in which outliers and those left out stand apart from the rest."""
     drawable = ~np.isnan(y) & ~np.isnan(x)
     left_out = exploration.left_out
     kinds = [(name, own & ~outlying & ~left_out, Tone.PLAIN) for name, own in _by_site(exploration)]
     kinds += [(tr("Outlier"), outlying & ~left_out, Tone.ALARM), (tr("Left out"), left_out, Tone.MUTED)]
-
-    def namer(lines: Ints) -> Callable[[int], str]:
-        return lambda point: exploration.samples.describe(exploration.rows[lines[point]])
-
-    series = []
-    for name, among, tone in kinds:
-        lines = np.flatnonzero(among & drawable)
-        series.append(
-            Series(
-                name,
-                SeriesKind.POINTS,
-                x[lines],
-                y[lines],
-                tone,
-                describe=namer(lines),
-                samples=exploration.rows[lines],
-            )
-        )
-    return tuple(series)
+    points = exploration_points(exploration, x, y)
+    return tuple(points.take(among & drawable, name, tone) for name, among, tone in kinds)
 
 
 def series_chart(exploration: Exploration, place: int) -> Chart:
@@ -209,10 +196,9 @@ def series_chart(exploration: Exploration, place: int) -> Chart:
             (tr("Mean − {sigmas} SD", sigmas=OUTLIER_SIGMAS), known.mean() - reach),
         ):
             if known.min() <= bound <= known.max():
-                series.append(Series(name, SeriesKind.GUIDE, ends, np.full(2, bound), Tone.ALARM))
-    title = (
-        tr("{column} by date", column=heading.short_name) if dated else tr("{column} by row", column=heading.short_name)
-    )
+                series.append(level_line(name, ends, bound, Tone.ALARM))
+    test = heading.short_name
+    title = tr("{column} by date", column=test) if dated else tr("{column} by row", column=test)
     return Chart(title, tr("Date") if dated else tr("Row"), heading.title, tuple(series), log_y=_on_log_axis(known))
 
 

@@ -13,13 +13,7 @@ from wqdesk.engine.models.skill import beats_constant, lacks_skill
 from wqdesk.engine.report.charts import Chart, Section, Series, SeriesKind
 from wqdesk.engine.report.tables import Field, Table
 from wqdesk.engine.report.views.scores import score_field, score_fields
-from wqdesk.engine.report.views.study import (
-    StudySection,
-    agreement_charts,
-    good_where,
-    no_score_notice,
-    study_section,
-)
+from wqdesk.engine.report.views.study import StudySection, agreement_charts, good_where, no_score_notice, study_section
 from wqdesk.engine.studies.comparison import ONE_INPUT, Comparison
 from wqdesk.engine.studies.experiment import Arm, Experiment
 from wqdesk.engine.training.methods import RECOMMENDED

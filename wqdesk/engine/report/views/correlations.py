@@ -5,15 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from wqdesk.engine.core.arrays import Ints, texts
-from wqdesk.engine.core.text import format_share, listed, sentences, tr, trc, trn, with_unit
+from wqdesk.engine.core.text import format_share, listed, sentences, tr, trc, trn
 from wqdesk.engine.explore.correlation import ENOUGH_PAIRS
 from wqdesk.engine.explore.exploration import Exploration
-from wqdesk.engine.report.charts import Chart, Section
+from wqdesk.engine.report.charts import Chart, Section, bar_chart
 from wqdesk.engine.report.component_space import component_title
 from wqdesk.engine.report.tables import Field, Table
 from wqdesk.engine.report.views.columns import marked_points
-from wqdesk.engine.report.views.samples import identity_fields, origin_fields
-from wqdesk.engine.report.views.study import bar_chart
+from wqdesk.engine.report.views.samples import axis_title, identity_fields, origin_fields
 
 MOST_BARS = 6
 MOST_NAMED = 3
@@ -118,7 +117,7 @@ def scatter_chart(exploration: Exploration, across: int, down: int) -> Chart:
     title = tr(
         "{y} vs. {x}: {correlation}", y=y.short_name, x=x.short_name, correlation=pair_text(exploration, across, down)
     )
-    return Chart(title, with_unit(x.short_name, x.unit), with_unit(y.short_name, y.unit), series)
+    return Chart(title, axis_title(x), axis_title(y), series)
 
 
 def components_section(exploration: Exploration) -> Section:

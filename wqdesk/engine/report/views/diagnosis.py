@@ -19,11 +19,12 @@ from wqdesk.engine.core.text import (
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.models.card import Scores
 from wqdesk.engine.models.skill import lacks_skill, misses_too_often
-from wqdesk.engine.report.charts import Chart, Section, Series, SeriesKind
+from wqdesk.engine.report.charts import Chart, Section, Series, SeriesKind, bar_chart, level_line, wants_log_axis
 from wqdesk.engine.report.tables import Field, Table
-from wqdesk.engine.report.views.model import residual_chart, wants_log_axis
+from wqdesk.engine.report.views.model import residual_chart
+from wqdesk.engine.report.views.samples import axis_title
 from wqdesk.engine.report.views.scores import numbers_of, score_fields
-from wqdesk.engine.report.views.study import StudySection, bar_chart, study_section
+from wqdesk.engine.report.views.study import StudySection, study_section
 from wqdesk.engine.samples.columns import Heading
 from wqdesk.engine.studies.diagnosis import ConcentrationBand, Diagnosis, Normality
 
@@ -188,19 +189,12 @@ def _over_time(diagnosis: Diagnosis, target: Heading) -> Section:
     )
     misses = (
         Series("", SeriesKind.POINTS, x, residuals, Tone.GOOD, describe=name),
-        Series("", SeriesKind.GUIDE, x[[0, -1]], np.zeros(2), Tone.MUTED),
+        level_line("", x, 0, Tone.MUTED),
     )
+    title = tr("Residuals by date") if by_date else tr("Residuals by sample")
     charts = (
-        Chart(
-            tr("Measured and estimated"),
-            along,
-            with_unit(target.short_name, target.unit),
-            both,
-            log_y=wants_log_axis(exact.observed),
-        ),
-        Chart(
-            tr("Residuals by date") if by_date else tr("Residuals by sample"), along, _residual_label(target), misses
-        ),
+        Chart(tr("Measured and estimated"), along, axis_title(target), both, log_y=wants_log_axis(exact.observed)),
+        Chart(title, along, _residual_label(target), misses),
     )
     if diagnosis.halves:
         early, late = (format_amount(half.mean(), target.unit) for half in diagnosis.halves)

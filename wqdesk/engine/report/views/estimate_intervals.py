@@ -8,6 +8,7 @@ from wqdesk.engine.compliance.verdicts import Assessment, Verdict
 from wqdesk.engine.core.arrays import Floats, Ints, texts
 from wqdesk.engine.core.text import format_amount, format_confidence, format_number, sentences, tr, with_unit
 from wqdesk.engine.core.tone import Tone
+from wqdesk.engine.report.charts import wants_log_axis
 from wqdesk.engine.report.tables import AS_TYPED, Field, Table
 from wqdesk.engine.report.views.compliance import cell_text, chance_text
 from wqdesk.engine.report.views.estimates import (
@@ -18,7 +19,6 @@ from wqdesk.engine.report.views.estimates import (
     sample_name,
     state_texts,
 )
-from wqdesk.engine.report.views.model import wants_log_axis
 from wqdesk.engine.report.views.samples import column_field, identity_fields, origin_fields
 from wqdesk.engine.report.views.verdicts import verdict_text, verdict_texts
 from wqdesk.engine.samples.columns import Role

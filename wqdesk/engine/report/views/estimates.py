@@ -6,7 +6,7 @@ import numpy as np
 
 from wqdesk.engine.compliance.limits import WEEKS, Limit, Period
 from wqdesk.engine.compliance.verdicts import AssessedRows, Assessment, Verdict, urgency
-from wqdesk.engine.core.arrays import Bools, Floats, Ints, Texts, texts
+from wqdesk.engine.core.arrays import Bools, Ints, Texts, texts
 from wqdesk.engine.core.text import (
     format_amount,
     format_confidence,
@@ -21,13 +21,12 @@ from wqdesk.engine.core.text import (
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.prediction.estimates import Estimates
 from wqdesk.engine.prediction.influence import sample_influence
-from wqdesk.engine.report.charts import Chart, Series, SeriesKind
+from wqdesk.engine.report.charts import Chart, Series, SeriesKind, bar_chart, level_line, wants_log_axis
 from wqdesk.engine.report.tables import AS_TYPED, Field, Table
 from wqdesk.engine.report.views.compliance import SHOWN_CHANCES
 from wqdesk.engine.report.views.limits import bound_text, statistic_text
-from wqdesk.engine.report.views.model import wants_log_axis
 from wqdesk.engine.report.views.preset_words import source_text
-from wqdesk.engine.report.views.samples import column_field, identity_fields, origin_fields
+from wqdesk.engine.report.views.samples import axis_title, column_field, identity_fields, origin_fields
 from wqdesk.engine.report.views.verdicts import verdict_texts
 from wqdesk.engine.samples.columns import Heading
 from wqdesk.engine.samples.samples import Samples
@@ -58,7 +57,7 @@ STATE_WORDS = {
 
 def short_title(test: Heading) -> str:
     """Returns a test as sentences name it, with its unit, for a heading or an axis."""
-    return test.title if test.short_name == test.name else with_unit(test.short_name, test.unit)
+    return test.title if test.short_name == test.name else axis_title(test)
 
 
 def sample_name(samples: Samples, row: int) -> str:
@@ -237,45 +236,32 @@ def estimates_chart(assessment: Assessment, rows: Ints, title: str = "") -> Char
         categories = tuple(sample_name(samples, row) for row in rows)
     elif by_date:
         x = dates
-
-    def points(name: str, among: Bools, y: Floats, tone: Tone, *, with_ranges: bool) -> Series:
-        own = rows[among]
-        ranges = (estimates.lower[own], estimates.upper[own]) if with_ranges else None
-        return Series(
-            name,
-            SeriesKind.POINTS,
-            x[among],
-            y[own],
-            tone,
-            ranges,
-            lambda i: samples.describe(own[i]),
-            own if samples.rows.any() else None,
-        )
-
+    results = Series(
+        "",
+        SeriesKind.POINTS,
+        x,
+        estimates.observed[rows],
+        describe=lambda point: samples.describe(rows[point]),
+        samples=rows if samples.rows.any() else None,
+    )
+    estimated = replace(results, y=estimates.estimate[rows], ranges=(estimates.lower[rows], estimates.upper[rows]))
     unmeasured = estimates.unmeasured[rows]
     series = [
-        points(words or tr("Estimate"), among & unmeasured, estimates.estimate, tone or Tone.GOOD, with_ranges=True)
+        estimated.take(among & unmeasured, words or tr("Estimate"), tone or Tone.GOOD)
         for words, tone, among in _verdict_kinds(assessment, rows)
         if (among & unmeasured).any()
     ]
-    series += [
-        points(tr("Earlier estimate"), ~unmeasured, estimates.estimate, Tone.MUTED, with_ranges=True),
-        points(
-            tr("Measured"), ~np.isnan(estimates.observed[rows]), estimates.observed, Tone.MEASURED, with_ranges=False
-        ),
-    ]
-    for limit in average_limits(assessment, rows):
-        name = average_limit_name(limit)
-        ends = x[[0, -1]] + np.array([-0.5, 0.5]) if categories else x[[0, -1]]
-        series.append(Series(name, SeriesKind.GUIDE, ends, np.full(2, limit.value), Tone.MUTED))
-    for index in np.unique(assessment.limit_of[rows]).tolist():
-        if index >= 0:
-            value = assessment.limits[index].value
-            ends = x[assessment.limit_of[rows] == index][[0, -1]]
-            if categories:
-                ends = ends + np.array([-0.5, 0.5])
-            name = tr("Limit, {amount}", amount=format_amount(value, target.unit, 9))
-            series.append(Series(name, SeriesKind.GUIDE, ends, np.full(2, value), Tone.ALARM))
+    series.append(estimated.take(~unmeasured, tr("Earlier estimate"), Tone.MUTED))
+    series.append(results.take(~np.isnan(results.y), tr("Measured"), Tone.MEASURED))
+
+    def limit_line(name: str, along: np.ndarray, limit: Limit, tone: Tone) -> Series:
+        return level_line(name, along[[0, -1]] + [-0.5, 0.5] if categories else along, limit.value, tone)
+
+    series += [limit_line(average_limit_name(each), x, each, Tone.MUTED) for each in average_limits(assessment, rows)]
+    for index, limit in enumerate(assessment.limits):
+        if (judged := assessment.limit_of[rows] == index).any():
+            name = tr("Limit, {amount}", amount=format_amount(limit.value, target.unit, AS_TYPED))
+            series.append(limit_line(name, x[judged], limit, Tone.ALARM))
     log_y = wants_log_axis(estimates.estimate[rows])
     return Chart(title, "", short_title(target), tuple(series), categories, log_y=log_y)
 
@@ -309,6 +295,7 @@ def influence_chart(estimates: Estimates, sample: int) -> Chart | None:
     if np.isnan(estimates.estimate[sample]):
         return None
     moves = sorted(sample_influence(estimates, sample).items(), key=lambda move: -abs(move[1]))[:MOST_INFLUENCES]
-    bars = Series("", SeriesKind.BARS, np.arange(len(moves), dtype=float), np.array([move for _, move in moves]))
     y_label = with_unit(tr("Effect on the estimate"), estimates.model.schema.target.heading.unit)
-    return Chart(tr("What moved this estimate"), "", y_label, (bars,), tuple(name for name, _ in moves))
+    return bar_chart(
+        tr("What moved this estimate"), y_label, list(dict(moves)), {"": np.array([by for _, by in moves])}
+    )

@@ -10,9 +10,10 @@ from wqdesk.engine.core.notice import Notice
 from wqdesk.engine.core.text import format_amount, format_confidence, format_share, sentences, tr, trn, with_unit
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.models.card import Outcomes
-from wqdesk.engine.report.charts import Chart, Section, Series, SeriesKind
+from wqdesk.engine.report.charts import Chart, Section, Series, SeriesKind, wants_log_axis
 from wqdesk.engine.report.tables import Field, Table
-from wqdesk.engine.report.views.model import residual_chart, wants_log_axis
+from wqdesk.engine.report.views.model import residual_chart
+from wqdesk.engine.report.views.samples import axis_title
 from wqdesk.engine.report.views.scores import score_field, score_fields
 from wqdesk.engine.report.views.study import StudySection, agreement_charts, no_score_notice, study_section
 from wqdesk.engine.samples.columns import Heading
@@ -179,13 +180,7 @@ def _difference_chart(strategy: str, outcomes: Outcomes, target: Heading) -> Cha
         Series(tr("Measured"), SeriesKind.LINE, places, outcomes.observed[order], Tone.MEASURED, describe=name),
     )
     title = tr("Measured and estimated: {strategy}", strategy=strategy)
-    return Chart(
-        title,
-        tr("Test sample"),
-        with_unit(target.short_name, target.unit),
-        series,
-        log_y=wants_log_axis(outcomes.observed),
-    )
+    return Chart(title, tr("Test sample"), axis_title(target), series, log_y=wants_log_axis(outcomes.observed))
 
 
 def _bootstrap(study: HighResultsStudy, bands: Bands) -> Section:
@@ -255,4 +250,4 @@ def _bands_chart(bands: Bands, target: Heading) -> Chart:
         ),
     )
     along = tr("Test samples, from the lowest estimate to the highest")
-    return Chart(tr("Bootstrap bands"), along, with_unit(target.short_name, target.unit), series, log_y=log)
+    return Chart(tr("Bootstrap bands"), along, axis_title(target), series, log_y=log)

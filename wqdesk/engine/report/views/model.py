@@ -11,16 +11,13 @@ from wqdesk.engine.core.text import first_sentence, listed, sentences, tr, trn, 
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.models.card import NO_BETTER, NO_SKILL, CurvePoint, Outcomes
 from wqdesk.engine.models.model import Model
-from wqdesk.engine.report.charts import Chart, Series, SeriesKind
+from wqdesk.engine.report.charts import Chart, Series, SeriesKind, bar_chart, wants_log_axis
 from wqdesk.engine.report.document import Block, Facts, Page, Paragraph, Title, notice_paragraph
 from wqdesk.engine.report.tables import Field, Table
 from wqdesk.engine.report.views.advice import advice_tone, headline, scores_table
 from wqdesk.engine.samples.columns import ABOVE, Heading
 
-LOG_AXIS_SPAN = 150
 NAMED_SITES = 2
-MOST_ZEROS_ON_LOG_AXIS = 0.02
-"""As a share of the points."""
 
 
 def distinct_name(model: Model, models: Sequence[Model]) -> str:
@@ -52,25 +49,16 @@ def alarms_text(alarms: Alarms) -> str:
     return sentences(missed, false)
 
 
-def wants_log_axis(values: Floats) -> bool:
-    """Returns whether, on a plain axis, most of the points would crowd into a corner."""
-    values = values[np.isfinite(values)]
-    if not len(values) or values.min() < 0 or (values == 0).mean() > MOST_ZEROS_ON_LOG_AXIS:
-        return False
-    return bool(values.max() > LOG_AXIS_SPAN * values[values > 0].min() and values.max() > 12 * np.median(values))
-
-
 def _split_by_interval(outcomes: Outcomes, x: Floats, y: Floats) -> list[Series]:
-    def among(name: str, rows: np.ndarray, tone: Tone) -> Series:
-        places = np.flatnonzero(rows)
-        return Series(name, SeriesKind.POINTS, x[places], y[places], tone, describe=lambda i: outcomes.names[places[i]])
-
+    points = Series("", SeriesKind.POINTS, x, y, describe=outcomes.names.__getitem__)
     exact = outcomes.qualifiers != ABOVE
     outside = ~outcomes.inside & ~np.isnan(outcomes.lower)
     return [
-        among(tr("Inside its interval") if not np.isnan(outcomes.lower).all() else "", exact & ~outside, Tone.GOOD),
-        among(tr("Outside its interval"), exact & outside, Tone.CONCERN),
-        among(tr("Over range, shown at its bound"), ~exact, Tone.MUTED),
+        points.take(
+            exact & ~outside, tr("Inside its interval") if not np.isnan(outcomes.lower).all() else "", Tone.GOOD
+        ),
+        points.take(exact & outside, tr("Outside its interval"), Tone.CONCERN),
+        points.take(~exact, tr("Over range, shown at its bound"), Tone.MUTED),
     ]
 
 
@@ -117,8 +105,7 @@ def importance_chart(model: Model) -> Chart:
     shares = 100 * np.array(model.card.importance)
     order = np.argsort(-shares)[:12]
     names = tuple(model.schema.inputs[index].heading.short_name for index in order)
-    bars = Series("", SeriesKind.BARS, np.arange(len(order), dtype=float), shares[order])
-    return Chart(tr("Which inputs matter"), "", tr("Share of influence (%)"), (bars,), names)
+    return bar_chart(tr("Which inputs matter"), tr("Share of influence (%)"), names, {"": shares[order]})
 
 
 def card_facts(model: Model) -> tuple[tuple[str, str], ...]:

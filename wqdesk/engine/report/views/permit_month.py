@@ -20,7 +20,7 @@ from wqdesk.engine.core.progress import SILENT, Progress
 from wqdesk.engine.core.text import tr, with_unit
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.prediction.estimates import Estimates
-from wqdesk.engine.report.charts import Chart, Section, Series, SeriesKind
+from wqdesk.engine.report.charts import Chart, Section, Series, SeriesKind, level_line
 from wqdesk.engine.report.tables import Table
 from wqdesk.engine.report.views import compliance
 from wqdesk.engine.report.views.limits import bound_text, limit_title, limited_text
@@ -142,14 +142,13 @@ def means_chart(period: PeriodStatus) -> Chart:
     starts = np.array([each.start for each in history], "datetime64[s]")
     means = np.array([each.measured for each in history], float)
     at_least = np.array([each.qualifier == ABOVE for each in history], bool)
+    points = Series("", SeriesKind.POINTS, starts, means)
     series = [
         Series("", SeriesKind.LINE, starts, means, Tone.MUTED),
-        Series(tr("Measured"), SeriesKind.POINTS, starts[~at_least], means[~at_least], Tone.MEASURED),
+        points.take(~at_least, tr("Measured"), Tone.MEASURED),
     ]
     if at_least.any():
-        series.append(
-            Series(tr("Measured, at least"), SeriesKind.POINTS, starts[at_least], means[at_least], Tone.WATCH)
-        )
+        series.append(points.take(at_least, tr("Measured, at least"), Tone.WATCH))
     if period.outlook:
         estimate, lower, upper = (np.array([value]) for value in period.outlook)
         start = np.array([period.start], "datetime64[s]")
@@ -157,13 +156,10 @@ def means_chart(period: PeriodStatus) -> Chart:
         series.append(Series(tr("Projected"), SeriesKind.POINTS, start, estimate, tone, (lower, upper)))
     if period.has_limit:
         span = np.array([(history or [period])[0].start, period.end], "datetime64[s]")
-        level = limit.value if period.failures_allowed is None else float(period.failures_allowed)
-        name = (
-            tr("Failures allowed")
-            if limit.allows_failures
-            else tr("Limit, {bound}", bound=bound_text(limit, period.unit))
-        )
-        series.append(Series(name, SeriesKind.GUIDE, span, np.full(2, level), Tone.ALARM))
+        if period.failures_allowed is None:
+            series.append(_limit_line(limit, period.unit, span))
+        else:
+            series.append(level_line(tr("Failures allowed"), span, period.failures_allowed, Tone.ALARM))
     title = limit_title(limit, period.series)
     title = tr("{name} at {site}", name=title, site=period.site) if period.site else title
     y_label = (
@@ -184,16 +180,14 @@ def results_chart(worst: SingleResult) -> Chart:
         rows = rows[~np.isnat(samples.dates[rows])]
         rows = rows[np.argsort(samples.dates[rows], kind="stable")]
     rows = rows[min(max(len(rows) - CHARTED_RESULTS, 0), rows.tolist().index(worst.row)) :]
-    along = samples.dates[rows] if worst.day else samples.rows[rows].astype(float)
+    along = samples.dates if worst.day else samples.rows.astype(float)
     factor, offset = conversion(series.heading.unit or worst.unit or "", worst.unit or "") or (1, 0)
-    values = series.stated[rows] * factor + offset
-    bound = tr("Limit, {bound}", bound=bound_text(limit, worst.unit))
-    drawn = (
-        Series(
-            tr("Measured"), SeriesKind.POINTS, along, values, Tone.MEASURED, None, lambda i: samples.describe(rows[i])
-        ),
-        Series(bound, SeriesKind.GUIDE, along[[0, -1]], np.full(2, limit.value), Tone.ALARM),
-    )
+    results = Series("", SeriesKind.POINTS, along, series.stated * factor + offset, describe=samples.describe)
+    drawn = results.take(rows, tr("Measured"), Tone.MEASURED), _limit_line(limit, worst.unit, along[rows])
     test = limited_text(limit, series)
     title = tr("{name} at {site}", name=test, site=worst.site) if worst.site else test
     return Chart(title, tr("Date") if worst.day else tr("Row"), with_unit(test, worst.unit), drawn)
+
+
+def _limit_line(limit: Limit, unit: str | None, x: np.ndarray) -> Series:
+    return level_line(tr("Limit, {bound}", bound=bound_text(limit, unit)), x, limit.value, Tone.ALARM)

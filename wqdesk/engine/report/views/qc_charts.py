@@ -98,9 +98,7 @@ def _chart(chart: ControlChart, shown: Bools, title: str, axis: str) -> Chart:
         edges = np.append(limited[starts] - HALF_A_DAY, limited[-1:] + HALF_A_DAY)
         return Series(name, kind, edges.repeat(2)[1:-1], values[starts].repeat(2), colour=colour)
 
-    def points(name: str, among: Bools, tone: Tone) -> Series:
-        return Series(name, SeriesKind.POINTS, chart.days[shown & among], chart.values[shown & among], tone)
-
+    points = Series("", SeriesKind.POINTS, chart.days, chart.values)
     is_advice = chart.kind is Kind.SEED_CONTROL and not np.isnan(chart.method_low[-1])
     outside_advice = (chart.values.round(6) < chart.method_low) | (chart.values.round(6) > chart.method_high)
     unusual = (chart.beyond_own_limits | chart.ends_run | (outside_advice & is_advice)) & ~chart.failed
@@ -111,9 +109,9 @@ def _chart(chart: ControlChart, shown: Bools, title: str, axis: str) -> Chart:
         steps(tr("Lab's limit"), chart.own_high, SeriesKind.GUIDE, own),
         steps("", chart.own_low, SeriesKind.GUIDE, own),
         steps(tr("Lab's average"), chart.center, SeriesKind.GUIDE, TONES[Tone.MUTED]),
-        points("", ~chart.failed & ~unusual, Tone.GOOD),
-        points(tr("Unusual"), unusual, Tone.WATCH),
-        points(tr("Failed"), chart.failed, Tone.ALARM),
+        points.take(shown & ~chart.failed & ~unusual, tone=Tone.GOOD),
+        points.take(shown & unusual, tr("Unusual"), Tone.WATCH),
+        points.take(shown & chart.failed, tr("Failed"), Tone.ALARM),
     )
     return Chart(title, "", axis, tuple(each for each in series if len(each.y)))
 

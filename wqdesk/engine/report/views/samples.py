@@ -1,14 +1,15 @@
-"""A sheet's samples as a table."""
+"""A sheet's samples as a table, and as the points of a chart."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from wqdesk.engine.core.arrays import Ints, texts
-from wqdesk.engine.core.text import format_day, tr, trc, trn
+from wqdesk.engine.core.arrays import Floats, Ints, texts
+from wqdesk.engine.core.text import format_day, tr, trc, trn, with_unit
 from wqdesk.engine.core.tone import Tone
+from wqdesk.engine.report.charts import Series, SeriesKind
 from wqdesk.engine.report.tables import AS_TYPED, Field, Table
-from wqdesk.engine.samples.columns import Column, Role
+from wqdesk.engine.samples.columns import Column, Heading, Role
 from wqdesk.engine.samples.exclusions import Exclusion
 from wqdesk.engine.samples.samples import Samples
 from wqdesk.engine.samples.sites import site_key
@@ -17,6 +18,11 @@ from wqdesk.engine.samples.sites import site_key
 def in_own_language(header: str) -> str:
     """Returns a header as written, or translated if it is the one that dates with no header of their own are given."""
     return tr("Date") if header == "Date" else header
+
+
+def axis_title(test: Heading) -> str:
+    """Returns a test's short name with its unit, such as "Effluent BOD5 (mg/L)"."""
+    return with_unit(test.short_name, test.unit)
 
 
 def column_field(column: Column, rows: Ints | slice = slice(None), name: str = "", help: str = "") -> Field:
@@ -37,6 +43,13 @@ def origin_fields(samples: Samples, rows: Ints) -> list[Field]:
     if len(samples.sources) == 1:
         return [row]
     return [Field(tr("Sheet"), texts([source.label for source in samples.sources])[samples.source_of[rows]]), row]
+
+
+def sample_points(samples: Samples, x: np.ndarray, y: Floats, ranges: tuple[Floats, Floats] | None = None) -> Series:
+    """Returns a point for each sample, which can be named and picked in a plot. `Series.take` chooses among them."""
+    return Series(
+        "", SeriesKind.POINTS, x, y, ranges=ranges, describe=samples.describe, samples=np.arange(len(samples))
+    )
 
 
 def shown_columns(samples: Samples) -> list[Column]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from wqdesk.engine.core.arrays import Floats, texts
 from wqdesk.engine.core.text import format_amount, format_number, listed, sentences, tr, trn
-from wqdesk.engine.report.charts import Chart, Section
+from wqdesk.engine.report.charts import Chart, Section, bar_chart
 from wqdesk.engine.report.tables import AS_TYPED, Field, Table
 from wqdesk.engine.report.views.scores import numbers_of
 from wqdesk.engine.report.views.study import (
@@ -15,7 +15,6 @@ from wqdesk.engine.report.views.study import (
     StudySection,
     against_model_in_use,
     agreement_charts,
-    bar_chart,
     cross_validated_fields,
     good_where,
     held_out_fields,

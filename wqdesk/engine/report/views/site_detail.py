@@ -7,10 +7,11 @@ import numpy as np
 from wqdesk.engine.compliance.limits import Period
 from wqdesk.engine.compliance.series import AnalyteSeries
 from wqdesk.engine.core.arrays import Bools, texts
-from wqdesk.engine.core.text import format_amount, format_confidence, format_day, format_number, tr, trn, with_unit
+from wqdesk.engine.core.text import format_amount, format_confidence, format_day, format_number, tr, trn
 from wqdesk.engine.core.tone import Tone
-from wqdesk.engine.report.charts import Chart, Series, SeriesKind
+from wqdesk.engine.report.charts import Chart, Series, SeriesKind, level_line
 from wqdesk.engine.report.tables import Field, Table
+from wqdesk.engine.report.views.samples import axis_title, sample_points
 from wqdesk.engine.report.views.site_grades import GRADE_METHOD, grade_titles, marked_if_apart
 from wqdesk.engine.samples.columns import BELOW, SIGNS
 from wqdesk.engine.samples.sites import site_title
@@ -34,29 +35,19 @@ def site_chart(survey: Survey, site: int, left_out: Bools) -> Chart:
     own = (samples.site_codes == site) & request.within(None) & (along == along)
     values = AnalyteSeries(samples, column.heading, column).stated
     exceeded = np.isin(np.arange(len(samples)), [each.row for each in survey.exceedances if each.row is not None])
-
-    def points(name: str, among: Bools, tone: Tone) -> Series:
-        rows = np.flatnonzero(own & among & column.has_value)
-        return Series(
-            name,
-            SeriesKind.POINTS,
-            along[rows],
-            values[rows],
-            tone,
-            samples=rows,
-            describe=lambda point: samples.describe(rows[point]),
-        )
-
+    results = sample_points(samples, along, values)
+    drawn = own & column.has_value
+    plain = drawn & ~exceeded & ~left_out
     undetected = column.qualifiers == BELOW
     series = [
         *_estimates(request, own, along),
-        points(tr("Measured"), ~exceeded & ~left_out & ~undetected, Tone.MEASURED),
-        points(tr("Non-detect, at detection limit"), ~exceeded & ~left_out & undetected, Tone.PLAIN),
-        points(tr("Exceedance"), exceeded, Tone.ALARM),
-        points(tr("Left out of training"), ~exceeded & left_out, Tone.MUTED),
+        results.take(plain & ~undetected, tr("Measured"), Tone.MEASURED),
+        results.take(plain & undetected, tr("Non-detect, at detection limit")),
+        results.take(drawn & exceeded, tr("Exceedance"), Tone.ALARM),
+        results.take(drawn & ~exceeded & left_out, tr("Left out of training"), Tone.MUTED),
         *_guides(request, own, along),
     ]
-    shown = values[own & column.has_value]
+    shown = values[drawn]
     is_wide = len(shown) > 0 and shown.min() > 0 and shown.max() > LOG_SCALE_FROM * np.median(shown)
     title = tr("{site}: {test}", site=site_title(samples.site_names[site]), test=survey.test)
     return Chart(
@@ -91,10 +82,7 @@ def site_grades_table(survey: Survey, site: int) -> Table | None:
         )
     own_grading = replace(grading, tests=tuple(replace(test, column=test.column.take(rows)) for test in grading.tests))
     titles = [*grade_titles(grading.standard), ""]
-    names = (
-        marked_if_apart(test, with_unit(test.column.heading.short_name, test.column.heading.unit))
-        for test in grading.tests
-    )
+    names = (marked_if_apart(test, axis_title(test.column.heading)) for test in grading.tests)
     fields = [Field(tr("Test"), texts([tr("Overall"), *names]))]
     counted = 0
     for name, among in spans.items():
@@ -131,10 +119,7 @@ def _guides(request: SurveyRequest, own: Bools, along: np.ndarray) -> list[Serie
     """Returns a line for each limit while it is in force. With none, for the bounds of the fair grade."""
 
     def line(name: str, among: Bools, level: float, tone: Tone) -> list[Series]:
-        if not among.any():
-            return []
-        ends = np.array([along[among].min(), along[among].max()])
-        return [Series(name, SeriesKind.GUIDE, ends, np.full(2, level), tone)]
+        return [level_line(name, np.sort(along[among]), level, tone)] if among.any() else []
 
     unit = request.column.heading.unit
     guides = []

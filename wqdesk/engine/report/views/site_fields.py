@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 
 from wqdesk.engine.core.arrays import Floats, texts
-from wqdesk.engine.core.text import SHORT_MONTHS, listed, tr, trc, trn, with_unit
+from wqdesk.engine.core.text import SHORT_MONTHS, format_amount, listed, tr, trc, trn, with_unit
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.report.tables import AS_TYPED, Field
+from wqdesk.engine.samples.columns import SIGNS
 from wqdesk.engine.samples.sites import site_title
 from wqdesk.engine.sites.survey import Coverage, Survey
 from wqdesk.engine.sites.trends import SIGNIFICANCE_LEVEL, Trend
@@ -47,6 +48,11 @@ def period_title(coverage: Coverage | None) -> str:
 
 def years_title(first: int, last: int) -> str:
     return str(first) if first == last else f"{first}–{last}"
+
+
+def site_amount(survey: Survey, site: pd.Series, prefix: str = "") -> str:
+    """Returns a site's average with its sign and unit, or with a `prefix` that of one side of the comparison."""
+    return SIGNS[site[f"{prefix}sign"]] + format_amount(site[f"{prefix}mean"], survey.request.column.heading.unit)
 
 
 def name_field(sites: pd.DataFrame) -> Field:

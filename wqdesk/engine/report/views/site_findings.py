@@ -5,9 +5,9 @@ import pandas as pd
 
 from wqdesk.engine.core.notice import Notice, Severity
 from wqdesk.engine.core.text import format_amount, format_days, listed, sentences, tr, trn
-from wqdesk.engine.report.views.site_fields import LISTED_SITES, period_title, years_title
+from wqdesk.engine.report.views.site_fields import LISTED_SITES, period_title, site_amount, years_title
 from wqdesk.engine.report.views.site_grades import grade_titles, grading_notices
-from wqdesk.engine.samples.columns import ABOVE, BELOW, SIGNS
+from wqdesk.engine.samples.columns import ABOVE, BELOW
 from wqdesk.engine.samples.sites import site_title
 from wqdesk.engine.sites.grades import UNGRADED
 from wqdesk.engine.sites.survey import Survey
@@ -43,10 +43,6 @@ def scope_text(survey: Survey) -> str:
     return trn(
         "{test} at {count} site, {days}.", "{test} at {count} sites, {days}.", count, test=survey.test, days=days
     )
-
-
-def _amount(survey: Survey, site: pd.Series, prefix: str = "") -> str:
-    return SIGNS[site[f"{prefix}sign"]] + format_amount(site[f"{prefix}mean"], survey.request.column.heading.unit)
 
 
 def _periods(survey: Survey) -> dict[str, str]:
@@ -143,8 +139,8 @@ def _change_findings(survey: Survey) -> list[str]:
     site = survey.largest_changes.iloc[0]
     facts = {
         "site": site_title(site["name"]),
-        "was": _amount(survey, site, "before_"),
-        "now": _amount(survey, site, "after_"),
+        "was": site_amount(survey, site, "before_"),
+        "now": site_amount(survey, site, "after_"),
     }
     if survey.sites["change"].count() == 1:
         largest = tr(
@@ -171,7 +167,7 @@ def _worst_site(survey: Survey) -> str:
     tied = sites["name"][sites["mean"].round(10) == round(site["mean"], 10)]
     facts = {
         "test": survey.test,
-        "amount": _amount(survey, site),
+        "amount": site_amount(survey, site),
         "sites": listed(list(map(site_title, tied)), NAMED_SITES),
     }
     if survey.worsening is Trend.FALLING:
@@ -190,8 +186,8 @@ def _lone_change(survey: Survey) -> str:
     return tr(
         "Average {test} was {now} in {after}, against {was} in {before}.",
         test=survey.test,
-        was=_amount(survey, site, "before_"),
-        now=_amount(survey, site, "after_"),
+        was=site_amount(survey, site, "before_"),
+        now=site_amount(survey, site, "after_"),
         **_periods(survey),
     )
 
@@ -205,7 +201,7 @@ def _lone_standing(survey: Survey) -> str:
         "Average {test} is {amount}, from {count} results ({period}).",
         site["results"],
         test=survey.test,
-        amount=_amount(survey, site),
+        amount=site_amount(survey, site),
         period=period_title(survey.period),
     )
     return sentences(text, _caution(survey, site, ""))

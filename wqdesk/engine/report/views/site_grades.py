@@ -5,16 +5,15 @@ import math
 import numpy as np
 import pandas as pd
 
-from wqdesk.engine.core.arrays import Bools, Ints, texts
+from wqdesk.engine.core.arrays import Ints, texts
 from wqdesk.engine.core.notice import Notice, Severity
-from wqdesk.engine.core.text import format_amount, listed, sentences, tr, trc, with_unit
+from wqdesk.engine.core.text import listed, sentences, tr, trc, with_unit
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.report.charts import Chart, Series, SeriesKind
-from wqdesk.engine.report.colours import TONES
-from wqdesk.engine.report.quartiles import PointClass, quartile_classes
+from wqdesk.engine.report.colours import TONES, PointClass, quartile_classes
 from wqdesk.engine.report.tables import Field, Table
-from wqdesk.engine.report.views.site_fields import name_field, period_title
-from wqdesk.engine.samples.columns import SIGNS
+from wqdesk.engine.report.views.samples import axis_title
+from wqdesk.engine.report.views.site_fields import name_field, period_title, site_amount
 from wqdesk.engine.samples.sites import site_title
 from wqdesk.engine.sites.grades import UNGRADED, GradedTest, Grading, Standard
 from wqdesk.engine.sites.outline import Outline
@@ -94,7 +93,7 @@ def grades_table(survey: Survey) -> Table | None:
         heading = test.column.heading
         signs = survey.grades.signs[name].to_numpy()[sites]
         means = survey.grades.means[name].to_numpy()[sites]
-        fields.append(Field(with_unit(heading.short_name, heading.unit), means, signs=signs))
+        fields.append(Field(axis_title(heading), means, signs=signs))
         title = marked_if_apart(test, tr("{test} grade", test=heading.short_name))
         fields.append(grade_field(title, grading.standard, survey.grades.grades[name].to_numpy()[sites]))
     return Table(tr("Grades"), tuple(fields), sentences(GRADE_METHOD, apart_text(grading)))
@@ -128,24 +127,16 @@ def sites_map(survey: Survey, outline: Outline | None = None) -> Chart | None:
     sites = survey.sites.dropna(subset=["east", "north"])
     if sites.empty:
         return None
-    unit = survey.request.column.heading.unit
     _, first_samples = np.unique(survey.request.samples.site_codes, return_index=True)
 
-    def points(name: str, chosen: Bools, color: str) -> Series:
-        own = sites[chosen]
+    def describe(point: int) -> str:
+        site = sites.iloc[point]
+        return tr("{name}: {value}", name=site_title(site["name"]), value=site_amount(survey, site))
 
-        def describe(point: int) -> str:
-            site = own.iloc[point]
-            amount = SIGNS[site["sign"]] + format_amount(site["mean"], unit)
-            return tr("{name}: {value}", name=site_title(site["name"]), value=amount)
-
-        east, north = own[["east", "north"]].to_numpy().T
-        return Series(
-            name, SeriesKind.POINTS, east, north, describe=describe, samples=first_samples[own.index], colour=color
-        )
-
+    east, north = sites[["east", "north"]].to_numpy().T
+    points = Series("", SeriesKind.POINTS, east, north, describe=describe, samples=first_samples[sites.index])
     title, classes = _map_classes(survey, sites)
-    series = tuple(points(*each) for each in classes if each[1].any())
+    series = tuple(points.take(chosen, name, colour=colour) for name, chosen, colour in classes if chosen.any())
     lines = outline.points if outline else None
     if not survey.in_degrees:
         return Chart(title, tr("Easting"), tr("Northing"), series, y_stretch=1.0, outline=lines)
@@ -163,9 +154,7 @@ def _map_classes(survey: Survey, sites: pd.DataFrame) -> tuple[str, list[PointCl
         grades = sites["overall"].to_numpy()
         colors = GRADE_COLORS[-len(names) :]
         classes = [(name, grades == grade, colors[grade]) for grade, name in enumerate(names)]
-        return tr("Overall grade, {period}", period=period), [
-            (tr("No grade"), grades == UNGRADED, TONES[Tone.MUTED]),
-            *classes,
-        ]
+        ungraded = tr("No grade"), grades == UNGRADED, TONES[Tone.MUTED]
+        return tr("Overall grade, {period}", period=period), [ungraded, *classes]
     test = with_unit(survey.test, survey.request.column.heading.unit)
     return tr("Average {test}, {period}", test=test, period=period), quartile_classes(sites["mean"].to_numpy())

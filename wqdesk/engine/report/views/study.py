@@ -11,7 +11,7 @@ from wqdesk.engine.core.notice import Notice, Severity
 from wqdesk.engine.core.text import format_amount, format_number, sentences, tr, trc, with_unit
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.models.card import Outcomes, Scores
-from wqdesk.engine.report.charts import Chart, Section, Series, SeriesKind
+from wqdesk.engine.report.charts import Chart, Section, bar_chart
 from wqdesk.engine.report.tables import Field
 from wqdesk.engine.report.views.model import agreement_chart
 from wqdesk.engine.report.views.scores import numbers_of, score_field
@@ -64,13 +64,6 @@ def no_score_notice(name: str, reason: Notice) -> Notice:
 def good_where(marked: Sequence[bool]) -> np.ndarray:
     """Returns the tones that pick out the best rows of a column."""
     return np.where(marked, Tone.GOOD, Tone.PLAIN)
-
-
-def bar_chart(title: str, label: str, names: Sequence[str], values: Mapping[str, Floats]) -> Chart:
-    """Returns a bar for each name in each series of `values`, whose keys are the legend."""
-    places = np.arange(len(names), dtype=float)
-    series = tuple(Series(key, SeriesKind.BARS, places, np.asarray(each, float)) for key, each in values.items())
-    return Chart(title, "", label, series, tuple(names))
 
 
 def agreement_charts(outcomes: Mapping[str, Outcomes], target: Heading) -> tuple[Chart, ...]:

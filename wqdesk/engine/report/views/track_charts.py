@@ -1,15 +1,15 @@
 """The track record's charts: estimates beside results, and the control chart of drift."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from wqdesk.engine.core.arrays import Bools, Floats
 from wqdesk.engine.core.text import tr
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.logbook.entries import Entries
 from wqdesk.engine.monitoring.cusum import Drift
 from wqdesk.engine.monitoring.track_record import Track
-from wqdesk.engine.report.charts import Chart, Series, SeriesKind
-from wqdesk.engine.report.views.model import wants_log_axis
+from wqdesk.engine.report.charts import Chart, Series, SeriesKind, level_line, wants_log_axis
 
 MOST_CHARTED = 400
 FEWEST_DATES_FOR_AXIS = 8
@@ -26,17 +26,12 @@ def record_chart(track: Track) -> Chart:
     x, x_label = _x_axis(entries)
     shown = np.zeros(len(entries), bool)
     shown[np.flatnonzero(track.matched | track.pending)[-MOST_CHARTED:]] = True
-
-    def points(name: str, among: Bools, y: Floats, tone: Tone, ranged: bool = False) -> Series:
-        own = np.flatnonzero(among & shown)
-        ranges = (entries.lower[own], entries.upper[own]) if ranged else None
-        return Series(name, SeriesKind.POINTS, x[own], y[own], tone, ranges, lambda i: entries.describe(own[i]))
-
-    outside = entries.scored & ~track.inside
+    results = Series("", SeriesKind.POINTS, x, entries.observed, describe=entries.describe)
+    estimated = replace(results, y=entries.estimate, ranges=(entries.lower, entries.upper))
     series = (
-        points(tr("Estimate and interval"), shown, entries.estimate, Tone.GOOD, ranged=True),
-        points(tr("Measured"), track.inside, entries.observed, Tone.MEASURED),
-        points(tr("Measured, outside interval"), outside, entries.observed, Tone.CONCERN),
+        estimated.take(shown, tr("Estimate and interval"), Tone.GOOD),
+        results.take(shown & track.inside, tr("Measured"), Tone.MEASURED),
+        results.take(shown & entries.scored & ~track.inside, tr("Measured, outside interval"), Tone.CONCERN),
     )
     title = tr("Estimates and results")
     if shown.sum() == MOST_CHARTED:
@@ -55,12 +50,12 @@ def drift_chart(track: Track) -> Chart:
     np.maximum.at(highest, groups, sums.T)
     kind = SeriesKind.LINE if len(at) > 1 else SeriesKind.POINTS
     lines = [Series(name, kind, at, highest[:, drift]) for drift, name in DRIFT_NAMES.items()]
-    level = Series(tr("Drift threshold"), SeriesKind.GUIDE, (at if len(at) > 1 else x)[[0, -1]], np.ones(2), Tone.ALARM)
+    level = level_line(tr("Drift threshold"), at if len(at) > 1 else x, 1, Tone.ALARM)
     return Chart(tr("Drift check"), x_label, tr("Cumulative error"), (*lines, level))
 
 
 def _x_axis(entries: Entries) -> tuple[np.ndarray, str]:
-    """Samples of a day or two would stand on top of one another."""
+    """Returns x and its label: the dates, or sample numbers where the points would share too few dates."""
     if np.isnat(entries.dates).any() or len(np.unique(entries.dates)) < FEWEST_DATES_FOR_AXIS:
         return np.arange(1.0, len(entries) + 1), tr("Sample number")
     return entries.dates, tr("Date")

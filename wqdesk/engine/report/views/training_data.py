@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from wqdesk.engine.core.arrays import Bools, Floats, Ints, median
-from wqdesk.engine.core.text import format_amount, format_day, format_share, sentences, tr, trn, with_unit
+from wqdesk.engine.core.arrays import Ints, median
+from wqdesk.engine.core.text import format_amount, format_day, format_share, sentences, tr, trn
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.models.skill import rank_correlation
-from wqdesk.engine.report.charts import Chart, Series, SeriesKind
-from wqdesk.engine.report.views.model import wants_log_axis
+from wqdesk.engine.report.charts import Chart, Series, SeriesKind, wants_log_axis
+from wqdesk.engine.report.views.samples import axis_title
 from wqdesk.engine.samples.columns import BELOW, Column, Heading
 from wqdesk.engine.samples.samples import Samples
 from wqdesk.engine.training.holdout import SplitPlan
@@ -90,7 +90,14 @@ def input_chart(samples: Samples, target: Column, column: Column) -> Chart:
     x, y = column.values[rows], target.values[rows]
     points = Series("", SeriesKind.POINTS, x, y, Tone.GOOD, describe=lambda point: samples.describe(rows[point]))
     title = tr("{target} vs. {input}", target=target.heading.short_name, input=column.heading.short_name)
-    return Chart(title, _axis(column), _axis(target), (points,), log_x=wants_log_axis(x), log_y=wants_log_axis(y))
+    return Chart(
+        title,
+        axis_title(column.heading),
+        axis_title(target.heading),
+        (points,),
+        log_x=wants_log_axis(x),
+        log_y=wants_log_axis(y),
+    )
 
 
 def split_text(plan: SplitPlan) -> str:
@@ -119,13 +126,9 @@ def split_text(plan: SplitPlan) -> str:
 
 def split_chart(samples: Samples, target: Column, plan: SplitPlan) -> Chart:
     """Returns the target's results over time, with those that will test the model marked."""
-
-    def rows(among: Bools) -> Ints:
-        return plan.dataset.rows[among]
-
     groups: dict[str, tuple[Ints, Tone]] = {
-        tr("For training"): (rows(plan.training & ~plan.scored), Tone.MUTED),
-        tr("For testing"): (rows(plan.scored), Tone.GOOD),
+        tr("For training"): (plan.dataset.rows[plan.training & ~plan.scored], Tone.MUTED),
+        tr("For testing"): (plan.dataset.rows[plan.scored], Tone.GOOD),
     }
     return _over_time(tr("How the results will be used"), samples, target, groups)
 
@@ -133,16 +136,12 @@ def split_chart(samples: Samples, target: Column, plan: SplitPlan) -> Chart:
 def _over_time(title: str, samples: Samples, target: Column, groups: dict[str, tuple[Ints, Tone]]) -> Chart:
     is_dated = bool((~np.isnat(samples.dates[target.has_value])).any())
     x = samples.dates if is_dated else np.arange(1.0, len(samples) + 1)
-    values: Floats = target.values
-
-    def points(name: str, rows: Ints, tone: Tone) -> Series:
-        return Series(
-            name, SeriesKind.POINTS, x[rows], values[rows], tone, describe=lambda i: samples.describe(rows[i])
-        )
-
-    series = tuple(points(name, rows, tone) for name, (rows, tone) in groups.items())
-    return Chart(title, tr("Date") if is_dated else tr("Sample"), _axis(target), series, log_y=wants_log_axis(values))
-
-
-def _axis(column: Column) -> str:
-    return with_unit(column.heading.short_name, column.heading.unit)
+    points = Series("", SeriesKind.POINTS, x, target.values, describe=samples.describe)
+    series = tuple(points.take(rows, name, tone) for name, (rows, tone) in groups.items())
+    return Chart(
+        title,
+        tr("Date") if is_dated else tr("Sample"),
+        axis_title(target.heading),
+        series,
+        log_y=wants_log_axis(points.y),
+    )

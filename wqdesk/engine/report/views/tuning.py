@@ -8,13 +8,12 @@ from wqdesk.engine.core.arrays import texts
 from wqdesk.engine.core.text import format_amount, format_share, listed, sentences, tr, trn, with_unit
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.learners.settings import Setting, Value
-from wqdesk.engine.report.charts import Chart, Section, Series, SeriesKind
+from wqdesk.engine.report.charts import Chart, Section, Series, SeriesKind, bar_chart
 from wqdesk.engine.report.tables import Field, Table
 from wqdesk.engine.report.views.scores import numbers_of
 from wqdesk.engine.report.views.study import (
     CLOSE_SCORE_DIGITS,
     StudySection,
-    bar_chart,
     cross_validated_fields,
     good_where,
     held_out_fields,
