@@ -13,7 +13,8 @@ from wqdesk.engine.compliance.limits import Limit, Mean, NondetectRule, Period, 
 from wqdesk.engine.compliance.period_judging import failures_allowed
 from wqdesk.engine.compliance.period_status import Reason, Status
 from wqdesk.engine.compliance.permit_status import month_status, permit_status
-from wqdesk.engine.report.views.compliance import figure_text, mean_text, period_sentences, permit_notices
+from wqdesk.engine.report.views.compliance import figure_text, mean_text, period_sentences
+from wqdesk.engine.report.views.limits import unplaced_notices
 from wqdesk.engine.report.views.permit_month import month_section
 
 APRIL = np.datetime64("2025-04")
@@ -108,7 +109,7 @@ def test_a_load_is_the_mean_of_each_days_own():
 def test_a_load_is_not_met_without_its_flow():
     assert april([1, 15, 30], [5, 60, 6], LOAD, **{"Flow (MGD)": [0.2, None, 0.1]}).reason is Reason.NO_FLOW
     for others in ({}, {"Flow": [4, 5]}, {"RAS flow (MGD)": [4, 5]}):
-        (notice,) = permit_notices(permit_status(sheet([1, 30], [5, 6], **others), [], [LOAD]))
+        (notice,) = unplaced_notices(permit_status(sheet([1, 30], [5, 6], **others), [], [LOAD]).unplaced)
         assert "flow" in notice.text
 
 

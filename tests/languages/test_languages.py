@@ -9,6 +9,7 @@ import sys
 import zipfile
 from pathlib import Path
 
+import numpy as np
 import polib
 import pytest
 from PySide6.QtGui import QAction
@@ -18,6 +19,7 @@ from wqdesk.engine.compliance.presets import presets
 from wqdesk.engine.core import languages
 from wqdesk.engine.core.folders import resource, shipped
 from wqdesk.engine.core.text import from_stored, in_english, listed, sentences, to_stored, tr, trn
+from wqdesk.engine.report.tables import Field
 from wqdesk.ui.app.fonts import missing_glyphs
 from wqdesk.ui.app.manual import Manual
 from wqdesk.ui.app.manual_pages import ENGLISH_GUIDE, anchors
@@ -119,6 +121,12 @@ def test_a_stored_message_is_worded_in_the_language_of_the_day(fresh, monkeypatc
         "ko", "-c", f"{reader}; print(ascii(str(read(json.loads({stored!r})))))"
     )
     assert json.dumps(to_stored(korean)) == stored and in_english(korean) == english
+
+
+def test_a_bare_result_over_the_range_is_translated_in_a_table(fresh, monkeypatch):
+    monkeypatch.setenv("WQDESK_LANGUAGE", "zh_CN")
+    fresh()
+    assert Field("", np.array([np.nan]), signs=np.array([1], np.int8)).text(0) == "超量程"
 
 
 def test_a_slip_in_a_labs_own_catalogue_leaves_that_message_in_english(home, fresh, monkeypatch):

@@ -231,6 +231,11 @@ def test_the_eus_removal_excuses_a_high_concentration(influent, exceedances):
     )
 
 
+def test_a_removal_and_its_minimum_are_written_alike():
+    (text,) = form_of(outfall(), limits=[replace(REMOVAL, value=99.9)]).exceedances
+    assert text.endswith("%, below the minimum of 99.9%.") and " %" not in text
+
+
 def test_allowed_failures_of_a_removal_are_counted_up_to_the_months_end():
     table = outfall()
     table.loc[["2025-07-15", "2025-08-05"], IN_BOD] = 60

@@ -18,7 +18,7 @@ from wqdesk.engine.core.text import tr
 from wqdesk.engine.models import model as engine_model
 from wqdesk.engine.prediction.routing import with_model
 from wqdesk.engine.report.today.as_json import briefing_json
-from wqdesk.engine.report.views.compliance import permit_notices
+from wqdesk.engine.report.views.limits import unplaced_notices
 from wqdesk.engine.report.views.site_findings import survey_notices
 from wqdesk.engine.report.views.site_frames import grades_frame, sites_frame
 from wqdesk.engine.sites.grades import grading_for, standard_named
@@ -79,7 +79,12 @@ def today(
     limits = load_permit(Path(permit)) if permit else None
     workspace = open_workspace(as_samples(samples)._reading, models=in_use, limits=limits)
     briefing = daily_briefing(lab_on(workspace, day)(SILENT))
-    warn_of([*permit_notices(briefing.status), *(notice for each in briefing.lab.estimates for notice in each.notices)])
+    warn_of(
+        [
+            *unplaced_notices(briefing.status.unplaced),
+            *(notice for each in briefing.lab.estimates for notice in each.notices),
+        ]
+    )
     data = briefing_json(briefing)
     frames = {
         name: pd.DataFrame(data[name], columns=None if data[name] else keys.split()) for name, keys in _KEYS.items()

@@ -23,7 +23,7 @@ from wqdesk.engine.prediction.routing import with_model
 from wqdesk.engine.report.today import tables
 from wqdesk.engine.report.today.as_json import briefing_json
 from wqdesk.engine.report.today.limits_overview import limits_overview
-from wqdesk.engine.report.views.compliance import permit_notices
+from wqdesk.engine.report.views.limits import unplaced_notices
 from wqdesk.engine.samples.samples import Samples
 from wqdesk.engine.workspace.batch import open_workspace
 from wqdesk.engine.workspace.lab_day import lab_on
@@ -107,7 +107,7 @@ def _lines(briefing: Briefing, data: dict[str, Any]) -> list[str]:
 
 def _notices(briefing: Briefing) -> list[Notice]:
     estimates = briefing.lab.estimates
-    notices = [*permit_notices(briefing.status), *(notice for each in estimates for notice in each.notices)]
+    notices = [*unplaced_notices(briefing.status.unplaced), *(notice for each in estimates for notice in each.notices)]
     notices += [
         notice for each in estimates for notice in each.model.card.notices if notice.severity is not Severity.INFO
     ]

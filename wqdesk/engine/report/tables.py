@@ -2,15 +2,33 @@
 
 import itertools
 import math
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wqdesk.engine.core.text import format_date, format_number, format_share
+from wqdesk.engine.core.arrays import texts
+from wqdesk.engine.core.text import format_date, format_number, format_share, tr
+from wqdesk.engine.core.tone import Tone
+from wqdesk.engine.samples.columns import ABOVE, BELOW, SIGNS
 
 AS_TYPED = 9
+"""So many significant digits show a number as it was typed."""
+Cell = str | tuple[str, Tone]
+
+
+def qualified_text(number: str, sign: int) -> str:
+    """Returns a number with its < or > sign. A sign with no number reads "ND" or "over range"."""
+    if number:
+        return SIGNS[sign] + number
+    return tr("over range") if sign == ABOVE else "ND" if sign == BELOW else ""
+
+
+def result_text(value: float, sign: int, digits: int = AS_TYPED) -> str:
+    """Returns a result as it was typed, with no unit. A blank gives ""."""
+    return qualified_text("" if math.isnan(value) else format_number(value, digits), sign)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,8 +72,8 @@ class Field:
             return str(value)
         sign = 0 if self.signs is None else int(self.signs[row])
         if math.isnan(value):
-            return ("", "over range", "ND")[sign]
-        return format_share(value) if self.percent else ("", ">", "<")[sign] + self.number_text(value)
+            return qualified_text("", sign)
+        return format_share(value) if self.percent else qualified_text(self.number_text(value), sign)
 
     def number_text(self, value: float) -> str:
         """Returns one of its numbers as it is shown."""
@@ -78,3 +96,27 @@ class Table:
 
     def __len__(self) -> int:
         return len(self.fields[0].values) if self.fields else 0
+
+
+def filled(fields: Iterable[Field]) -> tuple[Field, ...]:
+    """Returns the fields without the columns of texts or floats that are blank in every row."""
+
+    def is_filled(field: Field) -> bool:
+        if field.values.dtype.kind == "f":
+            return not np.isnan(field.values).all() or (field.signs is not None and bool(field.signs.any()))
+        return field.values.dtype.kind != "O" or any(field.values)
+
+    return tuple(filter(is_filled, fields))
+
+
+def field_of_cells(name: str, cells: Sequence[Cell]) -> Field:
+    """Returns a column of texts, each of which may come with a tone."""
+    tones = np.array([Tone.PLAIN if isinstance(cell, str) else cell[1] for cell in cells], int)
+    words = texts([cell if isinstance(cell, str) else cell[0] for cell in cells])
+    return Field(name, words, tones=tones if tones.any() else None)
+
+
+def table_of_rows(title: str, names: Sequence[str], rows: Sequence[Sequence[Cell]], note: str = "") -> Table:
+    """Returns a table of texts, given row by row, without its blank columns."""
+    fields = map(field_of_cells, names, zip(*rows, strict=True))
+    return Table(title, filled(fields), note)

@@ -1,4 +1,4 @@
-"""A notice may name options of the command line. The window and the reports name their own remedy instead."""
+"""Notices and stored times, as the window and the reports word them."""
 
 from wqdesk.engine.core.notice import Notice
 from wqdesk.engine.core.text import sentences, tr
@@ -18,15 +18,16 @@ READING_OPTIONS = (
     "--no-match",
     "--is-test",
 )
-
-
-def is_settled_in_preview(notice: Notice) -> bool:
-    """Returns whether the window's preview offers what the notice's command-line options do."""
-    return any(option in notice.options for option in READING_OPTIONS)
+"""The command line's options whose work the window's preview does."""
 
 
 def window_text(notice: Notice) -> str:
     """Returns a notice's text, with the window's own remedy in place of the command line's."""
-    if is_settled_in_preview(notice):
+    if any(option in notice.options for option in READING_OPTIONS):
         return sentences(notice.text, tr("To change this, choose File > Check how it was read."))
     return notice.text
+
+
+def moment_text(stamp: str) -> str:
+    """Returns a stored time by the lab's own clock, to the minute."""
+    return stamp[:16].replace("T", " ")

@@ -11,7 +11,7 @@ from wqdesk.engine.compliance.limits import Period
 from wqdesk.engine.compliance.period_status import PeriodStatus, Reason, Status
 from wqdesk.engine.compliance.periods import judged_period
 from wqdesk.engine.compliance.sampling import last_sample_if_stale
-from wqdesk.engine.core.text import format_amount, format_day, format_month, listed, sentences, tr, trn
+from wqdesk.engine.core.text import format_day, format_month, listed, sentences, tr, trn
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.quality.answers import Decision, answered_rows, answers_in
 from wqdesk.engine.quality.queries import Change
@@ -21,14 +21,11 @@ from wqdesk.engine.report.month_end.figures import figure_of
 from wqdesk.engine.report.month_end.form import Check, CheckKind, FormLine
 from wqdesk.engine.report.month_end.judged import JudgedMonth, is_exceeded
 from wqdesk.engine.report.month_end.lines import line_key
-from wqdesk.engine.report.tables import AS_TYPED
 from wqdesk.engine.report.views import compliance
-from wqdesk.engine.report.views.limits import unplaced_notices
-from wqdesk.engine.report.views.preset_words import unit_text
-from wqdesk.engine.report.views.queries import decision_text
+from wqdesk.engine.report.views.limits import amount_text, unplaced_notices
+from wqdesk.engine.report.views.queries import NAMED_CELLS, decision_text
 from wqdesk.engine.samples.days import day_number
 
-NAMED_CELLS = 4
 NAMED_DAYS = 6
 _GAP_CHECKS = {
     GapKind.MISSED: CheckKind.MISSED,
@@ -122,16 +119,10 @@ def _period_text(judged: JudgedMonth, entry: Entry, period: PeriodStatus) -> str
             period=name,
             allowed=period.failures_allowed,
         )
-    unit = unit_text(entry.unit)
     measured = figure_of(judged, Entry(entry.limit, entry.series, entry.unit, [period])).measured
-    words = {
-        "period": name,
-        "figure": measured if period.is_bare else f"{measured} {unit}".strip(),
-        "limit": format_amount(entry.limit.value, unit, AS_TYPED),
-    }
-    if entry.limit.is_maximum:
-        return tr("{period} was {figure}, over the limit of {limit}.", **words)
-    return tr("{period} was {figure}, below the minimum of {limit}.", **words)
+    figure = amount_text(measured, None if period.is_bare else entry.unit)
+    side = compliance.side_text(entry.limit, entry.unit)
+    return tr("{period} was {figure}, {side}.", period=name, figure=figure, side=side)
 
 
 def _unfinished(judged: JudgedMonth) -> Iterator[Check]:
@@ -192,7 +183,7 @@ def _pending(judged: JudgedMonth) -> Iterator[Check]:
 
 
 def _gaps(judged: JudgedMonth, lines: Sequence[FormLine]) -> Iterator[Check]:
-    """A figure that is only reported owes no sample, unless the permit states its frequency."""
+    """Yields the gaps in sampling. A test with no limit has none, unless the permit states its frequency."""
     queried = {
         (query.column, row)
         for query in (*judged.permit.queries, *judged.reported.queries)
@@ -208,7 +199,7 @@ def _gaps(judged: JudgedMonth, lines: Sequence[FormLine]) -> Iterator[Check]:
 
 
 def _belongs(gap: Gap, judged: JudgedMonth) -> bool:
-    """Required samples are counted in the month in which their week or quarter ends."""
+    """Returns whether a gap is this month's. Missed samples count in the month in which their week or quarter ends."""
     if gap.kind is not GapKind.MISSED or gap.end is None:
         return True
     last_day = judged.last_day if gap.required else judged.last_day_used
@@ -240,8 +231,7 @@ def _changes(judged: JudgedMonth) -> Iterator[Check]:
 
 
 def _doubts(judged: JudgedMonth) -> Iterator[Check]:
-    """Yields what the judge cannot assess, and what it expects to end beyond a limit."""
-    samples = judged.lab.samples
+    """Yields what cannot be assessed, and what is expected to end beyond a limit."""
     for period in judged.permit.periods:
         is_at_risk = period.status is Status.AT_RISK and period.is_a_real_risk
         if not is_exceeded(period) and (is_at_risk or period.status in (Status.EXCEEDED, Status.LIKELY_EXCEEDED)):
@@ -254,11 +244,4 @@ def _doubts(judged: JudgedMonth) -> Iterator[Check]:
             yield Check(CheckKind.RISK, compliance.breach_text(result))
     for tally in judged.permit.singles:
         if tally.unclear:
-            text = trn(
-                "{count} result for {test} has a < or > sign that leaves it unclear against the limit of {limit}.",
-                "{count} results for {test} have a < or > sign that leaves them unclear against the limit of {limit}.",
-                tally.unclear,
-                test=compliance.at_site(tally.worst.heading.short_name, tally.worst.site, samples),
-                limit=compliance.limit_amount(tally.worst.limit, tally.worst.unit),
-            )
-            yield Check(CheckKind.UNCHECKED, text)
+            yield Check(CheckKind.UNCHECKED, compliance.unclear_text(tally))

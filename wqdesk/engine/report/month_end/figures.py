@@ -12,9 +12,9 @@ from wqdesk.engine.core.text import decimals_for, format_number, tr, trn
 from wqdesk.engine.report.month_end.entries import Entry
 from wqdesk.engine.report.month_end.form import Figure
 from wqdesk.engine.report.month_end.judged import JudgedMonth, is_exceeded
-from wqdesk.engine.report.tables import AS_TYPED
+from wqdesk.engine.report.tables import AS_TYPED, qualified_text
 from wqdesk.engine.report.views.limits import in_force, statistic_text
-from wqdesk.engine.samples.columns import ABOVE, BELOW, EXACT, SIGNS
+from wqdesk.engine.samples.columns import EXACT, SIGNS
 
 # An average of whole numbers gets one decimal place while it is below this.
 WHOLE_FROM = 100
@@ -39,7 +39,7 @@ def figure_of(judged: JudgedMonth, entry: Entry) -> Figure:
     )
 
 
-def result_text(value: float, places: int | None) -> str:
+def lab_number_text(value: float, places: int | None) -> str:
     """Returns a result with the lab's usual decimal places, or with more if it was typed so."""
     if places is None:
         return figure_to_places(value, decimals_for(value, DIGITS + 1))
@@ -67,9 +67,9 @@ def _worst_period(judged: JudgedMonth, entry: Entry, *, corrected: bool) -> str:
 
 
 def _number(judged: JudgedMonth, entry: Entry, value: float, qualifier: int, *, is_single: bool) -> str:
-    """A load, or a figure in another unit than the workbook's, gets three significant digits."""
+    """Returns a figure to the lab's decimal places. A load or a converted figure gets three significant digits."""
     if math.isnan(value):
-        return {ABOVE: tr("over range"), BELOW: "ND"}.get(qualifier, "")
+        return qualified_text("", qualifier)
     quantity = entry.limit.quantity
     column = next((each for each in judged.columns if entry.series and each.name == entry.series.candidate.name), None)
     places = judged.places[column.name] if column else None
@@ -79,7 +79,7 @@ def _number(judged: JudgedMonth, entry: Entry, value: float, qualifier: int, *, 
     elif quantity is Quantity.LOAD or places is None or is_converted:
         places = decimals_for(value, DIGITS)
     elif is_single:
-        return SIGNS[qualifier] + result_text(value, places)
+        return SIGNS[qualifier] + lab_number_text(value, places)
     elif not places and abs(value) < WHOLE_FROM:
         places = 1
     return SIGNS[qualifier] + figure_to_places(value, places, entry.limit.value)
@@ -89,7 +89,7 @@ def _bound(entry: Entry) -> str:
     limit = entry.limit
     if not entry.has_limit:
         return ""
-    number = result_text(limit.value, 1 if entry.heading.analyte == "ph" else 0)
+    number = lab_number_text(limit.value, 1 if entry.heading.analyte == "ph" else 0)
     bound = f"{'≤' if limit.is_maximum else '≥'} {number}"
     if limit.or_removal is None:
         return bound
@@ -108,7 +108,6 @@ def _statistic(judged: JudgedMonth, entry: Entry) -> str:
         text = (
             tr("highest {statistic}", statistic=text) if limit.is_maximum else tr("lowest {statistic}", statistic=text)
         )
-    is_partial = (limit.first_day or dt.date.min) > judged.first_day or (
-        limit.last_day or dt.date.max
-    ) < judged.last_day
+    first, last = limit.first_day or dt.date.min, limit.last_day or dt.date.max
+    is_partial = first > judged.first_day or last < judged.last_day
     return tr("{statistic}, {dates}", statistic=text, dates=in_force(limit)) if is_partial else text

@@ -1,5 +1,6 @@
 """A month's report as plain texts. The journal stores this, so a signed month prints as it was in any later release."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from enum import StrEnum
@@ -119,7 +120,7 @@ class MonthForm:
 
 def form_to_json(form: MonthForm) -> dict[str, Any]:
     """Returns a form as JSON data, with its texts in the language in which they were shown."""
-    plain: dict[str, Any] = _plain(asdict(form))
+    plain: dict[str, Any] = json.loads(json.dumps(asdict(form)))
     return plain
 
 
@@ -139,11 +140,3 @@ def form_from_json(stored: Mapping[str, Any]) -> MonthForm:
         "days": columns("days"),
     }
     return MonthForm(**{**stored, **parts})
-
-
-def _plain(data: Any) -> Any:
-    if isinstance(data, dict):
-        return {key: _plain(value) for key, value in data.items()}
-    if isinstance(data, list | tuple):
-        return [_plain(each) for each in data]
-    return int(data) if isinstance(data, Tone) else str(data) if isinstance(data, str) else data

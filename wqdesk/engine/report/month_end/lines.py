@@ -15,9 +15,8 @@ from wqdesk.engine.report.month_end.entries import Entry, TestAtSite, site_of
 from wqdesk.engine.report.month_end.figures import figure_of
 from wqdesk.engine.report.month_end.form import CONCENTRATION_BOXES, QUANTITY_BOXES, Figure, FormLine
 from wqdesk.engine.report.month_end.judged import JudgedMonth
-from wqdesk.engine.report.views.limits import limited_text
+from wqdesk.engine.report.views.limits import limited_text, unit_text
 from wqdesk.engine.report.views.permit_cells import frequency_text
-from wqdesk.engine.report.views.preset_words import unit_text
 
 
 def form_lines(judged: JudgedMonth, entries: Mapping[TestAtSite, Sequence[Entry]]) -> tuple[FormLine, ...]:

@@ -15,8 +15,8 @@ from wqdesk.engine.logbook.journal import JournalEntry
 from wqdesk.engine.report.document import Appendix, Block, Facts, Page, Paragraph, ReportSheet, Title
 from wqdesk.engine.report.month_end.form import CheckKind, FormLine, MonthForm
 from wqdesk.engine.report.month_end.records import QUALIFIED_MARK, QUERIED_MARK
-from wqdesk.engine.report.month_end.tables import figures_table, form_table, is_network, plain_table, text_table
-from wqdesk.engine.report.tables import Table
+from wqdesk.engine.report.month_end.tables import form_table, is_network, network_table, text_table
+from wqdesk.engine.report.tables import Table, table_of_rows
 
 MOST_PRINTED_PER_KIND = 12
 MOST_FAILING_SITES = 50
@@ -60,7 +60,7 @@ def month_pages(
     remarks = [(tr("Exceedance"), text) for text in form.exceedances]
     remarks += [(CHECK_TITLES[each.kind], each.text) for each in form.checks]
     if len(remarks) > MOST_PRINTED_PER_KIND:
-        appendices.append(plain_table(tr("All remarks"), (tr("Kind"), tr("Remark")), remarks))
+        appendices.append(table_of_rows(tr("All remarks"), (tr("Kind"), tr("Remark")), remarks))
     footer = " · ".join(filter(None, (tr("Draft") if form.is_draft else "", form.plant, form.permit_number, month)))
     return [*(replace(page, footer=footer) for page in pages), *map(Appendix, appendices)]
 
@@ -82,7 +82,7 @@ def _page_to_sign(form: MonthForm, month: str, signings: Sequence[JournalEntry],
         blocks.append(Paragraph(tr("SIMULATED example: nothing here was measured."), Tone.WATCH))
     if change:
         blocks.append(Paragraph(sentences(tr("This is the report as it was signed."), change.text), Tone.WATCH))
-    figures = replace(figures_table(form.lines), note=_note(form))
+    figures = replace((network_table if is_network(form.lines) else form_table)(form.lines), note=_note(form))
     remarks = _remarks(form)
     heading = tr("Draft: open points before signing") if form.is_draft else tr("Check before signing")
     blocks += [Paragraph(form.headline, form.tone, headline=True), figures, Facts(heading, remarks)]
@@ -111,7 +111,7 @@ def _audit_trail(form: MonthForm, signings: Sequence[JournalEntry], change: Chan
         ]
         trail.append(Facts(tr("Versions of this report"), tuple(versions)))
     if change:
-        trail.append(plain_table("", [tr("Changes since signing")], [[each.text] for each in change.cells]))
+        trail.append(table_of_rows("", [tr("Changes since signing")], [[each.text] for each in change.cells]))
     return trail
 
 
@@ -125,13 +125,9 @@ def signed_text(entry: JournalEntry) -> str:
 def _note(form: MonthForm) -> str:
     is_queried = any(figure.proposed for line in form.lines for figure in line.figures)
     is_qualified = any(line.is_qualified for line in form.lines)
-    return sentences(
-        form.method,
-        tr("A figure in [brackets] applies if the proposals of the open queries are right.") if is_queried else "",
-        tr("{mark}: includes results with a QC failure, which still count.", mark=QUALIFIED_MARK)
-        if is_qualified
-        else "",
-    )
+    brackets = tr("A figure in [brackets] applies if the proposals of the open queries are right.")
+    mark = tr("{mark}: includes results with a QC failure, which still count.", mark=QUALIFIED_MARK)
+    return sentences(form.method, brackets if is_queried else "", mark if is_qualified else "")
 
 
 def _days_note(form: MonthForm) -> str:
@@ -152,11 +148,8 @@ def _capped(remarks: Sequence[str]) -> list[str]:
 def _signature(signings: Sequence[JournalEntry]) -> list[Block]:
     if signings:
         return [Paragraph(signed_text(signings[-1])), Facts("", ((tr("Signature"), ""), (tr("Date"), "")))]
-    return [
-        Facts(
-            "", ((tr("Prepared by"), ""), (tr("Name and title of signer"), ""), (tr("Signature"), ""), (tr("Date"), ""))
-        )
-    ]
+    labels = tr("Prepared by"), tr("Name and title of signer"), tr("Signature"), tr("Date")
+    return [Facts("", tuple((label, "") for label in labels))]
 
 
 def _failing_sites(lines: Sequence[FormLine], month: str) -> list[Page]:
@@ -169,6 +162,6 @@ def _failing_sites(lines: Sequence[FormLine], month: str) -> list[Page]:
         for site, tests in sorted(by_site.items(), key=lambda each: -each[1].total())
     ]
     note = tr("Every site's figures and samples are in the Excel report.")
-    table = plain_table("", (tr("Site"), tr("Exceedances"), tr("Parameters")), rows[:MOST_FAILING_SITES], note)
+    table = table_of_rows("", (tr("Site"), tr("Exceedances"), tr("Parameters")), rows[:MOST_FAILING_SITES], note)
     title = Title(tr("Sites with the most exceedances: {month}", month=month))
     return [Page(tr("Sites"), (title, table), one_page=True)] if rows else []

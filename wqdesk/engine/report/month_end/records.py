@@ -10,12 +10,13 @@ from wqdesk.engine.core.arrays import Ints
 from wqdesk.engine.core.text import format_weekday, tr
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.report.month_end.entries import Entry, TestAtSite
-from wqdesk.engine.report.month_end.figures import figure_of, result_text
+from wqdesk.engine.report.month_end.figures import figure_of, lab_number_text
 from wqdesk.engine.report.month_end.form import TextColumn
 from wqdesk.engine.report.month_end.judged import JudgedMonth, is_exceeded
+from wqdesk.engine.report.tables import qualified_text
 from wqdesk.engine.report.views.queries import audit_trail
 from wqdesk.engine.report.views.samples import axis_title
-from wqdesk.engine.samples.columns import BELOW, SIGNS, Column, Role
+from wqdesk.engine.samples.columns import Column, Role
 
 QUALIFIED_MARK = "Q"
 QUERIED_MARK = "?"
@@ -83,12 +84,8 @@ def _results(judged: JudgedMonth, column: Column, rows: Ints) -> TextColumn:
     tones = []
     for row in rows.tolist():
         value = float(column.values[row])
-        sign = int(column.qualifiers[row])
-        if not np.isnan(value):
-            text = SIGNS[sign] + result_text(value, places)
-        elif sign:
-            text = "ND" if sign == BELOW else tr("over range")
-        else:
+        text = qualified_text("" if np.isnan(value) else lab_number_text(value, places), column.qualifiers[row])
+        if not text:
             text = tr("unreadable") if is_unread[row] else tr("pending") if is_pending[row] else ""
         marks = [mark for mark, own in ((QUALIFIED_MARK, qualified), (QUERIED_MARK, queried)) if row in own]
         texts.append(" ".join([text, *marks]))

@@ -19,6 +19,7 @@ from wqdesk.engine.core.text import format_month, listed, sentences, tr
 from wqdesk.engine.logbook import database
 from wqdesk.engine.logbook.database import Logbook
 from wqdesk.engine.logbook.journal import JournalEntry
+from wqdesk.engine.report.audit_sheets import audit_sheets
 from wqdesk.engine.report.document import Page, Paragraph, ReportSheet, Title
 from wqdesk.engine.report.month_end.checks import checks_of, exceedance_texts, headline_of
 from wqdesk.engine.report.month_end.entries import entries_of
@@ -27,8 +28,8 @@ from wqdesk.engine.report.month_end.judged import JudgedMonth, judge_month
 from wqdesk.engine.report.month_end.lines import form_lines
 from wqdesk.engine.report.month_end.pages import month_pages
 from wqdesk.engine.report.month_end.records import audit_columns, day_columns
-from wqdesk.engine.report.today.report_parts import audit_sheets
 from wqdesk.engine.report.views.limits import NONDETECT_TEXTS, WEEK_RULE_TEXTS
+from wqdesk.engine.report.wording import moment_text
 from wqdesk.engine.samples.samples import Samples
 
 NAMED_FILES = 4
@@ -92,7 +93,7 @@ def month_end(lab: Lab, month: np.datetime64, progress: Progress = SILENT) -> Mo
     source = tr(
         "Prepared from {files} on {time} with wqdesk {version}.",
         files=listed(list(files), NAMED_FILES),
-        time=database.now()[:16].replace("T", " "),
+        time=moment_text(database.now()),
         version=__version__,
     )
     form = MonthForm(
@@ -115,14 +116,14 @@ def month_end(lab: Lab, month: np.datetime64, progress: Progress = SILENT) -> Mo
     return MonthEnd(judged, form)
 
 
-def monthly_report(lab: Lab, month: np.datetime64 | None = None, progress: Progress = SILENT) -> list[ReportSheet]:
+def monthly_report(lab: Lab, month: np.datetime64 | None = None) -> list[ReportSheet]:
     """Returns a month's report, as it was signed if it has been. Raises UserError if nothing is known of the month."""
     month = month_to_report(lab.samples) if month is None else month
     if signings := signatures(lab.journal, month):
         return signed_report(signings, lab.samples, lab.logbook)
     if month not in reportable_months(lab.samples):
         return logged_month_report(lab.logbook, month)
-    return unsigned_report(month_end(lab, month, progress).form, lab.logbook)
+    return unsigned_report(month_end(lab, month).form, lab.logbook)
 
 
 def unsigned_report(form: MonthForm, logbook: Logbook | None) -> list[ReportSheet]:

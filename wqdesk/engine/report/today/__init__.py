@@ -1,1 +1,1 @@
-"""The day's answer and alerts, and the daily and monthly reports that are made from them."""
+"""The day's answer, alerts and tasks in words, and the daily report that is made from them."""

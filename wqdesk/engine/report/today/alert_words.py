@@ -35,8 +35,8 @@ from wqdesk.engine.quality.queries import Query
 from wqdesk.engine.report.today.causes import estimate_cause, period_cause, result_cause
 from wqdesk.engine.report.today.links import TO_PERMIT, Link, cell_link
 from wqdesk.engine.report.views import compliance
-from wqdesk.engine.report.views.compliance import at_site, chance_text, limit_amount, sample_day
-from wqdesk.engine.report.views.limits import bound_text, limit_title, obstacle_text
+from wqdesk.engine.report.views.compliance import at_site, chance_text, sample_day
+from wqdesk.engine.report.views.limits import bound_text, limit_amount, limit_title, obstacle_text
 from wqdesk.engine.report.views.track_record import track_notices
 from wqdesk.engine.report.wording import window_text
 from wqdesk.engine.samples.questions import Question
@@ -85,7 +85,7 @@ def _facts(alert: Alert) -> list[Any]:
     return [finding.fact for finding in alert.findings]
 
 
-def _query_texts(queries: Sequence[Query]) -> str:
+def _query_reason(queries: Sequence[Query]) -> str:
     """Returns why the first of some queries was raised, without its advice."""
     return first_sentence(queries[0].text)[0] if queries else ""
 
@@ -106,12 +106,12 @@ def _(result: SingleResult, alert: Alert, lab: Lab) -> AlertWords:
             "{count} earlier result also failed it: {value} on {day}.",
             "{count} earlier results also failed it. The worst was {value} on {day}.",
             len(others),
-            value=compliance.result_text(worst),
+            value=compliance.single_text(worst),
             day=sample_day(worst.series.samples, worst.row),
         )
     if result.is_proposed:
-        return AlertWords(finding, sentences(earlier, _query_texts(result.queries)), ANSWER_THE_QUERY, link)
-    cause = _query_texts(result.queries) or result_cause(result.series, result.row, result.limit.sign)
+        return AlertWords(finding, sentences(earlier, _query_reason(result.queries)), ANSWER_THE_QUERY, link)
+    cause = _query_reason(result.queries) or result_cause(result.series, result.row, result.limit.sign)
     action = tr("Check the entry, and sample again.") if result.tolerated else REPORT_IT
     return AlertWords(finding, sentences(earlier, cause), action, link)
 
@@ -126,7 +126,7 @@ def _(period: PeriodStatus, alert: Alert, lab: Lab) -> AlertWords:
     more = trn("The same goes for {count} other period.", "The same goes for {count} other periods.", others)
     finding = compliance.period_finding(period)
     if period.corrected and period.corrected.changes_status:
-        cause = sentences(compliance.corrected_text(period), _query_texts(period.corrected.queries))
+        cause = sentences(compliance.corrected_text(period), _query_reason(period.corrected.queries))
         is_worse = period.corrected.status.rank < period.corrected.status_as_typed.rank
         return AlertWords(
             finding, sentences(cause, more if others else ""), ANSWER_THE_QUERY if is_worse else _period_action(period)
@@ -152,18 +152,10 @@ def _period_action(period: PeriodStatus) -> str:
 
 @_words.register
 def _(tally: SiteResults, alert: Alert, lab: Lab) -> AlertWords:
+    if alert.kind is AlertKind.CANNOT_ASSESS:
+        return AlertWords(compliance.unclear_text(tally), "", tr("Use a range or a dilution that reads at the limit."))
     worst = tally.worst
     test = at_site(worst.heading.short_name, worst.site, lab.samples)
-    limit = limit_amount(worst.limit, worst.unit)
-    if alert.kind is AlertKind.CANNOT_ASSESS:
-        finding = trn(
-            "{count} result for {test} has a < or > sign that leaves it unclear against the limit of {limit}.",
-            "{count} results for {test} have a < or > sign that leaves them unclear against the limit of {limit}.",
-            tally.unclear,
-            test=test,
-            limit=limit,
-        )
-        return AlertWords(finding, "", tr("Use a range or a dilution that reads at the limit."))
     if np.isnan(tally.chance):
         return AlertWords(
             tr("{test} has a result pending, and too few earlier ones to say how it will come out.", test=test)
@@ -172,7 +164,7 @@ def _(tally: SiteResults, alert: Alert, lab: Lab) -> AlertWords:
         "Going by recent results, a pending {test} sample could fail the limit of {limit} ({chance} chance).",
         test=test,
         chance=chance_text(tally.chance),
-        limit=limit,
+        limit=limit_amount(worst.limit, worst.unit),
     )
     return AlertWords(finding, "", CHECK_THE_PROCESS if alert.first.level >= Level.ATTENTION else "")
 

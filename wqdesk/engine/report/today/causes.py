@@ -108,5 +108,5 @@ def worst_sample_text(series: AnalyteSeries, row: int) -> str:
 
 
 def _worse_side(period: PeriodStatus) -> int:
-    """A removal is a minimum, but it is a high effluent that spoils it."""
+    """Returns 1 if high results are bad for a period, and -1 if low ones are. A high effluent spoils a removal."""
     return -period.limit.sign if period.limit.quantity is Quantity.REMOVAL else period.limit.sign

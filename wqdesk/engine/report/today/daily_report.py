@@ -6,22 +6,25 @@ from dataclasses import replace
 
 import numpy as np
 
+from wqdesk import __version__
 from wqdesk.engine.briefing.alert import Alert
 from wqdesk.engine.briefing.briefing import Briefing
 from wqdesk.engine.briefing.estimate_findings import open_samples
 from wqdesk.engine.briefing.lab import Lab
 from wqdesk.engine.core.text import format_weekday, listed, sentences, tr, trn
 from wqdesk.engine.core.tone import Tone
-from wqdesk.engine.report.document import Appendix, Block, Facts, Page, Paragraph, ReportSheet, sign_off
+from wqdesk.engine.logbook import database
+from wqdesk.engine.report.audit_sheets import audit_sheets
+from wqdesk.engine.report.document import Appendix, Block, Facts, Page, Paragraph, ReportSheet, Title, sign_off
 from wqdesk.engine.report.today import tables
 from wqdesk.engine.report.today.alert_words import LEVEL_TONES, alert_words
 from wqdesk.engine.report.today.answer import acknowledged_text, answer_of
 from wqdesk.engine.report.today.limits_overview import limits_overview
 from wqdesk.engine.report.today.recent_charts import TREND_DAYS, trend_chart, trend_subjects
-from wqdesk.engine.report.today.report_parts import ESTIMATES_CAVEAT, audit_sheets, report_head
 from wqdesk.engine.report.today.task_words import task_words
 from wqdesk.engine.report.views.compliance import cell_text
 from wqdesk.engine.report.views.estimates import estimates_table
+from wqdesk.engine.report.wording import moment_text
 
 # With this many lines of each, the page is still one that can be read.
 MOST_ALERTS = 16
@@ -32,6 +35,10 @@ MOST_SAMPLE_LINES = 8
 MOST_RESULTS_NAMED = 16
 MOST_LINES_BESIDE_CHART = 24
 MOST_ALERTS_LISTED = 1000
+ESTIMATES_CAVEAT = tr(
+    "Estimates and projections are not measurements, and do not replace the test. Their intervals are in parentheses."
+)
+NAMED_FILES = 4
 
 
 def daily_report(briefing: Briefing, notes: Sequence[str] = ()) -> list[ReportSheet]:
@@ -39,7 +46,7 @@ def daily_report(briefing: Briefing, notes: Sequence[str] = ()) -> list[ReportSh
     lab = briefing.lab
     title = tr("Daily report for {day}", day=format_weekday(lab.day, year=True)) if lab.day else tr("Daily report")
     answer = answer_of(briefing)
-    blocks: list[Block] = [*report_head(lab, title), Paragraph(answer.headline, answer.tone, headline=True)]
+    blocks: list[Block] = [*_head(lab, title), Paragraph(answer.headline, answer.tone, headline=True)]
     if answer.detail:
         blocks.append(Paragraph(answer.detail))
     # A small risk is a number in the table of limits.
@@ -85,6 +92,23 @@ def daily_report(briefing: Briefing, notes: Sequence[str] = ()) -> list[ReportSh
         *rest,
         *audit_sheets(lab.logbook, first_day, lab.day),
     ]
+
+
+def _head(lab: Lab, title: str) -> list[Block]:
+    """Returns the title, and under it whose report this is and what it was made from."""
+    names = [name for name in (lab.name, lab.plant) if name]
+    made = tr(
+        "Source: {files}. Printed {time} by wqdesk {version}.",
+        files=listed([source.label or tr("pasted cells") for source in lab.samples.sources], NAMED_FILES),
+        time=moment_text(database.now()),
+        version=__version__,
+    )
+    blocks: list[Block] = [Title(title)]
+    if lab.simulated:
+        blocks.append(Paragraph(tr("SIMULATED example: nothing here was measured.")))
+    elif names:
+        blocks.append(Paragraph(" · ".join(dict.fromkeys(names))))
+    return [*blocks, Paragraph(made, small_print=True)]
 
 
 def _alert_paragraph(alert: Alert, lab: Lab, *, in_full: bool) -> Paragraph:

@@ -15,8 +15,9 @@ from wqdesk.engine.compliance.series import CURRENT_DAYS
 from wqdesk.engine.compliance.single_results import SiteResults
 from wqdesk.engine.core.text import format_number, tr, trn
 from wqdesk.engine.core.tone import Tone
+from wqdesk.engine.report.tables import table_of_rows
 from wqdesk.engine.report.today.links import TO_PERMIT, Link, cell_link
-from wqdesk.engine.report.today.tables import EVERY_SITE, MOST_LINES, Line, LinkedTable, linked_table, with_range
+from wqdesk.engine.report.today.tables import EVERY_SITE, MOST_LINES, LinkedTable, estimate_text, with_range
 from wqdesk.engine.report.views import compliance
 from wqdesk.engine.report.views.limits import bound_symbol, limit_title
 from wqdesk.engine.samples.days import day_number
@@ -67,11 +68,11 @@ def limits_overview(briefing: Briefing, most: int = MOST_LINES) -> LinkedTable:
     """Returns the lines as a table."""
     lines, total = limit_lines(briefing, most=most)
     rows = [
-        Line((each.name, each.bound, each.dates, each.measured, each.projected, each.status), each.tone, each.link)
-        for each in lines
+        (each.name, each.bound, each.dates, each.measured, each.projected, (each.status, each.tone)) for each in lines
     ]
     names = tr("Parameter"), tr("Limit"), tr("Period"), tr("Measured"), tr("Projected"), tr("Status")
-    return linked_table(tr("Permit limits"), names, rows, "", most, total)
+    table = table_of_rows(tr("Permit limits"), names, rows)
+    return LinkedTable(table, tuple(each.link for each in lines), total - len(lines))
 
 
 def _line(standing: Standing, today: dt.date | None) -> LimitLine:
@@ -80,7 +81,7 @@ def _line(standing: Standing, today: dt.date | None) -> LimitLine:
     line = LimitLine(
         name=compliance.at_site(limit_title(limit, standing.series), standing.site, standing.series.samples),
         bound=bound_symbol(limit),
-        status=compliance.status_words(limit, standing.status),
+        status=compliance.status_text(limit, standing.status),
         tone=compliance.STATUS_TONES[standing.status],
         limit_value=limit.value,
         is_maximum=limit.is_maximum,
@@ -97,7 +98,7 @@ def _line(standing: Standing, today: dt.date | None) -> LimitLine:
         )
         line = replace(line, link=Link("predict", estimates.model, flagged.row))
         if not math.isnan(ends.estimate):
-            line = replace(line, projected=with_range(*map(format_number, ends)), projection=ends)
+            line = replace(line, projected=estimate_text(*ends), projection=ends)
         line = _with_chance(line, standing.status, flagged.assessment.chances[flagged.row])
     return line
 
@@ -124,23 +125,20 @@ def _with_period(line: LimitLine, period: PeriodStatus, status: Status, today: d
     if period.takes_trial_values:
         line = replace(line, open_period=period)
     if period.outlook:
-        line = replace(
-            line, projected=with_range(*(compliance.mean_text(each, period.limit.value) for each in period.outlook))
-        )
+        line = replace(line, projected=with_range(*compliance.outlook_texts(period)))
     if status is not period.status:
         return line
     if period.reason is Reason.NO_RESULTS:
         return replace(line, status=tr("No result") if period.is_finished else tr("No result yet"))
-    if period.is_beyond_so_far and status is Status.AT_RISK:
-        return replace(line, status=tr("Over so far") if period.limit.is_maximum else tr("Under so far"))
-    return replace(_with_chance(line, status, period.chance), tone=compliance.status_tone(period))
+    return replace(line, status=compliance.status_cell(period), tone=compliance.status_tone(period))
 
 
 def _with_results(line: LimitLine, tally: SiteResults, status: Status) -> LimitLine:
     worst = tally.worst
-    value = compliance.result_text(worst)
+    value = compliance.single_text(worst)
     if not math.isnan(tally.corrected):
         value = tr("{typed} ({corrected} if corrected)", typed=value, corrected=format_number(tally.corrected, 6))
+    extreme = tr("highest {result}", result=value) if worst.limit.is_maximum else tr("lowest {result}", result=value)
     is_current = worst.series.days[worst.row] > worst.series.schedule.today - CURRENT_DAYS
     dates = (
         trn("Last {count} day", "Last {count} days", CURRENT_DAYS)
@@ -152,9 +150,7 @@ def _with_results(line: LimitLine, tally: SiteResults, status: Status) -> LimitL
         bound=bound_symbol(worst.limit, worst.unit),
         dates=dates if worst.day else "",
         when=dates if worst.day else "",
-        measured=tr("highest {result}", result=value)
-        if worst.limit.is_maximum
-        else tr("lowest {result}", result=value),
+        measured=extreme,
         measured_value=worst.value,
         link=cell_link(worst.series.samples, worst.series.column, worst.row),
     )
@@ -164,7 +160,7 @@ def _with_results(line: LimitLine, tally: SiteResults, status: Status) -> LimitL
 
 
 def _with_chance(line: LimitLine, status: Status, chance: float) -> LimitLine:
-    """A limit is at risk as soon as an interval reaches it, which may be a chance of 3% or of 49%."""
+    """Returns the line with its chance in place of "At risk", which may stand for 3% or for 49%."""
     if status is not Status.AT_RISK or not chance > 0:
         return line
     text = tr("{chance} risk", chance=compliance.chance_text(chance))

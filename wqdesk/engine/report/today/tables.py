@@ -1,7 +1,6 @@
 """The briefing's tables, as the Today page and the daily report both show them."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,14 +9,12 @@ from wqdesk.engine.briefing.briefing import Briefing
 from wqdesk.engine.briefing.estimate_findings import open_samples
 from wqdesk.engine.briefing.lab import Lab
 from wqdesk.engine.briefing.results_back import ResultBack
-from wqdesk.engine.core.arrays import texts
 from wqdesk.engine.core.text import format_day, format_number, tr, trc, trn
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.models.model import Model
-from wqdesk.engine.report.tables import Field, Table
+from wqdesk.engine.report.tables import Cell, Table, result_text, table_of_rows
 from wqdesk.engine.report.today.links import Link
 from wqdesk.engine.report.views.estimates import STATE_WORDS, short_title
-from wqdesk.engine.report.views.samples import column_field
 from wqdesk.engine.report.views.verdicts import verdict_texts
 from wqdesk.engine.samples.sample_filter import SampleFilter
 from wqdesk.engine.samples.schedule import SampleState
@@ -26,37 +23,18 @@ MOST_LINES = 200
 EVERY_SITE = SampleFilter()
 
 
-@dataclass(frozen=True)
-class Line:
-    cells: tuple[str, ...]
-    tone: Tone
-    """Of the last cell."""
-    link: Link
-
-
 @dataclass(frozen=True, eq=False)
 class LinkedTable:
     table: Table
     """With no rows, its note says why."""
     links: tuple[Link, ...]
-    left_off: int = 0
+    left_off: int
     """Further lines that it was too long to hold."""
 
     @property
     def left_off_text(self) -> str:
         text = trn("{count} more line is not shown.", "{count} more lines are not shown.", self.left_off)
         return text if self.left_off else ""
-
-
-def linked_table(
-    title: str, names: Sequence[str], lines: Sequence[Line], note: str, most: int, total: int = 0
-) -> LinkedTable:
-    """Returns the first lines as a table, without the columns that are empty in all of them."""
-    shown = lines[:most]
-    fields = [Field(name, texts([line.cells[place] for line in shown])) for place, name in enumerate(names)]
-    fields[-1] = Field(names[-1], fields[-1].values, tones=np.array([line.tone for line in shown], int))
-    table = Table(title, tuple(field for field in fields if any(field.values)), note)
-    return LinkedTable(table, tuple(line.link for line in shown), max(total, len(lines)) - len(shown))
 
 
 def with_range(middle: str, lower: str, upper: str) -> str:
@@ -80,7 +58,7 @@ def _units_note(lab: Lab) -> str:
 
 
 def _titled(title: str, lab: Lab) -> str:
-    """A table of one test's samples at many sites names that test once, in its title."""
+    """Returns a title with what all the table's lines share: their one test, or else their one unit."""
     if len(lab.assessed) == 1 and (len(lab.samples.site_names) > 1 or any(lab.samples.ids[:1])):
         return tr("{title}: {test}", title=title, test=short_title(lab.estimates[0].model.schema.target.heading))
     return f"{title} ({unit})" if (unit := _units_note(lab)) else title
@@ -90,7 +68,8 @@ def _amount(number: str, model: Model, lab: Lab) -> str:
     return number if _units_note(lab) or not number else f"{number} {model.schema.target.heading.unit or ''}".rstrip()
 
 
-def _estimate_text(estimate: float, lower: float, upper: float) -> str:
+def estimate_text(estimate: float, lower: float, upper: float) -> str:
+    """Returns an estimate with its interval, or nothing if there is none."""
     return "" if math.isnan(estimate) else with_range(*map(format_number, (estimate, lower, upper)))
 
 
@@ -107,10 +86,11 @@ def latest_estimates(briefing: Briefing, sites: SampleFilter = EVERY_SITE, most:
         found += [(place, assessed.assessment, row) for place, row in zip(order, rows.tolist(), strict=True)]
     found.sort(key=lambda each: each[0])
     lines = []
+    links = []
     for _, assessment, row in found[:most]:
         estimates = assessment.estimates
         model = estimates.model
-        text = _estimate_text(estimates.estimate[row], estimates.lower[row], estimates.upper[row])
+        text = estimate_text(estimates.estimate[row], estimates.lower[row], estimates.upper[row])
         verdict: str = verdict_texts(assessment, np.array([row]))[0]
         tone = Tone(assessment.tones[row])
         if not verdict and estimates.unusual[row]:
@@ -120,15 +100,17 @@ def latest_estimates(briefing: Briefing, sites: SampleFilter = EVERY_SITE, most:
             sample_name(lab, model, row),
             format_day(lab.samples.dates[row], year=False),
             _amount(text, model, lab) or "–",
-            verdict or STATE_WORDS[SampleState(estimates.states[row])],
+            (verdict or STATE_WORDS[SampleState(estimates.states[row])], tone),
         )
-        lines.append(Line(cells, tone, Link("predict", model, row)))
+        lines.append(cells)
+        links.append(Link("predict", model, row))
     if lines:
         note = tr("Each estimate is followed by its interval.")
     else:
         note = tr("No results are pending.") if lab.assessed else tr("No model gives estimates for this workbook.")
     names = tr("Sample"), tr("Date"), tr("Estimate"), tr("Status")
-    return linked_table(_titled(tr("Latest estimates"), lab), names, lines, note, most, len(found))
+    table = table_of_rows(_titled(tr("Latest estimates"), lab), names, lines, note)
+    return LinkedTable(table, tuple(links), len(found) - len(lines))
 
 
 def results_just_back(briefing: Briefing, sites: SampleFilter = EVERY_SITE, most: int = MOST_LINES) -> LinkedTable:
@@ -137,39 +119,31 @@ def results_just_back(briefing: Briefing, sites: SampleFilter = EVERY_SITE, most
     kept = sites.keeps_sites(lab.samples.site_names)[lab.samples.site_codes]
     found = [each for each in briefing.results_back if kept[each.row]]
     lines = [_result_line(lab, each) for each in found[:most]]
-    note = (
-        tr("“As expected” means that the result fell within the estimate's interval.")
-        if lines
-        else tr("No results are back yet.")
-    )
+    links = tuple(Link("predict", each.estimates.model, each.row) for each in found[:most])
+    note = tr("“As expected” means that the result fell within the estimate's interval.")
     names = tr("Sample"), tr("Date"), tr("Measured"), tr("Estimate"), tr("Outcome")
-    return linked_table(_titled(tr("Latest results"), lab), names, lines, note, most, len(found))
+    title = _titled(tr("Latest results"), lab)
+    table = table_of_rows(title, names, lines, note if lines else tr("No results are back yet."))
+    return LinkedTable(table, links, len(found) - len(lines))
 
 
-def _result_line(lab: Lab, back: ResultBack) -> Line:
-    estimates = back.estimates
-    assert estimates.measured
-    observed = estimates.model.schema.target.with_stand_ins(
-        estimates.measured.values[[back.row]], estimates.measured.qualifiers[[back.row]]
-    )[0]
-    tone = Tone.PLAIN
-    if back.assessed.assessment.measured_breach[back.row]:
-        outcome: str = trc("a result", "Exceedance")
-        tone = Tone.ALARM
+def _result_line(lab: Lab, back: ResultBack) -> tuple[Cell, ...]:
+    model, measured, row = back.estimates.model, back.estimates.measured, back.row
+    assert measured
+    observed = model.schema.target.with_stand_ins(measured.values[[row]], measured.qualifiers[[row]])[0]
+    outcome: Cell = trc("a result", "As expected")
+    if back.assessed.assessment.measured_breach[row]:
+        outcome = trc("a result", "Exceedance"), Tone.ALARM
     elif math.isnan(back.estimate):
         outcome = "–"
     elif observed > back.upper:
-        outcome = trc("a result", "Higher than estimated")
-        tone = Tone.WATCH
-    elif observed < back.lower and not estimates.measured.values[back.row] >= back.lower:
+        outcome = trc("a result", "Higher than estimated"), Tone.WATCH
+    elif observed < back.lower and not measured.values[row] >= back.lower:
         outcome = trc("a result", "Lower than estimated")
-    else:
-        outcome = trc("a result", "As expected")
-    cells = (
-        sample_name(lab, estimates.model, back.row),
-        format_day(lab.samples.dates[back.row], year=False),
-        _amount(column_field(estimates.measured, slice(back.row, back.row + 1)).text(0), estimates.model, lab),
-        _estimate_text(back.estimate, back.lower, back.upper),
+    return (
+        sample_name(lab, model, row),
+        format_day(lab.samples.dates[row], year=False),
+        _amount(result_text(measured.values[row], measured.qualifiers[row]), model, lab),
+        estimate_text(back.estimate, back.lower, back.upper),
         outcome,
     )
-    return Line(cells, tone, Link("predict", estimates.model, back.row))

@@ -6,13 +6,11 @@ import numpy as np
 
 from wqdesk.engine.compliance.gaps import Gap, GapKind
 from wqdesk.engine.compliance.limits import Limit, Period
-from wqdesk.engine.compliance.period_status import PeriodStatus, Reason, Status
+from wqdesk.engine.compliance.period_status import REAL_RISK, PeriodStatus, Reason, Status
 from wqdesk.engine.compliance.periods import judged_period
-from wqdesk.engine.compliance.permit_status import PermitStatus
 from wqdesk.engine.compliance.rounding import DIGITS, MOST_DIGITS, round_means
-from wqdesk.engine.compliance.single_results import SingleResult
+from wqdesk.engine.compliance.single_results import SingleResult, SiteResults
 from wqdesk.engine.core.arrays import Floats
-from wqdesk.engine.core.notice import Notice
 from wqdesk.engine.core.text import (
     format_amount,
     format_confidence,
@@ -27,10 +25,16 @@ from wqdesk.engine.core.text import (
     trn,
 )
 from wqdesk.engine.core.tone import Tone
-from wqdesk.engine.report.tables import AS_TYPED, Field
-from wqdesk.engine.report.views.limits import bound_text, limit_title, limited_text, unplaced_notices
-from wqdesk.engine.report.views.preset_words import unit_text
-from wqdesk.engine.samples.columns import ABOVE, SIGNS, Column
+from wqdesk.engine.report.tables import AS_TYPED, Field, qualified_text, result_text
+from wqdesk.engine.report.views.limits import (
+    amount_text,
+    at_named_site,
+    bound_text,
+    limit_amount,
+    limit_title,
+    limited_text,
+)
+from wqdesk.engine.samples.columns import Column
 from wqdesk.engine.samples.samples import Samples
 
 # No chance is shown as a certainty.
@@ -72,14 +76,18 @@ DOUBT_TEXTS = {
 }
 
 
-def status_text(period: PeriodStatus) -> str:
-    """Returns a period's status in a word or two."""
-    return status_words(period.limit, period.status)
-
-
-def status_words(limit: Limit, status: Status) -> str:
+def status_text(limit: Limit, status: Status) -> str:
     """Returns a status in the words that suit a maximum or a minimum."""
     return (STATUS_TEXTS if limit.is_maximum else _OF_A_MINIMUM)[status]
+
+
+def status_cell(period: PeriodStatus) -> str:
+    """Returns a period's status for a table. In place of "At risk" it says how great the risk is."""
+    if period.status is Status.AT_RISK and period.is_beyond_so_far:
+        return tr("Over so far") if period.limit.is_maximum else tr("Under so far")
+    if period.status is Status.AT_RISK and period.chance > 0:
+        return tr("{chance} risk", chance=chance_text(period.chance))
+    return status_text(period.limit, period.status)
 
 
 def status_tone(period: PeriodStatus) -> Tone:
@@ -94,7 +102,7 @@ def chance_text(chance: float) -> str:
 
 def at_site(name: str, site: str, samples: Samples) -> str:
     """Returns a test's or a limit's name, with its site if the sheet has several."""
-    return tr("{limit} at {site}", limit=name, site=site) if site and len(samples.site_names) > 1 else name
+    return at_named_site(name, site) if len(samples.site_names) > 1 else name
 
 
 def sample_day(samples: Samples, row: int) -> str:
@@ -104,13 +112,8 @@ def sample_day(samples: Samples, row: int) -> str:
 
 def cell_text(column: Column, row: int) -> str:
     """Returns a result as typed, with its sign and its unit."""
-    field = Field("", column.values[[row]], AS_TYPED, signs=column.qualifiers[[row]])
-    return with_unit(field.text(0), None if np.isnan(column.values[row]) else column.heading.unit)
-
-
-def limit_amount(limit: Limit, unit: str | None) -> str:
-    """Returns a limit's number with its unit."""
-    return with_unit(format_number(limit.value, AS_TYPED), unit or limit.unit)
+    value = column.values[row]
+    return amount_text(result_text(value, column.qualifiers[row]), None if np.isnan(value) else column.heading.unit)
 
 
 def side_text(limit: Limit, unit: str | None) -> str:
@@ -122,12 +125,12 @@ def side_text(limit: Limit, unit: str | None) -> str:
 
 
 def mean_text(value: float, limit: float = math.nan) -> str:
-    """Returns a mean by the one rounding."""
+    """Returns a mean as `round_means` rounds it, with enough digits to tell it from its limit."""
     return means_field("", np.array([value]), np.array([limit])).text(0) or format_number(value)
 
 
 def means_field(name: str, values: Floats, limits: Floats, *, daily: bool = False) -> Field:
-    """Returns means by the one rounding. A day's figure is mostly one result, and so gains no trailing zeros."""
+    """Returns a column of rounded means. A day's figure is mostly one result, and so gains no trailing zeros."""
     return Field(name, round_means(values, limits), MOST_DIGITS if daily else DIGITS, is_rounded=True)
 
 
@@ -137,14 +140,21 @@ def figure_text(period: PeriodStatus) -> str:
         return ""
     if period.failures_allowed is not None:
         return f"{period.measured:.0f}"
-    if period.is_bare:
-        return tr("over range") if period.qualifier == ABOVE else "ND"
-    figure = means_field("", np.array([period.measured]), np.array([period.limit.value]), daily=is_daily(period.limit))
-    return SIGNS[period.qualifier] + figure.text(0)
+    figure = means_field("", np.array([period.shown]), np.array([period.limit.value]), daily=is_daily(period.limit))
+    return qualified_text(figure.text(0), period.qualifier)
 
 
 def _measured_amount(period: PeriodStatus) -> str:
-    return with_unit(figure_text(period), None if period.is_bare else period.unit)
+    return amount_text(figure_text(period), None if period.is_bare else period.unit)
+
+
+def _mean_amount(period: PeriodStatus, value: float) -> str:
+    return amount_text(mean_text(value, period.limit.value), period.unit)
+
+
+def outlook_texts(period: PeriodStatus) -> list[str]:
+    """Returns a period's projection and the two ends of its interval, rounded, or nothing if it has none."""
+    return [mean_text(each, period.limit.value) for each in period.outlook or ()]
 
 
 def period_dates(period: PeriodStatus) -> str:
@@ -175,7 +185,7 @@ def still_to_come(period: PeriodStatus) -> str:
 def period_sentences(period: PeriodStatus) -> str:
     """Returns where a period stands: its status, what was measured, the projection, and what the rest may average."""
     name = period_name(period)
-    opening = tr("{period}: {status}.", period=name, status=status_text(period))
+    opening = tr("{period}: {status}.", period=name, status=status_text(period.limit, period.status))
     details = _failure_sentences(period) if period.failures_allowed is not None else _mean_sentences(period)
     return sentences(
         opening if period.has_limit else tr("{period}.", period=name),
@@ -197,7 +207,7 @@ def period_finding(period: PeriodStatus) -> str:
     figure = _measured_amount(period)
     if period.status is Status.EXCEEDED and period.is_finished:
         return tr("{period} was {figure}, {side}.", period=name, figure=figure, side=side)
-    projected = period.outlook and with_unit(mean_text(period.outlook.estimate, period.limit.value), period.unit)
+    projected = period.outlook and _mean_amount(period, period.outlook.estimate)
     if projected and period.status is Status.LIKELY_EXCEEDED and period.chance > 0.5:
         return tr("{period} is projected at {figure}, {side}.", period=name, figure=projected, side=side)
     if period.is_beyond_so_far or not projected:
@@ -216,7 +226,7 @@ def corrected_text(period: PeriodStatus) -> str:
     if period.corrected is None:
         return ""
     typed, proposed = (
-        tr("unknown") if math.isnan(each) else with_unit(mean_text(each, period.limit.value), period.unit)
+        tr("unknown") if math.isnan(each) else _mean_amount(period, each)
         for each in (period.measured, period.corrected.measured)
     )
     if period.is_bare and typed != proposed:
@@ -229,7 +239,6 @@ def corrected_text(period: PeriodStatus) -> str:
 
 
 def _mean_sentences(period: PeriodStatus) -> str:
-    limit = period.limit
     figure = _measured_amount(period)
     measured = ""
     if figure_text(period) and period.has_limit:
@@ -238,7 +247,7 @@ def _mean_sentences(period: PeriodStatus) -> str:
             "Measured {figure} from {count} results, against {bound}.",
             period.results,
             figure=figure,
-            bound=bound_text(limit, period.unit),
+            bound=bound_text(period.limit, period.unit),
         )
     elif figure_text(period):
         measured = trn(
@@ -249,14 +258,15 @@ def _mean_sentences(period: PeriodStatus) -> str:
         )
     outlook = ""
     if period.outlook:
+        estimate, lower, upper = outlook_texts(period)
         outlook = tr(
             "With the remaining samples ({samples}), it is projected at {figure} "
             "({confidence} interval {lower} to {upper}).",
             samples=still_to_come(period) or tr("perhaps one"),
-            figure=with_unit(mean_text(period.outlook.estimate, limit.value), period.unit),
+            figure=amount_text(estimate, period.unit),
             confidence=format_confidence(period.series.confidence),
-            lower=mean_text(period.outlook.lower, limit.value),
-            upper=mean_text(period.outlook.upper, limit.value),
+            lower=lower,
+            upper=upper,
         )
     return sentences(measured, outlook, allowance_text(period), _alternative_text(period))
 
@@ -278,7 +288,7 @@ def allowance_text(period: PeriodStatus) -> str:
         return ""
     if is_out_of_reach(period):
         return OUT_OF_REACH
-    amount = with_unit(mean_text(max(period.rest_may_average, 0)), period.unit)
+    amount = amount_text(mean_text(max(period.rest_may_average, 0)), period.unit)
     if period.limit.is_maximum:
         return tr("The remaining samples may average up to {amount}.", amount=amount)
     if period.rest_may_average > 0:
@@ -304,7 +314,7 @@ def _failure_sentences(period: PeriodStatus) -> str:
     )
     capped = ""
     if period.over_cap and period.limit.cap is not None:
-        cap = format_amount(period.limit.cap, period.unit, 9)
+        cap = format_amount(period.limit.cap, period.unit, AS_TYPED)
         capped = trn(
             "{count} was over the maximum of {cap}.",
             "{count} were over the maximum of {cap}.",
@@ -321,9 +331,21 @@ def _failure_sentences(period: PeriodStatus) -> str:
     return sentences(failed, capped, outlook)
 
 
-def result_text(result: SingleResult) -> str:
-    """Returns a single result as written, with no unit."""
-    return Field("", np.array([result.value]), 6, signs=np.array([result.qualifier], np.int8)).text(0)
+def single_text(result: SingleResult) -> str:
+    """Returns a single result with no unit. It has six digits at most, since it may be a load or a converted value."""
+    return result_text(result.value, result.qualifier, 6)
+
+
+def unclear_text(tally: SiteResults) -> str:
+    """Returns a sentence on the results whose < or > sign leaves them on either side of their limit."""
+    worst = tally.worst
+    return trn(
+        "{count} result for {test} has a < or > sign that leaves it unclear against the limit of {limit}.",
+        "{count} results for {test} have a < or > sign that leaves them unclear against the limit of {limit}.",
+        tally.unclear,
+        test=at_site(worst.heading.short_name, worst.site, worst.series.samples),
+        limit=limit_amount(worst.limit, worst.unit),
+    )
 
 
 def breach_text(breach: SingleResult) -> str:
@@ -331,7 +353,7 @@ def breach_text(breach: SingleResult) -> str:
     samples = breach.series.samples
     words = {
         "test": at_site(limited_text(breach.limit, breach.series), breach.site, samples),
-        "amount": with_unit(result_text(breach), None if math.isnan(breach.value) else breach.unit),
+        "amount": amount_text(single_text(breach), None if math.isnan(breach.value) else breach.unit),
         "day": sample_day(samples, breach.row),
         "side": side_text(breach.limit, breach.unit),
     }
@@ -381,16 +403,31 @@ def gap_text(gap: Gap) -> str:
             )
 
 
-def permit_notices(status: PermitStatus) -> list[Notice]:
-    """Returns a warning for each reason why some limits check nothing."""
-    return unplaced_notices(status.unplaced)
-
-
 def is_daily(limit: Limit) -> bool:
     """Returns whether a limit's periods are single days."""
     return judged_period(limit) is Period.DAY
 
 
-def with_unit(figure: str, unit: str | None) -> str:
-    """Returns a figure with its unit."""
-    return f"{figure}%" if unit == "%" else f"{figure} {unit_text(unit or '')}".rstrip()
+def outcome_words(period: PeriodStatus) -> tuple[str, str, Tone]:
+    """Returns a headline, its detail and its tone, for the period that WhatIf.outcome gave."""
+    if period.outlook is None:
+        return tr("Type a value for each remaining sample."), DOUBT_TEXTS[Reason.NO_OUTLOOK], Tone.MUTED
+    estimate, lower, upper = outlook_texts(period)
+    figure = amount_text(estimate, period.unit)
+    fails = period.chance > 0.5
+    if fails:
+        headline = tr("It would end at {figure}, {side}.", figure=figure, side=side_text(period.limit, period.unit))
+    else:
+        limit = limit_amount(period.limit, period.unit)
+        headline = tr("It would end at {figure}, which meets the limit of {limit}.", figure=figure, limit=limit)
+    spread = ""
+    if lower != upper:
+        spread = tr(
+            "Depending on the other samples, it could be {lower} to {upper}. The chance of an exceedance is {chance}.",
+            lower=lower,
+            upper=upper,
+            chance=chance_text(period.chance),
+        )
+    doubt = "" if period.reason is Reason.UNUSUAL_SAMPLE and not spread else DOUBT_TEXTS[period.reason]
+    tone = Tone.CONCERN if fails else Tone.WATCH if period.chance >= REAL_RISK else Tone.MUTED if doubt else Tone.GOOD
+    return headline, sentences(spread, doubt), tone

@@ -24,8 +24,7 @@ from wqdesk.engine.prediction.influence import sample_influence
 from wqdesk.engine.report.charts import Chart, Series, SeriesKind, bar_chart, level_line, wants_log_axis
 from wqdesk.engine.report.tables import AS_TYPED, Field, Table
 from wqdesk.engine.report.views.compliance import SHOWN_CHANCES
-from wqdesk.engine.report.views.limits import bound_text, statistic_text
-from wqdesk.engine.report.views.preset_words import source_text
+from wqdesk.engine.report.views.limits import at_named_site, bound_text, source_text, statistic_text
 from wqdesk.engine.report.views.samples import axis_title, column_field, identity_fields, origin_fields
 from wqdesk.engine.report.views.verdicts import verdict_texts
 from wqdesk.engine.samples.columns import Heading
@@ -215,9 +214,7 @@ def limits_text(assessment: Assessment, rows: Ints) -> str:
 
 
 def _limit_text(limit: Limit, unit: str | None) -> str:
-    text = bound_text(replace(limit, unit=unit or ""))
-    if limit.site:
-        text = tr("{limit} at {site}", limit=text, site=limit.site)
+    text = at_named_site(bound_text(replace(limit, unit=unit or "")), limit.site)
     return tr("{limit} ({source})", limit=text, source=source_text(limit.source)) if limit.source else text
 
 

@@ -9,9 +9,8 @@ from wqdesk.engine.compliance.placement import Placement, is_geometric, place_li
 from wqdesk.engine.compliance.series import AnalyteSeries
 from wqdesk.engine.core.arrays import texts
 from wqdesk.engine.core.notice import Notice, Severity
-from wqdesk.engine.core.text import format_amount, format_day, listed, sentences, tr, trc, trn
-from wqdesk.engine.report.tables import Field, Table
-from wqdesk.engine.report.views.preset_words import source_text, target_text, unit_text
+from wqdesk.engine.core.text import format_amount, format_day, format_number, listed, sentences, tr, trc, trn
+from wqdesk.engine.report.tables import AS_TYPED, Field, Table
 
 PERIOD_TEXTS = {
     Period.SAMPLE: tr("Single sample"),
@@ -64,16 +63,45 @@ _GEOMETRIC_TEXTS = {
     Period.CALENDAR_YEAR: tr("annual geometric mean"),
 }
 NAMED_LIMITS = 8
+# A limit from a preset stores its test, unit and source in English, and they are shown translated.
+_TESTS = {
+    **{
+        f"Effluent {symbol}": tr("Effluent {test}", test=symbol)
+        for symbol in ("BOD5", "CBOD5", "CODCr", "NH3-N", "SS", "TN", "TP", "pH")
+    },
+    "Effluent animal and plant oil": tr("Effluent animal and plant oil"),
+    "Effluent anionic surfactants": tr("Effluent anionic surfactants"),
+    "Effluent colour": tr("Effluent color"),
+    "Effluent faecal coliforms": tr("Effluent fecal coliforms"),
+    "Effluent petroleum": tr("Effluent petroleum"),
+    "Faecal coliforms": tr("Fecal coliforms"),
+    "Total coliforms": tr("Total coliforms"),
+}
+_UNITS = {"per L": tr("per L"), "per 100 mL": tr("per 100 mL"), "per mL": tr("per mL")}
+_STANDARDS = {
+    "Korea's environmental standard for rivers": tr("Korea's environmental standard for rivers"),
+    "Korea's standard for public sewage plants, 2012": tr("Korea's standard for public sewage plants, 2012"),
+}
 
 
-def period_text(period: Period) -> str:
-    """Returns a period's name, such as "Calendar month"."""
-    return PERIOD_TEXTS[period]
+def at_named_site(name: str, site: str) -> str:
+    """Returns a test's or a limit's name, followed by its site if it has one."""
+    return tr("{name} at {site}", name=name, site=site) if site else name
+
+
+def amount_text(figure: str, unit: str | None) -> str:
+    """Returns a figure that is already in words with its unit, such as "<2 mg/L"."""
+    return f"{figure}%" if unit == "%" else f"{figure} {unit_text(unit or '')}".rstrip()
+
+
+def limit_amount(limit: Limit, unit: str | None) -> str:
+    """Returns a limit's number with this unit, or else with its own."""
+    return amount_text(format_number(limit.value, AS_TYPED), unit or limit.unit)
 
 
 def bound_text(limit: Limit, unit: str | None = None) -> str:
     """Returns a limit's number in words, such as "at most 30 mg/L"."""
-    amount = format_amount(limit.value, unit_text(unit or limit.unit), 9)
+    amount = limit_amount(limit, unit)
     return tr("at most {amount}", amount=amount) if limit.is_maximum else tr("at least {amount}", amount=amount)
 
 
@@ -81,7 +109,7 @@ def bound_symbol(limit: Limit, unit: str | None = None) -> str:
     """Returns a limit's number in brief, such as "≤ 30 mg/L", or nothing if it has none."""
     if math.isnan(limit.value):
         return ""
-    return f"{'≤' if limit.is_maximum else '≥'} {format_amount(limit.value, unit_text(unit or limit.unit), 9)}"
+    return f"{'≤' if limit.is_maximum else '≥'} {limit_amount(limit, unit)}"
 
 
 def limited_text(limit: Limit, series: AnalyteSeries | None = None) -> str:
@@ -133,13 +161,12 @@ def rules_text(limit: Limit) -> str:
     """Returns whatever a limit says beyond its number and its period."""
     rules = []
     if limit.allows_failures and limit.cap is not None:
-        rules.append(
-            tr("Some failures allowed each year, but none beyond {cap}", cap=format_amount(limit.cap, limit.unit, 9))
-        )
+        cap = format_amount(limit.cap, limit.unit, AS_TYPED)
+        rules.append(tr("Some failures allowed each year, but none beyond {cap}", cap=cap))
     elif limit.allows_failures:
         rules.append(tr("Some failures allowed each year"))
     if limit.or_removal is not None:
-        rules.append(tr("Or a removal of at least {amount}", amount=format_amount(limit.or_removal, "%", 9)))
+        rules.append(tr("Or a removal of at least {amount}", amount=format_amount(limit.or_removal, "%", AS_TYPED)))
     if limit.accepts_cbod:
         rules.append(tr("CBOD5 results are accepted"))
     if limit.by_load:
@@ -184,8 +211,7 @@ def unplaced_notices(unplaced: Sequence[Unplaced]) -> list[Notice]:
     """Returns one warning for each reason why limits check nothing."""
     by_reason: dict[str, dict[str, None]] = {}
     for each in unplaced:
-        name = limited_text(each.limit)
-        name = tr("{name} at {site}", name=name, site=each.limit.site) if each.limit.site else name
+        name = at_named_site(limited_text(each.limit), each.limit.site)
         by_reason.setdefault(obstacle_text(each), {})[name] = None
     notices = []
     for reason, names in by_reason.items():
@@ -204,10 +230,26 @@ def limits_table(limits: Sequence[Limit]) -> Table:
     fields = [
         Field(tr("Parameter"), texts([limited_text(limit) for limit in limits])),
         Field(tr("Limit"), texts([bound_text(limit) for limit in limits])),
-        Field(tr("Applies to"), texts([period_text(limit.period) for limit in limits])),
+        Field(tr("Applies to"), texts([PERIOD_TEXTS[limit.period] for limit in limits])),
         Field(tr("Site"), texts([limit.site or tr("all") for limit in limits])),
         Field(tr("In force"), texts([in_force(limit) for limit in limits])),
         Field(tr("Source"), texts([source_text(limit.source) for limit in limits])),
         Field(tr("Rules"), texts([rules_text(limit) for limit in limits])),
     ]
     return Table(tr("Limits"), tuple(fields))
+
+
+def target_text(target: str) -> str:
+    """Returns a limit's test as it is shown. One that the user named stays as it was typed."""
+    return _TESTS.get(target, target)
+
+
+def unit_text(unit: str) -> str:
+    """Returns a limit's unit as it is shown. Only a count of bacteria has a word in it."""
+    return _UNITS.get(unit, unit)
+
+
+def source_text(source: str) -> str:
+    """Returns a limit's source as it is shown. A class may follow the standard's name."""
+    standard = next((name for name in _STANDARDS if source.startswith(name)), None)
+    return _STANDARDS[standard] + source.removeprefix(standard) if standard else source

@@ -24,10 +24,10 @@ from wqdesk.engine.logbook.entries import Entries, RevisedFor, Unscored
 from wqdesk.engine.logbook.imports import Import
 from wqdesk.engine.logbook.repository import Version
 from wqdesk.engine.monitoring.audit import Audit
-from wqdesk.engine.report.tables import AS_TYPED, Field, Table
-from wqdesk.engine.report.views.limits import bound_text, in_force, limit_title, period_text
-from wqdesk.engine.report.views.preset_words import source_text
+from wqdesk.engine.report.tables import AS_TYPED, Field, Table, result_text
+from wqdesk.engine.report.views.limits import PERIOD_TEXTS, bound_text, in_force, limit_title, source_text
 from wqdesk.engine.report.views.verdicts import verdict_text
+from wqdesk.engine.report.wording import moment_text
 
 TRACED_DIGITS = 5
 NAMED_FILES = 3
@@ -48,17 +48,7 @@ def moments(stamps: Iterable[str]) -> Dates:
     return np.array([stamp[:16] or "NaT" for stamp in stamps], "datetime64[s]")
 
 
-def moment_text(stamp: str) -> str:
-    """Returns a stored time by the lab's own clock, to the minute."""
-    return stamp[:16].replace("T", " ")
-
-
-def value_text(value: float, qualifier: int) -> str:
-    """Returns a result as it was typed."""
-    return Field("", np.array([value], float), AS_TYPED, signs=np.array([qualifier], np.int8)).text(0) or tr("blank")
-
-
-def place_text(file: str, sheet: str, cell: str = "") -> str:
+def place_text(file: str, sheet: str, cell: str) -> str:
     """Returns a path such as "lab.xlsx › 2026 › F7"."""
     return " › ".join(filter(None, (file or tr("pasted cells"), sheet, cell)))
 
@@ -73,7 +63,7 @@ def file_names(files: Sequence[str] | Texts) -> Texts:
 def limit_text(limit: Limit) -> str:
     """Returns a limit's terms on one line."""
     dates = in_force(limit) if limit.first_day or limit.last_day else ""
-    parts = bound_text(limit), period_text(limit.period), limit.site, dates, source_text(limit.source)
+    parts = bound_text(limit), PERIOD_TEXTS[limit.period], limit.site, dates, source_text(limit.source)
     return "; ".join(filter(None, parts))
 
 
@@ -111,29 +101,19 @@ def verdict_fields(entries: Entries) -> list[Field]:
     """Returns the limit and the verdict, or nothing if no entry had a limit."""
     if not entries.limit_ids.any():
         return []
-    words = {int(verdict): verdict_text(verdict) for verdict in Verdict}
-    verdicts = texts([words[verdict] for verdict in entries.verdicts.tolist()])
+    verdicts = texts([verdict_text(verdict) for verdict in Verdict])[entries.verdicts]
+    meaning = tr("The estimate against the limit in effect at the time.")
     return [
         Field(with_unit(tr("Limit"), entries.target.unit), entries.limit_values, AS_TYPED),
-        Field(
-            tr("Verdict"),
-            verdicts,
-            help=tr("The estimate against the limit in effect at the time."),
-            tones=entries.tones,
-        ),
+        Field(tr("Verdict"), verdicts, help=meaning, tones=entries.tones),
     ]
 
 
 def result_field(entries: Entries) -> Field:
     """Returns the table column of measured results, with their signs."""
     name = tr("Measured {test}", test=entries.target.title)
-    return Field(
-        name,
-        entries.results,
-        AS_TYPED,
-        help=tr("As entered in your workbook."),
-        signs=entries.qualifiers.astype(np.int8),
-    )
+    signs = entries.qualifiers.astype(np.int8)
+    return Field(name, entries.results, AS_TYPED, tr("As entered in your workbook."), signs)
 
 
 def standing_texts(entries: Entries) -> Texts:
@@ -156,7 +136,7 @@ def inputs_text(entries: Entries, place: int) -> str:
     """Returns an entry's inputs, each with its cell."""
     parts = []
     for heading, number, qualifier, cell in entries.inputs_of(place):
-        value = value_text(number, qualifier)
+        value = result_text(number, qualifier) or tr("blank")
         in_cell = tr("{test} {value} in {cell}", test=heading.title, value=value, cell=cell)
         parts.append(in_cell if cell else f"{heading.title} {value}")
     return "; ".join(parts)
@@ -199,6 +179,7 @@ def result_place(entries: Entries, place: int) -> str:
 
 
 def versions_table(versions: Iterable[Version]) -> Table:
+    """Returns a line for each version of a model that made logged estimates."""
     versions = list(versions)
     errors = [format_amount(each.mae, each.variable.heading.unit) for each in versions]
     fields = (
@@ -277,7 +258,7 @@ def _result_text(entries: Entries, place: int) -> str:
         return tr("Pending") if entries.incubating[place] else tr("No result expected")
     return tr(
         "{result}, read on {day} from {place}",
-        result=value_text(entries.results[place], int(entries.qualifiers[place])),
+        result=result_text(entries.results[place], int(entries.qualifiers[place])),
         day=entries.results_seen[place][:10],
         place=result_place(entries, place),
     )

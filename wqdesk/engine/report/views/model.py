@@ -15,6 +15,7 @@ from wqdesk.engine.report.charts import Chart, Series, SeriesKind, bar_chart, wa
 from wqdesk.engine.report.document import Block, Facts, Page, Paragraph, Title, notice_paragraph
 from wqdesk.engine.report.tables import Field, Table
 from wqdesk.engine.report.views.advice import advice_tone, headline, scores_table
+from wqdesk.engine.report.wording import moment_text
 from wqdesk.engine.samples.columns import ABOVE, Heading
 
 NAMED_SITES = 2
@@ -111,7 +112,7 @@ def importance_chart(model: Model) -> Chart:
 def card_facts(model: Model) -> tuple[tuple[str, str], ...]:
     """Returns every line of the model card."""
     card = model.card
-    made = (tr("Trained"), card.created[:16].replace("T", " ")), (tr("wqdesk version"), card.version)
+    made = (tr("Trained"), moment_text(card.created)), (tr("wqdesk version"), card.version)
     title = tr("{model} (provisional)", model=card.title) if card.provisional else card.title
     return (tr("Model"), title), *card.facts, *made
 

@@ -4,8 +4,7 @@ from wqdesk.engine.compliance.frequency import Frequency, Per, parse_frequency
 from wqdesk.engine.compliance.limits import Period, Quantity
 from wqdesk.engine.compliance.permit_grid import GridRow, Slot
 from wqdesk.engine.core.text import format_amount, format_number, tr
-from wqdesk.engine.report.views.limits import bound_text, in_force, limit_title, period_text
-from wqdesk.engine.report.views.preset_words import target_text
+from wqdesk.engine.report.views.limits import PERIOD_TEXTS, bound_text, in_force, limit_title, target_text
 
 SLOT_TITLES = {
     Slot.MONTHLY: tr("Monthly average"),
@@ -49,15 +48,10 @@ def parameter_text(row: GridRow) -> str:
     return row.heading.short_name if row.heading else target_text(row.target) or tr("Any estimated test")
 
 
-def alternative_text(removal: float) -> str:
-    """Returns the Removal cell of an either/or limit."""
-    return tr("or {number}", number=format_number(removal, ALL_DIGITS))
-
-
 def cell_text(row: GridRow, slot: Slot, loads_in: str) -> str:
     """Returns a cell's number, with its direction or unit if that is not the column's."""
     if slot is Slot.REMOVAL and (either := row.either_or) and either.or_removal is not None:
-        return alternative_text(either.or_removal)
+        return tr("or {number}", number=format_number(either.or_removal, ALL_DIGITS))
     if (limit := row.cells.get(slot)) is None:
         return ""
     unit = limit.unit if limit.quantity is Quantity.LOAD and limit.unit != loads_in else None
@@ -76,6 +70,6 @@ def terms_text(row: GridRow) -> str:
         if limit.allows_failures:
             terms.append(tr("Some failures allowed each year"))
         if limit.period in (Period.ROLLING_WEEK, Period.ROLLING_MONTH):
-            terms.append(period_text(limit.period))
+            terms.append(PERIOD_TEXTS[limit.period])
     terms += [tr("{name}: {text}", name=limit_title(each), text=bound_text(each)) for each in row.others]
     return " · ".join(dict.fromkeys(filter(None, terms)))

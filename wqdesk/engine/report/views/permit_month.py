@@ -23,7 +23,7 @@ from wqdesk.engine.prediction.estimates import Estimates
 from wqdesk.engine.report.charts import Chart, Section, Series, SeriesKind, level_line
 from wqdesk.engine.report.tables import Table
 from wqdesk.engine.report.views import compliance
-from wqdesk.engine.report.views.limits import bound_text, limit_title, limited_text
+from wqdesk.engine.report.views.limits import at_named_site, bound_text, limit_title, limited_text, unplaced_notices
 from wqdesk.engine.report.views.permit_tables import brief_periods_table, periods_table, singles_table
 from wqdesk.engine.samples.columns import ABOVE
 from wqdesk.engine.samples.sample_filter import SampleFilter
@@ -83,7 +83,7 @@ def status_section(status: PermitStatus, samples: Samples, sample_filter: Sample
         title=tr("Permit limits"),
         summary=line_sentences(groups[0][0][0]) if groups else "",
         tables=tuple(table for _, table in groups),
-        notices=tuple(compliance.permit_notices(status)),
+        notices=tuple(unplaced_notices(status.unplaced)),
         lines=tuple(lines for lines, _ in groups),
     )
 
@@ -160,8 +160,7 @@ def means_chart(period: PeriodStatus) -> Chart:
             series.append(_limit_line(limit, period.unit, span))
         else:
             series.append(level_line(tr("Failures allowed"), span, period.failures_allowed, Tone.ALARM))
-    title = limit_title(limit, period.series)
-    title = tr("{name} at {site}", name=title, site=period.site) if period.site else title
+    title = at_named_site(limit_title(limit, period.series), period.site)
     y_label = (
         tr("Failing samples") if limit.allows_failures else with_unit(limited_text(limit, period.series), period.unit)
     )
@@ -185,8 +184,9 @@ def results_chart(worst: SingleResult) -> Chart:
     results = Series("", SeriesKind.POINTS, along, series.stated * factor + offset, describe=samples.describe)
     drawn = results.take(rows, tr("Measured"), Tone.MEASURED), _limit_line(limit, worst.unit, along[rows])
     test = limited_text(limit, series)
-    title = tr("{name} at {site}", name=test, site=worst.site) if worst.site else test
-    return Chart(title, tr("Date") if worst.day else tr("Row"), with_unit(test, worst.unit), drawn)
+    return Chart(
+        at_named_site(test, worst.site), tr("Date") if worst.day else tr("Row"), with_unit(test, worst.unit), drawn
+    )
 
 
 def _limit_line(limit: Limit, unit: str | None, x: np.ndarray) -> Series:

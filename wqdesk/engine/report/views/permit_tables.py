@@ -7,12 +7,12 @@ from typing import TypeVar
 
 import numpy as np
 
-from wqdesk.engine.compliance.period_status import PeriodStatus, Status
+from wqdesk.engine.compliance.period_status import PeriodStatus
 from wqdesk.engine.compliance.single_results import SiteResults
 from wqdesk.engine.core.arrays import Floats, Texts, texts, unbroken_runs
 from wqdesk.engine.core.text import tr, trn
 from wqdesk.engine.core.tone import Tone
-from wqdesk.engine.report.tables import Field, Table
+from wqdesk.engine.report.tables import Field, Table, filled
 from wqdesk.engine.report.views import compliance
 from wqdesk.engine.report.views.limits import bound_symbol, limit_title, limited_text
 
@@ -32,10 +32,10 @@ def periods_table(title: str, periods: Sequence[PeriodStatus]) -> Table:
     limits = np.array([math.nan if each.limit.allows_failures else each.limit.value for each in periods])
     outlooks = np.array([each.outlook or (math.nan,) * 3 for each in periods])
     allowances = np.array([math.nan if compliance.is_out_of_reach(each) else each.rest_may_average for each in periods])
-
     typed = np.array([each.shown for each in periods])
     corrected = np.array([each.corrected.measured if each.corrected else math.nan for each in periods])
     limit_keys = [(id(each.limit), id(each.series), each.failures_allowed) for each in periods]
+    sample_keys = [(id(each.series), each.incubating, each.planned) for each in periods]
 
     def figures(name: str, values: Floats, help: str, *, daily: bool = False) -> Field:
         return replace(compliance.means_field(name, values, limits, daily=daily), help=help)
@@ -57,7 +57,7 @@ def periods_table(title: str, periods: Sequence[PeriodStatus]) -> Table:
         Field(tr("Period"), _worded(periods, [(each.start, each.end) for each in periods], compliance.period_dates)),
         Field(
             tr("Status"),
-            texts([_status_cell(each) for each in periods]),
+            texts([compliance.status_cell(each) for each in periods]),
             help=tr("Met and Exceeded rest on measurements alone. A risk is the chance of ending beyond the limit."),
             tones=np.array([compliance.status_tone(each) for each in periods]),
         ),
@@ -71,11 +71,7 @@ def periods_table(title: str, periods: Sequence[PeriodStatus]) -> Table:
         Field(tr("Results"), np.array([each.results for each in periods])),
         Field(
             tr("Still to come"),
-            _worded(
-                periods,
-                [(id(each.series), each.incubating, each.planned) for each in periods],
-                compliance.still_to_come,
-            ),
+            _worded(periods, sample_keys, compliance.still_to_come),
             help=tr("From the test's usual sampling days, which you can correct under Sampling days."),
         ),
         figures(tr("Projected"), outlooks[:, 0], tr("An estimate that includes the pending and planned samples.")),
@@ -93,7 +89,7 @@ def periods_table(title: str, periods: Sequence[PeriodStatus]) -> Table:
         rows = texts([_sheet_rows(each) for each in periods])
         fields.append(Field(tr("Workbook rows"), rows, help=tr("The samples behind this line.")))
     note = tr("Each day's results are averaged first. A projection includes estimates, so it must not be reported.")
-    return Table(title, _filled(fields), note)
+    return Table(title, filled(fields), note)
 
 
 def brief_periods_table(full: Table, periods: Sequence[PeriodStatus]) -> Table:
@@ -112,33 +108,11 @@ def brief_periods_table(full: Table, periods: Sequence[PeriodStatus]) -> Table:
     return replace(full, fields=tuple(shown))
 
 
-def _status_cell(period: PeriodStatus) -> str:
-    """A period is at risk as soon as its range reaches the limit, which may be a chance of 3% or of 49%."""
-    if period.status is Status.AT_RISK and period.is_beyond_so_far:
-        return tr("Over so far") if period.limit.is_maximum else tr("Under so far")
-    if period.status is Status.AT_RISK and period.chance > 0:
-        return tr("{chance} risk", chance=compliance.chance_text(period.chance))
-    return compliance.status_text(period)
-
-
 def _limit_cell(period: PeriodStatus) -> str:
     bound = bound_symbol(period.limit, period.unit)
     if period.failures_allowed is None:
         return bound or period.unit or ""
     return trn("{bound}, {count} may fail", "{bound}, {count} may fail", period.failures_allowed, bound=bound)
-
-
-def _filled(fields: Sequence[Field]) -> tuple[Field, ...]:
-    """Returns the fields that have anything to show."""
-
-    def is_empty(values: np.ndarray) -> bool:
-        return (
-            bool(np.isnan(values).all()) if values.dtype.kind == "f" else values.dtype.kind == "O" and not any(values)
-        )
-
-    return tuple(
-        field for field in fields if not is_empty(field.values) or (field.signs is not None and field.signs.any())
-    )
 
 
 def _sheet_rows(period: PeriodStatus) -> str:
@@ -161,18 +135,13 @@ def singles_table(tallies: Sequence[SiteResults]) -> Table:
     beyond = np.array([each.beyond for each in tallies])
     unclear = np.array([each.unclear for each in tallies])
     tones = np.array([Tone.WATCH if each.limit.allows_failures else Tone.ALARM for each in worst])
+    limit_keys = [id(each.limit) for each in worst]
     samples = worst[0].series.samples
     rows = np.array([each.row for each in worst])
     fields = [
-        Field(
-            tr("Limit on"),
-            _worded(worst, [id(each.limit) for each in worst], lambda each: limited_text(each.limit, each.series)),
-        ),
+        Field(tr("Limit on"), _worded(worst, limit_keys, lambda each: limited_text(each.limit, each.series))),
         Field(tr("Site"), samples.sites[rows]),
-        Field(
-            tr("Limit"),
-            _worded(worst, [id(each.limit) for each in worst], lambda each: bound_symbol(each.limit, each.unit)),
-        ),
+        Field(tr("Limit"), _worded(worst, limit_keys, lambda each: bound_symbol(each.limit, each.unit))),
         Field(tr("Results"), np.array([each.count for each in tallies])),
         Field(tr("Beyond the limit"), beyond, tones=np.where(beyond, tones, Tone.PLAIN)),
         Field(
@@ -191,4 +160,4 @@ def singles_table(tallies: Sequence[SiteResults]) -> Table:
         Field(tr("Row"), samples.rows[rows]),
     ]
     note = tr("Measured results only. Estimates are judged on the Predict page.")
-    return Table(tr("Single results"), _filled(fields), note)
+    return Table(tr("Single results"), filled(fields), note)

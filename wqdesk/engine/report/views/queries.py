@@ -10,6 +10,7 @@ from wqdesk.engine.core.text import first_sentence, listed, sentences, tr, trn
 from wqdesk.engine.quality.answers import Answer, Decision, Entry, answered_rows, answers_in
 from wqdesk.engine.quality.queries import Change, Likeness, Query
 from wqdesk.engine.report.tables import Field, Table
+from wqdesk.engine.report.wording import moment_text
 from wqdesk.engine.samples.samples import Samples
 
 NAMED_CELLS = 4
@@ -53,7 +54,7 @@ def audit_trail(
     if first_day and last_day:
         answers = tuple(each for each in answers if _touches(each, samples, rows.get(each.id), first_day, last_day))
     fields = (
-        Field(tr("Answered"), texts([_time(each.made) for each in answers])),
+        Field(tr("Answered"), texts([moment_text(each.made) for each in answers])),
         Field(tr("Initials"), texts([each.initials for each in answers])),
         Field(tr("Sample date"), np.array([each.cells[0].sample.sampled for each in answers], "M8[s]")),
         Field(tr("Cells"), texts([listed(each.addresses, NAMED_CELLS) for each in answers])),
@@ -77,7 +78,7 @@ def decision_text(answer: Answer) -> str:
 
 def _status(answer: Answer, count: int) -> str:
     if answer.withdrawn:
-        return tr("Withdrawn by {initials}, {time}", initials=answer.withdrawn_by, time=_time(answer.withdrawn))
+        return tr("Withdrawn by {initials}, {time}", initials=answer.withdrawn_by, time=moment_text(answer.withdrawn))
     if count:
         return trn("In effect for {count} cell", "In effect for {count} cells", count)
     return tr("Not in effect: the cells were changed or removed")
@@ -87,7 +88,3 @@ def _touches(answer: Answer, samples: Samples, rows: Ints | None, first_day: dt.
     typed = np.array([cell.sample.sampled for cell in answer.cells], "M8[s]")
     days = (typed if rows is None else np.append(typed, samples.dates[rows])).astype("M8[D]")
     return bool(((days >= np.datetime64(first_day)) & (days <= np.datetime64(last_day))).any())
-
-
-def _time(made: str) -> str:
-    return made[:16].replace("T", " ")

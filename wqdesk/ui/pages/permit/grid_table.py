@@ -28,8 +28,7 @@ from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.text import listed, tr, with_unit
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.report.views import permit_cells as cells
-from wqdesk.engine.report.views.limits import bound_text, limit_title, rules_text, whereabouts
-from wqdesk.engine.report.views.preset_words import unit_text
+from wqdesk.engine.report.views.limits import bound_text, limit_title, rules_text, unit_text, whereabouts
 from wqdesk.engine.samples.columns import headings_of
 from wqdesk.engine.samples.units import stated_unit
 from wqdesk.ui.app import theme

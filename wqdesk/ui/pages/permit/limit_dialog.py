@@ -17,7 +17,7 @@ from wqdesk.engine.compliance.series import AnalyteSeries
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.text import sentences, tr
 from wqdesk.engine.report.views import limits as wording
-from wqdesk.engine.report.views.preset_words import source_text, target_text
+from wqdesk.engine.report.views.limits import source_text, target_text
 from wqdesk.engine.samples.headings import describe
 from wqdesk.engine.samples.units import stated_unit
 from wqdesk.ui.pages.permit.controls import (

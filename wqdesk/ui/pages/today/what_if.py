@@ -9,8 +9,7 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QGridLayout, QLineEdit,
 from wqdesk.engine.compliance.period_status import PeriodStatus
 from wqdesk.engine.compliance.what_if import RemainingSample, WhatIf
 from wqdesk.engine.core.text import format_number, format_weekday, tr
-from wqdesk.engine.report.today.what_if_words import outcome_words
-from wqdesk.engine.report.views.compliance import period_name
+from wqdesk.engine.report.views.compliance import outcome_words, period_name
 from wqdesk.ui.app.theme import PAD, WIDE
 from wqdesk.ui.widgets.basic import STRETCH, column, fit_to_screen, holder, label, scrolling
 from wqdesk.ui.widgets.cards import Finding

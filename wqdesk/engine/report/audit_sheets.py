@@ -1,4 +1,4 @@
-"""What the daily and the monthly report share: their head, and the sheets by which an auditor traces each number."""
+"""The sheets of the daily and the monthly report by which an auditor traces each estimate."""
 
 import datetime as dt
 from collections.abc import Iterator, Sequence
@@ -6,10 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from wqdesk import __version__
-from wqdesk.engine.briefing.lab import Lab
 from wqdesk.engine.core.text import listed, tr, trn
-from wqdesk.engine.logbook import database, repository
+from wqdesk.engine.logbook import repository
 from wqdesk.engine.logbook.database import Database, Logbook
 from wqdesk.engine.logbook.entries import Entries, entries_made, entries_sampled, estimate_days
 from wqdesk.engine.monitoring.audit import rows_left_out
@@ -19,28 +17,7 @@ from wqdesk.engine.report.views.logbook import entries_table, limit_text, standi
 from wqdesk.engine.report.views.track_record import track_section
 from wqdesk.engine.samples.columns import ABOVE
 
-ESTIMATES_CAVEAT = tr(
-    "Estimates and projections are not measurements, and do not replace the test. Their intervals are in parentheses."
-)
-NAMED_FILES = 4
 NAMED_ENTRIES = 30
-
-
-def report_head(lab: Lab, title: str) -> list[Block]:
-    """Returns the title, and under it whose report this is and what it was made from."""
-    names = [name for name in (lab.name, lab.plant) if name]
-    made = tr(
-        "Source: {files}. Printed {time} by wqdesk {version}.",
-        files=listed([source.label or tr("pasted cells") for source in lab.samples.sources], NAMED_FILES),
-        time=database.now()[:16].replace("T", " "),
-        version=__version__,
-    )
-    blocks: list[Block] = [Title(title)]
-    if lab.simulated:
-        blocks.append(Paragraph(tr("SIMULATED example: nothing here was measured.")))
-    elif names:
-        blocks.append(Paragraph(" · ".join(dict.fromkeys(names))))
-    return [*blocks, Paragraph(made, small_print=True)]
 
 
 def audit_sheets(
