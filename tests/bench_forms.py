@@ -10,7 +10,7 @@ from wqdesk.engine.bench.form_layout import ANALYST_COLUMN, FACTS_ROW, HEADER_RO
 from wqdesk.engine.bench.form_reading import read_form
 from wqdesk.engine.core.text import tr
 from wqdesk.engine.logbook.journal import JournalEntry
-from wqdesk.engine.report.bench.form import write_bench_form
+from wqdesk.engine.report.excel.bench_form import write_bench_form
 from wqdesk.engine.samples.columns import Heading
 
 SEED_ML = 2

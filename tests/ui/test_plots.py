@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from languages.clipping import clipped
 
+from wqdesk.engine.report.axes import date_ticks
 from wqdesk.engine.report.charts import Chart, Series, SeriesKind
-from wqdesk.engine.report.date_ticks import date_ticks
 from wqdesk.ui.plots.axes import DAY_SECONDS, Axis, DateAxis
 from wqdesk.ui.plots.chart_view import ChartView
 from wqdesk.ui.plots.draw_queue import all_drawn

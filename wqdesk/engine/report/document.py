@@ -2,7 +2,8 @@
 
 import os
 import sys
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from wqdesk.engine.core.notice import Notice, Severity
@@ -11,6 +12,7 @@ from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.report.charts import Chart, Section
 from wqdesk.engine.report.tables import Table
 from wqdesk.engine.report.wording import window_text
+from wqdesk.engine.samples.sample_filter import SampleFilter
 
 LONGEST_TABLE_ON_A_PAGE = 40
 WIDEST_TABLE_ON_A_PAGE = 9
@@ -144,3 +146,21 @@ def section_sheets(section: Section) -> list[ReportSheet]:
         *section.charts,
     )
     return [Page(section.title, blocks), *large]
+
+
+def with_filter_note(sheets: Sequence[ReportSheet], sample_filter: SampleFilter) -> list[ReportSheet]:
+    """Returns the sheets with the filter named under each page's title, or on a first page if there is none.
+
+    An export of filtered samples must say so, since its reader cannot see the window.
+    """
+    if not sample_filter:
+        return list(sheets)
+    note = Paragraph(sample_filter.text, Tone.WATCH)
+    if not any(isinstance(sheet, Page) for sheet in sheets):
+        return [Page(tr("Filter"), (note,)), *sheets]
+
+    def noted(page: Page) -> Page:
+        place = 1 if page.blocks and isinstance(page.blocks[0], Title) else 0
+        return replace(page, blocks=(*page.blocks[:place], note, *page.blocks[place:]))
+
+    return [noted(sheet) if isinstance(sheet, Page) else sheet for sheet in sheets]

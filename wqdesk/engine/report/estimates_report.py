@@ -25,13 +25,14 @@ from wqdesk.engine.report.views.estimate_summary import attention_text, sampled_
 from wqdesk.engine.report.views.estimates import (
     estimates_chart,
     estimates_table,
+    is_sample,
     limits_text,
     short_fields,
     short_note_fields,
     short_title,
-    verdict_table,
 )
 from wqdesk.engine.report.views.model import distinct_name, model_page
+from wqdesk.engine.report.views.verdicts import verdict_table
 
 NOT_A_MEASUREMENT = tr(
     "These are estimates, not measurements. Do not report them as results. "
@@ -88,20 +89,13 @@ def _summary_blocks(assessment: Assessment, rows: Ints) -> list[Block]:
     model = estimates.model
     samples = estimates.samples
     name = tr("{model} (provisional).", model=model.name) if estimates.provisional else tr("{model}.", model=model.name)
-    sample_count = int((samples.was_sampled | ~estimates.unmeasured).sum())
+    count = is_sample(estimates).sum()
+    shown = trn("{shown_count} of {count} sample", "{shown_count} of {count} samples", count, shown_count=len(rows))
     accuracy = tr("Its average error on held-out samples was {error}.", error=key_figures(model)[0][1])
     facts = (
         (tr("Created"), f"{dt.datetime.now():%Y-%m-%d %H:%M}"),
         (tr("Samples from"), listed([source.label or tr("values entered by hand") for source in samples.sources])),
-        (
-            tr("In this report"),
-            trn(
-                "{shown_count} of {count} sample",
-                "{shown_count} of {count} samples",
-                sample_count,
-                shown_count=len(rows),
-            ),
-        ),
+        (tr("In this report"), shown),
         (tr("Model"), sentences(name, accuracy)),
         (tr("Limit"), limits_text(assessment, rows) or trc("no limit", "none")),
     )

@@ -92,7 +92,7 @@ class Panel(QWidget):
         self, name: str, build: Callable[[], Sequence["ReportSheet"]], *, pdf_first: bool = False
     ) -> None:
         """Asks for a file and writes what `build` gives on a worker, naming the filter if the page follows it."""
-        from wqdesk.engine.report.filter_note import with_filter_note
+        from wqdesk.engine.report.document import with_filter_note
 
         sample_filter = self.sample_filter
         noted = (lambda: with_filter_note(build(), sample_filter)) if self.follows_filter else build

@@ -10,7 +10,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QFontMetrics, QPainter
 
 from wqdesk.engine.core.text import text_width
-from wqdesk.engine.report.date_ticks import date_ticks
+from wqdesk.engine.report.axes import date_ticks
 from wqdesk.ui.app import theme
 
 Ticks = list[tuple[float | None, list[float]]]

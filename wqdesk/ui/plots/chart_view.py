@@ -15,9 +15,9 @@ from PySide6.QtWidgets import QToolTip
 from wqdesk.engine.core.arrays import Floats, Ints
 from wqdesk.engine.core.text import format_day, format_number, tr
 from wqdesk.engine.core.tone import Tone
+from wqdesk.engine.report.axes import map_extent
 from wqdesk.engine.report.charts import Chart, Series, SeriesKind, thinned
 from wqdesk.engine.report.colours import OUTLINE, SERIES, TONES
-from wqdesk.engine.report.map_bounds import map_extent
 from wqdesk.ui.app import theme
 from wqdesk.ui.plots.axes import NAME_PIXELS, Axis, DateAxis
 from wqdesk.ui.plots.plot_frame import PlotFrame

@@ -12,10 +12,9 @@ from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
 
 from wqdesk.engine.core.arrays import Floats, days_of
 from wqdesk.engine.core.tone import Tone
+from wqdesk.engine.report.axes import date_ticks, map_bounds
 from wqdesk.engine.report.charts import Chart, Series, SeriesKind, thinned
 from wqdesk.engine.report.colours import OUTLINE, SERIES, TONES
-from wqdesk.engine.report.date_ticks import date_ticks
-from wqdesk.engine.report.map_bounds import map_bounds
 from wqdesk.ui.printing import style
 from wqdesk.ui.printing.style import POINT
 

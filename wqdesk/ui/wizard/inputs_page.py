@@ -10,10 +10,10 @@ from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.progress import Progress
 from wqdesk.engine.core.text import format_share, tr
 from wqdesk.engine.report.views.training_data import (
+    INPUT_STATUSES,
     column_title,
     input_chart,
     input_correlation,
-    input_status,
     input_text,
 )
 from wqdesk.engine.samples.matching import find_column
@@ -114,7 +114,7 @@ class InputsPage(WizardPage):
                 column_title(each.column.heading),
                 format_share(each.filled),
                 _days_text(each),
-                input_status(each),
+                INPUT_STATUSES[each.code],
                 strength,
             ]
             item = QTreeWidgetItem(cells)

@@ -9,10 +9,10 @@ from xlsxwriter.utility import xl_range_abs
 from wqdesk.engine.core.arrays import texts
 from wqdesk.engine.core.text import tr
 from wqdesk.engine.core.tone import Tone
+from wqdesk.engine.report.axes import map_bounds
 from wqdesk.engine.report.charts import Chart, Series, SeriesKind, thinned
 from wqdesk.engine.report.colours import OUTLINE, SERIES, TONES
 from wqdesk.engine.report.excel.cells import EXCEL_EPOCH, RULE_COLOUR
-from wqdesk.engine.report.map_bounds import map_bounds
 from wqdesk.engine.report.tables import Field
 
 DATA_SHEET = tr("Chart data")
@@ -20,7 +20,6 @@ MOST_POINTS = 1500
 MAP_SIZE = {"width": 720, "height": 520}
 PLOT_WIDTH_OVER_HEIGHT = 1.65
 """Of a map, inside its title, axes and legend."""
-SIZE = {"width": 1040, "height": 380}
 MARKERS = {Tone.WATCH: "diamond", Tone.CONCERN: "square", Tone.ALARM: "triangle", Tone.MEASURED: "short_dash"}
 GRID = {"visible": True, "line": {"color": RULE_COLOUR}}
 
@@ -49,7 +48,7 @@ class Charts:
         unnamed = [index for index, (series, _) in enumerate(drawn) if not series.name]
         for series, points in drawn:
             colour = series.colour or TONES.get(series.tone) or next(colours)
-            native.add_series(self._series(chart, series, points, by_category) | _look(series, colour, len(points)))
+            native.add_series(self._series(chart, series, points) | _look(series, colour, len(points)))
         x = np.concatenate([series.x[points] for series, points in drawn])
         y = np.concatenate([(series.ranges or [series.y])[0][points] for series, points in drawn])
         x_axis = self._axis(chart.x_label, x, chart.log_x and not by_category)
@@ -69,10 +68,9 @@ class Charts:
         native.set_title(self._name(chart.title) | {"name_font": {"size": 12}})
         native.set_legend({"position": "bottom", "delete_series": unnamed, "none": len(drawn) - len(unnamed) < 2})
         native.set_chartarea({"border": {"color": RULE_COLOUR}})
-        native.set_size(SIZE)
         return native
 
-    def _series(self, chart: Chart, series: Series, points: np.ndarray, by_category: bool) -> dict[str, Any]:
+    def _series(self, chart: Chart, series: Series, points: np.ndarray) -> dict[str, Any]:
         x = series.x[points]
         lines = [series.y[points]]
         if series.ranges:
@@ -114,7 +112,7 @@ class Charts:
         return [DATA_SHEET, 0, len(self.columns) - 1]
 
     def _name(self, text: str) -> dict[str, Any]:
-        """By reference, because XlsxWriter takes a name such as "Site!A1" for a formula."""
+        """Returns the options that name a chart or an axis from a cell, since "Site!A1" would pass for a formula."""
         if not text:
             return {}
         self._range(text, np.empty(0))

@@ -11,7 +11,7 @@ from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.report.charts import Chart
 from wqdesk.engine.report.document import Block, Facts, Form, Page, Paper, Paragraph, Title
 from wqdesk.engine.report.excel.cells import HEADING_COLOUR, LINE_POINTS, RULE_COLOUR, Cells, line_count, put_text
-from wqdesk.engine.report.excel.charts import MAP_SIZE, SIZE, Charts
+from wqdesk.engine.report.excel.charts import MAP_SIZE, Charts
 from wqdesk.engine.report.excel.tables import HEADER, TALLEST_ROW_POINTS, write_header, write_rows
 from wqdesk.engine.report.tables import Table
 
@@ -46,7 +46,6 @@ class PageWriter:
         self._charts = charts
         self._widths: list[int] = []
         self._page_points: float = PAGE_POINTS[paper]
-        self._chart_size = SIZE
         self._row = 0
         self._filled_points = 0.0
         self._page_breaks: list[int] = []
@@ -60,7 +59,6 @@ class PageWriter:
         self._sheet.fit_to_pages(1, int(page.one_page))
         self._widths = _fitted_widths(page)
         self._page_points *= math.inf if page.one_page else sum(self._widths)
-        self._chart_size = {"width": PIXELS_PER_WIDTH * sum(self._widths), "height": CHART_PIXELS}
         for column, width in enumerate(self._widths):
             self._sheet.set_column(column, column, width)
         for before, block in zip((None, *page.blocks), page.blocks, strict=False):
@@ -156,7 +154,9 @@ class PageWriter:
 
     def _chart(self, chart: Chart) -> None:
         if native := self._charts.build(chart):
-            size = MAP_SIZE if chart.y_stretch else self._chart_size
+            size = (
+                MAP_SIZE if chart.y_stretch else {"width": PIXELS_PER_WIDTH * sum(self._widths), "height": CHART_PIXELS}
+            )
             native.set_size(size)
             rows = math.ceil(size["height"] / ROW_PIXELS)
             self._keep_together(rows * LINE_POINTS)

@@ -64,13 +64,15 @@ def new_workbook(path: Path) -> Iterator[Any]:
                 sheet.row_data_fh.close()
 
 
-def add_sheet(workbook: Any, name: str, paper: Paper = Paper.A4, stamp: str = "") -> Any:
-    """Returns a new sheet that prints one page wide, named as near to `name` as Excel allows."""
+def add_sheet(workbook: Any, name: str, paper: Paper, stamp: str, footer: str = "") -> Any:
+    """Returns a new sheet that prints one page wide, named as near to `name` as Excel allows.
+
+    At its foot stands `footer`, or else its name and the `stamp`.
+    """
     taken = {DATA_SHEET.casefold(), RESERVED_SHEET_NAME, *(sheet.name.casefold() for sheet in workbook.worksheets())}
     sheet = workbook.add_worksheet(_free_name(name, taken))
-    _set_up_printing(sheet, paper)
-    if stamp:
-        _set_footer(sheet, "&A · " + stamp[:LONGEST_FOOTER].replace("&", "&&"))
+    own = (footer or stamp)[:LONGEST_FOOTER].replace("&", "&&")
+    _set_up_printing(sheet, paper, own if footer else f"&A · {own}" if stamp else "&A")
     return sheet
 
 
@@ -91,15 +93,13 @@ def _write_sheets(workbook: Any, sheets: Sequence[ReportSheet], paper: Paper, st
             stage = Stage(progress, shares_done[index], shares_done[index + 1])
             write_table_sheet(sheet, cells, content.fields, stage)
         else:
-            sheet = add_sheet(workbook, content.name, paper, stamp)
-            if content.footer:
-                _set_footer(sheet, content.footer[:LONGEST_FOOTER].replace("&", "&&"))
+            sheet = add_sheet(workbook, content.name, paper, stamp, content.footer)
             PageWriter(sheet, cells, charts, paper).write(content)
         if isinstance(each, Appendix):
             _keep_from_printer(sheet)
     if charts.columns:
         sheet = workbook.add_worksheet(DATA_SHEET)
-        _set_up_printing(sheet, paper)
+        _set_up_printing(sheet, paper, "&A")
         write_table_sheet(sheet, cells, charts.columns, Quiet(progress))
         sheet.hide()
 
@@ -116,7 +116,7 @@ def _free_name(wanted: str, taken: set[str]) -> str:
 
 
 def _keep_from_printer(sheet: Any) -> None:
-    """A sheet cannot be marked as unprinted, so its print area is one empty cell."""
+    """Sets a sheet's print area to one empty cell, since Excel cannot mark a sheet as unprinted."""
     beyond = (sheet.dim_colmax or 0) + 2
     sheet.print_area(0, beyond, 0, beyond)
     sheet.repeat_row_range = ""
@@ -124,13 +124,9 @@ def _keep_from_printer(sheet: Any) -> None:
     sheet.set_tab_color(APPENDIX_TAB_COLOUR)
 
 
-def _set_up_printing(sheet: Any, paper: Paper) -> None:
+def _set_up_printing(sheet: Any, paper: Paper, footer: str) -> None:
     sheet.set_paper(PAPER_CODES[paper])
     sheet.set_margins(left=0.5, right=0.5, top=0.6, bottom=0.7)
     sheet.fit_to_pages(1, 0)
-    _set_footer(sheet, "&A")
-
-
-def _set_footer(sheet: Any, left: str) -> None:
     # In a footer, &L and &R place the text, &A is the sheet's name, &P the page and &N the count of pages.
-    sheet.set_footer(f"&L{left}&R" + tr("Page {page} of {pages}", page="&P", pages="&N"))
+    sheet.set_footer(f"&L{footer}&R" + tr("Page {page} of {pages}", page="&P", pages="&N"))

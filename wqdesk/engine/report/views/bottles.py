@@ -55,11 +55,8 @@ def bottles_section(batch: Batch) -> BottlesSection:
     """Returns the batch for the screen: what to set, when to read it, and a line for each sample's bottle."""
     if not batch.samples:
         return BottlesSection(TITLE, batch_summary(batch), batch=batch)
-    table = Table(
-        tr("Bottles"),
-        _plan_fields(sample_groups(batch)),
-        tr("The bench form also has rows for the blanks, seed control, GGA and a duplicate."),
-    )
+    note = tr("The bench form also has rows for the blanks, seed control, GGA and a duplicate.")
+    table = Table(tr("Bottles"), _plan_fields(sample_groups(batch)), note)
     return BottlesSection(TITLE, batch_summary(batch), (table,), notices=batch_notices(batch), batch=batch)
 
 
@@ -272,7 +269,7 @@ def _bottle_line(bottle: Bottle, bench: Bench) -> BottleLine:
 
 
 def _needs_nutrients(bottle: Bottle, bench: Bench) -> bool:
-    """HJ 505 incubates an undiluted sample as it is."""
+    """Returns whether a bottle has too little dilution water for its nutrients. HJ 505 never adds any."""
     return bottle.volume_ml > NUTRIENT_SHARE * bench.bottle_ml and not bench.method.subtracts_blank
 
 

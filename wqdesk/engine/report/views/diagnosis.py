@@ -154,7 +154,7 @@ def _normality_text(p: float) -> str:
 
 
 def _histogram(residuals: Floats, target: Heading) -> Chart:
-    """A few wild residuals would squeeze the rest into one bar, so they are gathered into the end bars."""
+    """Returns the residuals' histogram. Wild ones go into the end bars, or they would squeeze the rest into one."""
     low, high = np.quantile(residuals, (0.01, 0.99) if len(residuals) > FEWEST_TO_TRIM else (0, 1))
     rough_width = (high - low) / np.clip(len(residuals) ** 0.5, FEWEST_BARS, MOST_BARS) or 1.0
     decade = 10.0 ** np.floor(np.log10(rough_width))

@@ -12,7 +12,6 @@ from wqdesk.engine.report.charts import wants_log_axis
 from wqdesk.engine.report.tables import AS_TYPED, Field, Table
 from wqdesk.engine.report.views.compliance import cell_text, chance_text
 from wqdesk.engine.report.views.estimates import (
-    VERDICT_MEANINGS,
     average_limit_name,
     average_limits,
     reach_average_limit,
@@ -20,7 +19,7 @@ from wqdesk.engine.report.views.estimates import (
     state_texts,
 )
 from wqdesk.engine.report.views.samples import column_field, identity_fields, origin_fields
-from wqdesk.engine.report.views.verdicts import verdict_text, verdict_texts
+from wqdesk.engine.report.views.verdicts import verdict_field, verdict_text
 from wqdesk.engine.samples.columns import Role
 
 MARGIN = 1.08
@@ -72,10 +71,7 @@ def interval_list(assessment: Assessment, rows: Ints) -> IntervalList:
     ]
     bar_column = len(fields) - 1
     if (assessment.limit_of[rows] >= 0).any():
-        meanings = sentences(*VERDICT_MEANINGS.values())
-        fields.append(
-            Field(tr("Verdict"), verdict_texts(assessment, rows), help=meanings, tones=assessment.tones[rows])
-        )
+        fields.append(verdict_field(assessment, rows))
     if samples.rows.any():
         fields.append(_result_field(assessment, rows))
     limits = assessment.limit_values[rows]

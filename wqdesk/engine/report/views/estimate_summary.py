@@ -12,8 +12,9 @@ from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.models.card import Advice
 from wqdesk.engine.report.tables import AS_TYPED
 from wqdesk.engine.report.views.compliance import cell_text
-from wqdesk.engine.report.views.estimates import VERDICT_MEANINGS, average_limits, reach_average_limit, sample_name
+from wqdesk.engine.report.views.estimates import average_limits, is_sample, reach_average_limit, sample_name
 from wqdesk.engine.report.views.limits import statistic_text
+from wqdesk.engine.report.views.verdicts import VERDICT_MEANINGS
 from wqdesk.engine.samples.schedule import SampleState
 
 NEWEST_DAYS = 7
@@ -30,8 +31,7 @@ class SampleView(StrEnum):
 def sampled_rows(assessed: AssessedRows) -> AssessedRows:
     """Returns the rows without those that hold only a date, which are no samples."""
     assessment, rows = assessed
-    estimates = assessment.estimates
-    return AssessedRows(assessment, rows[(estimates.samples.was_sampled | ~estimates.unmeasured)[rows]])
+    return AssessedRows(assessment, rows[is_sample(assessment.estimates)[rows]])
 
 
 def rows_in_view(assessed: AssessedRows, view: SampleView) -> AssessedRows:
@@ -153,15 +153,14 @@ def _exceedance_text(assessment: Assessment, rows: Ints) -> str:
     more = trn(
         "{count} other result is also outside the limit.", "{count} other results are also outside the limit.", others
     )
-    return sentences(
-        over if assessment.limits[assessment.limit_of[worst]].is_maximum else under, more if others else ""
-    )
+    is_maximum = assessment.limits[assessment.limit_of[worst]].is_maximum
+    return sentences(over if is_maximum else under, more if others else "")
 
 
 def _furthest_beyond(assessment: Assessment, rows: Ints, values: Floats) -> int:
     """Returns the sample that is worst against its own limit, since sites may have different ones."""
     limits = assessment.limit_values[rows]
-    signs = np.array([1 if limit.is_maximum else -1 for limit in assessment.limits])[assessment.limit_of[rows]]
+    signs = np.array([limit.sign for limit in assessment.limits])[assessment.limit_of[rows]]
     excess = signs * (values[rows] - limits) / np.maximum(abs(limits), np.finfo(float).tiny ** 0.5)
     return int(rows[np.nan_to_num(excess, nan=np.inf).argmax()])
 

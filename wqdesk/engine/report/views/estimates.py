@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from wqdesk.engine.compliance.limits import WEEKS, Limit, Period
-from wqdesk.engine.compliance.verdicts import AssessedRows, Assessment, Verdict, urgency
+from wqdesk.engine.compliance.verdicts import AssessedRows, Assessment
 from wqdesk.engine.core.arrays import Bools, Ints, Texts, texts
 from wqdesk.engine.core.text import (
     format_amount,
@@ -13,7 +13,6 @@ from wqdesk.engine.core.text import (
     format_day,
     format_number,
     listed,
-    sentences,
     tr,
     trc,
     with_unit,
@@ -26,7 +25,7 @@ from wqdesk.engine.report.tables import AS_TYPED, Field, Table
 from wqdesk.engine.report.views.compliance import SHOWN_CHANCES
 from wqdesk.engine.report.views.limits import at_named_site, bound_text, source_text, statistic_text
 from wqdesk.engine.report.views.samples import axis_title, column_field, identity_fields, origin_fields
-from wqdesk.engine.report.views.verdicts import verdict_texts
+from wqdesk.engine.report.views.verdicts import verdict_field, verdict_kinds
 from wqdesk.engine.samples.columns import Heading
 from wqdesk.engine.samples.samples import Samples
 from wqdesk.engine.samples.schedule import SampleState
@@ -37,15 +36,6 @@ CHARTED = 500
 HISTORY = 45
 MOST_INFLUENCES = 7
 MOST_AVERAGE_LIMITS = 2
-VERDICT_MEANINGS = {
-    Verdict.LIKELY_ABOVE: tr("Likely above: the whole interval is over the limit."),
-    Verdict.BORDERLINE_ABOVE: tr(
-        "Borderline above: the estimate is over the limit, but the interval reaches under it."
-    ),
-    Verdict.BORDERLINE_BELOW: tr("Borderline below: the estimate is under the limit, but the interval reaches it."),
-    Verdict.CANNOT_ASSESS: tr("Cannot assess: there is no estimate, or it is not reliable for this sample."),
-    Verdict.LIKELY_BELOW: tr("Likely below: the whole interval is under the limit."),
-}
 STATE_WORDS = {
     SampleState.MEASURED: trc("state of a test", "Measured"),
     SampleState.INCUBATING: trc("state of a test", "Pending"),
@@ -66,6 +56,11 @@ def sample_name(samples: Samples, row: int) -> str:
         return tr("{site}, {day}", site=site, day=day)
     by_row = tr("row {row}", row=int(samples.rows[row])) if samples.rows[row] else tr("typed sample")
     return day or samples.ids[row] or site or by_row
+
+
+def is_sample(estimates: Estimates) -> Bools:
+    """Returns which rows are samples. One that holds only a date is not."""
+    return estimates.samples.was_sampled | ~estimates.unmeasured
 
 
 def state_texts(estimates: Estimates, rows: Ints) -> Texts:
@@ -90,9 +85,9 @@ def average_limit_name(limit: Limit) -> str:
         return tr("Weekly {value}", value=value)
     if limit.period in (Period.CALENDAR_MONTH, Period.ROLLING_MONTH):
         return tr("Monthly {value}", value=value)
-    return (
-        tr("Yearly {value}", value=value) if limit.period is Period.CALENDAR_YEAR else tr("Daily {value}", value=value)
-    )
+    if limit.period is Period.CALENDAR_YEAR:
+        return tr("Yearly {value}", value=value)
+    return tr("Daily {value}", value=value)
 
 
 def reach_average_limit(assessment: Assessment, rows: Ints) -> Bools:
@@ -121,12 +116,11 @@ def estimate_fields(assessment: Assessment, rows: Ints, test: str = "") -> list[
         Field(with_unit(tr("Upper, {level}", level=level), target.unit), estimates.upper[rows], help=interval),
     ]
     if (assessment.limit_of >= 0).any():
-        meanings = sentences(*VERDICT_MEANINGS.values(), tr("Once there is a result, it decides."))
         chance = tr("The chance that the result will be outside the limit. It is shown from 1% to 99%.")
         chances = np.where(estimates.unmeasured[rows], assessment.chances[rows].clip(*SHOWN_CHANCES), np.nan)
         fields += [
-            Field(tr("Verdict"), verdict_texts(assessment, rows), help=meanings, tones=assessment.tones[rows]),
-            Field(with_unit(tr("Limit"), target.unit), assessment.limit_values[rows], digits=9),
+            verdict_field(assessment, rows, tr("Once there is a result, it decides.")),
+            Field(with_unit(tr("Limit"), target.unit), assessment.limit_values[rows], AS_TYPED),
         ]
         if estimates.unmeasured[rows].any():
             fields.append(Field(tr("Chance of exceedance"), chances, percent=True, help=chance))
@@ -178,30 +172,6 @@ def estimates_table(assessment: Assessment, rows: Ints) -> Table:
     return Table(tr("Estimates"), tuple(fields))
 
 
-def verdict_table(assessment: Assessment, rows: Ints) -> Table:
-    """Returns how many of these samples have each verdict, the worst first. The counts add up to them all."""
-    kinds = _verdict_kinds(assessment, rows)
-    fields = (
-        Field(
-            tr("Verdict"),
-            texts([words or tr("No limit") for words, _, _ in kinds]),
-            tones=np.array([tone for _, tone, _ in kinds], int),
-        ),
-        Field(tr("Samples"), np.array([among.sum() for _, _, among in kinds], int)),
-    )
-    return Table(tr("Verdicts"), fields, sentences(*VERDICT_MEANINGS.values()))
-
-
-def _verdict_kinds(assessment: Assessment, rows: Ints) -> list[tuple[str, Tone, Bools]]:
-    """Returns each verdict's words and tone, and which of `rows` have it, the worst first."""
-    measured = assessment.by_measurement[rows]
-    codes = (assessment.verdicts[rows] * len(Tone) + assessment.tones[rows]) * 2 + measured
-    kinds, firsts = np.unique(codes, return_index=True)
-    order = np.lexsort((measured[firsts], urgency(assessment.tones[rows[firsts]])))[::-1]
-    words = verdict_texts(assessment, rows[firsts])
-    return [(words[kind], Tone(assessment.tones[rows[firsts[kind]]]), codes == kinds[kind]) for kind in order]
-
-
 def limits_text(assessment: Assessment, rows: Ints) -> str:
     """Returns the limits by which these samples were judged, or else those on their averages."""
     unit = assessment.estimates.model.schema.target.heading.unit
@@ -245,7 +215,7 @@ def estimates_chart(assessment: Assessment, rows: Ints, title: str = "") -> Char
     unmeasured = estimates.unmeasured[rows]
     series = [
         estimated.take(among & unmeasured, words or tr("Estimate"), tone or Tone.GOOD)
-        for words, tone, among in _verdict_kinds(assessment, rows)
+        for words, tone, among in verdict_kinds(assessment, rows)
         if (among & unmeasured).any()
     ]
     series.append(estimated.take(~unmeasured, tr("Earlier estimate"), Tone.MUTED))
@@ -269,7 +239,7 @@ def history_chart(assessed: AssessedRows, sample: int, kept: Bools) -> Chart:
     estimates = assessment.estimates
     samples = estimates.samples
     at_site = samples.rows_at_site(samples.site_codes[sample])
-    others = at_site[((samples.was_sampled | ~estimates.unmeasured) & kept)[at_site]]
+    others = at_site[(is_sample(estimates) & kept)[at_site]]
     recent = others[np.argsort(samples.dates[others].astype(np.int64), kind="stable")][-HISTORY:]
     rows = np.union1d(recent, np.intersect1d(at_site, listed_rows))
     site = samples.sites[sample]

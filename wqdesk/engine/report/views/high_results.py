@@ -154,7 +154,7 @@ def _strategies_table(study: HighResultsStudy, level: str) -> Table:
 
 
 def _residual_charts(outcomes: dict[str, Outcomes], target: Heading, threshold: float) -> tuple[Chart, ...]:
-    """The threshold's line has the same length in each, so that all are drawn to one scale."""
+    """Returns each strategy's residuals. The threshold's line is as long in each, so that they share one scale."""
     residuals = np.concatenate([own.observed - own.estimate for own in outcomes.values()])
     if not len(residuals):
         return ()
@@ -240,14 +240,13 @@ def _bands_chart(bands: Bands, target: Heading) -> Chart:
     def edge(name: str, values: Floats, tone: Tone) -> Series:
         return Series(name, SeriesKind.LINE, places, np.maximum(values[shown], foot), tone)
 
+    name = _namer(own, shown)
     series = (
         edge("", bands.published.lower, Tone.CONCERN),
         edge(tr("The paper's"), bands.published.upper, Tone.CONCERN),
         edge("", bands.corrected.lower, Tone.GOOD),
         edge(tr("Corrected"), bands.corrected.upper, Tone.GOOD),
-        Series(
-            tr("Measured"), SeriesKind.POINTS, places, own.observed[shown], Tone.MEASURED, describe=_namer(own, shown)
-        ),
+        Series(tr("Measured"), SeriesKind.POINTS, places, own.observed[shown], Tone.MEASURED, describe=name),
     )
     along = tr("Test samples, from the lowest estimate to the highest")
     return Chart(tr("Bootstrap bands"), along, axis_title(target), series, log_y=log)

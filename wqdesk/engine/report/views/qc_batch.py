@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from wqdesk.engine.bench.batches import FilledBatch
 from wqdesk.engine.bench.bod_methods import SEED_CORRECTION_RANGE
 from wqdesk.engine.bench.comparison import FormResult, form_results, paste_runs, paste_text
@@ -14,8 +12,16 @@ from wqdesk.engine.core.notice import Notice, Severity
 from wqdesk.engine.core.text import format_day, listed, sentences, tr, trn
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.report.charts import Section
-from wqdesk.engine.report.tables import Field, Table
+from wqdesk.engine.report.tables import Cell, Field, Table, field_of_cells, filled
 from wqdesk.engine.samples.samples import Samples
+
+CONTROL_FIGURES = {
+    Kind.GGA: (tr("GGA (mg/L)"), 1),
+    Kind.BLANK: (tr("Blank depletion (mg/L)"), 2),
+    Kind.SEED_CONTROL: (tr("Seeded blank (mg/L)"), 2),
+    Kind.DUPLICATE: (tr("Duplicate difference (% RPD)"), 0),
+}
+"""The title and the decimal places of the figure by which each control is judged."""
 
 
 @dataclass(frozen=True)
@@ -101,41 +107,40 @@ def _notices(batch: FilledBatch, results: list[FormResult]) -> tuple[Notice, ...
 
 
 def _control_figures(batch: FilledBatch) -> tuple[tuple[str, str], ...]:
-    def figure(name: str, kind: Kind, layout: str) -> tuple[str, str]:
+    def figure(kind: Kind) -> tuple[str, str]:
+        name, decimals = CONTROL_FIGURES[kind]
         control = batch.control(kind)
         if control is None:
             return name, tr("Not run")
-        value = "–" if control.judged is None else layout.format(control.judged)
+        value = "–" if control.judged is None else f"{control.judged:.{decimals}f}"
         return tr("{control}: failed", control=name) if control.failed else name, value
 
-    figures = [figure(tr("GGA (mg/L)"), Kind.GGA, "{:.1f}"), figure(tr("Blank depletion (mg/L)"), Kind.BLANK, "{:.2f}")]
+    figures = [figure(Kind.GGA), figure(Kind.BLANK)]
     if batch.method.subtracts_blank:
-        figures.append(figure(tr("Seeded blank (mg/L)"), Kind.SEED_CONTROL, "{:.2f}"))
+        figures.append(figure(Kind.SEED_CONTROL))
     elif batch.seed_correction:
         figures.append((tr("Seed correction (mg/L)"), f"{batch.seed_correction:.2f}"))
-    return (*figures, figure(tr("Duplicate difference (% RPD)"), Kind.DUPLICATE, "{:.0f}"))
+    return (*figures, figure(Kind.DUPLICATE))
 
 
 def _result_fields(results: list[FormResult]) -> tuple[Field, ...]:
-    statuses, tones = zip(*map(_status, results), strict=True)
-    qualified = [Tone.CONCERN if result.qualifiers else Tone.PLAIN for result in results]
     fields = (
         Field(tr("Sample"), texts([result.outcome.name for result in results])),
         Field(tr("On the form"), texts([result.text or tr("No result") for result in results])),
         Field(tr("In the workbook"), texts([result.typed_text for result in results])),
         Field(tr("Cell"), texts([_address(result) for result in results])),
-        Field(tr("Status"), texts(statuses), tones=np.array(tones)),
+        field_of_cells(tr("Status"), list(map(_status, results))),
     )
-    marks = Field(tr("QC"), texts([tr("Qualified") if tone else "" for tone in qualified]), tones=np.array(qualified))
-    return (*fields, marks) if any(qualified) else fields
+    marks = field_of_cells(tr("QC"), [(tr("Qualified"), Tone.CONCERN) if each.qualifiers else "" for each in results])
+    return (*fields, *filled([marks]))
 
 
-def _status(result: FormResult) -> tuple[str, Tone]:
+def _status(result: FormResult) -> Cell:
     if not result.has_result:
-        return "", Tone.PLAIN
+        return ""
     if result.differs:
         return tr("Does not match"), Tone.CONCERN
-    return (tr("Matches"), Tone.PLAIN) if result.is_typed else (tr("Not entered yet"), Tone.WATCH)
+    return tr("Matches") if result.is_typed else (tr("Not entered yet"), Tone.WATCH)
 
 
 def _address(result: FormResult) -> str:

@@ -17,6 +17,7 @@ from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.report.charts import Chart, Section, Series, SeriesKind
 from wqdesk.engine.report.colours import SERIES, TONES
 from wqdesk.engine.report.tables import AS_TYPED, Field, Table
+from wqdesk.engine.report.views.qc_batch import CONTROL_FIGURES
 
 TITLE = tr("Control charts")
 HALF_A_DAY = np.timedelta64(12, "h")
@@ -63,9 +64,8 @@ def _finding(batches: list[FilledBatch], drifts: list[str]) -> tuple[str, Tone]:
         failed=len(failed),
     )
     if failed and failed[-1] is batches[-1]:
-        return sentences(
-            *(each.text for each in qualifiers_of(failed[-1:]) if each.is_of_control), record
-        ), Tone.CONCERN
+        faults = (each.text for each in qualifiers_of(failed[-1:]) if each.is_of_control)
+        return sentences(*faults, record), Tone.CONCERN
     if drifts:
         return sentences(drifts[0], record), Tone.WATCH
     return sentences(tr("No control failed in the latest batch, of {day}.", day=batches[-1].day), record), Tone.GOOD
@@ -119,20 +119,20 @@ def _chart(chart: ControlChart, shown: Bools, title: str, axis: str) -> Chart:
 def _batch_table(batches: list[FilledBatch]) -> Table:
     batches = batches[::-1]
 
-    def control(name: str, kind: Kind, decimals: int) -> Field:
+    def control(kind: Kind) -> Field:
+        name, decimals = CONTROL_FIGURES[kind]
         found = [batch.control(kind) for batch in batches]
         tones = np.array([Tone.CONCERN if each and each.failed else Tone.PLAIN for each in found])
-        return Field(
-            name, np.array([each and each.judged for each in found], float).round(decimals), AS_TYPED, tones=tones
-        )
+        values = np.array([each and each.judged for each in found], float).round(decimals)
+        return Field(name, values, AS_TYPED, tones=tones)
 
     qualifiers = [sentences(*(each.text for each in qualifiers_of([batch]))) for batch in batches]
     fields = (
         Field(tr("Sample date"), np.array([batch.day for batch in batches], "datetime64[s]")),
-        control(tr("GGA (mg/L)"), Kind.GGA, 1),
-        control(tr("Blank depletion (mg/L)"), Kind.BLANK, 2),
+        control(Kind.GGA),
+        control(Kind.BLANK),
         Field(tr("Seed correction (mg/L)"), np.array([batch.seed_correction for batch in batches], float), 2),
-        control(tr("Duplicate difference (% RPD)"), Kind.DUPLICATE, 0),
+        control(Kind.DUPLICATE),
         Field(tr("Analyst"), texts([batch.analyst for batch in batches])),
         Field(tr("Qualifiers"), texts(qualifiers)),
     )

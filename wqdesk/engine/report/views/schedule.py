@@ -6,32 +6,23 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from wqdesk.engine.core.arrays import texts
-from wqdesk.engine.core.text import listed, sentences, tr, trc, trn
+from wqdesk.engine.core.text import listed, sentences, tr, trn
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.report.tables import Field, Table
+from wqdesk.engine.report.views.estimates import STATE_WORDS
 from wqdesk.engine.samples.schedule import SampleState, Schedule
 from wqdesk.engine.samples.schedule_routines import Routine
 
 DAYS_BACK = 10
 DAYS_AHEAD = 7
 WEEKDAY_NAMES = (tr("Mon"), tr("Tue"), tr("Wed"), tr("Thu"), tr("Fri"), tr("Sat"), tr("Sun"))
-STATE_TEXTS = {
-    SampleState.MEASURED: trc("state of a day", "Measured"),
-    SampleState.INCUBATING: tr("Pending"),
-    SampleState.PLANNED: tr("Planned"),
-    SampleState.NOT_SAMPLED: tr("Not sampled"),
-}
+STATE_TEXTS = {**STATE_WORDS, SampleState.NOT_SAMPLED: tr("Not sampled")}
 _UNSURE_TEXTS = {
     **STATE_TEXTS,
     SampleState.INCUBATING: tr("May be pending"),
     SampleState.PLANNED: tr("May be planned"),
 }
-_TONES = {
-    SampleState.MEASURED: Tone.MEASURED,
-    SampleState.INCUBATING: Tone.PLAIN,
-    SampleState.PLANNED: Tone.PLAIN,
-    SampleState.NOT_SAMPLED: Tone.MUTED,
-}
+_TONES = {SampleState.MEASURED: Tone.MEASURED, SampleState.NOT_SAMPLED: Tone.MUTED}
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,9 +48,8 @@ def schedule_view(schedule: Schedule, site: int, clock_day: dt.date | None = Non
     today = int(schedule.today)
     own = samples.site_codes == site
     ahead = schedule.days_to_come(today + DAYS_AHEAD)
-    chances = dict(
-        zip(ahead.days[ahead.sites == site].tolist(), ahead.chances[ahead.sites == site].tolist(), strict=True)
-    )
+    here = ahead.sites == site
+    chances = dict(zip(ahead.days[here].tolist(), ahead.chances[here].tolist(), strict=True))
     awaited = own & (schedule.states == SampleState.INCUBATING) & (samples.days <= today)
     chances |= dict(zip(samples.days[awaited].astype(int).tolist(), schedule.chances[awaited].tolist(), strict=True))
     measured = set(samples.days[own & (schedule.states == SampleState.MEASURED)].tolist())
@@ -86,19 +76,16 @@ def schedule_view(schedule: Schedule, site: int, clock_day: dt.date | None = Non
         Field(
             tr("Status"),
             texts([(STATE_TEXTS if chances.get(day, 1) == 1 else _UNSURE_TEXTS)[state_of(day)] for day in days]),
-            tones=np.array([_TONES[state_of(day)] for day in days]),
+            tones=np.array([_TONES.get(state_of(day), Tone.PLAIN) for day in days]),
         ),
         Field(tr("Note"), texts([notes.get(each, "") for each in dates.tolist()])),
     )
     routines = schedule.routines
     is_fixed = routines.kinds[site] == Routine.WEEKDAYS
     weekdays = np.flatnonzero(routines.weekday_chances[site] == 1).tolist() if is_fixed else []
-    is_corrected = any(each.weekdays is not None for each in corrections)
-    origin = (
-        tr("You chose these days.")
-        if is_corrected
-        else tr("If that is wrong, check the right weekdays, or mark single days below.")
-    )
+    origin = tr("If that is wrong, check the right weekdays, or mark single days below.")
+    if any(each.weekdays is not None for each in corrections):
+        origin = tr("You chose these days.")
     return ScheduleView(
         summary=sentences(_routine_text(schedule, site, weekdays), origin),
         weekdays=frozenset(weekdays),

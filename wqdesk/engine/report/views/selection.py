@@ -7,7 +7,7 @@ import numpy as np
 
 from wqdesk.engine.core.arrays import Floats, texts
 from wqdesk.engine.core.text import format_amount, format_number, listed, sentences, tr, trn
-from wqdesk.engine.report.charts import Chart, Section, bar_chart
+from wqdesk.engine.report.charts import Section, bar_chart
 from wqdesk.engine.report.tables import AS_TYPED, Field, Table
 from wqdesk.engine.report.views.scores import numbers_of
 from wqdesk.engine.report.views.study import (
@@ -195,10 +195,6 @@ def _added_names(selection: FeatureSelection, subsets: Sequence[Subset]) -> list
     return [label if len(subset) == 1 else f"+ {label}" for subset, label in zip(subsets, labels, strict=True)]
 
 
-def _leading_bars(title: str, label: str, names: Sequence[str], values: Floats) -> Chart:
-    return bar_chart(title, label, names[:MOST_BARS], {"": values[:MOST_BARS]})
-
-
 def _best_inputs(selection: FeatureSelection) -> Section:
     """Returns each method's choice side by side, and the exhaustive search's top ten."""
     tables = [_side_by_side(selection)] if selection.picks else []
@@ -246,13 +242,12 @@ def _rankings(selection: FeatureSelection) -> Section:
     leaders = []
     for ranking in selection.rankings:
         field, strengths = _ranking_field(ranking, len(names))
-        order = np.argsort(-strengths, kind="stable")[: np.count_nonzero(strengths)]
+        order = np.argsort(-strengths, kind="stable")[: min(np.count_nonzero(strengths), MOST_BARS)]
         fields.append(field)
         leaders.append(strengths == strengths.max())
         if ranking.method != MI:
-            charts.append(
-                _leading_bars(METHOD_TITLES[ranking.method], field.name, list(names[order]), field.values[order])
-            )
+            bars = {"": field.values[order]}
+            charts.append(bar_chart(METHOD_TITLES[ranking.method], field.name, list(names[order]), bars))
     votes = np.sum(leaders, axis=0)
     summary = trn(
         "The top input by {first_count} of {count} method is {input}.",

@@ -10,7 +10,7 @@ from wqdesk.engine.core.arrays import Bools, texts
 from wqdesk.engine.core.text import format_amount, format_confidence, format_day, format_number, tr, trn
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.report.charts import Chart, Series, SeriesKind, level_line
-from wqdesk.engine.report.tables import Field, Table
+from wqdesk.engine.report.tables import AS_TYPED, Field, Table
 from wqdesk.engine.report.views.samples import axis_title, sample_points
 from wqdesk.engine.report.views.site_grades import GRADE_METHOD, grade_titles, marked_if_apart
 from wqdesk.engine.samples.columns import BELOW, SIGNS
@@ -124,7 +124,7 @@ def _guides(request: SurveyRequest, own: Bools, along: np.ndarray) -> list[Serie
     unit = request.column.heading.unit
     guides = []
     for limit in request.concentration_limits:
-        amount = format_amount(limit.value, unit, 9)
+        amount = format_amount(limit.value, unit, AS_TYPED)
         covered = own & limit.covers(request.samples)
         if limit.period in (Period.SAMPLE, Period.DAY):
             guides += line(tr("Limit {amount}", amount=amount), covered, limit.value, Tone.ALARM)

@@ -5,7 +5,14 @@ import pandas as pd
 
 from wqdesk.engine.core.notice import Notice, Severity
 from wqdesk.engine.core.text import format_amount, format_days, listed, sentences, tr, trn
-from wqdesk.engine.report.views.site_fields import LISTED_SITES, period_title, site_amount, years_title
+from wqdesk.engine.report.views.site_fields import (
+    LISTED_SITES,
+    compared_periods,
+    listed_sites,
+    period_title,
+    site_amount,
+    years_title,
+)
 from wqdesk.engine.report.views.site_grades import grade_titles, grading_notices
 from wqdesk.engine.samples.columns import ABOVE, BELOW
 from wqdesk.engine.samples.sites import site_title
@@ -26,7 +33,7 @@ def findings(survey: Survey) -> list[str]:
     if survey.sites["mean"].isna().all():
         return [scope_text(survey)]
     if len(survey.sites) == 1:
-        parts = [_lone_change(survey), _lone_standing(survey), _lone_grades(survey)]
+        parts = [_one_site_change(survey), _one_site_standing(survey), _one_site_grades(survey)]
     else:
         parts = [*_grade_findings(survey), *_change_findings(survey), _worst_site(survey)]
     return [part for part in (*parts, _exceedances(survey)) if part]
@@ -43,11 +50,6 @@ def scope_text(survey: Survey) -> str:
     return trn(
         "{test} at {count} site, {days}.", "{test} at {count} sites, {days}.", count, test=survey.test, days=days
     )
-
-
-def _periods(survey: Survey) -> dict[str, str]:
-    assert survey.comparison
-    return {"before": period_title(survey.comparison.before), "after": period_title(survey.comparison.after)}
 
 
 def _caution(survey: Survey, site: pd.Series, *prefixes: str) -> str:
@@ -89,7 +91,7 @@ def _grade_findings(survey: Survey) -> list[str]:
         tr("{count} of {site_count}", count=int(poor[name].sum()), site_count=int(graded[name].sum()))
         for name in columns
     )
-    facts = {"fair": fair, "was": was, "now": now, **_periods(survey)}
+    facts = {"fair": fair, "was": was, "now": now, **compared_periods(survey)}
     alike_before, alike_after = poor[in_both].sum().tolist()
     # Sites that were added or dropped must not pass for a change in the water.
     directions = {np.sign(alike_after - alike_before), np.sign(np.diff(poor.sum())[0])}
@@ -116,23 +118,18 @@ def _change_findings(survey: Survey) -> list[str]:
     if survey.comparison is None:
         return []
     sites = survey.sites.dropna(subset=["before_mean", "after_mean"])
+    about = {"test": survey.test, **compared_periods(survey)}
     if not sites["change"].fillna(0).any():
-        text = tr(
-            "Average {test} shows no measurable change between {before} and {after}.",
-            test=survey.test,
-            **_periods(survey),
-        )
-        return [text]
+        return [tr("Average {test} shows no measurable change between {before} and {after}.", **about)]
     counts = trn(
         "Average {test} was higher in {after} than in {before} at {higher_count} of {count} site, "
         "and lower at {lower_count}.",
         "Average {test} was higher in {after} than in {before} at {higher_count} of {count} sites, "
         "and lower at {lower_count}.",
         len(sites),
-        test=survey.test,
         higher_count=int((sites["change"] > 0).sum()),
         lower_count=int((sites["change"] < 0).sum()),
-        **_periods(survey),
+        **about,
     )
     if survey.largest_changes.empty:
         return [counts]
@@ -142,19 +139,15 @@ def _change_findings(survey: Survey) -> list[str]:
         "was": site_amount(survey, site, "before_"),
         "now": site_amount(survey, site, "after_"),
     }
+    caution = _caution(survey, site, "before_", "after_")
     if survey.sites["change"].count() == 1:
-        largest = tr(
-            "At {site}, average {test} went from {was} in {before} to {now} in {after}.",
-            test=survey.test,
-            **facts,
-            **_periods(survey),
-        )
-        return [sentences(largest, _caution(survey, site, "before_", "after_"))]
+        only = tr("At {site}, average {test} went from {was} in {before} to {now} in {after}.", **facts, **about)
+        return [sentences(only, caution)]
     if site["change"] > 0:
         largest = tr("The largest increase was at {site}, from {was} to {now}.", **facts)
     else:
         largest = tr("The largest decrease was at {site}, from {was} to {now}.", **facts)
-    return [counts, sentences(largest, _caution(survey, site, "before_", "after_"))]
+    return [counts, sentences(largest, caution)]
 
 
 def _worst_site(survey: Survey) -> str:
@@ -165,11 +158,7 @@ def _worst_site(survey: Survey) -> str:
     if site.name in survey.largest_changes.index[:1] and site["mean"] == site["after_mean"] == sites["mean"].max():
         return tr("That site also has the highest average.")
     tied = sites["name"][sites["mean"].round(10) == round(site["mean"], 10)]
-    facts = {
-        "test": survey.test,
-        "amount": site_amount(survey, site),
-        "sites": listed(list(map(site_title, tied)), NAMED_SITES),
-    }
+    facts = {"test": survey.test, "amount": site_amount(survey, site), "sites": listed_sites(tied, NAMED_SITES)}
     if survey.worsening is Trend.FALLING:
         text = tr("The lowest average {test} is {amount}, at {sites}.", **facts)
     elif site["mean"] == sites["mean"].max():
@@ -179,7 +168,7 @@ def _worst_site(survey: Survey) -> str:
     return sentences(text, _caution(survey, site, ""))
 
 
-def _lone_change(survey: Survey) -> str:
+def _one_site_change(survey: Survey) -> str:
     if survey.comparison is None:
         return ""
     site = survey.sites.iloc[0]
@@ -188,11 +177,11 @@ def _lone_change(survey: Survey) -> str:
         test=survey.test,
         was=site_amount(survey, site, "before_"),
         now=site_amount(survey, site, "after_"),
-        **_periods(survey),
+        **compared_periods(survey),
     )
 
 
-def _lone_standing(survey: Survey) -> str:
+def _one_site_standing(survey: Survey) -> str:
     site = survey.sites.iloc[0]
     if survey.comparison and survey.comparison.after == survey.period:
         return _caution(survey, site, "before_", "after_")
@@ -207,7 +196,7 @@ def _lone_standing(survey: Survey) -> str:
     return sentences(text, _caution(survey, site, ""))
 
 
-def _lone_grades(survey: Survey) -> str:
+def _one_site_grades(survey: Survey) -> str:
     site = survey.sites.iloc[0]
     if survey.grading is None or site["overall"] == UNGRADED:
         return ""
@@ -221,7 +210,7 @@ def _exceedances(survey: Survey) -> str:
         return ""
     if len(survey.sites) == 1:
         return trn("There was {count} exceedance.", "There were {count} exceedances.", count)
-    names = listed(list(map(site_title, sites["name"])), NAMED_SITES)
+    names = listed_sites(sites["name"], NAMED_SITES)
     if len(sites) > NAMED_SITES:
         names = tr("{count} of {site_count} sites", count=len(sites), site_count=len(survey.sites))
     return trn(
@@ -281,7 +270,7 @@ def survey_notices(survey: Survey) -> tuple[Notice, ...]:
             text = tr("This standard has no grades for {test}.", test=survey.test)
             notices.append(Notice("not_graded", text, column=survey.request.column.name))
     if len(capped := survey.sites["name"][survey.sites["sign"] == ABOVE]):
-        names = listed(list(map(site_title, capped)), NAMED_SITES)
+        names = listed_sites(capped, NAMED_SITES)
         text = tr("A result was over range at {sites}, so the true average may be higher.", sites=names)
         notices.append(Notice("above_range", text))
     return tuple(notices)
@@ -305,7 +294,8 @@ def _comparison_notices(survey: Survey) -> list[Notice]:
     notices = []
     if comparison and comparison.before.quarters != comparison.after.quarters:
         text = tr(
-            "{before} and {after} cover different seasons, which may explain part of the change.", **_periods(survey)
+            "{before} and {after} cover different seasons, which may explain part of the change.",
+            **compared_periods(survey),
         )
         notices.append(Notice("uneven_seasons", text, Severity.WARNING))
     if comparison and comparison.uneven_tests:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from wqdesk.engine.compliance.series import AnalyteSeries
-from wqdesk.engine.core.arrays import Floats, dates_of, texts
+from wqdesk.engine.core.arrays import dates_of, texts
 from wqdesk.engine.core.notice import Notice, Severity
 from wqdesk.engine.core.progress import SILENT, Progress, Stage
 from wqdesk.engine.core.text import (
@@ -14,7 +14,6 @@ from wqdesk.engine.core.text import (
     format_confidence,
     format_day,
     format_share,
-    listed,
     sentences,
     tr,
     trn,
@@ -23,7 +22,7 @@ from wqdesk.engine.core.text import (
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.report.charts import Chart, Section, Series, SeriesKind
 from wqdesk.engine.report.tables import Field, Table
-from wqdesk.engine.report.views.site_fields import AVERAGE_METHOD, name_field, note_fields
+from wqdesk.engine.report.views.site_fields import AVERAGE_METHOD, LISTED_SITES, listed_sites, name_field, note_fields
 from wqdesk.engine.samples.columns import ABOVE, BELOW, EXACT, SIGNS, Column
 from wqdesk.engine.samples.matching import require_settled
 from wqdesk.engine.samples.sample_filter import SampleFilter
@@ -40,7 +39,6 @@ from wqdesk.engine.sites.ranking import (
 
 TITLE = tr("Where to clean first")
 CHARTED_SITES = 8
-NAMED_SITES = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,12 +107,8 @@ def _leader(view: _View, test: str, lower_is_worse: bool) -> str:
     basis = trn("{count} sample only", "{count} samples", count)
     if first["estimated"]:
         basis = tr("{samples}, {count} estimated", samples=basis, count=int(first["estimated"]))
-    facts = {
-        "test": test,
-        "sites": listed(list(map(site_title, sites["name"][sites["rank"] == 1])), 2),
-        "amount": amount,
-        "basis": basis,
-    }
+    leaders = listed_sites(sites["name"][sites["rank"] == 1], 2)
+    facts = {"test": test, "sites": leaders, "amount": amount, "basis": basis}
     if len(sites) == 1 and not first["name"]:
         parts = [tr("{quantity} is {amount} ({basis}).", quantity=view.axis, **facts)]
     elif view.by_load:
@@ -141,10 +135,6 @@ def _basis(measured: int, estimated: int) -> str:
     return tr("{count} measured, {estimated_count} estimated", count=int(measured), estimated_count=int(estimated))
 
 
-def _some(names: "pd.Series | list[str] | tuple[str, ...]") -> str:
-    return listed([site_title(name) for name in names], NAMED_SITES)
-
-
 def _notices(ranking: SiteRanking) -> list[Notice]:
     notices = []
     if single := int(_is_single(ranking.sites).sum()):
@@ -158,12 +148,14 @@ def _notices(ranking: SiteRanking) -> list[Notice]:
         notices.append(Notice("single_sample", text, Severity.WARNING if is_near_top else Severity.INFO))
     if ranking.absent:
         text = tr(
-            "These sites have no samples in this period and are not ranked: {sites}.", sites=_some(ranking.absent)
+            "These sites have no samples in this period and are not ranked: {sites}.",
+            sites=listed_sites(ranking.absent, LISTED_SITES),
         )
         notices.append(Notice("not_ranked", text))
     if len(capped := ranking.sites["name"][ranking.sites["sign"] == ABOVE]):
         text = tr(
-            "A result was over range at {sites}, so the true average and rank may be higher.", sites=_some(capped)
+            "A result was over range at {sites}, so the true average and rank may be higher.",
+            sites=listed_sites(capped, LISTED_SITES),
         )
         notices.append(Notice("above_range", text, Severity.WARNING))
     return notices
@@ -177,7 +169,10 @@ def _is_single(sites: pd.DataFrame) -> pd.Series:
 def _load_notices(strength: SiteRanking, load: SiteRanking, flow: Column) -> list[Notice]:
     notices = []
     if dry := sorted(set(load.absent) - set(strength.absent)):
-        text = tr("These sites have no flow reading and are not ranked by load: {sites}.", sites=_some(dry))
+        text = tr(
+            "These sites have no flow reading and are not ranked by load: {sites}.",
+            sites=listed_sites(dry, LISTED_SITES),
+        )
         notices.append(Notice("no_flow", text))
     if load.unit != LOAD_UNIT:
         text = tr(
@@ -198,22 +193,16 @@ def _table(view: _View, confidence: float) -> Table:
         own_signs = np.where(np.isnan(values), 0, signs).astype(np.int8) if is_capped else None
         return Field(with_unit(name, unit), values, help=help, signs=own_signs)
 
-    fields = [
-        Field(tr("Rank"), sites["rank"].to_numpy()),
-        name_field(sites),
-    ]
+    fields = [Field(tr("Rank"), sites["rank"].to_numpy()), name_field(sites)]
+    fields += note_fields(_is_single(sites), sites["queried"])
     notes = [tr("The ranking covers only the days sampled. The lowest and highest days show how much a site varies.")]
     if sites["estimated"].any():
         sites = sites.assign(with_estimates=sites["mean"].where(sites["estimated"] > 0))
+        stand_ins = tr("Estimates stand in for pending results.")
         level = format_confidence(confidence)
         interval = tr("The {level} interval for the average, once all pending results are in.", level=level)
         fields += [
-            amount(
-                tr("Average with estimates"),
-                "with_estimates",
-                tr("Estimates stand in for pending results."),
-                is_capped=True,
-            ),
+            amount(tr("Average with estimates"), "with_estimates", stand_ins, is_capped=True),
             amount(tr("Lower, {level}", level=level), "lower", interval),
             amount(tr("Upper, {level}", level=level), "upper", interval, is_capped=True),
             _possible_ranks(sites),
@@ -231,7 +220,6 @@ def _table(view: _View, confidence: float) -> Table:
     if sites["unusual"].any():
         unusual = [trn("{count} unusual sample", "{count} unusual samples", n) if n else "" for n in sites["unusual"]]
         fields.append(Field(tr("Estimates"), texts(unusual), tones=np.where(sites["unusual"], Tone.WATCH, Tone.PLAIN)))
-    fields[2:2] = note_fields(_is_single(sites), sites["queried"])
     if view.by_load:
         notes.insert(0, tr("Load = concentration × flow."))
     return Table(view.title, tuple(fields), sentences(*notes))
@@ -254,14 +242,13 @@ def _possible_ranks(sites: pd.DataFrame) -> Field:
 
 def _chart(view: _View) -> Chart:
     first = view.ranking.sites.head(CHARTED_SITES)
-    places: Floats = np.arange(len(first), dtype=float)
-    means = first["mean"].to_numpy()
     estimated = first["estimated"].to_numpy() > 0
-    ranges = first["lower"].to_numpy()[estimated], first["upper"].to_numpy()[estimated]
+    points = Series("", SeriesKind.POINTS, np.arange(len(first), dtype=float), first["mean"].to_numpy())
+    ranged = replace(points, ranges=(first["lower"].to_numpy(), first["upper"].to_numpy()))
     series = (
-        Series("", SeriesKind.BARS, places, means, Tone.MUTED),
-        Series(tr("With estimates"), SeriesKind.POINTS, places[estimated], means[estimated], Tone.GOOD, ranges),
-        Series(tr("Lab results only"), SeriesKind.POINTS, places[~estimated], means[~estimated], Tone.MEASURED),
+        replace(points, mark=SeriesKind.BARS, tone=Tone.MUTED),
+        ranged.take(estimated, tr("With estimates"), Tone.GOOD),
+        points.take(~estimated, tr("Lab results only"), Tone.MEASURED),
     )
     title = view.title
     if len(view.ranking.sites) > CHARTED_SITES:

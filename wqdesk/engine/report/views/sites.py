@@ -3,13 +3,21 @@
 import numpy as np
 import pandas as pd
 
-from wqdesk.engine.core.arrays import texts
-from wqdesk.engine.core.text import sentences, tr, with_unit
+from wqdesk.engine.core.arrays import Floats, texts
+from wqdesk.engine.core.text import sentences, tr, trc, with_unit
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.report.charts import Chart, Series, SeriesKind
 from wqdesk.engine.report.tables import AS_TYPED, Field, Table
-from wqdesk.engine.report.views import site_fields as fields
-from wqdesk.engine.report.views.site_fields import LISTED_SITES, period_title, years_title
+from wqdesk.engine.report.views.site_fields import (
+    AVERAGE_METHOD,
+    LISTED_SITES,
+    TREND_METHOD,
+    compared_periods,
+    name_field,
+    note_fields,
+    period_title,
+    years_title,
+)
 from wqdesk.engine.report.views.site_grades import (
     STANDARD_TITLES,
     grade_field,
@@ -23,6 +31,15 @@ from wqdesk.engine.sites.survey import Survey
 from wqdesk.engine.sites.trends import Trend
 
 CHARTED_SITES = 10
+BARS = "▁▂▃▄▅▆▇█"
+NO_BAR = "\N{FIGURE SPACE}"
+SMALLEST_P_SHOWN = 0.001
+TREND_TITLES = {
+    Trend.RISING: trc("a concentration's trend", "Increasing"),
+    Trend.FALLING: trc("a concentration's trend", "Decreasing"),
+    Trend.STEADY: tr("No clear trend"),
+    Trend.TOO_SHORT: tr("Record too short"),
+}
 
 
 def sites_table(survey: Survey, *, with_history: bool = True) -> Table:
@@ -30,32 +47,86 @@ def sites_table(survey: Survey, *, with_history: bool = True) -> Table:
     sites = survey.sites
     columns = _standing_fields(survey, sites)
     if survey.comparison:
-        columns.append(fields.change_field(survey, sites))
+        periods = compared_periods(survey)
+        name = with_unit(tr("Change from {before}", before=periods["before"]), survey.request.column.heading.unit)
+        meaning = tr("Change = average in {after} − average in {before}", **periods)
+        columns.append(Field(name, sites["change"].to_numpy(), help=meaning))
     if (sites["trend"] != Trend.TOO_SHORT).any():
-        columns += [fields.trend_field(survey, sites), fields.slope_field(survey, sites)]
-        columns.append(fields.significance_field(sites))
+        columns += _trend_fields(survey, sites)
     if with_history and not np.isnan(survey.history).all():
-        columns.append(fields.history_field(survey.history[sites.index]))
+        columns.append(_history_field(survey.history[sites.index]))
     columns += _latest_fields(survey)
     if survey.grading and sites["poor_results"].notna().any():
         standard = survey.grading.standard
         name = tr("Results worse than {fair}", fair=grade_titles(standard)[standard.fair])
         columns.append(Field(name, sites["poor_results"].to_numpy(), AS_TYPED))
-    columns += fields.note_fields(sites["results"] == 1, sites["queried"], sites["spike"])
-    return Table(tr("All sites"), tuple(columns), sentences(fields.AVERAGE_METHOD, fields.TREND_METHOD))
+    columns += note_fields(sites["results"] == 1, sites["queried"], sites["spike"])
+    return Table(tr("All sites"), tuple(columns), sentences(AVERAGE_METHOD, TREND_METHOD))
 
 
 def _standing_fields(survey: Survey, sites: pd.DataFrame) -> list[Field]:
     """Returns each site's name, average, grades and counts for the period."""
-    columns = [fields.name_field(sites), fields.mean_field(survey, sites)]
+    columns = [name_field(sites), _mean_field(survey, sites)]
     if survey.grading and survey.request.graded_test:
         name = tr("{test} grade", test=survey.test)
         columns.append(grade_field(name, survey.grading.standard, sites["grade"].to_numpy()))
     columns += overall_fields(survey, sites.index.to_numpy())
     columns.append(Field(tr("Results"), sites["results"].to_numpy(), help=tr("Measured results in the period.")))
     if sites["exceedances"].notna().any():
-        columns.append(fields.exceedances_field(sites))
+        counts = sites["exceedances"].to_numpy()
+        meaning = tr("Results and finished periods that exceeded a limit on this test, as on the Permit page.")
+        tones = np.where(counts > 0, Tone.ALARM, Tone.PLAIN)
+        columns.append(Field(tr("Exceedances"), counts, AS_TYPED, meaning, tones=tones))
     return columns
+
+
+def _mean_field(survey: Survey, sites: pd.DataFrame, name: str = "", prefix: str = "") -> Field:
+    """Returns the period's averages, or with a `prefix` those of one side of the comparison."""
+    return Field(
+        with_unit(name or tr("Average"), survey.request.column.heading.unit),
+        sites[f"{prefix}mean"].to_numpy(),
+        help=AVERAGE_METHOD,
+        signs=sites[f"{prefix}sign"].to_numpy(),
+    )
+
+
+def _trend_fields(survey: Survey, sites: pd.DataFrame) -> list[Field]:
+    """Returns each site's long-term trend, slope and adjusted p-value. Only a trend for the worse is colored."""
+    trends = sites["trend"].to_numpy()
+    p_values = sites["adjusted_p_value"].to_numpy()
+    return [
+        Field(
+            tr("Long-term trend"),
+            texts([TREND_TITLES[trend] for trend in trends.tolist()]),
+            help=TREND_METHOD,
+            tones=np.where((trends == survey.worsening) & survey.has_worse_side, Tone.CONCERN, Tone.PLAIN),
+            sort_keys=np.where(trends == Trend.TOO_SHORT, np.nan, trends),
+        ),
+        Field(
+            with_unit(tr("Trend per year"), survey.request.column.heading.unit),
+            sites["slope"].to_numpy(),
+            digits=2,
+            help=tr("Sen's slope. It is left blank where over a fifth of the results are non-detects or over range."),
+        ),
+        Field(
+            tr("Trend p-value"),
+            np.maximum(p_values, SMALLEST_P_SHOWN).round(3),
+            digits=AS_TYPED,
+            help=TREND_METHOD,
+            signs=-(p_values < SMALLEST_P_SHOWN).astype(np.int8),
+            sort_keys=p_values,
+        ),
+    ]
+
+
+def _history_field(history: Floats) -> Field:
+    """Returns each row as a line of bars, which reads the same in the window, in Excel and in a terminal."""
+    floor = np.fmin.reduce(history, axis=1, initial=0)[:, None]
+    top = np.fmax.reduce(history, axis=1, initial=0)[:, None]
+    levels = np.round((history - floor) / np.where(top > floor, top - floor, 1) * (len(BARS) - 1))
+    letters = np.array([*BARS, NO_BAR])[np.nan_to_num(levels, nan=len(BARS)).astype(int)]
+    help = tr("The whole record in twelve steps. Each site has its own scale, starting at zero.")
+    return Field(tr("History"), texts(["".join(line) for line in letters.tolist()]), help=help)
 
 
 def _latest_fields(survey: Survey) -> list[Field]:
@@ -107,24 +178,21 @@ def changes_table(survey: Survey) -> Table | None:
     sites = survey.largest_changes.head(LISTED_SITES)
     if survey.comparison is None or sites.empty:
         return None
-    before, after = period_title(survey.comparison.before), period_title(survey.comparison.after)
+    before, after = compared_periods(survey).values()
     columns = [
-        fields.name_field(sites),
-        fields.mean_field(survey, sites, before, "before_"),
-        fields.mean_field(survey, sites, after, "after_"),
+        name_field(sites),
+        _mean_field(survey, sites, before, "before_"),
+        _mean_field(survey, sites, after, "after_"),
         Field(with_unit(tr("Change"), survey.request.column.heading.unit), sites["change"].to_numpy()),
     ]
     if survey.grading and survey.request.graded_test:
         standard = survey.grading.standard
-        columns += [
-            grade_field(
-                tr("Grade, {period}", period=before), standard, sites["before_grade"].to_numpy(), colored=False
-            ),
-            grade_field(tr("Grade, {period}", period=after), standard, sites["after_grade"].to_numpy()),
-        ]
+        was, now = (tr("Grade, {period}", period=period) for period in (before, after))
+        columns.append(grade_field(was, standard, sites["before_grade"].to_numpy(), colored=False))
+        columns.append(grade_field(now, standard, sites["after_grade"].to_numpy()))
     is_single = (sites[["before_results", "after_results"]] == 1).any(axis=1)
     spikes = sites["after_spike"].where(sites["change"] > 0, sites["before_spike"])
-    columns += fields.note_fields(is_single, sites["before_queried"] + sites["after_queried"], spikes)
+    columns += note_fields(is_single, sites["before_queried"] + sites["after_queried"], spikes)
     if survey.sites["change"].count() == 1:
         title = tr("Change in average {test}", test=survey.test)
     elif not survey.has_worse_side:
@@ -142,11 +210,8 @@ def worst_table(survey: Survey) -> Table | None:
     sites = survey.sites.dropna(subset="mean").head(LISTED_SITES if survey.comparison else CHARTED_SITES)
     if sites.empty:
         return None
-    columns = (
-        *_standing_fields(survey, sites),
-        *fields.note_fields(sites["results"] == 1, sites["queried"], sites["spike"]),
-    )
-    return Table(_worst_title(survey), columns)
+    notes = note_fields(sites["results"] == 1, sites["queried"], sites["spike"])
+    return Table(_worst_title(survey), (*_standing_fields(survey, sites), *notes))
 
 
 def _worst_title(survey: Survey) -> str:
@@ -166,19 +231,10 @@ def trends_table(survey: Survey) -> Table | None:
     if sites.empty:
         return None
     is_worse = (sites["trend"] == survey.worsening) & survey.has_worse_side
-    sites = sites.loc[
-        sites.assign(is_worse=is_worse, size=sites["slope"].abs())
-        .sort_values(["is_worse", "size"], ascending=False)
-        .index[:LISTED_SITES]
-    ]
+    sites = sites.assign(is_worse=is_worse, size=sites["slope"].abs())
+    sites = sites.sort_values(["is_worse", "size"], ascending=False).head(LISTED_SITES)
     years = [years_title(int(first), int(last)) for first, last in sites[["first_year", "last_year"]].to_numpy()]
-    columns = (
-        fields.name_field(sites),
-        Field(tr("Years"), texts(years)),
-        fields.trend_field(survey, sites),
-        fields.slope_field(survey, sites),
-        fields.significance_field(sites),
-    )
+    columns = name_field(sites), Field(tr("Years"), texts(years)), *_trend_fields(survey, sites)
     return Table(tr("Steepest long-term trends in {test}", test=survey.test), columns)
 
 

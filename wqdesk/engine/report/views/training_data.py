@@ -68,11 +68,6 @@ def target_chart(samples: Samples, target: Column) -> Chart:
     return _over_time(target.heading.short_name, samples, target, groups)
 
 
-def input_status(advice: InputAdvice) -> str:
-    """Returns the advice on a column in a word or two."""
-    return INPUT_STATUSES[advice.code]
-
-
 def input_text(advice: InputAdvice) -> str:
     """Returns the reason for the advice on a column."""
     return advice.reason or tr("The more closely the points follow a line, the more useful the input.")

@@ -129,7 +129,7 @@ def _setting_text(setting: Setting, value: Value) -> str:
 
 
 def _setting_field(setting: Setting, values: Sequence[Value | None]) -> Field:
-    """Numbers stay numbers, so that they sort, unless one of them stands for a word. None is blank."""
+    """Returns a setting's column: numbers, so that they sort, unless one of them stands for a word. None is blank."""
     shown = ["" if value is None else setting.show(value) for value in values]
     try:
         column = texts(shown) if setting.pattern else np.array([float(text or "nan") for text in shown])

@@ -116,7 +116,7 @@ class BottlesPanel(SectionPanel):
         stamp = print_stamp(self.workspace)
 
         def write(path: Path, progress: Progress) -> None:
-            from wqdesk.engine.report.bench.form import write_bench_form
+            from wqdesk.engine.report.excel.bench_form import write_bench_form
 
             if report_type(path) is FileType.PDF_REPORT:
                 write_report(path, [bench_page(batch)], paper, progress, stamp)

@@ -19,7 +19,7 @@ from wqdesk.engine.core.text import tr
 from wqdesk.engine.report.charts import Chart, Series
 from wqdesk.engine.report.tables import Table
 from wqdesk.engine.report.views.site_detail import site_chart, site_grades_table
-from wqdesk.engine.report.views.site_fields import BARS, NO_BAR
+from wqdesk.engine.report.views.sites import BARS, NO_BAR
 from wqdesk.engine.samples.exclusions import left_out_rows
 from wqdesk.engine.samples.sample_filter import SampleFilter
 from wqdesk.engine.sites.survey import Survey

@@ -1,4 +1,4 @@
-"""Writing the Excel form: the batch's facts, and a row for each bottle with cells to type in."""
+"""The bench form in Excel: a row for each bottle, with formulas that work out BOD from typed oxygen readings."""
 
 import math
 from pathlib import Path
@@ -144,8 +144,8 @@ class _FormWriter:
             DATE_COLUMN: tr("Sample date"),
             FormColumn.EXPECTED: tr("Read on"),
             ANALYST_COLUMN: tr("Analyst"),
+            BOTTLE_ML_COLUMN: tr("Bottle (mL)"),
         }
-        labels |= {BOTTLE_ML_COLUMN: tr("Bottle (mL)")}
         labels |= {column: RULES[name].title for name, column in RULE_COLUMNS.items()}
         labels[RULE_COLUMNS["duplicate_percent"]] = tr("Duplicate limit (% RPD; 0 = as in the method)")
         sheet.set_row(FACTS_ROW - 1, 3 * LINE_POINTS + 4)
