@@ -1,7 +1,6 @@
 """Each alert in words: what happened, with its number and direction, then the likely cause, then what to do."""
 
 from collections.abc import Sequence
-from functools import singledispatch
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -77,7 +76,7 @@ class AlertWords(NamedTuple):
 
 def alert_words(alert: Alert, lab: Lab) -> AlertWords:
     """Returns an alert in words. Finding the cause takes time, so word only the alerts that will be read."""
-    words = _words(alert.first.fact, alert, lab)
+    words = _words(alert, lab)
     return words._replace(action=_FOR_A_NETWORK.get(words.action, words.action)) if lab.is_network else words
 
 
@@ -90,13 +89,76 @@ def _query_reason(queries: Sequence[Query]) -> str:
     return first_sentence(queries[0].text)[0] if queries else ""
 
 
-@singledispatch
-def _words(fact: object, alert: Alert, lab: Lab) -> AlertWords:
-    raise TypeError(type(fact))
+def _words(alert: Alert, lab: Lab) -> AlertWords:
+    finding: str
+    cause: str
+    match alert.first.fact:
+        case SingleResult() as result:
+            return _result_words(result, alert, lab)
+        case PeriodStatus() as period:
+            return _period_words(period, alert)
+        case SiteResults() as tally:
+            return _tally_words(tally, alert, lab)
+        case Gap() as gap:
+            return _gap_words(gap, alert, lab)
+        case Unplaced() as unplaced:
+            return _unplaced_words(unplaced, alert)
+        case FlaggedEstimate():
+            return _estimate_words(alert, lab)
+        case FarResult() as far:
+            return _far_result_words(far, alert, lab)
+        case SuddenLoad() as load:
+            return _sudden_load_words(load, alert, lab)
+        case RatioRise() as rise:
+            return _ratio_words(rise, alert, lab)
+        case Notice() as notice:
+            return _notice_words(notice, lab)
+        case UnjudgedResult() as unjudged:
+            return _unjudged_words(unjudged, lab)
+        case Track() as track:
+            finding = tr("{test} results are drifting away from their estimates.", test=track.entries.target.short_name)
+            cause = sentences(*(notice.text for notice in track_notices(track) if notice.code == "drift"))
+            return AlertWords(finding, cause, "", Link("track"))
+        case Query() as query:
+            finding, rest = first_sentence(query.text)
+            action = tr("Your answer to this query could change a limit's status.")
+            return AlertWords(finding, rest, action, Link("queries"))
+        case Question() as question:
+            finding = tr("A question about how to read the workbook needs your answer.")
+            return AlertWords(finding, question.text, "", Link("data"))
+        case Qualifier() as qualifier:
+            cause = tr(
+                "The results still count. They are marked on the monthly report, and are not used for estimates."
+            )
+            return AlertWords(qualifier.text, cause, tr("Find the cause before you set the next batch."), Link("qc"))
+        case ChangedMonth() as change:
+            finding, rest = first_sentence(change.text)
+            return AlertWords(finding, rest, "", Link("month_end"))
+        case StaleRecord() as stale:
+            finding = tr("The workbook has no samples after {day}, so today cannot be assessed.", day=stale.last_sample)
+            return AlertWords(finding, "", tr("Enter the newer results, or open the current workbook."), Link("data"))
+        case LateStart() as start:
+            finding = tr(
+                "The workbook begins on {day}, so results from just before that are not checked.",
+                day=start.first_sample,
+            )
+            action = tr(
+                "Open it together with the earlier workbook. If those results are dealt with, acknowledge this."
+            )
+            return AlertWords(finding, "", action, Link("data"))
+        case Lack.PLANT:
+            return AlertWords(tr("This file doesn't match the open plant. Which plant is it for?"), link=Link("data"))
+        case Lack.LIMITS:
+            return AlertWords(tr("No limits have been entered, so none are being checked."))
+        case Lack.LIMITS_IN_FORCE:
+            return AlertWords(tr("None of the permit's limits is in force on this day."))
+        case Lack.DATES:
+            finding = tr("The samples have no dates, so it is not known which results are due.")
+            return AlertWords(finding, link=Link("data"))
+    raise TypeError(type(alert.first.fact))
 
 
-@_words.register
-def _(result: SingleResult, alert: Alert, lab: Lab) -> AlertWords:
+def _result_words(result: SingleResult, alert: Alert, lab: Lab) -> AlertWords:
     link = cell_link(lab.samples, result.series.column, result.row)
     finding = compliance.breach_text(result)
     earlier = ""
@@ -116,8 +178,7 @@ def _(result: SingleResult, alert: Alert, lab: Lab) -> AlertWords:
     return AlertWords(finding, sentences(earlier, cause), action, link)
 
 
-@_words.register
-def _(period: PeriodStatus, alert: Alert, lab: Lab) -> AlertWords:
+def _period_words(period: PeriodStatus, alert: Alert) -> AlertWords:
     others = len(alert.findings) - 1
     if period.status is Status.CANNOT_ASSESS:
         finding: str = tr("{period} cannot be assessed.", period=compliance.period_name(period))
@@ -150,8 +211,7 @@ def _period_action(period: PeriodStatus) -> str:
     return sentences(tr("Check the process now."), compliance.allowance_text(period))
 
 
-@_words.register
-def _(tally: SiteResults, alert: Alert, lab: Lab) -> AlertWords:
+def _tally_words(tally: SiteResults, alert: Alert, lab: Lab) -> AlertWords:
     if alert.kind is AlertKind.CANNOT_ASSESS:
         return AlertWords(compliance.unclear_text(tally), "", tr("Use a range or a dilution that reads at the limit."))
     worst = tally.worst
@@ -169,8 +229,7 @@ def _(tally: SiteResults, alert: Alert, lab: Lab) -> AlertWords:
     return AlertWords(finding, "", CHECK_THE_PROCESS if alert.first.level >= Level.ATTENTION else "")
 
 
-@_words.register
-def _(gap: Gap, alert: Alert, lab: Lab) -> AlertWords:
+def _gap_words(gap: Gap, alert: Alert, lab: Lab) -> AlertWords:
     days = [format_days(each.start, each.end) for each in _facts(alert)[1:] if each.start and each.end]
     more = tr("The same goes for {dates}.", dates=listed(days, NAMED)) if days else ""
     link = cell_link(lab.samples, gap.series.column, gap.rows[0]) if gap.rows else TO_PERMIT
@@ -188,16 +247,14 @@ def _(gap: Gap, alert: Alert, lab: Lab) -> AlertWords:
     return AlertWords(compliance.gap_text(gap), more, action, link)
 
 
-@_words.register
-def _(unplaced: Unplaced, alert: Alert, lab: Lab) -> AlertWords:
+def _unplaced_words(unplaced: Unplaced, alert: Alert) -> AlertWords:
     names = list(dict.fromkeys(limit_title(each.limit) for each in _facts(alert)))
     finding = trn("{count} limit is not being checked.", "{count} limits are not being checked.", len(alert.findings))
     return AlertWords(finding, tr("Not checked: {limits}.", limits=listed(names, NAMED)), obstacle_text(unplaced))
 
 
-@_words.register
-def _(flagged: FlaggedEstimate, alert: Alert, lab: Lab) -> AlertWords:
-    flagged = max(alert.findings, key=lambda each: each.excess).fact
+def _estimate_words(alert: Alert, lab: Lab) -> AlertWords:
+    flagged: FlaggedEstimate = max(alert.findings, key=lambda each: each.excess).fact
     estimates = flagged.assessment.estimates
     row = flagged.row
     target = estimates.model.schema.target.heading
@@ -229,8 +286,7 @@ def _(flagged: FlaggedEstimate, alert: Alert, lab: Lab) -> AlertWords:
     )
 
 
-@_words.register
-def _(far: FarResult, alert: Alert, lab: Lab) -> AlertWords:
+def _far_result_words(far: FarResult, alert: Alert, lab: Lab) -> AlertWords:
     estimates = far.estimates
     assert estimates.measured
     finding = tr(
@@ -248,8 +304,7 @@ def _(far: FarResult, alert: Alert, lab: Lab) -> AlertWords:
     )
 
 
-@_words.register
-def _(load: SuddenLoad, alert: Alert, lab: Lab) -> AlertWords:
+def _sudden_load_words(load: SuddenLoad, alert: Alert, lab: Lab) -> AlertWords:
     shock = load.shock
     unit = shock.column.heading.unit
     finding = tr(
@@ -268,8 +323,7 @@ def _(load: SuddenLoad, alert: Alert, lab: Lab) -> AlertWords:
     return AlertWords(finding, cause, LOOK_UPSTREAM, link)
 
 
-@_words.register
-def _(rise: RatioRise, alert: Alert, lab: Lab) -> AlertWords:
+def _ratio_words(rise: RatioRise, alert: Alert, lab: Lab) -> AlertWords:
     finding = tr(
         "The BOD/COD ratio for {test} has risen to {recent}, from a usual {usual}.",
         test=at_site(rise.estimates.model.schema.target.heading.short_name, alert.site, lab.samples),
@@ -281,15 +335,7 @@ def _(rise: RatioRise, alert: Alert, lab: Lab) -> AlertWords:
     return AlertWords(finding, cause, action, Link("predict", rise.estimates.model, rise.row))
 
 
-@_words.register
-def _(track: Track, alert: Alert, lab: Lab) -> AlertWords:
-    finding = tr("{test} results are drifting away from their estimates.", test=track.entries.target.short_name)
-    cause = sentences(*(notice.text for notice in track_notices(track) if notice.code == "drift"))
-    return AlertWords(finding, cause, "", Link("track"))
-
-
-@_words.register
-def _(notice: Notice, alert: Alert, lab: Lab) -> AlertWords:
+def _notice_words(notice: Notice, lab: Lab) -> AlertWords:
     if notice in lab.unfit:
         finding: str = tr("A model cannot be used on this workbook, so its test has no estimates.")
         return AlertWords(finding, window_text(notice), "", Link("predict"))
@@ -297,47 +343,7 @@ def _(notice: Notice, alert: Alert, lab: Lab) -> AlertWords:
     return AlertWords(finding, rest, "", Link(cell=notice) if notice.cell else Link("model"))
 
 
-@_words.register
-def _(query: Query, alert: Alert, lab: Lab) -> AlertWords:
-    finding, rest = first_sentence(query.text)
-    return AlertWords(finding, rest, tr("Your answer to this query could change a limit's status."), Link("queries"))
-
-
-@_words.register
-def _(question: Question, alert: Alert, lab: Lab) -> AlertWords:
-    finding = tr("A question about how to read the workbook needs your answer.")
-    return AlertWords(finding, question.text, "", Link("data"))
-
-
-@_words.register
-def _(qualifier: Qualifier, alert: Alert, lab: Lab) -> AlertWords:
-    cause = tr("The results still count. They are marked on the monthly report, and are not used for estimates.")
-    return AlertWords(qualifier.text, cause, tr("Find the cause before you set the next batch."), Link("qc"))
-
-
-@_words.register
-def _(change: ChangedMonth, alert: Alert, lab: Lab) -> AlertWords:
-    finding, rest = first_sentence(change.text)
-    return AlertWords(finding, rest, "", Link("month_end"))
-
-
-@_words.register
-def _(stale: StaleRecord, alert: Alert, lab: Lab) -> AlertWords:
-    finding = tr("The workbook has no samples after {day}, so today cannot be assessed.", day=stale.last_sample)
-    return AlertWords(finding, "", tr("Enter the newer results, or open the current workbook."), Link("data"))
-
-
-@_words.register
-def _(start: LateStart, alert: Alert, lab: Lab) -> AlertWords:
-    finding = tr(
-        "The workbook begins on {day}, so results from just before that are not checked.", day=start.first_sample
-    )
-    action = tr("Open it together with the earlier workbook. If those results are dealt with, acknowledge this.")
-    return AlertWords(finding, "", action, Link("data"))
-
-
-@_words.register
-def _(unjudged: UnjudgedResult, alert: Alert, lab: Lab) -> AlertWords:
+def _unjudged_words(unjudged: UnjudgedResult, lab: Lab) -> AlertWords:
     column, row = unjudged.column, unjudged.row
     finding = tr(
         "“{column}” for {day} is {result}, but no limit is checked on that column.",
@@ -348,15 +354,3 @@ def _(unjudged: UnjudgedResult, alert: Alert, lab: Lab) -> AlertWords:
     cause = tr("The permit has {limit}: {bound}.", limit=limit_title(unjudged.limit), bound=bound_text(unjudged.limit))
     action = tr("If the permit covers this column, add a limit on it. If not, acknowledge this.")
     return AlertWords(finding, cause, action, cell_link(lab.samples, column, row))
-
-
-@_words.register
-def _(lack: Lack, alert: Alert, lab: Lab) -> AlertWords:
-    return {
-        Lack.PLANT: AlertWords(tr("This file doesn't match the open plant. Which plant is it for?"), link=Link("data")),
-        Lack.LIMITS: AlertWords(tr("No limits have been entered, so none are being checked.")),
-        Lack.LIMITS_IN_FORCE: AlertWords(tr("None of the permit's limits is in force on this day.")),
-        Lack.DATES: AlertWords(
-            tr("The samples have no dates, so it is not known which results are due."), link=Link("data")
-        ),
-    }[lack]
