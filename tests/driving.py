@@ -4,7 +4,7 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QFileDialog, QMenu, QWizard
+from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QMenu, QWizard
 
 from wqdesk.ui.plots.draw_queue import all_drawn
 
@@ -87,6 +87,15 @@ class Driver:
 
     def codes(self):
         return [notice.code for notice in self.workspace.messages.notices]
+
+
+def front_dialog():
+    return QApplication.activeModalWidget()
+
+
+def buttons_in(widget):
+    """The buttons on show, by their text. Of several with one text, the first."""
+    return {each.text(): each for each in widget.findChildren(QAbstractButton)[::-1] if each.isVisible()}
 
 
 def column_texts(table, start):

@@ -175,7 +175,7 @@ app = QApplication([])
 parent = QWidget()
 limits = [limit for preset in presets() for limit in list(preset.entries)]
 for limit in {**{each.target: each for each in limits}, **{each.source: each for each in limits}}.values():
-    dialog = LimitDialog(parent, [], limit)
+    dialog = LimitDialog(parent, [], limit, "kg/d")
     kept = dialog.limits()[0]
     assert (kept.target, kept.source) == (limit.target, limit.source)
     print(ascii(dialog.test.currentText() + " " + dialog.source.text()))

@@ -5,9 +5,10 @@ from dataclasses import replace
 
 import pandas as pd
 import pytest
+from driving import front_dialog
 from PySide6.QtCore import QDate, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QFileDialog
+from PySide6.QtWidgets import QApplication, QFileDialog
 from simulated import samples_of
 
 from wqdesk.engine.compliance.frequency import Frequency, Per
@@ -20,6 +21,7 @@ from wqdesk.ui.app.application import application
 from wqdesk.ui.pages.permit.grid import PermitGrid
 from wqdesk.ui.pages.permit.grid_table import COLUMNS, Term
 from wqdesk.ui.pages.permit.limit_dialog import LimitDialog
+from wqdesk.ui.widgets.cards import QuestionCard
 
 TESTS = (
     "Influent BOD5 (mg/L)",
@@ -75,8 +77,9 @@ def type_in(grid, name, column, text):
         assert grid.table.indexWidget(grid.table.currentIndex()) is None
 
 
-def press_ok(dialog):
-    dialog.buttons.button(dialog.buttons.StandardButton.Ok).click()
+def question(grid):
+    QApplication.processEvents()  # A layout shows a new widget on the next turn of the event loop.
+    return next((card for card in grid.findChildren(QuestionCard) if card.isVisibleTo(grid)), None)
 
 
 @pytest.mark.parametrize(("flow", "unit"), [("Flow (MGD)", "lb/d"), ("Flow (m3/d)", "kg/d")])
@@ -126,8 +129,8 @@ def test_an_average_of_oxygen_is_asked_about_and_a_minimum_is_not(grid_for):
     grid = grid_for()
     type_in(grid, "Effluent DO", Slot.MINIMUM, "4")
     type_in(grid, "Effluent DO", Slot.MONTHLY, "6")
-    assert len(grid.permit.limits) == 1 and "minimum or a maximum" in grid.question.text.text()
-    grid.question.buttons[0].click()
+    assert len(grid.permit.limits) == 1 and "minimum or a maximum" in question(grid).text.text()
+    question(grid).buttons[0].click()
     assert [(each.value, each.is_maximum) for each in grid.permit.limits] == [(4, False), (6, False)]
     assert go_to(grid, "Effluent DO", Slot.MONTHLY).text() == "≥ 6"
 
@@ -135,13 +138,13 @@ def test_an_average_of_oxygen_is_asked_about_and_a_minimum_is_not(grid_for):
 def test_the_form_for_a_new_limit_on_oxygen_assumes_no_direction(grid_for):
     grid = grid_for()
     grid.add_button.click()
-    assert grid.dialog.test.currentText() == "Effluent BOD5"
-    grid.dialog.test.setEditText("Effluent DO")
-    grid.dialog.value.setText("5")
-    press_ok(grid.dialog)
-    assert "at least" in grid.dialog.problem.text() and not grid.permit.limits
-    QTest.keyClick(grid.dialog.direction, Qt.Key.Key_End)
-    press_ok(grid.dialog)
+    assert front_dialog().test.currentText() == "Effluent BOD5"
+    front_dialog().test.setEditText("Effluent DO")
+    front_dialog().value.setText("5")
+    front_dialog().accept_button.click()
+    assert "at least" in front_dialog().problem.text() and not grid.permit.limits
+    QTest.keyClick(front_dialog().direction, Qt.Key.Key_End)
+    front_dialog().accept_button.click()
     assert not grid.permit.limits[0].is_maximum
 
 
@@ -152,7 +155,7 @@ def test_a_file_with_no_direction_is_used_only_once_the_user_says(grid_for, tmp_
     grid = grid_for([BOD])
     grid.open_button.click()
     assert grid.permit.limits == (BOD,)
-    grid.question.buttons[0].click()
+    question(grid).buttons[0].click()
     assert grid.permit.limits == (Limit(5, "Effluent DO", is_maximum=False, unit="mg/L"),)
     assert grid.number.text() == "X1"
 
@@ -161,7 +164,7 @@ def test_every_kind_of_limit_survives_the_grid_and_its_form(grid_for):
     grid = grid_for(UNUSUAL)
     assert sorted(map(repr, UNUSUAL)) == sorted(repr(each) for row in grid.table.rows for each in row.limits)
     for limit in UNUSUAL:
-        assert LimitDialog(grid, [], limit).limits() == [limit]
+        assert LimitDialog(grid, [], limit, "kg/d").limits() == [limit]
     line = next(line for line, row in enumerate(grid.table.rows) if row.first_day)
     type_in(grid, line, Slot.MONTHLY, "21")
     assert grid.permit.limits == (replace(UNUSUAL[0], value=21), *UNUSUAL[1:])
@@ -178,8 +181,8 @@ def test_a_limit_with_no_cell_is_opened_from_the_notes(grid_for):
     grid = grid_for([BOD, UNUSUAL[5]])
     assert "9 kg/d" in go_to(grid, "Effluent BOD5", Term.NOTES).text()
     grid.edit_button.click()
-    grid.dialog.value.setText("8")
-    press_ok(grid.dialog)
+    front_dialog().value.setText("8")
+    front_dialog().accept_button.click()
     assert grid.permit.limits == (BOD, replace(UNUSUAL[5], value=8))
 
 
@@ -187,9 +190,9 @@ def test_a_season_is_ended_and_another_added(grid_for):
     grid = grid_for([BOD])
     go_to(grid, "Effluent BOD5", Term.PARAMETER)
     grid.scope_button.click()
-    grid.dialog.last_day.given.setChecked(True)
-    grid.dialog.last_day.edit.setDate(QDate(2025, 4, 30))
-    press_ok(grid.dialog)
+    front_dialog().scope.last_day.given.setChecked(True)
+    front_dialog().scope.last_day.edit.setDate(QDate(2025, 4, 30))
+    front_dialog().accept_button.click()
     type_in(grid, "Add a parameter…", Term.PARAMETER, "Effluent BOD5")
     type_in(grid, next(line for line, row in enumerate(grid.table.rows) if row.monitored), Slot.MONTHLY, "15")
     assert grid.permit == Permit((replace(BOD, last_day=dt.date(2025, 4, 30)), replace(BOD, value=15)))
@@ -200,9 +203,9 @@ def test_the_us_standard_takes_one_click_and_a_missing_test_is_pointed_out(grid_
     grid.likely_button.click()
     assert len(grid.permit.limits) == 8 and not grid.likely_button.isVisible()
     shown = [go_to(grid, "Effluent TSS", slot).text() for slot in (Slot.MONTHLY, Slot.WEEKLY, Slot.REMOVAL)]
-    assert shown == ["30", "45", "85"] and "Effluent pH" in grid.question.text.text()
-    grid.question.buttons[0].click()
-    assert len(grid.permit.limits) == 6 and grid.question is None
+    assert shown == ["30", "45", "85"] and "Effluent pH" in question(grid).text.text()
+    question(grid).buttons[0].click()
+    assert len(grid.permit.limits) == 6 and question(grid) is None
     assert not grid_for(flow="Flow (m3/d)").likely_button.isVisible()
 
 
@@ -218,6 +221,6 @@ def test_another_class_of_a_standard_replaces_the_first_and_keeps_the_frequency(
 
 def test_a_column_in_doubt_is_one_question_with_buttons(grid_for):
     grid = grid_for([Limit(7, "Effluent CODMn", unit="mg/L")], tests=["Effluent COD (mg/L)"])
-    assert grid.question.text.text() == "Is Effluent COD (mg/L) your Effluent CODMn?"
-    grid.question.buttons[0].click()
-    assert grid.question is None and go_to(grid, "Effluent COD", Slot.MAXIMUM).text() == "7"
+    assert question(grid).text.text() == "Is Effluent COD (mg/L) your Effluent CODMn?"
+    question(grid).buttons[0].click()
+    assert question(grid) is None and go_to(grid, "Effluent COD", Slot.MAXIMUM).text() == "7"

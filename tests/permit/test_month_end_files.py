@@ -6,8 +6,9 @@ import re
 import numpy as np
 import openpyxl
 import pandas as pd
-from driving import column_texts
+from driving import buttons_in, column_texts
 from plants import BOD, PH, as_kept_on, outfall
+from PySide6.QtWidgets import QLabel
 from simulated import records, run_verb, saved
 
 from wqdesk.engine.compliance.limits import Limit, Period
@@ -100,13 +101,13 @@ def test_a_month_is_signed_kept_as_it_was_and_revised(launch, tmp_path):
     table.loc[day, PH] = 5.9
     app = launch(saved(table.reset_index(), path))
     page = app.page("month_end")
-    assert page.form == signed and "is now 5.9" in page.checks.points[0].text
+    assert page.form == signed and any("is now 5.9" in each.text() for each in page.checks.findChildren(QLabel))
     app.will_choose(tmp_path / "signed.xlsx")
     app.command("monthly report")
     book = openpyxl.load_workbook(tmp_path / "signed.xlsx")
     assert "No exceedances." in text_of(book["Discharge report"]) and "is now 5.9" in text_of(book["Audit trail"])
 
-    app.click(page.checks.buttons["Prepare a revised report"])
+    app.click(buttons_in(page.checks)["Prepare a revised report"])
     assert "1 exceedance" in page.answer.text() and "5.9" in column_texts(page.table.table, "Result")
     sign(app, page, "Second signer")
     app.will_choose(tmp_path / "revised.xlsx")
@@ -121,7 +122,7 @@ def test_a_no_data_reason_takes_one_click_and_this_month_cannot_be_signed(launch
     app = launch(saved(table.drop(columns=BOD).reset_index(), tmp_path / "lab.csv"))
     app.workspace.set_limits([LOW_PH])
     page = app.page("month_end")
-    app.click(page.checks.buttons["Not sampled"])
+    app.click(buttons_in(page.checks)["Not sampled"])
     assert "Not sampled (E)" in column_texts(page.table.table, "Result")
     is_last_day = (dt.date.today() + dt.timedelta(days=1)).day == 1
     page.month.setCurrentIndex(0)

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QMessageBox
+from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QLineEdit, QMessageBox
 from setup.works import BOD, COD, IN_BOD, TSS, monthly_sheets, rivers, works
 from simulated import run_verb, saved
 
@@ -61,7 +61,7 @@ def test_a_new_technician_reaches_a_full_today_in_at_most_15_clicks(launch, tmp_
         app.click(app.window.panel("start").open)
         page = app.window.panel("setup")
         app.click(page.next)
-        app.click(page.permit.grid.likely_button)
+        app.click(page.permit.likely_button)
         finish(app)
     finally:
         QApplication.instance().removeEventFilter(clicks)
@@ -99,7 +99,8 @@ def test_columns_are_corrected_in_the_table_and_stay_so(launch, tmp_path):
     choose(app, COD, Cell.POINT, "Clarifier")
     choose(app, IN_BOD, Cell.ROLE, "Note")
     choose(app, "Crew", Cell.ROLE, "Site")
-    app.type(app.window.panel("setup").columns.points["Clarifier"][0], "Clarifier 2")
+    boxes = app.window.panel("setup").columns.findChildren(QLineEdit)
+    app.type(next(box for box in boxes if box.isVisible() and box.text() == "Clarifier"), "Clarifier 2")
     app.window.close()
 
     app = launch(saved(table[table.columns[::-1]], tmp_path / "later.csv"))

@@ -7,7 +7,7 @@ import re
 import openpyxl
 import pytest
 from bench_forms import fill_form, filled_form, new_form
-from driving import column_texts
+from driving import buttons_in, column_texts
 from plants import BOD, FRIDAY, as_kept_on, outfall
 from PySide6.QtCore import QDate
 from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
@@ -86,11 +86,9 @@ def test_a_form_goes_out_and_comes_back_with_its_results_to_paste(plant, tmp_pat
     assert (plant.window.page, plant.workspace.reading) == ("qc", workbook)
     page = plant.page("qc")
     assert page.result.summary == "The Aug 11, 2025 batch passed its QC checks. 2 results are not in the workbook yet."
-    assert [each.text() for each in page.paste_buttons] == [
-        "Copy Influent BOD5 for cell D165",
-        "Copy Effluent BOD5 for cell F165",
-    ]
-    plant.click(page.paste_buttons[1])
+    pastes = {text for text in buttons_in(page) if text.startswith("Copy")}
+    assert pastes == {"Copy Influent BOD5 for cell D165", "Copy Effluent BOD5 for cell F165"}
+    plant.click(buttons_in(page)["Copy Effluent BOD5 for cell F165"])
     assert QApplication.clipboard().text() == "9.4"
     plant.click(page.open_button)
     assert len(plant.workspace.journal(BATCH_KIND)) == 1

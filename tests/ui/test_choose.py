@@ -1,12 +1,12 @@
 import numpy as np
 import openpyxl
 import pytest
-from driving import coloured_pixels, column_texts
+from driving import coloured_pixels, column_texts, front_dialog
 from PySide6.QtWidgets import QWizard
 from simulated import records, saved
 
 from wqdesk.ui.pages.replace_dialog import ReplaceDialog
-from wqdesk.ui.pages.study.recipe_bar import InputsDialog
+from wqdesk.ui.widgets.tick_list import TickList
 
 COD = "COD (mg/L)"
 
@@ -63,9 +63,8 @@ def test_the_candidates_are_the_ticked_ones_whatever_the_model_in_use(opened):
     opened.train("linear")
     page = opened.page("choose")
     opened.click(page.bar.inputs)
-    dialog = page.findChild(InputsDialog)
-    dialog.tick((COD, "SS (mg/L)", "TP (mg/L)"))
-    dialog.accept()
+    front_dialog().findChild(TickList).tick_only((COD, "SS (mg/L)", "TP (mg/L)"))
+    front_dialog().accept()
     opened.type(page.options.sizes, "1")
     opened.click(page.use_button)
     opened.click(page.findChild(ReplaceDialog).use)

@@ -82,7 +82,7 @@ def test_a_click_on_the_heat_map_opens_the_scatter(app, page):
 
 def test_a_site_and_some_columns_are_chosen_and_exported(app, page, tmp_path):
     set_filter(app.workspace, SampleFilter(sites=("South",)))
-    page.columns.tick_all(False)
+    page.columns.list.tick_only(())
     page.columns.menu().aboutToHide.emit()
     app.settle()
     assert "Choose at least one" in page.status.text() and not page.export_button.isEnabled()

@@ -3,7 +3,7 @@ import datetime as dt
 import numpy as np
 import openpyxl
 import pandas as pd
-from driving import coloured_pixels, column_texts
+from driving import coloured_pixels, column_texts, front_dialog
 from simulated import saved
 
 from wqdesk.engine.compliance.limits import Limit, Period
@@ -79,8 +79,8 @@ def test_a_load_is_added_and_the_permit_moves_to_another_pc(launch, tmp_path, mo
     grid.table.enter(line, COLUMNS.index(Slot.MONTHLY_LOAD), "400")
     app.type(grid.number, "TX0012345")
     app.click(grid.rules_button)
-    grid.dialog.nondetects.setCurrentText("Non-detects count as zero")
-    grid.dialog.accept()
+    front_dialog().nondetects.setCurrentText("Non-detects count as zero")
+    front_dialog().accept()
     assert [(each.quantity, each.nondetects) for each in app.workspace.limits] == [("load", "zero")]
     app.will_choose(tmp_path / "permit.toml")
     app.click(page.save_button)
@@ -127,9 +127,9 @@ def test_values_can_be_tried_for_an_open_period(launch, tmp_path):
     page = permit_page(app)
     page.view.tables[0].go_to(column_texts(page.result.tables[0], "Period").index("May 2025"))
     app.click(page.what_if_button)
-    before = page.what_if.outcome.tone
-    next(iter(page.what_if.boxes.values())).setText("200")
-    assert before is Tone.GOOD and page.what_if.outcome.tone in (Tone.CONCERN, Tone.ALARM)
+    before = front_dialog().outcome.tone
+    next(iter(front_dialog().boxes.values())).setText("200")
+    assert before is Tone.GOOD and front_dialog().outcome.tone in (Tone.CONCERN, Tone.ALARM)
 
 
 def test_the_chart_of_single_results_follows_the_clicked_site(trained):

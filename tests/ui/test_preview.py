@@ -6,7 +6,7 @@ from workbook.lab_sheets import day, meanings, save_book
 from wqdesk.engine.samples.columns import Role
 from wqdesk.engine.workbook.options import ReadOptions
 from wqdesk.engine.workbook.reading import Unreadable, read
-from wqdesk.ui.preview import PreviewDialog
+from wqdesk.ui.preview.dialog import PreviewDialog
 
 ROWS = [["<b>Title"], ["Date", "Tank", "COD"], ["03/04/2026", 1, 40], ["05/04/2026", 2, "<i>x"], ["Mean", None, 40]]
 

@@ -11,6 +11,8 @@ from plants import BOD, COD, IN_BOD, outfall
 from PySide6.QtWidgets import QApplication
 from simulated import saved
 
+from wqdesk.ui.widgets.cards import QuestionCard
+
 
 def sheet():
     """A simulated plant up to today, with a slipped decimal point last week and two old zeros for "not run"."""
@@ -63,9 +65,10 @@ def test_an_older_query_is_answered_from_the_list_for_like_cells_and_undone(app,
     page = app.page("queries")
     app.click(page.listed.toggle)
     assert column_texts(page.listed_table.table, "Cells") == ["E22 and E42"]
-    page.chosen_card.initials.setText("AB")
-    page.chosen_card.like_cells.setChecked(True)
-    app.click(page.chosen_card.buttons[1])
+    card = page.listed.findChildren(QuestionCard)[-1]
+    card.initials.setText("AB")
+    card.like_cells.setChecked(True)
+    app.click(card.buttons[1])
     assert 0 not in values(app, COD) and not page.listed.isVisible()
     app.click(app.window.message_bar.offer)
     assert (values(app, COD) == 0).sum() == 2

@@ -3,7 +3,7 @@
 import openpyxl
 import pytest
 import time_machine
-from driving import coloured_pixels, column_texts
+from driving import coloured_pixels, column_texts, front_dialog
 from logbook.bench import BOD, COD, TP, awaiting, truth
 from simulated import samples_of, saved
 
@@ -114,11 +114,11 @@ def test_the_week(clock, launch, tmp_path, monkeypatch, qtbot):
 
     # The model changes only when the user agrees.
     app.click(track.update_button)
-    app.click(track.dialog.keep)
+    app.click(front_dialog().keep)
     assert version_id(app.workspace.model) == version_id(first)
     app.click(track.update_button)
-    assert "held out from both" in track.dialog.view.summary.text()
-    app.click(track.dialog.use)
+    assert "held out from both" in front_dialog().view.summary.text()
+    app.click(front_dialog().use)
     assert len(app.workspace.model.schema.history) == len(full) - 12 and "drift" not in app.codes()
     app.window.close()
 

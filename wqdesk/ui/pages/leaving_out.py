@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
-from PySide6.QtWidgets import QAbstractItemView, QDialog, QWidget
+from PySide6.QtWidgets import QDialog, QWidget
 
 from wqdesk.engine.core.arrays import Ints, texts
 from wqdesk.engine.core.notice import UserError
@@ -11,7 +11,8 @@ from wqdesk.engine.core.text import sentences, tr, trn
 from wqdesk.engine.report.tables import Field, Table
 from wqdesk.engine.samples.exclusions import Exclusion, left_out_rows, put_back
 from wqdesk.engine.samples.sample_filter import SampleFilter
-from wqdesk.ui.pages.queries.answering import LeaveOutResultDialog, reason_box
+from wqdesk.ui.app.theme import PAD
+from wqdesk.ui.pages.queries.answering import LeaveOutResultDialog, ReasonBox
 from wqdesk.ui.plots.chart_view import ChartView
 from wqdesk.ui.state.messages import MessageAction
 from wqdesk.ui.state.window_state import WindowState
@@ -27,35 +28,25 @@ class LeaveOutDialog(FormDialog):
         self, workspace: WindowState, parent: QWidget, rows: Sequence[int] = (), scope: SampleFilter | None = None
     ) -> None:
         assert workspace.samples is not None
-        samples = workspace.samples
-        form = None if len(rows) else ScopeForm(samples, scope or SampleFilter())
-        reason = reason_box()
-        subject = label(Exclusion.of_samples(samples, rows, "").subject, "heading") if form is None else form
-        problem = label("", "heading")
-        effect = label(tr("They stay in the workbook, and still count against limits. The model's report lists them."))
-        reason_row = row(caption(tr("&Reason"), reason), reason)
-        reason_row.setStretchFactor(reason, 1)
-        super().__init__(parent, tr("Leave out of training"), tr("Leave out"), subject, effect, reason_row, problem)
         self._workspace = workspace
-        self._samples = samples
+        self._samples = samples = workspace.samples
         self._rows = rows
-        self.form = form
-        self.reason = reason
-        self.problem = problem
-        reason.setFocus()
+        self.form = None if len(rows) else ScopeForm(samples, scope or SampleFilter())
+        self.reason = ReasonBox()
+        subject = self.form or label(Exclusion.of_samples(samples, rows, "").subject, "heading")
+        effect = label(tr("They stay in the workbook, and still count against limits. The model's report lists them."))
+        reason_row = row(caption(tr("&Reason"), self.reason), self.reason, grow=self.reason)
+        super().__init__(parent, tr("Leave out of training"), tr("Leave out"), subject, effect, reason_row)
+        self.reason.setFocus()
 
-    def accept(self) -> None:
-        reason = self.reason.currentText().strip()
-        if self.form and not self.form.scope:
-            self.problem.setText(tr("Select a site or choose the dates. Otherwise nothing would be left to train on."))
-        elif not reason:
-            self.problem.setText(tr("Choose or type a reason."))
+    def apply(self) -> None:
+        if self.form is None:
+            _add(self._workspace, Exclusion.of_samples(self._samples, self._rows, self.reason.given()))
+        elif self.form.scope:
+            _add(self._workspace, Exclusion(self.reason.given(), scope=self.form.scope))
         else:
-            super().accept()
-            if self.form:
-                _add(self._workspace, Exclusion(reason, scope=self.form.scope))
-            else:
-                _add(self._workspace, Exclusion.of_samples(self._samples, self._rows, reason))
+            text = tr("Select a site or choose the dates. Otherwise nothing would be left to train on.")
+            raise UserError("nothing_chosen", text)
 
 
 class LeftOutDialog(QDialog):
@@ -65,14 +56,12 @@ class LeftOutDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle(tr("Left out of training"))
         self._workspace = workspace
-        self.table = TableView(wordy=True)
-        self.table.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
+        self.table = TableView(wordy=True, by_rows=True)
         self.put_back_button = button(tr("&Put back"), self._put_back)
         add = button(tr("&Leave out a site or period…"), lambda: LeaveOutDialog(workspace, self).open())
         advice = label(tr("To leave out single samples, right-click them in the Data table or in a site's plot."))
-        layout = column(advice, self.table, row(self.put_back_button, add, STRETCH, button(tr("Close"), self.accept)))
-        layout.setContentsMargins(12, 12, 12, 12)
-        self.setLayout(layout)
+        buttons = row(self.put_back_button, add, STRETCH, button(tr("Close"), self.accept))
+        self.setLayout(column(advice, self.table, buttons, margins=(PAD, PAD, PAD, PAD)))
         self.resize(760, 360)
         self.finished.connect(self.deleteLater)
         workspace.study_changed.connect(self._refresh)
@@ -99,7 +88,7 @@ class LeftOutDialog(QDialog):
 
 
 def leave_out_samples(workspace: WindowState, parent: QWidget, rows: Iterable[int]) -> None:
-    """Asks for a reason, and leaves out these places of the open samples."""
+    """Asks for a reason, and leaves these rows of the open samples out of training."""
     if workspace.samples is None:
         return
     if new := sorted(set(map(int, rows)) - workspace.left_out):
@@ -145,22 +134,17 @@ def offer_in_table(workspace: WindowState, table: TableView, selected: Callable[
 def offer_in_chart(workspace: WindowState, chart: ChartView, sites: Callable[[], tuple[str, ...]] = tuple) -> None:
     """Adds leaving out to the menu of a plot whose series name their `samples`. `sites` are those that it shows."""
 
-    def leave_out_period() -> None:
-        first_day, last_day = chart.days_in_view()
-        leave_out_scope(workspace, chart, SampleFilter(sites(), first_day, last_day))
+    def leave_out_point() -> None:
+        leave_out_samples(workspace, chart, chart.pointed_samples)
 
-    add_command(
-        chart,
-        tr("Leave this point out of training…"),
-        "",
-        lambda: leave_out_samples(workspace, chart, chart.pointed_samples),
-    )
-    add_command(
-        chart,
-        tr("Put this point back into training"),
-        "",
-        lambda: put_back_samples(workspace, chart, chart.pointed_samples),
-    )
+    def put_back_point() -> None:
+        put_back_samples(workspace, chart, chart.pointed_samples)
+
+    def leave_out_period() -> None:
+        leave_out_scope(workspace, chart, SampleFilter(sites(), *chart.days_in_view()))
+
+    add_command(chart, tr("Leave this point out of training…"), "", leave_out_point)
+    add_command(chart, tr("Put this point back into training"), "", put_back_point)
     add_command(chart, tr("Leave the period in view out of training…"), "", leave_out_period)
 
 

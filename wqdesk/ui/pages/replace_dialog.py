@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QProgressBar, QWidget
+from PySide6.QtWidgets import QDialog, QWidget
 
 from wqdesk.engine.core.progress import Progress
 from wqdesk.engine.core.text import sentences, tr
@@ -15,6 +15,7 @@ from wqdesk.engine.report.views.replacement import replacement_section
 from wqdesk.ui.app.error_handler import notice_for
 from wqdesk.ui.state.window_state import WindowState
 from wqdesk.ui.widgets.basic import STRETCH, button, column, fit_to_screen, label, restyle, row
+from wqdesk.ui.widgets.job_bar import JobBar
 from wqdesk.ui.widgets.section_view import SectionView
 
 JOB = "compare with the model in use"
@@ -32,16 +33,14 @@ class ReplaceDialog(QDialog):
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.view = SectionView()
-        self._progress = QProgressBar(textVisible=False)
         self.use = button(tr("&Use the new model"), self.accept)
         self.use.setEnabled(False)
         self.keep = button(tr("Cancel"), self.reject)
         kept = tr("Either way, the current model and its estimates stay in the logbook.")
         self._note = label(kept, "faint", wrap=False)
-        layout = column(self._progress, self.view, row(self._note, STRETCH, self.keep, self.use))
-        layout.setStretchFactor(self.view, 1)
-        layout.setContentsMargins(14, 14, 14, 12)
-        self.setLayout(layout)
+        buttons = row(self._note, STRETCH, self.keep, self.use)
+        progress_bar = JobBar(workspace.jobs, JOB)
+        self.setLayout(column(progress_bar, self.view, buttons, grow=self.view, margins=(14, 14, 14, 12)))
         fit_to_screen(self, 960, 620)
         self.view.show_text(tr("Training the new model, to compare it with the one in use…"))
 
@@ -49,22 +48,14 @@ class ReplaceDialog(QDialog):
             replacement = work(progress)
             return replacement, replacement_section(replacement)
 
-        workspace.jobs.changed.connect(self._show_progress)
         workspace.jobs.start(JOB, title, compare, self._compared, failed=self._failed, stopped=self.reject)
-
-    def _show_progress(self) -> None:
-        if job := self._workspace.jobs.get(JOB):
-            self._progress.setValue(round(100 * job.share))
 
     def _compared(self, outcome: tuple[Replacement, Section]) -> None:
         self.outcome, section = outcome
         self._show(section, tr("&Keep the current model"))
         self.use.setEnabled(True)
-        advised = (
-            self.use
-            if self.outcome.new_is_better and self.outcome.new.card.advice is not Advice.DO_NOT_USE
-            else self.keep
-        )
+        is_advised = self.outcome.new_is_better and self.outcome.new.card.advice is not Advice.DO_NOT_USE
+        advised = self.use if is_advised else self.keep
         restyle(advised, look="primary")
         advised.setFocus()
 
@@ -80,7 +71,6 @@ class ReplaceDialog(QDialog):
         fit_to_screen(self, 720, 220)
 
     def _show(self, section: Section, leaving: str) -> None:
-        self._progress.hide()
         self.view.show_section(section)
         self.keep.setText(leaving)
 

@@ -12,7 +12,7 @@ from wqdesk.engine.report.document import section_sheets
 from wqdesk.ui.app.error_handler import notice_for
 from wqdesk.ui.pages.panel import Panel
 from wqdesk.ui.state.window_state import WindowState
-from wqdesk.ui.widgets.basic import button, column
+from wqdesk.ui.widgets.basic import button, column, extend
 from wqdesk.ui.widgets.section_view import SectionView
 
 
@@ -39,8 +39,7 @@ class SectionPanel(Panel):
         self.tools.addWidget(self.export_button)
         if self.invitation:
             self.tools.addWidget(self.run_button)
-        self.body.addLayout(self.controls)
-        self.body.addWidget(self.view, 1)
+        extend(self.body, self.controls, self.view, grow=self.view)
 
     def work(self) -> Callable[[Progress], Section]:
         """Reads the controls, and returns what the worker is to do. It may `show` partial Sections."""

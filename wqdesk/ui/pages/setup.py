@@ -1,6 +1,6 @@
 """The guided setup: confirm the columns, enter the permit, and train. Afterward, the same page edits the setup."""
 
-from pathlib import Path
+from functools import partial
 
 from PySide6.QtWidgets import QTabWidget, QWidget
 
@@ -10,13 +10,13 @@ from wqdesk.engine.core.text import tr
 from wqdesk.engine.workspace.setup_file import SetupFile, load_setup_file
 from wqdesk.ui.app.theme import PAD
 from wqdesk.ui.pages.panel import EmptyState, Panel
+from wqdesk.ui.pages.permit.grid import PermitGrid, store_permit, stored_permit
 from wqdesk.ui.setup.columns_step import ColumnsStep
 from wqdesk.ui.setup.models_step import TRAINING_JOB, ModelsStep
-from wqdesk.ui.setup.permit_step import PermitStep
 from wqdesk.ui.setup.plants import PlantMenu, restoring_choices
 from wqdesk.ui.state.saving import save
 from wqdesk.ui.state.window_state import WindowState
-from wqdesk.ui.widgets.basic import STRETCH, button, row
+from wqdesk.ui.widgets.basic import STRETCH, button, extend, row
 from wqdesk.ui.widgets.cards import Finding
 from wqdesk.ui.widgets.file_dialogs import FileKind, agrees, ask_to_open, ask_to_save
 
@@ -31,7 +31,8 @@ class SetupPanel(Panel):
         self._shown_for: object = None
         self.headline = Finding()
         self.columns = ColumnsStep(workspace)
-        self.permit = PermitStep(workspace)
+        self.permit = PermitGrid()
+        self.permit.changed.connect(partial(store_permit, workspace))
         self.models = ModelsStep(workspace)
         self.steps = QTabWidget()
         self._titles = {self.columns: tr("Columns"), self.permit: tr("Permit"), self.models: tr("Models")}
@@ -44,11 +45,8 @@ class SetupPanel(Panel):
         self.open_button = button(tr("Use a setup file…"), self._open)
         self.save_button = button(tr("Save as a file…"), self._save)
         self.plants = PlantMenu(workspace)
-        for tool in (self.open_button, self.save_button, self.plants):
-            self.tools.addWidget(tool)
-        self.body.addWidget(self.headline)
-        self.body.addWidget(self.steps, 1)
-        self.body.addLayout(row(self.preview, STRETCH, self.back, self.next))
+        extend(self.tools, self.open_button, self.save_button, self.plants)
+        extend(self.body, self.headline, self.steps, row(self.preview, STRETCH, self.back, self.next), grow=self.steps)
         self.steps.currentChanged.connect(self._step_changed)
         self.models.choice_changed.connect(self._describe_step)
         workspace.jobs.changed.connect(self._enable)
@@ -68,9 +66,8 @@ class SetupPanel(Panel):
         self.columns.refresh()
         self.models.refresh()
         self.steps.blockSignals(True)
-        if self._shown_for != (
-            shown_for := (workspace.plant.key, workspace.reading.paths, len(self.columns.cards) > 0)
-        ):
+        shown_for = workspace.plant.key, workspace.reading.paths, bool(self.columns.cards)
+        if shown_for != self._shown_for:
             self._shown_for = shown_for
             self.steps.setCurrentWidget(self.columns)
         has_permit = not self.columns.setup.kind.is_network or bool(workspace.limits)
@@ -92,7 +89,7 @@ class SetupPanel(Panel):
     def _describe_step(self) -> None:
         step = self.steps.currentWidget()
         if step is self.permit:
-            self.permit.refresh()
+            self.permit.show_permit(stored_permit(self.workspace), self.workspace.samples)
             text = tr("Enter the limits from your permit, or start from a preset.")
         elif step is self.models:
             text = tr("Choose the tests to estimate on the day of sampling.")
@@ -156,9 +153,5 @@ class SetupPanel(Panel):
 
     def _save(self) -> None:
         file = SetupFile.of(self.workspace, self.columns.setup)
-
-        def write(path: Path, _: object) -> None:
-            file.save(path)
-
         if path := ask_to_save(self, tr("Save the setup"), SETUP_FILE, self.workspace.plant.title):
-            save(self.workspace, path, write, FileType.SETUP)
+            save(self.workspace, path, lambda path, _: file.save(path), FileType.SETUP)

@@ -3,28 +3,20 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QComboBox, QFormLayout, QTreeWidget, QTreeWidgetItem, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QFormLayout, QTreeWidget, QTreeWidgetItem, QWidget
 
 from wqdesk.engine.core.text import tr
 from wqdesk.engine.report.views.samples import in_own_language
 from wqdesk.engine.samples.columns import Column, Role
 from wqdesk.engine.samples.units import UNITS
 from wqdesk.engine.samples.vocabulary import analytes
+from wqdesk.ui.widgets.basic import column, combo
 
-_ROLES = {
-    Role.DATE: tr("Date"),
-    Role.SITE: tr("Site"),
-    Role.ID: tr("Sample ID"),
-    Role.RESULT: tr("Result"),
-    Role.NOTE: tr("Note"),
-}
+LABEL_ROLES = {Role.DATE: tr("Date"), Role.SITE: tr("Site"), Role.ID: tr("Sample ID")}
+"""The roles of the columns that identify a sample."""
+UNIT_CHOICES = ("", *UNITS, "mg/L as N", "mg/L as NH4", "mg/L as NO3", "mg/L as P", "mg/L as PO4")
+_ROLES = {**LABEL_ROLES, Role.RESULT: tr("Result"), Role.NOTE: tr("Note")}
 _UNKNOWN_TEST = tr("other test")
-_AS_ION_OR_ELEMENT = ("mg/L as N", "mg/L as NH4", "mg/L as NO3", "mg/L as P", "mg/L as PO4")
-
-
-def known_tests() -> dict[str, str]:
-    """Returns the title of each test by its key, after the one for none of them."""
-    return {"": _UNKNOWN_TEST} | {key: analyte.title for key, analyte in analytes().items()}
 
 
 class ColumnBox(QWidget):
@@ -42,28 +34,17 @@ class ColumnBox(QWidget):
         self.list.setRootIsDecorated(False)
         self.list.setTextElideMode(Qt.TextElideMode.ElideNone)
         self.list.setUniformRowHeights(True)
-        self.role = QComboBox()
-        for role, text in _ROLES.items():
-            self.role.addItem(text, role.value)
-        self.test = QComboBox()
-        for key, title in known_tests().items():
-            self.test.addItem(title, key)
-        self.unit = QComboBox()
-        self.unit.setEditable(True)
-        self.unit.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
-        self.unit.addItems(["", *UNITS, *_AS_ION_OR_ELEMENT])
-
+        self.role = combo({role.value: text for role, text in _ROLES.items()})
+        self.test = combo({"": _UNKNOWN_TEST} | {key: analyte.title for key, analyte in analytes().items()})
+        self.unit = QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
+        self.unit.addItems(UNIT_CHOICES)
         form = QFormLayout()
         form.addRow(tr("This column &is"), self.role)
         form.addRow(tr("&Test"), self.test)
         form.addRow(tr("&Unit"), self.unit)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(self.list)
-        layout.addLayout(form)
-
+        self.setLayout(column(self.list, form, spacing=6))
         self.list.currentItemChanged.connect(self._show_current)
-        self.list.itemClicked.connect(self._point_out)
+        self.list.itemClicked.connect(lambda: self.picked.emit(self._current()))
         self.role.activated.connect(self._choose_role)
         self.test.activated.connect(self._choose_test)
         self.unit.activated.connect(self._choose_unit)
@@ -99,9 +80,6 @@ class ColumnBox(QWidget):
         self._unit_shown = column.heading.unit or "" if column else ""
         self.unit.setCurrentText(self._unit_shown)
         self.unit.setEnabled(is_result)
-
-    def _point_out(self) -> None:
-        self.picked.emit(self._current())
 
     def _choose_role(self) -> None:
         if (column := self._current()) and self.role.currentData() != column.role.value:

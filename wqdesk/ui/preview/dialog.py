@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import (
     QDialog,
@@ -11,12 +11,9 @@ from PySide6.QtWidgets import (
     QFormLayout,
     QHeaderView,
     QListWidget,
-    QSpinBox,
-    QSplitter,
     QTabBar,
     QTableView,
     QTabWidget,
-    QVBoxLayout,
     QWidget,
 )
 
@@ -34,7 +31,20 @@ from wqdesk.ui.preview.columns import ColumnBox
 from wqdesk.ui.preview.mapping import MappingBox
 from wqdesk.ui.preview.questions import QuestionBox
 from wqdesk.ui.preview.sheet_model import SheetModel, kind_of_row
-from wqdesk.ui.widgets.basic import caption, column, combo, holder, label, no_mnemonic, scrolling
+from wqdesk.ui.widgets.basic import (
+    add_field,
+    column,
+    combo,
+    fill_combo,
+    fill_tabs,
+    holder,
+    label,
+    no_mnemonic,
+    scrolling,
+    spin_box,
+    splitter,
+    tab_bar,
+)
 
 _AUTOMATIC = tr("Automatic")
 _LAST_ROW = 1_048_576
@@ -71,52 +81,38 @@ class PreviewDialog(QDialog):
         self.sheet = combo()
         self.samples_in = combo({None: _AUTOMATIC, "rows": tr("Rows"), "columns": tr("Columns")})
         self.encoding = combo({None: _AUTOMATIC, **ENCODINGS})
-        self.header_row = QSpinBox()
-        self.header_row.setRange(0, _LAST_ROW)
+        self.header_row = spin_box(0, _LAST_ROW)
         self.header_row.setSpecialValueText(_AUTOMATIC)
-        self.header_row.setKeyboardTracking(False)
-        named: dict[str, QWidget] = {
-            tr("&Sheet"): self.sheet,
-            tr("&Header row"): self.header_row,
-            tr("Samples &are in"): self.samples_in,
-            tr("&Encoding"): self.encoding,
-        }
         controls = QFormLayout()
-        for text, control in named.items():
-            controls.addRow(caption(text, control), control)
+        add_field(controls, tr("&Sheet"), self.sheet)
+        add_field(controls, tr("&Header row"), self.header_row)
+        add_field(controls, tr("Samples &are in"), self.samples_in)
+        add_field(controls, tr("&Encoding"), self.encoding)
         self.settings = QTabWidget()
         for title, page in (
             (tr("&Mapping"), scrolling(self.mapping)),
             (tr("Tests and u&nits"), self.columns),
             (tr("&File"), holder(controls)),
         ):
-            margins = column(page)
-            margins.setContentsMargins(GAP, GAP, GAP, GAP)
-            self.settings.addTab(holder(margins), title)
+            self.settings.addTab(holder(column(page, margins=(GAP, GAP, GAP, GAP))), title)
 
         self.model = SheetModel(self)
         self.grid = QTableView()
-        self.tabs = QTabBar()
+        self.tabs = tab_bar()
         self.notices = QListWidget()
         self.grid.setModel(self.model)
         self.grid.setWordWrap(False)
         self.grid.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         self.grid.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
         self.tabs.setShape(QTabBar.Shape.RoundedSouth)
-        self.tabs.setExpanding(False)
         self.notices.setWordWrap(True)
         self.notices.setTextElideMode(Qt.TextElideMode.ElideNone)
         self.notices.setResizeMode(QListWidget.ResizeMode.Adjust)
         self.notices.setMaximumHeight(4 * self.fontMetrics().height())
-        sheet = QWidget()
-        stack = QVBoxLayout(sheet)
-        stack.setContentsMargins(0, 0, PAD, 0)
-        for widget in (self.grid, self.tabs, self.notices):
-            stack.addWidget(widget, stretch=widget is self.grid)
-        splitter = QSplitter()
-        splitter.addWidget(sheet)
-        splitter.addWidget(self.settings)
-        splitter.setSizes([730, 430])
+        sheet = column(self.grid, self.tabs, self.notices, grow=self.grid, spacing=6, margins=(0, 0, PAD, 0))
+        halves = splitter(holder(sheet), self.settings)
+        halves.setChildrenCollapsible(True)
+        halves.setSizes([730, 430])
 
         kinds = QDialogButtonBox.StandardButton
         self.buttons = QDialogButtonBox(kinds.Ok | kinds.Cancel | kinds.Reset)
@@ -124,27 +120,22 @@ class PreviewDialog(QDialog):
         self.undo = self.buttons.button(kinds.Reset)
         self.use.setText(tr("Use these samples"))
         self.undo.setText(tr("Undo my corrections"))
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(WIDE, WIDE, WIDE, WIDE)
-        layout.addWidget(self.finding)
-        layout.addWidget(self.questions)
-        layout.addWidget(splitter, stretch=1)
-        layout.addWidget(self.status)
-        layout.addWidget(self.buttons)
+        parts = self.finding, self.questions, halves, self.status, self.buttons
+        self.setLayout(column(*parts, grow=halves, spacing=6, margins=(WIDE, WIDE, WIDE, WIDE)))
 
     def _connect(self) -> None:
         self.buttons.accepted.connect(self.accept)
         self.buttons.rejected.connect(self.reject)
-        self.undo.clicked.connect(self._undo)
+        self.undo.clicked.connect(lambda: self._change(ReadOptions()))
         self.sheet.activated.connect(self._choose_sheet)
         self.samples_in.activated.connect(self._choose_direction)
-        self.encoding.activated.connect(self._choose_encoding)
+        self.encoding.activated.connect(lambda: self._change(encoding=self.encoding.currentData()))
         self.header_row.valueChanged.connect(self._choose_header_row)
-        self.questions.answered.connect(self._answer)
+        self.questions.answered.connect(lambda question, value: self._change(self._options.settling(question, value)))
         self.mapping.options_chosen.connect(self._change)
-        self.columns.role_chosen.connect(self._choose_role)
-        self.columns.test_chosen.connect(self._choose_test)
-        self.columns.unit_chosen.connect(self._choose_unit)
+        self.columns.role_chosen.connect(lambda name, role: self._change(self._options.with_role(name, role)))
+        self.columns.test_chosen.connect(lambda name, test: self._change(self._options.with_test(name, test)))
+        self.columns.unit_chosen.connect(lambda name, unit: self._change(units={**self._options.units, name: unit}))
         self.columns.picked.connect(self._go_to_column)
         self.tabs.currentChanged.connect(self._show_sheet)
         self.notices.currentRowChanged.connect(self._go_to_notice)
@@ -166,7 +157,7 @@ class PreviewDialog(QDialog):
         self._set_status(sentences(reading.accounting, reading.fates.text, remembered), usable=True)
 
     def show_error(self, error: Notice | Unreadable) -> None:
-        """Given the Unreadable itself, the grid shows the failed attempt; given a notice, it stays as it was."""
+        """Says why nothing was read. An Unreadable also puts the failed attempt in the grid."""
         if isinstance(error, Unreadable):
             self._options = error.options
             self._notices = []
@@ -214,41 +205,34 @@ class PreviewDialog(QDialog):
         options = self._options
         shown = max(range(len(views)), key=lambda n: (views[n].used, views[n].header_row is not None), default=-1)
         several_files = len({view.sheet.source.file for view in views}) > 1
-        self.tabs.blockSignals(True)
-        while self.tabs.count():
-            self.tabs.removeTab(0)
+        titles = []
         for view in views:
             source = view.sheet.source
             name = source.label if several_files or not source.sheet else source.sheet
-            self.tabs.addTab(no_mnemonic(name if view.used else tr("{sheet} (not read)", sheet=name)))
-        self.tabs.setCurrentIndex(before if stays and views[before].used else shown)
-        self.tabs.blockSignals(False)
+            titles.append(no_mnemonic(name if view.used else tr("{sheet} (not read)", sheet=name)))
+        fill_tabs(self.tabs, titles, before if stays and views[before].used else shown)
         self.tabs.setVisible(len(views) > 1)
         self.tabs.updateGeometry()
 
-        names = [name for name in dict.fromkeys(view.sheet.source.sheet for view in views) if name]
-        self.sheet.clear()
-        self.sheet.addItem(_AUTOMATIC, None)
-        for name in names:
-            self.sheet.addItem(name, name)
+        names = {name: name for view in views if (name := view.sheet.source.sheet)}
+        fill_combo(self.sheet, {None: _AUTOMATIC, **names})
         self.sheet.setEnabled(len(names) > 1)
         self.encoding.setEnabled(not views or any(view.sheet.encoding for view in views))
         chosen = (self.sheet, options.sheet), (self.samples_in, options.samples_in), (self.encoding, options.encoding)
         for box, value in chosen:
             box.setCurrentIndex(max(box.findData(value), 0))
-        self.header_row.blockSignals(True)
-        self.header_row.setValue(options.header_row or (views[shown].header_row if views else 0) or 0)
-        self.header_row.blockSignals(False)
+        with QSignalBlocker(self.header_row):
+            self.header_row.setValue(options.header_row or (views[shown].header_row if views else 0) or 0)
 
         self.notices.clear()
-        self.notices.addItems([tr("Check: {text}", text=n.text) if _is_a_slip(n) else n.text for n in self._notices])
+        self.notices.addItems([tr("Check: {text}", text=n.text) if _is_doubtful(n) else n.text for n in self._notices])
         self.notices.setVisible(bool(self._notices))
         self._show_sheet()
 
     def _show_sheet(self) -> None:
         view = self._views[self.tabs.currentIndex()] if self._views else None
         own = [notice for notice in self._notices if view and notice.source == view.sheet.source.label]
-        flagged = frozenset(cell_place(n.cell) for n in own if n.cell and _is_a_slip(n))
+        flagged = frozenset(cell_place(n.cell) for n in own if n.cell and _is_doubtful(n))
         scrolled = [(bar, bar.value()) for bar in (self.grid.horizontalScrollBar(), self.grid.verticalScrollBar())]
         self.model.show(view, flagged)
         # Qt measures only a few of the row headers, which may not include the longest.
@@ -286,9 +270,6 @@ class PreviewDialog(QDialog):
             self._set_status(tr("Reading again…"), usable=False)
             self.options_changed.emit(options)
 
-    def _undo(self) -> None:
-        self._change(ReadOptions())
-
     def _choose_sheet(self) -> None:
         if self.sheet.currentData() != self._options.sheet:
             self._change(sheet=self.sheet.currentData(), header_row=None)
@@ -297,26 +278,11 @@ class PreviewDialog(QDialog):
         if self.samples_in.currentData() != self._options.samples_in:
             self._change(samples_in=self.samples_in.currentData(), header_row=None)
 
-    def _choose_encoding(self) -> None:
-        self._change(encoding=self.encoding.currentData())
-
     def _choose_header_row(self, row: int) -> None:
         # In a sheet read by columns, the number that was on show is a column's.
         turned = any(view.turned and view.used for view in self._views)
         self._change(header_row=row or None, samples_in="columns" if turned else self._options.samples_in)
 
-    def _answer(self, question: Question, value: str) -> None:
-        self._change(self._options.settling(question, value))
 
-    def _choose_role(self, name: str, role: str) -> None:
-        self._change(self._options.with_role(name, role))
-
-    def _choose_test(self, name: str, analyte: str) -> None:
-        self._change(self._options.with_test(name, analyte))
-
-    def _choose_unit(self, name: str, unit: str) -> None:
-        self._change(units={**self._options.units, name: unit})
-
-
-def _is_a_slip(notice: Notice) -> bool:
+def _is_doubtful(notice: Notice) -> bool:
     return notice.severity is Severity.WARNING or notice.code in QUERIED_CODES

@@ -6,8 +6,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtWidgets import QComboBox, QFormLayout, QListWidget, QListWidgetItem, QWidget
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtWidgets import QComboBox, QFormLayout, QWidget
 
 from wqdesk.engine.core.text import tr, trn
 from wqdesk.engine.report.views.samples import in_own_language
@@ -17,10 +17,11 @@ from wqdesk.engine.workbook.layout.left_out import MOST_KINDS_OF_SAMPLE
 from wqdesk.engine.workbook.layout.table import Mapped, RawColumn
 from wqdesk.engine.workbook.options import SHAPES, SHEET_MEANINGS, TABLE_USES, ReadOptions
 from wqdesk.engine.workbook.reading import Reading
-from wqdesk.ui.widgets.basic import STRETCH, caption, check_state, column, combo, fill_combo, holder, label
+from wqdesk.ui.preview.columns import LABEL_ROLES
+from wqdesk.ui.widgets.basic import STRETCH, add_field, clear, column, combo, fill_combo, holder, label, set_or_hide
+from wqdesk.ui.widgets.tick_list import TickList
 
 _NONE = tr("(none)")
-_ROLES = {Role.DATE: tr("Date"), Role.SITE: tr("Site"), Role.ID: tr("Sample ID")}
 _PARTS = {
     "test": tr("Test"),
     "result": tr("Result"),
@@ -46,7 +47,7 @@ class MappingBox(QWidget):
         self._form.setRowWrapPolicy(QFormLayout.RowWrapPolicy.WrapLongRows)
         self.known_format = label("", "faint")
         self.shape = self._add(tr("The table has"), self._choose_shape, SHAPES)
-        self.roles = {role: self._add(text, partial(self._choose_role, role)) for role, text in _ROLES.items()}
+        self.roles = {role: self._add(text, partial(self._choose_role, role)) for role, text in LABEL_ROLES.items()}
         self.parts = {part: self._add(text, partial(self._choose_part, part)) for part, text in _PARTS.items()}
         self.test_names = self._add(tr("Test names are on"), lambda sheet: self._change(test_names=sheet))
         meanings = {"": tr("Automatic"), **SHEET_MEANINGS}
@@ -54,20 +55,19 @@ class MappingBox(QWidget):
             tr("The sheets are for"), lambda kind: self._change(sheets_are=kind or None), meanings
         )
         self.status = self._add(tr("Status or QC column"), lambda _name: self._list_values())
-        self.values = QListWidget()
+        self.values = TickList()
         self.values.setAccessibleName(tr("Values that mark real samples"))
         self.values.setMaximumHeight(7 * self.fontMetrics().height())
         self.values.itemChanged.connect(self._choose_values)
         self._values = holder(column(label(tr("Check the values that mark real samples:")), self.values))
         self.tables: dict[str, QComboBox] = {}
         self._tables = column()
-        self._table_rows: list[QWidget] = []
         self.setLayout(column(self.known_format, self._form, self._values, self._tables, STRETCH))
 
     def _add(self, text: str, chosen: Callable[[Any], None], entries: Mapping[str, str] | None = None) -> QComboBox:
         box = combo(entries)
         box.activated.connect(lambda: chosen(box.currentData()))
-        self._form.addRow(caption(text, box), box)
+        add_field(self._form, text, box)
         return box
 
     @property
@@ -82,8 +82,8 @@ class MappingBox(QWidget):
         headers = {field.name: in_own_language(field.name) for field in mapped.fields}
         is_export = mapped.shape == "results"
         known = mapped.format
-        self.known_format.setText(tr("Recognized as a download from {format}.", format=known.title) if known else "")
-        self.known_format.setVisible(known is not None)
+        recognized = tr("Recognized as a download from {format}.", format=known.title) if known else ""
+        set_or_hide(self.known_format, recognized)
         fill_combo(self.shape, SHAPES, mapped.shape)
         for role, box in self.roles.items():
             held = reading.samples.with_role(role)
@@ -110,33 +110,24 @@ class MappingBox(QWidget):
         name = self.status.currentData()
         field = next((field for field in self._mapped.fields if field.name == name), None)
         left_out = self._options.left_out.get(name, self._mapped.left_out.get(name, ()))
-        place = self.values.currentRow()
-        self.values.blockSignals(True)
-        self.values.clear()
-        for value, count in Counter(filter(None, field.texts()) if field else ()).most_common():
-            item = QListWidgetItem(trn("{value} ({count} row)", "{value} ({count} rows)", count, value=value))
-            item.setData(Qt.ItemDataRole.UserRole, value)
-            item.setCheckState(check_state(value not in left_out))
-            self.values.addItem(item)
-        self.values.setCurrentRow(place)
-        self.values.blockSignals(False)
+        titles = {
+            value: trn("{value} ({count} row)", "{value} ({count} rows)", count, value=value)
+            for value, count in Counter(filter(None, field.texts()) if field else ()).most_common()
+        }
+        self.values.offer(titles, titles.keys() - set(left_out))
         self._values.setVisible(field is not None)
 
     def _list_tables(self, reading: Reading) -> None:
         groups = reading.groups[:_MOST_TABLES] if len(reading.groups) > 1 else ()
         # The lists are kept where they can be, so that the keyboard's focus stays in the one that was just changed.
         if {group.key for group in groups} != set(self.tables):
-            for old in self._table_rows:
-                old.hide()
-                old.deleteLater()
+            clear(self._tables)
             self.tables = {}
-            self._table_rows = []
             for group in {group.key: group for group in reversed(groups)}.values():
                 box = self.tables[group.key] = combo(TABLE_USES)
                 box.setAccessibleName(group.title)
                 box.activated.connect(partial(self._choose_use, group.key))
-                self._table_rows.append(holder(column(label(tr("Table in {table}", table=group.title)), box)))
-                self._tables.insertWidget(0, self._table_rows[-1])
+                self._tables.insertWidget(0, holder(column(label(tr("Table in {table}", table=group.title)), box)))
         for group in groups:
             fill_combo(self.tables[group.key], TABLE_USES, group.use)
 
@@ -163,8 +154,7 @@ class MappingBox(QWidget):
             self._change(shape="results", export={**self._options.export, part: name})
 
     def _choose_values(self) -> None:
-        items = [self.values.item(row) for row in range(self.values.count())]
-        unchecked = [item.data(Qt.ItemDataRole.UserRole) for item in items if item.checkState() != check_state(True)]
+        unchecked = list(self.values.unticked)
         # The list is refilled by the new reading, which must not happen within the list's own signal.
         options = replace(self._options, left_out={**self._options.left_out, self.status.currentData(): unchecked})
         self._options = options

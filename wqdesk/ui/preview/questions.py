@@ -11,7 +11,7 @@ from wqdesk.engine.core.text import text_width, tr
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.samples.questions import Question
 from wqdesk.engine.workbook.options import ReadOptions
-from wqdesk.ui.widgets.basic import column, combo, no_mnemonic
+from wqdesk.ui.widgets.basic import clear, column, combo, extend, no_mnemonic
 from wqdesk.ui.widgets.cards import QuestionCard
 from wqdesk.ui.widgets.flow import flow
 
@@ -31,18 +31,13 @@ class QuestionBox(QWidget):
         self._layout = column()
         self.setLayout(self._layout)
         self._last: Question | None = None
-        self._rows: list[QWidget] = []
 
     def ask(self, questions: Sequence[Question], options: ReadOptions) -> None:
         last = [self._last] if self._last and options.answer_to(self._last) is not None else []
         shown = list({question.key: question for question in (*last, *questions)}.values())[:_MOST_SHOWN]
-        for row in self._rows:
-            row.setParent(None)
-            row.deleteLater()
-        self._rows = [self._row(asked, options.answer_to(asked)) for asked in shown]
-        for row in self._rows:
-            self._layout.addWidget(row)
-        self.setVisible(bool(self._rows))
+        clear(self._layout)
+        extend(self._layout, *(self._row(asked, options.answer_to(asked)) for asked in shown))
+        self.setVisible(bool(shown))
 
     def _row(self, question: Question, given: str | None) -> QWidget:
         card = QuestionCard(question.text, tone=Tone.WATCH if given is None else Tone.GOOD)

@@ -1,15 +1,15 @@
 """A sheet as Excel shows it, with each row marked as what it was taken to be."""
 
 import numpy as np
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, Qt
 from PySide6.QtGui import QColor
 
 from wqdesk.engine.core.text import tr
 from wqdesk.engine.samples.columns import column_letters
 from wqdesk.engine.workbook.layout.table import RowKind
 from wqdesk.engine.workbook.reading import SheetView
+from wqdesk.ui.widgets.table_view import Index
 
-Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
 # Translucent, so that they suit a light palette and a dark one.
 _TINTS = {RowKind.SAMPLE: None, RowKind.HEADER: QColor(50, 120, 230, 70), RowKind.BLANK: None}

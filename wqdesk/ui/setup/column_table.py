@@ -5,7 +5,7 @@ from enum import IntEnum
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QAbstractItemModel, QModelIndex, QPersistentModelIndex, QRect, Qt, QTimer, Signal
+from PySide6.QtCore import QAbstractItemModel, QModelIndex, QRect, Qt, QTimer, Signal
 from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import (
     QComboBox,
@@ -20,22 +20,16 @@ from wqdesk.engine.core.text import format_day, format_number, tr, trc
 from wqdesk.engine.report.views.samples import in_own_language
 from wqdesk.engine.samples.columns import SIGNS, USUAL_POINTS, Column, Role
 from wqdesk.engine.samples.samples import Samples
-from wqdesk.engine.samples.units import UNITS, stated_unit
+from wqdesk.engine.samples.units import stated_unit
 from wqdesk.engine.samples.vocabulary import analytes
 from wqdesk.engine.setup.declaration import DeclaredColumn, Point, Setup
 from wqdesk.engine.setup.differences import declared_columns, short_name
 from wqdesk.ui.app.theme import PAD, WIDE
+from wqdesk.ui.preview.columns import LABEL_ROLES, UNIT_CHOICES
 from wqdesk.ui.widgets.basic import tip
+from wqdesk.ui.widgets.table_view import Index
 
-Index = QModelIndex | QPersistentModelIndex
-ROLES = {
-    Role.RESULT: trc("what a column contains", "Results"),
-    Role.DATE: tr("Date"),
-    Role.SITE: tr("Site"),
-    Role.ID: tr("Sample ID"),
-    Role.NOTE: tr("Note"),
-}
-ION_UNITS = ("mg/L as N", "mg/L as NH4", "mg/L as NO3", "mg/L as P", "mg/L as PO4")
+ROLES = {Role.RESULT: trc("what a column contains", "Results"), **LABEL_ROLES, Role.NOTE: tr("Note")}
 VALUES_SHOWN = 4
 LONGEST_VALUE = 80
 MEASURED_LINES = 40
@@ -166,7 +160,7 @@ class ColumnTable(QTableWidget):
         if cell is Cell.TEST:
             titles = sorted(analytes().items(), key=lambda each: each[1].title.casefold())
             return {"": tr("Another test")} | {key: _capitalized(analyte.title) for key, analyte in titles}
-        return {unit: unit for unit in ("", *UNITS, *ION_UNITS)}
+        return {unit: unit for unit in UNIT_CHOICES}
 
     def value(self, place: int, cell: Cell) -> str:
         line = self._lines[place]
@@ -199,15 +193,8 @@ class ColumnTable(QTableWidget):
         point = self._setup.point(declared.point)
         test = _capitalized(analytes()[declared.test].title) if declared.test else tr("Another test")
         place = point.title if point else tr("None")
-        return [
-            line.header,
-            ROLES[line.role],
-            place,
-            test,
-            declared.unit or tr("Not stated"),
-            short_name(declared),
-            values,
-        ]
+        unit = declared.unit or tr("Not stated")
+        return [line.header, ROLES[line.role], place, test, unit, short_name(declared), values]
 
     def _open_list(self, index: QModelIndex) -> None:
         if index.flags() & Qt.ItemFlag.ItemIsEditable and self.state() != QTableWidget.State.EditingState:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtWidgets import QComboBox, QLineEdit, QRadioButton, QWidget
+from PySide6.QtWidgets import QLineEdit, QRadioButton, QWidget
 
 from wqdesk.engine.core.notice import Notice
 from wqdesk.engine.core.text import listed, tr, trn
@@ -16,7 +16,7 @@ from wqdesk.ui.app.theme import WIDE
 from wqdesk.ui.setup.column_table import ColumnTable
 from wqdesk.ui.setup.plants import PlantName
 from wqdesk.ui.state.window_state import WindowState
-from wqdesk.ui.widgets.basic import caption, clear, column, combo, fill_combo, holder, label, row
+from wqdesk.ui.widgets.basic import captioned, clear, column, combo, extend, holder, label, row
 from wqdesk.ui.widgets.cards import NoticeList, QuestionCard
 from wqdesk.ui.widgets.flow import flow
 
@@ -38,7 +38,6 @@ class ColumnsStep(QWidget):
         self._workspace = workspace
         self.setup = Setup()
         self.cards: list[QuestionCard] = []
-        self.points: dict[str, tuple[QLineEdit, QComboBox]] = {}
         self.name = PlantName(workspace)
         self.lab = QLineEdit(placeholderText=tr("Printed on reports"), maxLength=LONGEST_LAB_NAME)
         self.lab.editingFinished.connect(lambda: workspace.logbook_sync.set_lab(self.lab.text().strip()))
@@ -50,14 +49,13 @@ class ColumnsStep(QWidget):
         self._points = flow(spacing=2 * WIDE)
         self._shown_points: tuple[Point, ...] | None = None
         about = flow(
-            row(caption(tr("&Name"), self.name), self.name),
+            captioned(tr("&Name"), self.name),
             holder(flow(*self.kinds.values())),
-            row(caption(tr("&Lab"), self.lab), self.lab),
+            captioned(tr("&Lab"), self.lab),
             spacing=WIDE,
         )
-        layout = column(self._questions, self.notices, about, self._points, self.sites, self.table)
-        layout.setStretchFactor(self.table, 1)
-        self.setLayout(layout)
+        parts = self._questions, self.notices, about, self._points, self.sites, self.table
+        self.setLayout(column(*parts, grow=self.table))
         for kind, choice in self.kinds.items():
             choice.clicked.connect(partial(self._set_kind, kind))
         self.table.edited.connect(workspace.set_setup)
@@ -90,8 +88,7 @@ class ColumnsStep(QWidget):
     def _show_questions(self, questions: tuple[Question, ...]) -> None:
         clear(self._questions)
         self.cards = [self._card(question) for question in questions[:MOST_QUESTIONS]]
-        for card in self.cards:
-            self._questions.addWidget(card)
+        extend(self._questions, *self.cards)
         if waiting := len(questions[MOST_QUESTIONS:]):
             text = trn("{count} more question follows.", "{count} more questions follow.", waiting)
             self._questions.addWidget(label(text, "faint"))
@@ -109,19 +106,16 @@ class ColumnsStep(QWidget):
         if points == self._shown_points:
             return
         self._shown_points = points
-        self.points = {}
         clear(self._points)
         for number, point in enumerate(points, 1):
             name = QLineEdit(point.title, maxLength=LONGEST_NAME)
             name.setAccessibleName(tr("Name of the sampling point {point}", point=point.title))
             name.setCursorPosition(0)
             name.editingFinished.connect(partial(self._rename_point, point, name))
-            stream = combo()
-            fill_combo(stream, STREAMS, point.stream or "")
+            stream = combo(STREAMS, point.stream or "")
             stream.setAccessibleName(tr("What is sampled at {point}", point=point.title))
             stream.setEnabled(point.name not in USUAL_POINTS.values())
             stream.activated.connect(partial(self._set_stream, point))
-            self.points[point.name] = name, stream
             self._points.addWidget(
                 holder(row(label(tr("Sampling point {number}", number=number), wrap=False), name, stream))
             )

@@ -1,6 +1,6 @@
 """The last step: choosing the tests to estimate, and training the recommended model for each."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QWidget
@@ -35,14 +35,8 @@ class ModelsStep(QWidget):
         self._advice = label("", "faint")
         self._boxes = column()
         self.wizard = button(tr("Choose the test, inputs and method &yourself…"), workspace.commands["train"])
-        self.setLayout(
-            column(
-                Card(tr("Tests that take days"), self._boxes, self._advice),
-                self.failures,
-                row(self.wizard, STRETCH),
-                STRETCH,
-            )
-        )
+        tests = Card(tr("Tests that take days"), self._boxes, self._advice)
+        self.setLayout(column(tests, self.failures, row(self.wizard, STRETCH), STRETCH))
         workspace.plants_changed.connect(self._forget)
 
     @property
@@ -64,14 +58,11 @@ class ModelsStep(QWidget):
             box.setChecked(has_model or self._wanted.get(target.name, target in usual))
             box.toggled.connect(self._note_choice)
             self._boxes.addWidget(box)
-        if self.boxes:
-            self._advice.setText(
-                tr("Each model learns from your past results. To train one again, use the button below.")
-            )
-        else:
-            self._advice.setText(
-                tr("This workbook has no BOD results to learn from. Everything else works without a model.")
-            )
+        self._advice.setText(
+            tr("Each model learns from your past results. To train one again, use the button below.")
+            if self.boxes
+            else tr("This workbook has no BOD results to learn from. Everything else works without a model.")
+        )
 
     def check(self, done: Callable[[list[Notice]], None]) -> None:
         """Looks for what would prevent training the chosen models, in a job."""
@@ -100,7 +91,8 @@ class ModelsStep(QWidget):
                 return
             failed = {header: each for header, each in outcomes.items() if isinstance(each, Notice)}
             self._wanted |= dict.fromkeys(failed, False)
-            self._use([each for each in outcomes.values() if isinstance(each, Model)])
+            if models := [each for each in outcomes.values() if isinstance(each, Model)]:
+                workspace.set_models(with_models(workspace.models, models))
             self.failures.show_notices(list(failed.values()))
             self.refresh()
             self.choice_changed.emit()
@@ -108,10 +100,6 @@ class ModelsStep(QWidget):
                 done()
 
         workspace.jobs.start(TRAINING_JOB, tr("Training"), work, trained)
-
-    def _use(self, models: Sequence[Model]) -> None:
-        if models:
-            self._workspace.set_models(with_models(self._workspace.models, models))
 
     def _note_choice(self) -> None:
         self._wanted = {header: box.isChecked() for header, box in self.boxes.items() if box.isEnabled()}

@@ -1,28 +1,37 @@
 """Small makers of widgets. Users' text goes through these, and so stays text."""
 
+import datetime as dt
 import heapq
 import html
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QDate, QSignalBlocker, Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import (
+    QAbstractButton,
     QBoxLayout,
     QComboBox,
+    QDateEdit,
     QDialog,
     QDialogButtonBox,
+    QFormLayout,
     QFrame,
     QHBoxLayout,
     QLabel,
     QLayout,
     QPushButton,
     QScrollArea,
+    QSizePolicy,
+    QSpinBox,
+    QSplitter,
+    QTabBar,
     QVBoxLayout,
     QWidget,
 )
 
+from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.text import text_width, tr
 from wqdesk.ui.app.theme import GAP, WIDE
 
@@ -32,6 +41,9 @@ WIDEST_LIST_BOX = 640
 NARROWEST_DIALOG = 460
 STRETCH = None
 Item = QWidget | QLayout | None
+Margins = tuple[int, int, int, int]
+"""Left, top, right and bottom."""
+NO_MARGINS = 0, 0, 0, 0
 
 
 def label(text: str = "", look: str = "", *, wrap: bool = True) -> QLabel:
@@ -42,6 +54,12 @@ def label(text: str = "", look: str = "", *, wrap: bool = True) -> QLabel:
     widget.setWordWrap(wrap)
     widget.setProperty("look", look)
     return widget
+
+
+def set_or_hide(widget: QLabel | QAbstractButton, text: str) -> None:
+    """Shows a text on a label or a button, or hides the widget if the text is empty."""
+    widget.setText(text)
+    widget.setVisible(bool(text))
 
 
 def with_units_whole(text: str) -> str:
@@ -60,6 +78,16 @@ def caption(text: str, buddy: QWidget) -> QLabel:
     return widget
 
 
+def captioned(text: str, control: QWidget, *after: Item) -> QBoxLayout:
+    """Returns a row of a caption, its control, and any items that follow it."""
+    return row(caption(text, control), control, *after)
+
+
+def add_field(form: QFormLayout, text: str, control: QWidget) -> None:
+    """Adds a control to a form, with its caption."""
+    form.addRow(caption(text, control), control)
+
+
 def restyle(widget: QWidget, **properties: str) -> None:
     """Sets properties that the theme's style sheet selects by, and applies the style again."""
     if any(widget.property(name) != value for name, value in properties.items()):
@@ -75,9 +103,11 @@ def set_banner(widget: QWidget, severity: str) -> None:
 
 
 def banner(text: str = "", severity: str = "info") -> QLabel:
-    """Returns a label that is coloured by its severity."""
+    """Returns a label that is tinted by its severity. Without a text it starts hidden."""
     widget = label(text)
     set_banner(widget, severity)
+    if not text:
+        widget.hide()
     return widget
 
 
@@ -114,11 +144,11 @@ def check_state(ticked: bool) -> Qt.CheckState:
     return Qt.CheckState.Checked if ticked else Qt.CheckState.Unchecked
 
 
-def combo(entries: Mapping[Any, str] | None = None) -> QComboBox:
+def combo(entries: Mapping[Any, str] | None = None, chosen: Any = None) -> QComboBox:
     """Returns a drop-down list. Each entry is a value, and the text that stands for it."""
     widget = QComboBox()
     widget.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-    fill_combo(widget, entries or {})
+    fill_combo(widget, entries or {}, chosen)
     return widget
 
 
@@ -139,27 +169,104 @@ def fill_combo(widget: QComboBox, entries: Mapping[Any, str], chosen: Any = None
     widget.blockSignals(False)
 
 
-def row(*items: Item) -> QBoxLayout:
-    """Returns a layout of the items from left to right."""
-    return _filled(QHBoxLayout(), items)
+def typable_combo(entries: Iterable[str], text: str = "", placeholder: str = "") -> QComboBox:
+    """Returns a drop-down list that also takes typed text, and never completes it."""
+    box = combo({entry: entry for entry in entries})
+    box.setEditable(True)
+    box.setCompleter(None)  # type: ignore[arg-type]
+    box.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
+    box.setCurrentIndex(box.findText(text))
+    box.setEditText(text)
+    if edit := box.lineEdit():
+        edit.setPlaceholderText(placeholder)
+    return box
 
 
-def column(*items: Item) -> QBoxLayout:
-    """Returns a layout of the items from top to bottom."""
-    return _filled(QVBoxLayout(), items)
+def spin_box(least: int, most: int, value: int = 0) -> QSpinBox:
+    """Returns a box for a whole number. It announces a typed one only once that is finished."""
+    box = QSpinBox(minimum=least, maximum=most, value=value)
+    box.setKeyboardTracking(False)
+    return box
 
 
-def _filled(layout: QBoxLayout, items: tuple[Item, ...]) -> QBoxLayout:
-    layout.setContentsMargins(0, 0, 0, 0)
-    layout.setSpacing(GAP)
+class DateBox(QDateEdit):
+    """A date in ISO form, with a calendar to pick it from. It starts at today unless given a day."""
+
+    def __init__(self, day: dt.date | None = None) -> None:
+        super().__init__()
+        self.setCalendarPopup(True)
+        self.setDisplayFormat("yyyy-MM-dd")
+        self.day = day or dt.date.today()
+
+    @property
+    def day(self) -> dt.date:
+        return dt.date(*self.date().getDate())
+
+    @day.setter
+    def day(self, day: dt.date) -> None:
+        self.setDate(QDate(day.year, day.month, day.day))
+
+
+def tab_bar(*titles: str) -> QTabBar:
+    """Returns tabs that are only as wide as their titles."""
+    bar = QTabBar(expanding=False, drawBase=False)
+    fill_tabs(bar, titles)
+    return bar
+
+
+def fill_tabs(bar: QTabBar, titles: Iterable[str], current: int = 0) -> None:
+    """Replaces the tabs. Emits no signal."""
+    with QSignalBlocker(bar):
+        while bar.count():
+            bar.removeTab(0)
+        for title in titles:
+            bar.addTab(title)
+        bar.setCurrentIndex(current)
+
+
+def row(*items: Item, grow: Item = None, spacing: int = GAP, margins: Margins = NO_MARGINS) -> QBoxLayout:
+    """Returns a layout of the items from left to right. The one named as `grow` takes the spare room."""
+    return _filled(QHBoxLayout(), items, grow, spacing, margins)
+
+
+def column(*items: Item, grow: Item = None, spacing: int = GAP, margins: Margins = NO_MARGINS) -> QBoxLayout:
+    """Returns a layout of the items from top to bottom. The one named as `grow` takes the spare room."""
+    return _filled(QVBoxLayout(), items, grow, spacing, margins)
+
+
+def _filled(layout: QBoxLayout, items: tuple[Item, ...], grow: Item, spacing: int, margins: Margins) -> QBoxLayout:
+    layout.setContentsMargins(*margins)
+    layout.setSpacing(spacing)
+    extend(layout, *items, grow=grow)
+    return layout
+
+
+def extend(layout: QBoxLayout, *items: Item, grow: Item = None) -> None:
+    """Adds items at the end of a row or a column. The one named as `grow` takes the spare room."""
     for item in items:
         if item is STRETCH:
             layout.addStretch(1)
         elif isinstance(item, QLayout):
-            layout.addLayout(item)
+            layout.addLayout(item, int(item is grow))
         else:
-            layout.addWidget(item)
-    return layout
+            layout.addWidget(item, int(item is grow))
+
+
+def splitter(first: QWidget, second: QWidget, *, vertical: bool = False) -> QSplitter:
+    """Returns two widgets with a handle between them. Neither can be dragged shut."""
+    widget = QSplitter(childrenCollapsible=False)
+    if vertical:
+        widget.setOrientation(Qt.Orientation.Vertical)
+        widget.setHandleWidth(GAP)
+    widget.addWidget(first)
+    widget.addWidget(second)
+    return widget
+
+
+def take_spare_height(widget: QWidget, least: int) -> None:
+    """Makes a widget as tall as the room that is left, and at least `least`, whatever its contents ask for."""
+    widget.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
+    widget.setMinimumHeight(least)
 
 
 def holder(layout: QLayout) -> QWidget:
@@ -196,20 +303,32 @@ class FormDialog(QDialog):
     """Some controls above Cancel and a button that says what it does. It is deleted once it has closed."""
 
     def __init__(self, parent: QWidget, title: str, accept_text: str, *items: Item) -> None:
+        """With an empty `accept_text`, the button says OK."""
         super().__init__(parent)
         self.setWindowTitle(title)
-        buttons = QDialogButtonBox()
-        self.accept_button = buttons.addButton(accept_text, QDialogButtonBox.ButtonRole.AcceptRole)
+        self.problem = banner("", "error")
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok)
+        self.accept_button = buttons.button(QDialogButtonBox.StandardButton.Ok)
+        self.accept_button.setText(accept_text or self.accept_button.text())
         self.accept_button.setDefault(True)
         buttons.addButton(tr("Cancel"), QDialogButtonBox.ButtonRole.RejectRole).setAutoDefault(False)
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)
-        layout = column(*items, buttons)
-        layout.setContentsMargins(WIDE, WIDE, WIDE, WIDE)
-        self.setLayout(layout)
+        self._column = column(*items, self.problem, buttons, margins=(WIDE, WIDE, WIDE, WIDE))
+        self.setLayout(self._column)
         self.setMinimumWidth(NARROWEST_DIALOG)
-        self._column = layout
         self.finished.connect(self.deleteLater)
+
+    def apply(self) -> None:
+        """Acts on the controls. If it raises a UserError, the dialog shows that and stays open."""
+
+    def accept(self) -> None:
+        try:
+            self.apply()
+        except UserError as error:
+            set_or_hide(self.problem, error.notice.text)
+        else:
+            super().accept()
 
     def setVisible(self, visible: bool) -> None:
         """Fits the dialog to its controls as it opens. Qt would leave room for text wrapped at a narrower width."""

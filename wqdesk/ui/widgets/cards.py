@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QPainter, QPaintEvent
-from PySide6.QtWidgets import QFrame, QPushButton, QSizePolicy, QToolButton, QWidget
+from PySide6.QtWidgets import QBoxLayout, QFrame, QPushButton, QSizePolicy, QToolButton, QWidget
 
 from wqdesk.engine.core.notice import Notice, Severity
 from wqdesk.engine.core.text import headline_and_detail, sentences, trn
@@ -15,6 +15,7 @@ from wqdesk.ui.app.theme import GAP, PAD, TIGHT, WIDE
 from wqdesk.ui.widgets.basic import (
     STRETCH,
     Item,
+    Margins,
     button,
     clear,
     column,
@@ -23,6 +24,7 @@ from wqdesk.ui.widgets.basic import (
     no_mnemonic,
     restyle,
     row,
+    set_or_hide,
     with_units_whole,
 )
 from wqdesk.ui.widgets.flow import flow
@@ -34,6 +36,7 @@ MOST_WARNINGS = 2
 MOST_NOTES = 40
 SEVERITY_TONES = {Severity.INFO: Tone.PLAIN, Severity.WARNING: Tone.WATCH, Severity.ERROR: Tone.ALARM}
 _TOP = Qt.AlignmentFlag.AlignTop
+_CARD_MARGINS = PAD, 10, PAD, 10
 
 
 def link_button(text: str, pressed: Callable[[], object]) -> QToolButton:
@@ -71,10 +74,7 @@ class StatusChip(QFrame):
         super().__init__()
         self._icon = StatusIcon(size=15)
         self._text = label(wrap=False)
-        layout = row(self._icon, self._text)
-        layout.setSpacing(TIGHT)
-        layout.setContentsMargins(6, 2, GAP, 2)
-        self.setLayout(layout)
+        self.setLayout(row(self._icon, self._text, spacing=TIGHT, margins=(6, 2, GAP, 2)))
         self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         self.show_status(text, tone)
 
@@ -97,48 +97,36 @@ class Card(QFrame):
         self.title = label(title, "heading")
         self.tools = row()
         self.body = column(*items)
-        heading = row(self.title, self.tools)
-        heading.setStretchFactor(self.title, 1)
-        layout = column(heading, self.body)
-        layout.setStretchFactor(self.body, 1)
-        layout.setContentsMargins(PAD, PAD, PAD, PAD)
-        self.setLayout(layout)
+        heading = row(self.title, self.tools, grow=self.title)
+        self.setLayout(column(heading, self.body, grow=self.body, margins=(PAD, PAD, PAD, PAD)))
         if not title:
             self.title.hide()
 
     def set_title(self, title: str) -> None:
-        self.title.setText(title)
-        self.title.setVisible(bool(title))
+        set_or_hide(self.title, title)
 
 
 class Finding(QFrame):
     """A page's answer in large type, with what explains it underneath. Buttons go in `tools`, at its right."""
 
-    def __init__(self, headline: str = "", detail: str = "", tone: Tone = Tone.PLAIN) -> None:
+    def __init__(self) -> None:
         super().__init__()
         self.setProperty("card", True)
         self._icon = StatusIcon(size=26)
         self.headline = label("", "finding")
         self.detail = label()
         self.tools = row()
-        words = column(self.headline, self.detail)
-        words.setSpacing(TIGHT)
-        layout = row(self._icon, words, self.tools)
-        layout.setStretchFactor(words, 1)
-        layout.setSpacing(PAD)
-        layout.setContentsMargins(PAD, 10, PAD, 10)
-        self.setLayout(layout)
-        self.show_finding(headline, detail, tone)
+        words = column(self.headline, self.detail, spacing=TIGHT)
+        self.setLayout(row(self._icon, words, self.tools, grow=words, spacing=PAD, margins=_CARD_MARGINS))
+        self.show_finding("")
 
     def show_finding(self, headline: str, detail: str = "", tone: Tone = Tone.PLAIN) -> None:
         self.tone = tone
-        self._text = sentences(headline, detail)
-        for widget, text in ((self.headline, headline), (self.detail, detail)):
-            widget.setText(with_units_whole(text))
-            widget.setVisible(bool(text))
+        set_or_hide(self.headline, with_units_whole(headline))
+        set_or_hide(self.detail, with_units_whole(detail))
         self._icon.show_tone(tone)
         self._icon.setVisible(tone is not Tone.PLAIN)
-        self.setAccessibleName(self._text)
+        self.setAccessibleName(sentences(headline, detail))
         restyle(self, tint=tone.name)
 
     def setText(self, text: str, tone: Tone = Tone.PLAIN) -> None:
@@ -146,7 +134,7 @@ class Finding(QFrame):
         self.show_finding(*headline_and_detail(text), tone)
 
     def text(self) -> str:
-        return self._text
+        return self.accessibleName()
 
 
 class Figures(QWidget):
@@ -161,8 +149,7 @@ class Figures(QWidget):
         """Shows pairs of a caption and its value, such as ("Typical error", "±1.2 mg/L")."""
         clear(self._flow)
         for name, value in figures:
-            pair = column(label(value, "title", wrap=False), label(name, "faint", wrap=False))
-            pair.setSpacing(0)
+            pair = column(label(value, "title", wrap=False), label(name, "faint", wrap=False), spacing=0)
             self._flow.addWidget(holder(pair))
 
 
@@ -186,15 +173,10 @@ class QuestionCard(QFrame):
         self.buttons: list[QPushButton] = [
             button(no_mnemonic(name), act, primary=primary and not place) for place, (name, act) in enumerate(choices)
         ]
-        self.body = column(self.text, self.detail)
+        self.body = column(self.text, self.detail, spacing=TIGHT)
         """Further controls may be added here."""
-        self.body.setSpacing(TIGHT)
         words = column(self.body, flow(*self.buttons)) if choices else self.body
-        mark = StatusIcon(tone, shape)
-        layout = row(mark, words)
-        layout.setAlignment(mark, _TOP)
-        layout.setContentsMargins(PAD, 10, PAD, 10)
-        self.setLayout(layout)
+        self.setLayout(_beside_icon(StatusIcon(tone, shape), words, _CARD_MARGINS))
         self.detail.setVisible(bool(detail))
         self.setAccessibleName(sentences(text, detail))
 
@@ -221,20 +203,17 @@ class Details(QWidget):
 
     toggled = Signal(bool)
 
-    def __init__(self, title: str, *items: Item, is_open: bool = False) -> None:
+    def __init__(self, title: str, *items: Item) -> None:
         super().__init__()
         self.toggle = Disclosure(title)
         self.body = column(*items)
-        self._content = holder(self.body)
-        layout = column(row(self.toggle, STRETCH), self._content)
-        layout.setSpacing(TIGHT)
-        layout.setStretchFactor(self._content, 1)
+        content = holder(self.body)
+        layout = column(row(self.toggle, STRETCH), content, grow=content, spacing=TIGHT)
         layout.setAlignment(_TOP)
         self.setLayout(layout)
-        self._content.hide()
-        self.toggle.toggled.connect(self._content.setVisible)
+        content.hide()
+        self.toggle.toggled.connect(content.setVisible)
         self.toggle.toggled.connect(self.toggled)
-        self.set_open(is_open)
 
     @property
     def is_open(self) -> bool:
@@ -255,15 +234,11 @@ class NoticeList(QWidget):
         super().__init__()
         self._has_links = bool(links)
         self._texts: list[str] = []
-        self._warnings = column()
-        self._warnings.setSpacing(TIGHT)
+        self._warnings = column(spacing=TIGHT)
         self.more = Disclosure()
-        self._notes = column()
-        self._notes.setSpacing(0)
+        self._notes = column(spacing=0)
         notes = holder(self._notes)
-        layout = column(self._warnings, row(*links, self.more, STRETCH), notes)
-        layout.setSpacing(TIGHT)
-        self.setLayout(layout)
+        self.setLayout(column(self._warnings, row(*links, self.more, STRETCH), notes, spacing=TIGHT))
         self.more.toggled.connect(notes.setVisible)
         for widget in (notes, self.more) if links else (notes, self):
             widget.hide()
@@ -291,12 +266,14 @@ class NoticeList(QWidget):
 
 def _notice_line(notice: Notice) -> QFrame:
     tone = SEVERITY_TONES[notice.severity]
-    mark = StatusIcon(tone, size=16)
     words = label(with_units_whole(window_text(notice)))
-    layout = row(mark, words)
-    layout.setAlignment(mark, _TOP)
-    layout.setContentsMargins(PAD, 6, PAD, 6)
     line = QFrame()
     line.setProperty("tint", tone.name)
-    line.setLayout(layout)
+    line.setLayout(_beside_icon(StatusIcon(tone, size=16), words, (PAD, 6, PAD, 6)))
     return line
+
+
+def _beside_icon(mark: StatusIcon, words: Item, margins: Margins) -> QBoxLayout:
+    layout = row(mark, words, margins=margins)
+    layout.setAlignment(mark, _TOP)
+    return layout

@@ -23,6 +23,7 @@ from wqdesk.ui.widgets.basic import (
     row,
     scrolling,
     set_banner,
+    set_or_hide,
     tip,
     with_units_whole,
 )
@@ -60,12 +61,9 @@ class MessageRow(QFrame):
         self.close_button.setToolTip(tr("Dismiss. This message will come back only if it changes."))
         self.close_button.setAccessibleName(tr("Dismiss this message"))
         self.close_button.clicked.connect(lambda: dismiss())
-        words = column(self.subject, self.text)
-        words.setSpacing(0)
-        layout = row(self.mark, self.kind, words, self.offer, self.go, self.extras, self.close_button)
-        layout.setStretchFactor(words, 1)
-        layout.setContentsMargins(PAD, TIGHT, TIGHT, TIGHT)
-        self.setLayout(layout)
+        words = column(self.subject, self.text, spacing=0)
+        parts = self.mark, self.kind, words, self.offer, self.go, self.extras, self.close_button
+        self.setLayout(row(*parts, grow=words, margins=(PAD, TIGHT, TIGHT, TIGHT)))
 
     def show_message(self, message: PostedMessage, *, old: bool) -> None:
         self.message = message
@@ -75,15 +73,12 @@ class MessageRow(QFrame):
         self.mark.show_tone(Tone.GOOD if message.topic == DONE else SEVERITY_TONES[notice.severity])
         word = trc("severity", "Done") if message.topic == DONE else SEVERITY_WORDS[notice.severity]
         self.kind.setText(trc("message from an earlier day", "Earlier") if old else word)
-        self.subject.setText(message.subject)
-        self.subject.setVisible(bool(message.subject))
+        set_or_hide(self.subject, message.subject)
         text = window_text(notice)
         self.text.setText(with_units_whole(_shortened(text, LONGEST_TEXT)))
         self.text.setToolTip(tip(text[:LONGEST_TIP]) if len(text) > LONGEST_TEXT else "")
-        self.go.setText(tr("Go to {cell}", cell=notice.cell or ""))
-        self.go.setVisible(notice.cell is not None)
-        self.offer.setText(no_mnemonic(message.offer.text) if message.offer else "")
-        self.offer.setVisible(message.offer is not None)
+        set_or_hide(self.go, tr("Go to {cell}", cell=notice.cell) if notice.cell else "")
+        set_or_hide(self.offer, no_mnemonic(message.offer.text) if message.offer else "")
 
 
 class MessageBar(QWidget):
@@ -104,8 +99,7 @@ class MessageBar(QWidget):
         self.first.extras.addWidget(self.open_button)
         self.restore_button = button("", messages.restore)
         self.dismiss_button = button(tr("Dismiss all"), self._dismiss_all)
-        self._rows = column()
-        self._rows.setSpacing(3)
+        self._rows = column(spacing=3)
         self._area = scrolling(holder(column(self._rows, STRETCH)))
         self._area.setFixedHeight(LIST_LINES * self.fontMetrics().lineSpacing())
         closer = button(tr("Close the list"), self.toggle_list)

@@ -1,15 +1,17 @@
 """Shows a Section: its finding and charts at once, and its tables on request. It may be updated as work goes on."""
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QGridLayout, QSizePolicy, QSplitter, QTabWidget, QWidget
+from PySide6.QtWidgets import QGridLayout, QTabWidget, QWidget
 
 from wqdesk.engine.core.text import tr, trn
 from wqdesk.engine.report.charts import Section
 from wqdesk.ui.app.theme import GAP
 from wqdesk.ui.plots.chart_view import ChartView
-from wqdesk.ui.widgets.basic import column, holder, label, no_mnemonic
+from wqdesk.ui.widgets.basic import column, holder, label, no_mnemonic, set_or_hide, splitter, take_spare_height
 from wqdesk.ui.widgets.cards import Disclosure, Figures, Finding, NoticeList
 from wqdesk.ui.widgets.table_view import TableView
+
+LOWEST_TABLE = 165
 
 
 class SectionView(QWidget):
@@ -39,19 +41,13 @@ class SectionView(QWidget):
         self.tabs.setFocusProxy(None)  # type: ignore[arg-type]
         self.tabs.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         # On a small screen the table gives way, since it scrolls by itself.
-        policy = QSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
-        policy.setVerticalStretch(1)
-        self.tabs.setSizePolicy(policy)
-        self.tabs.setMinimumHeight(165)
-        self._table_part = holder(column(self.tabs, self._note))
+        take_spare_height(self.tabs, LOWEST_TABLE)
+        self._table_part = holder(column(self.tabs, self._note, grow=self.tabs))
         self._chart_part = holder(self._grid)
-        splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=GAP)
-        splitter.addWidget(self._table_part)
-        splitter.addWidget(self._chart_part)
-        splitter.setSizes([1000, 1000])
-        layout = column(self.summary, self.figures, self.notices, splitter)
-        layout.setStretchFactor(splitter, 1)
-        self.setLayout(layout)
+        self._splitter = splitter(self._table_part, self._chart_part, vertical=True)
+        self._splitter.setSizes([1000, 1000])
+        self.body = column(self.summary, self.figures, self.notices, self._splitter, grow=self._splitter)
+        self.setLayout(self.body)
         self.tabs.currentChanged.connect(self._show_note)
         self.details.toggled.connect(self._show_table_part)
         self.show_text("")
@@ -99,8 +95,7 @@ class SectionView(QWidget):
 
     def _show_note(self) -> None:
         view = self.tabs.currentWidget()
-        self._note.setText(view.table.note if isinstance(view, TableView) else "")
-        self._note.setVisible(bool(self._note.text()))
+        set_or_hide(self._note, view.table.note if isinstance(view, TableView) else "")
 
     def _show_charts(self, section: Section) -> None:
         count = len(section.charts)

@@ -1,4 +1,4 @@
-"""Shows a Table. Cells are worded only when they are drawn, so its size does not matter."""
+"""Shows a Table. Cells are formatted only when they are drawn, so its size does not matter."""
 
 import heapq
 import math
@@ -134,8 +134,11 @@ class TableView(QTableView):
     row_picked = Signal(int)
     """With the row's number in the Table, however it is sorted."""
 
-    def __init__(self, *, compact: bool = False, wordy: bool = False) -> None:
-        """A compact view is just as tall as its few rows. A wordy one wraps its words however long it is."""
+    def __init__(self, *, compact: bool = False, wordy: bool = False, by_rows: bool = False) -> None:
+        """A compact view is just as tall as its few rows. A wordy one wraps its words however long it is.
+
+        With `by_rows`, a click selects a whole row.
+        """
         super().__init__()
         self._compact = compact
         self._wordy = self._wraps = wordy
@@ -143,6 +146,8 @@ class TableView(QTableView):
         self._copying: Iterator[None] = iter(())
         self.source = TableModel(self)
         self.setModel(self.source)
+        if by_rows:
+            self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.setAlternatingRowColors(True)
         self.setShowGrid(False)
         self.setWordWrap(wordy)
@@ -275,7 +280,7 @@ class TableView(QTableView):
         return [selection.at(index) for index in range(selection.count())]
 
     def copy(self, whole: bool = False) -> None:
-        """Copies cells as Excel pastes them. Many are worded a slice at a time, so that the window stays alive."""
+        """Copies cells as tab-separated text. Many are formatted in slices, so that the window stays responsive."""
         fields = self.table.fields
         rows = self.source.order
         if not whole:
@@ -336,6 +341,6 @@ def _cell(field: Field, row: int) -> str:
 
 
 def _pasteable(text: str) -> str:
-    """An apostrophe keeps Excel from running text as a formula."""
+    """Returns the text on one line, with an apostrophe in front if Excel would run it as a formula."""
     text = " ".join(text.split())
     return f"'{text}" if text.startswith(("=", "+", "-", "@", '"')) else text

@@ -2,14 +2,13 @@
 
 from dataclasses import replace
 
-from PySide6.QtWidgets import QProgressBar
-
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.text import sentences, tr
 from wqdesk.engine.report.charts import Section
 from wqdesk.ui.pages.study.selection_controls import ChosenInputs, SelectionControls
 from wqdesk.ui.pages.study.study_view import StudyView
-from wqdesk.ui.widgets.basic import STRETCH, button, row
+from wqdesk.ui.widgets.basic import STRETCH, button, extend, row
+from wqdesk.ui.widgets.job_bar import JobBar
 from wqdesk.ui.wizard.inputs_page import InputsPage
 from wqdesk.ui.wizard.page import Draft, Step, WizardPage
 
@@ -22,13 +21,11 @@ class ChoosePage(WizardPage):
         self._inputs = inputs
         self.options = SelectionControls()
         self.view = StudyView()
-        self._bar = QProgressBar(textVisible=False)
         self.chosen = ChosenInputs(self.view)
         self.run_button = button(tr("&Search"), self._run_or_stop)
-        self.body.addLayout(row(self.options, self.run_button, STRETCH))
-        self.body.addWidget(self._bar)
-        self.body.addWidget(self.view, 1)
-        self.body.addWidget(self.chosen.label)
+        controls = row(self.options, self.run_button, STRETCH)
+        progress_bar = JobBar(draft.workspace.jobs, self.job_key)
+        extend(self.body, controls, progress_bar, self.view, self.chosen.label, grow=self.view)
         self.options.sizes.returnPressed.connect(self.run)
         self._was_complete = True
         draft.workspace.jobs.changed.connect(self._show_progress)
@@ -46,14 +43,9 @@ class ChoosePage(WizardPage):
             self._failed(error)
             return
         self.view.show_text(tr("Searching…"))
-        self.draft.workspace.jobs.start(
-            self.job_key,
-            tr("Choosing inputs"),
-            work,
-            self._found,
-            failed=self._failed,
-            partial=self.view.show_section,
-            stopped=self._stopped,
+        title = tr("Choosing inputs")
+        self.start_job(
+            title, work, self._found, failed=self._failed, partial=self.view.show_section, stopped=self._stopped
         )
 
     def isComplete(self) -> bool:
@@ -85,10 +77,7 @@ class ChoosePage(WizardPage):
         self.complain(error)
 
     def _show_progress(self) -> None:
-        job = self.draft.workspace.jobs.get(self.job_key)
-        self._bar.setVisible(job is not None)
-        self._bar.setValue(round(100 * job.share) if job else 0)
-        self.run_button.setText(tr("&Stop") if job else tr("&Search again"))
+        self.run_button.setText(tr("&Search again") if self.isComplete() else tr("&Stop"))
         # At each such signal the wizard paints itself afresh, the training page's plots included.
         if self.isComplete() != self._was_complete:
             self._was_complete = self.isComplete()

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 import numpy as np
-from PySide6.QtCore import QItemSelectionModel, Qt, QTimer
+from PySide6.QtCore import QItemSelectionModel, QSignalBlocker, Qt, QTimer
 from PySide6.QtWidgets import QCheckBox, QHeaderView, QTreeWidget, QTreeWidgetItem
 
 from wqdesk.engine.core.notice import UserError
@@ -21,7 +21,7 @@ from wqdesk.engine.training.input_screening import InputAdvice, advise, leak_not
 from wqdesk.engine.training.recipe import DELAY
 from wqdesk.ui.app.theme import TIGHT
 from wqdesk.ui.plots.chart_view import ChartView
-from wqdesk.ui.widgets.basic import banner, button, check_state, column, label, tip
+from wqdesk.ui.widgets.basic import banner, button, check_state, column, label, set_or_hide, tip
 from wqdesk.ui.widgets.flow import flow
 from wqdesk.ui.wizard.page import Draft, Step, WizardPage
 
@@ -66,7 +66,6 @@ class InputsPage(WizardPage):
                 self.search,
             )
         )
-        self.warning.hide()
 
     def initializePage(self) -> None:
         samples = self.draft.samples
@@ -77,21 +76,20 @@ class InputsPage(WizardPage):
         self._advice = []
         self._items = []
         self.list.clear()
-        self._take_stock()
+        self._follow_ticks()
 
         def work(progress: Progress) -> list[tuple[InputAdvice, float]]:
             target = find_column(samples, recipe.target)
             advice = advise(samples, recipe.target, recipe.ready_days, progress)
             return [(each, input_correlation(target, each.column)) for each in advice]
 
-        self.draft.workspace.jobs.start(self.job_key, "", work, self._show, failed=self.complain)
+        self.start_job("", work, self._show)
 
     def tick(self, names: Collection[str]) -> None:
-        self.list.blockSignals(True)
-        for item, advice in self._items:
-            item.setCheckState(NAME, check_state(advice.column.name in names))
-        self.list.blockSignals(False)
-        self._take_stock()
+        with QSignalBlocker(self.list):
+            for item, advice in self._items:
+                item.setCheckState(NAME, check_state(advice.column.name in names))
+        self._follow_ticks()
 
     @property
     def ticked(self) -> tuple[str, ...]:
@@ -110,14 +108,10 @@ class InputsPage(WizardPage):
         self._advised_on = (self.draft.recipe.target, self.draft.recipe.ready_days)
         for each, correlation in found:
             strength = "" if np.isnan(correlation) else f"{correlation:.2f}"
-            cells = [
-                column_title(each.column.heading),
-                format_share(each.filled),
-                _days_text(each),
-                INPUT_STATUSES[each.code],
-                strength,
-            ]
-            item = QTreeWidgetItem(cells)
+            name = column_title(each.column.heading)
+            item = QTreeWidgetItem(
+                [name, format_share(each.filled), _days_text(each), INPUT_STATUSES[each.code], strength]
+            )
             item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
             item.setToolTip(STATUS, tip(each.reason))
             for place in (FILLED, READY, CORRELATION):
@@ -148,7 +142,7 @@ class InputsPage(WizardPage):
 
     def _changed(self, item: QTreeWidgetItem, place: int) -> None:
         if place != READY:
-            self._take_stock()
+            self._follow_ticks()
             return
         advice = next(each for own, each in self._items if own is item)
         if item.text(READY) == _days_text(advice):
@@ -164,13 +158,12 @@ class InputsPage(WizardPage):
             self.draft.set(ready_days={**self.draft.recipe.ready_days, advice.column.name: days})
             QTimer.singleShot(0, self, self.initializePage)
 
-    def _take_stock(self) -> None:
+    def _follow_ticks(self) -> None:
         ticked = self._ticked()
         self.draft.set(inputs=self.ticked)
         leaks = [leak_notice(each).text for each in ticked if each.leaks]
         none = [self._why_none()] if self._advice and not ticked else []
-        self.warning.setText("\n".join(leaks[:3] + none))
-        self.warning.setVisible(bool(leaks or none))
+        set_or_hide(self.warning, "\n".join(leaks[:3] + none))
         self.completeChanged.emit()
 
     def _why_none(self) -> str:

@@ -1,6 +1,7 @@
 """The wizard's third page: which method, beside a plot of how the results will be used to train and test it."""
 
 from dataclasses import replace
+from functools import partial
 
 from PySide6.QtWidgets import QButtonGroup, QRadioButton
 
@@ -15,7 +16,7 @@ from wqdesk.engine.training.recipe import CONFIDENCE, DELAY, OPTIONS, SEED, Reci
 from wqdesk.engine.training.train import plan_training
 from wqdesk.ui.app.theme import GAP, TIGHT, WIDE
 from wqdesk.ui.plots.chart_view import ChartView
-from wqdesk.ui.widgets.basic import STRETCH, Item, column, combo, holder, label, row, scrolling
+from wqdesk.ui.widgets.basic import STRETCH, Item, column, combo, holder, label, row, scrolling, set_or_hide
 from wqdesk.ui.widgets.cards import Card, Details
 from wqdesk.ui.widgets.settings_form import SettingsForm
 from wqdesk.ui.wizard.page import Draft, Step, WizardPage
@@ -97,8 +98,7 @@ class MethodPage(WizardPage):
         if method.key != self._declared:
             self._declared = method.key
             self.settings.declare(method.settings)
-            self._settings_title.setText(method.title)
-            self._settings_title.setVisible(bool(method.settings))
+            set_or_hide(self._settings_title, method.title if method.settings else "")
             if self.isVisible():
                 self._preview()
 
@@ -111,13 +111,7 @@ class MethodPage(WizardPage):
         except UserError as error:
             self.complain(error)
             return
-        self.draft.workspace.jobs.start(
-            self.job_key,
-            "",
-            lambda progress: plan_training(samples, recipe, progress),
-            self._show_plan,
-            failed=self._no_plan,
-        )
+        self.start_job("", partial(plan_training, samples, recipe), self._show_plan, failed=self._no_plan)
 
     def _show_plan(self, plan: SplitPlan) -> None:
         samples = self.draft.samples
@@ -132,8 +126,4 @@ class MethodPage(WizardPage):
 
 def _described(choice: Item, summary: Item) -> Item:
     """Returns a choice with its summary indented underneath."""
-    indented = row(summary)
-    indented.setContentsMargins(WIDE + TIGHT, 0, 0, GAP)
-    both = column(choice, indented)
-    both.setSpacing(0)
-    return both
+    return column(choice, row(summary, margins=(WIDE + TIGHT, 0, 0, GAP)), spacing=0)

@@ -1,5 +1,6 @@
 """What the wizard's pages share."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from enum import IntEnum
 from typing import Any
@@ -8,6 +9,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QBoxLayout, QLineEdit, QSizePolicy, QWidget, QWizardPage
 
+from wqdesk.engine.core.progress import Progress
 from wqdesk.engine.core.text import tr, trc
 from wqdesk.engine.report.wording import window_text
 from wqdesk.engine.samples.samples import Samples
@@ -15,7 +17,7 @@ from wqdesk.engine.training.recipe import Recipe
 from wqdesk.ui.app.error_handler import notice_for
 from wqdesk.ui.app.theme import GAP, PAD, TIGHT, WIDE
 from wqdesk.ui.state.window_state import WindowState
-from wqdesk.ui.widgets.basic import banner, column, holder, label, row, scrolling
+from wqdesk.ui.widgets.basic import banner, column, holder, label, row, scrolling, set_or_hide
 
 DATA_SHARE = 3
 
@@ -55,19 +57,15 @@ class WizardPage(QWizardPage):
         self.heading = label(title, "title")
         self.problem = banner("", "error")
         self.body = column()
-        self.problem.hide()
-        top = row(self.heading, _steps(step))
-        top.setStretchFactor(self.heading, 1)
+        top = row(self.heading, _steps(step), grow=self.heading)
         explained = [label(explanation, "faint")] if explanation else []
-        layout = column(top, *explained, scrolling(holder(self.body)), self.problem)
-        layout.setContentsMargins(PAD, GAP, PAD, GAP)
-        self.setLayout(layout)
+        body = scrolling(holder(self.body))
+        self.setLayout(column(top, *explained, body, self.problem, margins=(PAD, GAP, PAD, GAP)))
 
     def show_beside(self, choice: QBoxLayout, data: QBoxLayout, plot: QWidget, choice_share: int = 2) -> None:
         """Puts the choice on the left, and its data on the right, where `plot` takes the spare room."""
         data.setStretchFactor(plot, 1)
-        halves = row()
-        halves.setSpacing(WIDE)
+        halves = row(spacing=WIDE)
         for half, share in ((holder(choice), choice_share), (holder(data), DATA_SHARE)):
             # The halves keep their widths, whatever they are showing.
             half.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
@@ -76,8 +74,11 @@ class WizardPage(QWizardPage):
 
     def complain(self, error: BaseException | None) -> None:
         """Shows an error at the foot of the page, or with None, removes it."""
-        self.problem.setText(window_text(notice_for(error)) if error else "")
-        self.problem.setVisible(error is not None)
+        set_or_hide(self.problem, window_text(notice_for(error)) if error else "")
+
+    def start_job(self, title: str, work: Callable[[Progress], Any], done: Callable[[Any], object], **on: Any) -> None:
+        """Starts the page's one job, as `Jobs.start` does. Unless `failed` is given, an error is shown at its foot."""
+        self.draft.workspace.jobs.start(self.job_key, title, work, done, **{"failed": self.complain, **on})
 
     def stop(self) -> None:
         self.draft.workspace.jobs.cancel(self.job_key)
@@ -100,6 +101,4 @@ def _steps(current: Step) -> QBoxLayout:
         )
         for step, title in STEP_TITLES.items()
     )
-    steps = row(*names)
-    steps.setSpacing(PAD + TIGHT)
-    return steps
+    return row(*names, spacing=PAD + TIGHT)

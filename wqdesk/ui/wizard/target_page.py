@@ -1,5 +1,7 @@
 """The wizard's first page: which test to estimate, beside a plot of its results."""
 
+from functools import partial
+
 import numpy as np
 from PySide6.QtWidgets import QHeaderView, QTableView
 
@@ -30,13 +32,11 @@ class TargetPage(WizardPage):
             Field(tr("Results"), np.array([each.has_value.sum() for each in columns], int)),
             Field(tr("Ready"), texts([wait_text(each.heading) for each in columns])),
         )
-        self.table = TableView(wordy=True)
-        self.table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        self.table = TableView(wordy=True, by_rows=True)
         self.table.setSelectionMode(QTableView.SelectionMode.SingleSelection)
         self.table.show_table(Table(tr("Columns"), fields))
         self.table.horizontalHeader().setStretchLastSection(False)
         self.table.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        self.table.setSortingEnabled(False)
         self.table.row_picked.connect(self._pick)
         self.figures = Figures()
         self.chart = ChartView()
@@ -70,11 +70,5 @@ class TargetPage(WizardPage):
         # A problem is shown at once, but Next stays open, since other inputs or settings may get around it.
         self.complain(None)
         recipe = Recipe(target.name, left_out=self.draft.recipe.left_out)
-        self.draft.workspace.jobs.start(
-            self.job_key,
-            "",
-            lambda progress: plan_training(samples, recipe, progress),
-            lambda _: None,
-            failed=self.complain,
-        )
+        self.start_job("", partial(plan_training, samples, recipe), lambda _: None)
         self.completeChanged.emit()

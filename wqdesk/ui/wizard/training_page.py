@@ -1,6 +1,8 @@
 """Training, watched live, and its result."""
 
-from PySide6.QtWidgets import QProgressBar, QPushButton, QWizard
+from functools import partial
+
+from PySide6.QtWidgets import QPushButton, QWizard
 
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.text import tr
@@ -14,7 +16,8 @@ from wqdesk.engine.training.learning_curve import Snapshot
 from wqdesk.engine.training.recipe import Recipe
 from wqdesk.engine.training.train import train
 from wqdesk.ui.pages.estimate.model_view import ModelView
-from wqdesk.ui.widgets.basic import button, clear, label, row
+from wqdesk.ui.widgets.basic import button, clear, extend, label, row, set_or_hide
+from wqdesk.ui.widgets.job_bar import JobBar
 from wqdesk.ui.wizard.page import Draft, Step, WizardPage
 
 FINISH = QWizard.WizardButton.FinishButton
@@ -25,16 +28,12 @@ class TrainingPage(WizardPage):
         super().__init__(draft, Step.RESULT, tr("Training"))
         self.model: Model | None = None
         self.view = ModelView(draft.workspace)
-        self._bar = QProgressBar(textVisible=False)
-        self.offers = row()
-        self.view.headline.tools.addLayout(self.offers)
         self.view.simpler_wanted.connect(self.start)
+        self.offers = row()
         self.cancel = button(tr("&Stop"), self.stop)
-        self.view.headline.tools.addWidget(self.cancel)
-        self.body.addWidget(self._bar)
-        self.body.addWidget(self.view, 1)
         self.replacement = label()
-        self.body.addWidget(self.replacement)
+        extend(self.view.headline.tools, self.offers, self.cancel)
+        extend(self.body, JobBar(draft.workspace.jobs, self.job_key), self.view, self.replacement, grow=self.view)
         draft.workspace.jobs.changed.connect(self._show_progress)
 
     def initializePage(self) -> None:
@@ -49,14 +48,9 @@ class TrainingPage(WizardPage):
         def watch(snapshot: Snapshot) -> None:
             self.view.show_outcomes(snapshot.outcomes, snapshot.curve, snapshot.steps, target)
 
-        self.draft.workspace.jobs.start(
-            self.job_key,
-            tr("Getting ready"),
-            lambda progress: train(samples, recipe, progress),
-            self._trained,
-            failed=self._failed,
-            partial=watch,
-            stopped=self._stopped,
+        work = partial(train, samples, recipe)
+        self.start_job(
+            tr("Getting ready"), work, self._trained, failed=self._failed, partial=watch, stopped=self._stopped
         )
 
     def isComplete(self) -> bool:
@@ -96,8 +90,7 @@ class TrainingPage(WizardPage):
             )
 
     def _show_comparison(self, text: str) -> None:
-        self.replacement.setText(text)
-        self.replacement.setVisible(bool(text))
+        set_or_hide(self.replacement, text)
 
     @property
     def _comparison_key(self) -> str:
@@ -143,8 +136,6 @@ class TrainingPage(WizardPage):
 
     def _show_progress(self) -> None:
         job = self.draft.workspace.jobs.get(self.job_key)
-        self._bar.setVisible(job is not None)
         self.cancel.setVisible(job is not None)
         if job:
-            self._bar.setValue(round(100 * job.share))
             self.view.headline.setText(tr("{step}…", step=job.text))

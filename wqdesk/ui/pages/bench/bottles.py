@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import QDate, QSignalBlocker
-from PySide6.QtWidgets import QCheckBox, QDateEdit
+from PySide6.QtWidgets import QCheckBox
 
 from wqdesk.engine.bench.bottle_batch import LOOK_AHEAD_DAYS, Batch, needs_bottles, plan_batch
 from wqdesk.engine.bench.dilutions import BENCH_SETTING
@@ -15,14 +15,13 @@ from wqdesk.engine.core.progress import Progress
 from wqdesk.engine.core.text import tr
 from wqdesk.engine.report.charts import Section
 from wqdesk.engine.report.views.bottles import BottlesSection, bench_page, bottles_section
-from wqdesk.ui.pages.bench.settings import bench_of
-from wqdesk.ui.pages.bench.settings_dialog import BenchDialog
+from wqdesk.ui.pages.bench.settings import BenchDialog, bench_of
 from wqdesk.ui.pages.panel import EmptyState
 from wqdesk.ui.pages.section_panel import SectionPanel
 from wqdesk.ui.printing.report_file import report_type, write_report
 from wqdesk.ui.state.saving import ask_for_report, print_stamp, save
 from wqdesk.ui.state.window_state import WindowState
-from wqdesk.ui.widgets.basic import button, caption, restyle, row, tip
+from wqdesk.ui.widgets.basic import DateBox, button, captioned, restyle, tip
 from wqdesk.ui.widgets.flow import flow
 
 
@@ -34,18 +33,16 @@ class BottlesPanel(SectionPanel):
         self.export_button.setText(tr("E&xcel form…"))
         self.export_button.setToolTip(tip(tr("Fill in the DO readings, and the form calculates BOD and checks QC.")))
         restyle(self.export_button, look="primary")
-        self.print_button = button(tr("&Printable sheet…"), self.print)
+        self.print_button = button(tr("&Printable sheet…"), lambda: self.export(pdf_first=True))
         self.settings_button = button(tr("Settin&gs…"), lambda: BenchDialog(workspace, self).open())
         self.tools.insertWidget(0, self.print_button)
         self.tools.insertWidget(0, self.settings_button)
-        self.day = QDateEdit()
-        self.day.setCalendarPopup(True)
+        self.day = DateBox()
         self.day.setKeyboardTracking(False)
-        self.day.setDisplayFormat("yyyy-MM-dd")
         self.day.dateChanged.connect(self.invalidate)
         self.every_test = QCheckBox(tr("&Include tests that are not due"))
         self.every_test.toggled.connect(self.invalidate)
-        self.controls.addLayout(flow(row(caption(tr("&Sample date"), self.day), self.day), self.every_test))
+        self.controls.addLayout(flow(captioned(tr("&Sample date"), self.day), self.every_test))
         self._usual_day: dt.date | None = None
         workspace.settings_changed.connect(self._setting_changed)
 
@@ -81,8 +78,7 @@ class BottlesPanel(SectionPanel):
         samples = self.workspace.samples
         assert samples is not None
         assessed = list(self.workspace.assessed.values())
-        day = dt.date(*self.day.date().getDate())
-        days_ahead = (day - (samples.today or dt.date.today())).days
+        days_ahead = (self.day.day - (samples.today or dt.date.today())).days
         every_test = self.every_test.isChecked()
         sites = self.sample_filter.sites
         return lambda progress: bottles_section(
@@ -93,18 +89,12 @@ class BottlesPanel(SectionPanel):
         self.print_button.setEnabled(self._batch() is not None)
         self.export_button.setEnabled(self._batch() is not None)
 
-    def print(self) -> None:
-        """Asks for a file, and writes the bench sheet to it, offering a PDF first."""
-        self._save_sheet(pdf_first=True)
-
-    def export(self) -> None:
-        self._save_sheet(pdf_first=False)
-
     def _batch(self) -> Batch | None:
         batch = self.result.batch if isinstance(self.result, BottlesSection) else None
         return batch if batch and batch.samples and not self.need() else None
 
-    def _save_sheet(self, *, pdf_first: bool) -> None:
+    def export(self, *, pdf_first: bool = False) -> None:
+        """Asks for a file, and writes the Excel bench form to it, or the printable sheet if it is a PDF."""
         batch = self._batch()
         if batch is None:
             self.workspace.messages.report(UserError("nothing_to_export", tr("This page has nothing to export yet.")))

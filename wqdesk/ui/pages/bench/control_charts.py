@@ -7,8 +7,7 @@ from wqdesk.engine.core.text import tr
 from wqdesk.engine.report.charts import Section
 from wqdesk.engine.report.views.qc_charts import TITLE, control_charts_section
 from wqdesk.ui.pages.bench.qc import BatchesPanel
-from wqdesk.ui.pages.bench.settings import bench_of
-from wqdesk.ui.pages.bench.settings_dialog import BenchDialog
+from wqdesk.ui.pages.bench.settings import BenchDialog, bench_of
 from wqdesk.ui.state.window_state import WindowState
 from wqdesk.ui.widgets.basic import button, combo
 
@@ -17,7 +16,7 @@ PERIODS = {365: tr("Last 12 months"), 91: tr("Last 3 months"), 0: tr("All batche
 
 class ControlChartsPanel(BatchesPanel):
     def __init__(self, workspace: WindowState) -> None:
-        super().__init__(workspace, TITLE, workspace.samples_changed)
+        super().__init__(workspace, TITLE)
         self.period = combo(PERIODS)
         self.period.setAccessibleName(tr("Period"))
         self.period.currentIndexChanged.connect(self.invalidate)

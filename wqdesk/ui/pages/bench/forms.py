@@ -1,6 +1,6 @@
 """Bringing filled bench forms into the plant's journal: those the user opens, and those saved in a watched folder."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,7 +17,6 @@ from wqdesk.ui.widgets.file_dialogs import FileKind, ask_to_open
 
 if TYPE_CHECKING:
     from wqdesk.engine.bench.batches import FilledBatch
-    from wqdesk.engine.bench.dilutions import Bench
 
 FOLDER_SETTING = "bench_forms_folder"
 FORM = FileKind("form", tr("Bench forms"), SUFFIXES)
@@ -27,7 +26,7 @@ POLL_MS = 3000
 MOST_AT_ONCE = 8
 """A folder with years of forms is read in parts, so that the window stays alive."""
 FAULTS_OF_A_FORM = ("form_cell", "form_changed")
-"""Other files in the folder, and forms that are not filled in yet, are none of the program's business."""
+"""Only these are reported from a watched folder. Other files, and forms not yet filled in, are passed over."""
 
 Found = dict[Path, "FilledBatch | UserError"]
 
@@ -46,9 +45,7 @@ def open_forms(workspace: WindowState, paths: Sequence[Path]) -> None:
     """Reads forms in a job, records them for the plant on show, and shows their results."""
     if not paths:
         return
-    from wqdesk.ui.pages.bench.settings import bench_of
-
-    bench = bench_of(workspace)
+    read = _reader(workspace)
     plant = workspace.plant.key
 
     def done(found: Found) -> None:
@@ -66,7 +63,7 @@ def open_forms(workspace: WindowState, paths: Sequence[Path]) -> None:
                 UserError(errors[0].notice.code, sentences(*(each.notice.text for each in errors)))
             )
 
-    workspace.jobs.start(f"forms {paths}", tr("Reading"), lambda progress: _read(paths, bench, progress), done)
+    workspace.jobs.start(f"forms {paths}", tr("Reading"), lambda progress: read(paths, progress), done)
 
 
 class FormFolder(QObject):
@@ -103,10 +100,8 @@ class FormFolder(QObject):
         workspace = self._workspace
         if not self._watched[1] or workspace.jobs.get(WATCH_JOB):
             return
-        from wqdesk.ui.pages.bench.settings import bench_of
-
         folder = Path(self._watched[1])
-        bench = bench_of(workspace)
+        read = _reader(workspace)
         journal = workspace.plant.journal
         seen = self._seen
 
@@ -116,7 +111,7 @@ class FormFolder(QObject):
             known = {(batch.file_name, batch.saved) for batch in batches_of(journal, with_removed=True)}
             files = possible_forms(folder)
             new = [path for path, saved in files.items() if seen.get(path) != saved and (path.name, saved) not in known]
-            return files, _read(new[:MOST_AT_ONCE], bench, progress)
+            return files, read(new[:MOST_AT_ONCE], progress)
 
         workspace.jobs.start(WATCH_JOB, "", work, lambda outcome: self._take(*outcome), failed=self._unreachable)
 
@@ -144,16 +139,24 @@ class FormFolder(QObject):
         self._workspace.messages.post("forms", [Notice("form_folder", text, Severity.WARNING)])
 
 
-def _read(paths: Sequence[Path], bench: "Bench", progress: Progress) -> Found:
-    from wqdesk.engine.bench.form_reading import read_form
+def _reader(workspace: WindowState) -> Callable[[Sequence[Path], Progress], Found]:
+    """Returns a function, for a worker, that reads forms under the plant's present bench settings."""
+    from wqdesk.ui.pages.bench.settings import bench_of
 
-    found: Found = {}
-    for path in paths:
-        try:
-            found[path] = read_form(path, bench, Quiet(progress))
-        except UserError as error:
-            found[path] = error
-    return found
+    bench = bench_of(workspace)
+
+    def read(paths: Sequence[Path], progress: Progress) -> Found:
+        from wqdesk.engine.bench.form_reading import read_form
+
+        found: Found = {}
+        for path in paths:
+            try:
+                found[path] = read_form(path, bench, Quiet(progress))
+            except UserError as error:
+                found[path] = error
+        return found
+
+    return read
 
 
 def _record(workspace: WindowState, batches: Sequence["FilledBatch"], *, was_chosen: bool) -> bool:

@@ -3,10 +3,9 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import cast
 
-from PySide6.QtCore import QLocale, SignalInstance
-from PySide6.QtWidgets import QApplication, QBoxLayout, QPushButton
+from PySide6.QtCore import QLocale
+from PySide6.QtWidgets import QApplication
 
 from wqdesk.engine.bench.batches import BATCH_KIND, FilledBatch, batches_of
 from wqdesk.engine.core.progress import Progress
@@ -17,7 +16,7 @@ from wqdesk.ui.pages.bench.forms import FOLDER_SETTING, ask_for_folder, ask_for_
 from wqdesk.ui.pages.panel import EmptyState
 from wqdesk.ui.pages.section_panel import SectionPanel
 from wqdesk.ui.state.window_state import WindowState
-from wqdesk.ui.widgets.basic import STRETCH, button, caption, clear, combo, fill_combo, label, no_mnemonic, row
+from wqdesk.ui.widgets.basic import STRETCH, button, captioned, clear, combo, fill_combo, label, no_mnemonic, row
 from wqdesk.ui.widgets.cards import link_button
 from wqdesk.ui.widgets.file_dialogs import agrees
 from wqdesk.ui.widgets.flow import flow
@@ -29,8 +28,8 @@ MOST_LISTED = 400
 class BatchesPanel(SectionPanel):
     """A page that has something to show once a filled form has been read."""
 
-    def __init__(self, workspace: WindowState, title: str, *signals: SignalInstance) -> None:
-        super().__init__(workspace, title, *signals)
+    def __init__(self, workspace: WindowState, title: str) -> None:
+        super().__init__(workspace, title, workspace.samples_changed)
         workspace.journal_changed.connect(self._journal_changed)
         workspace.settings_changed.connect(self._setting_changed)
 
@@ -61,21 +60,18 @@ class BatchesPanel(SectionPanel):
 
 class ResultsPanel(BatchesPanel):
     def __init__(self, workspace: WindowState) -> None:
-        super().__init__(workspace, tr("BOD results"), workspace.samples_changed)
+        super().__init__(workspace, tr("BOD results"))
         self.open_button = button(tr("&Open a filled form…"), partial(ask_for_forms, workspace, self), primary=True)
         self.tools.addWidget(self.open_button)
         self.batch = combo()
         self.batch.currentIndexChanged.connect(self.invalidate)
         self.remove_button = link_button(tr("Remove this batch…"), self._remove)
-        self.controls.addLayout(row(caption(tr("&Sample date"), self.batch), self.batch, self.remove_button, STRETCH))
-        self.paste_buttons: list[QPushButton] = []
+        self.controls.addLayout(captioned(tr("&Sample date"), self.batch, self.remove_button, STRETCH))
         self._pastes = flow()
         self._folder = label("", "faint")
         self.watch_button = link_button("", self._toggle_watching)
-        watching = row(self._folder, self.watch_button)
-        watching.setStretchFactor(self._folder, 1)
-        cast(QBoxLayout, self.view.layout()).insertLayout(1, self._pastes)  # Under the finding.
-        self.body.addLayout(watching)
+        self.view.body.insertLayout(1, self._pastes)  # Under the finding.
+        self.body.addLayout(row(self._folder, self.watch_button, grow=self._folder))
         self._entries = 0
 
     def refresh(self) -> None:
@@ -102,11 +98,8 @@ class ResultsPanel(BatchesPanel):
     def result_changed(self) -> None:
         clear(self._pastes)
         pastes = self.result.pastes if isinstance(self.result, BatchSection) else ()
-        self.paste_buttons = [
-            button(no_mnemonic(each.title), partial(self._copy, each), primary=True) for each in pastes[:MOST_PASTES]
-        ]
-        for each in self.paste_buttons:
-            self._pastes.addWidget(each)
+        for each in pastes[:MOST_PASTES]:
+            self._pastes.addWidget(button(no_mnemonic(each.title), partial(self._copy, each), primary=True))
 
     def _chosen(self) -> FilledBatch | None:
         return next((batch for batch in self.batches if batch.key == self.batch.currentData()), None)

@@ -13,7 +13,7 @@ from wqdesk.ui.pages.filtering import filtered_samples
 from wqdesk.ui.pages.leaving_out import leave_out_samples, leave_out_scope, offer_in_table
 from wqdesk.ui.pages.panel import EmptyState, Panel
 from wqdesk.ui.state.window_state import WindowState
-from wqdesk.ui.widgets.basic import button, tip
+from wqdesk.ui.widgets.basic import button, extend, tip
 from wqdesk.ui.widgets.cards import Finding
 from wqdesk.ui.widgets.table_view import TableView
 
@@ -35,16 +35,10 @@ class DataPanel(Panel):
         self.summary = Finding()
         self.table = TableView()
         offer_in_table(workspace, self.table, self._selected)
-        for tool in (
-            button(tr("&Open a workbook…"), commands["open"]),
-            button(tr("&Check how it was read…"), commands["preview"]),
-            self.leave_out_button,
-            self.left_out_button,
-            self.train,
-        ):
-            self.tools.addWidget(tool)
-        for part in (self.summary, self.table):
-            self.body.addWidget(part)
+        open_button = button(tr("&Open a workbook…"), commands["open"])
+        preview_button = button(tr("&Check how it was read…"), commands["preview"])
+        extend(self.tools, open_button, preview_button, self.leave_out_button, self.left_out_button, self.train)
+        extend(self.body, self.summary, self.table)
 
     def need(self) -> EmptyState | None:
         return self.need_samples()

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QPolygonF, QResizeEvent
-from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView, QWidget
+from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
 from wqdesk.engine.core.text import format_number
 from wqdesk.engine.core.tone import Tone
@@ -26,9 +26,8 @@ ROW_PADDING = 13
 
 class IntervalTable(TableView):
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__(by_rows=True)
         self.intervals: IntervalList | None = None
-        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.setAlternatingRowColors(False)
         self.setMinimumHeight(1)
         self.setItemDelegate(_Bars(self))

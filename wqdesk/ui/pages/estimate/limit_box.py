@@ -14,7 +14,7 @@ from wqdesk.engine.samples.columns import Heading
 from wqdesk.ui.pages.permit.controls import typed_limit
 from wqdesk.ui.state.open_series import open_series
 from wqdesk.ui.state.window_state import WindowState
-from wqdesk.ui.widgets.basic import caption, label, row, tip
+from wqdesk.ui.widgets.basic import captioned, label, tip
 
 HELP = tr("The maximum for a single sample. Type it and press Enter. Enter other limits on the Permit page.")
 
@@ -29,7 +29,7 @@ class LimitBox(QWidget):
         self.edit.setFixedWidth(9 * self.fontMetrics().averageCharWidth() + 16)
         self.setToolTip(tip(HELP))
         self.edit.editingFinished.connect(self._apply)
-        self.setLayout(row(caption(tr("&Limit per sample"), self.edit), self.edit, self._after))
+        self.setLayout(captioned(tr("&Limit per sample"), self.edit, self._after))
 
     @property
     def limit(self) -> Limit | None:

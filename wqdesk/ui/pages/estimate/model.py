@@ -7,11 +7,11 @@ from wqdesk.engine.core.text import listed, tr
 from wqdesk.engine.report.views.model import model_page
 from wqdesk.ui.pages.estimate.model_view import ModelChooser, ModelView
 from wqdesk.ui.pages.panel import EmptyState, Panel
-from wqdesk.ui.pages.study.subject import put_to_use
+from wqdesk.ui.pages.study.shared_recipe import put_to_use
 from wqdesk.ui.state.messages import MessageAction
 from wqdesk.ui.state.saving import export_report
 from wqdesk.ui.state.window_state import WindowState
-from wqdesk.ui.widgets.basic import button, label
+from wqdesk.ui.widgets.basic import button, extend, label
 
 NAMED_FILES = 3
 
@@ -26,16 +26,14 @@ class ModelPanel(Panel):
         self.train = button(tr("&Train another…"), workspace.commands["train"])
         self.view.method.hide()  # The line above it names the method.
         self.subject = label("", "faint")
-        self.body.addWidget(self.subject)
-        self.body.addWidget(self.view, 1)
+        extend(self.body, self.subject, self.view, grow=self.view)
         self.manage = QPushButton(tr("Mana&ge"))
         menu = QMenu(self.manage)
         menu.addAction(tr("&Rename…"), self._rename)
         menu.addAction(tr("&Save to a file…"), workspace.commands["save model"].trigger)
         menu.addAction(tr("Sto&p using this model"), self._stop_using)
         self.manage.setMenu(menu)
-        for widget in (ModelChooser(workspace), self.manage, button(tr("E&xport…"), self.export), self.train):
-            self.tools.addWidget(widget)
+        extend(self.tools, ModelChooser(workspace), self.manage, button(tr("E&xport…"), self.export), self.train)
 
     def need(self) -> EmptyState | None:
         return self.need_model()

@@ -1,7 +1,7 @@
 """A model's advice, scores and plots. The wizard shows it live, and the Model page afterwards."""
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QComboBox, QSizePolicy, QTabWidget, QWidget
+from PySide6.QtWidgets import QComboBox, QTabWidget, QWidget
 
 from wqdesk.engine.compliance.verdicts import count_alarms
 from wqdesk.engine.core.notice import Severity
@@ -16,7 +16,18 @@ from wqdesk.ui.app.theme import WIDE
 from wqdesk.ui.pages.estimate.limit_box import LimitBox
 from wqdesk.ui.plots.chart_view import ChartView
 from wqdesk.ui.state.window_state import WindowState
-from wqdesk.ui.widgets.basic import button, column, fill_combo, holder, label, no_mnemonic, row, scrolling
+from wqdesk.ui.widgets.basic import (
+    button,
+    column,
+    fill_combo,
+    holder,
+    label,
+    no_mnemonic,
+    row,
+    scrolling,
+    set_or_hide,
+    take_spare_height,
+)
 from wqdesk.ui.widgets.cards import Figures, Finding, NoticeList
 from wqdesk.ui.widgets.table_view import TableView
 
@@ -45,27 +56,21 @@ class ModelView(QWidget):
 
         self._plots = row(self.agreement, self.residuals)
         self._learning = row(self.importance)
-        comparison = column(self.scores, label(HELD_OUT, "faint"), self.errors)
-        comparison.setStretchFactor(self.errors, 1)
+        comparison = column(self.scores, label(HELD_OUT, "faint"), self.errors, grow=self.errors)
         for view in (self.agreement, self.residuals):
             self._plots.setStretchFactor(view, 3)
         self.method = label("", "faint", wrap=False)
         self.tabs = QTabWidget()
         # The plots take whatever height is left, so that their axes stay in view.
-        self.tabs.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
-        self.tabs.setMinimumHeight(LOWEST_TABS)
+        take_spare_height(self.tabs, LOWEST_TABS)
         self.tabs.setCornerWidget(self.method)
         self.tabs.addTab(holder(self._plots), tr("Held-out samples"))
         self.tabs.addTab(scrolling(holder(comparison)), tr("Simpler methods"))
         self.tabs.addTab(holder(self._learning), tr("What it learned"))
         self.tabs.addTab(self.facts, tr("Model card"))
 
-        summary = row(self.figures, self.limit, self.alarms)
-        summary.setSpacing(WIDE)
-        summary.setStretchFactor(self.alarms, 1)
-        self._summary = holder(summary)
-        layout = column(self.headline, self.warnings, self.provisional, self._summary, self.tabs)
-        layout.setStretchFactor(self.tabs, 1)
+        self._summary = holder(row(self.figures, self.limit, self.alarms, grow=self.alarms, spacing=WIDE))
+        layout = column(self.headline, self.warnings, self.provisional, self._summary, self.tabs, grow=self.tabs)
         layout.addStretch(0)
         self.setLayout(layout)
         workspace.limits_changed.connect(self._show_alarms)
@@ -90,13 +95,12 @@ class ModelView(QWidget):
         self.curve.setVisible(bool(curve))
 
     def show_model(self, model: Model, *, outgrown: bool = False, can_train: bool = True) -> None:
-        """Shows a finished model. With `outgrown`, the open sheet has made it provisional no longer."""
+        """Shows a finished model. With `outgrown`, the open sheet has enough results to drop the provisional note."""
         card = model.card
         notices = model_views.other_notices(model)
         self.warnings.show_notices([each for each in notices if each.severity is not Severity.INFO])
         learning = [each.text for each in notices if each.code == "provisional" and each.severity is Severity.INFO]
-        self.provisional.setText(sentences(*learning))
-        self.provisional.setVisible(bool(learning) and not outgrown)
+        set_or_hide(self.provisional, "" if outgrown else sentences(*learning))
         self.simpler.setVisible(can_train and bool(card.recipe) and advice.worth_offering(model))
         if model is self._model:
             return
@@ -146,7 +150,7 @@ def _simpler_recipe(model: Model) -> Recipe:
 
 
 class ModelChooser(QComboBox):
-    """Shown only when several models are in use."""
+    """Chooses the model on show. It is hidden unless several are in use."""
 
     def __init__(self, workspace: WindowState) -> None:
         super().__init__()

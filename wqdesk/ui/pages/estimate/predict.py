@@ -1,8 +1,8 @@
 """The newest samples' estimates, with those that need a confirming sample on top."""
 
-from PySide6.QtCore import QByteArray, Qt
+from PySide6.QtCore import QByteArray
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QBoxLayout, QCheckBox, QSplitter, QStackedWidget, QTabBar
+from PySide6.QtWidgets import QBoxLayout, QCheckBox, QSplitter, QStackedWidget
 
 from wqdesk.engine.compliance.verdicts import AssessedRows
 from wqdesk.engine.core.arrays import Ints
@@ -24,7 +24,7 @@ from wqdesk.engine.report.views.estimate_summary import (
 from wqdesk.engine.report.views.estimates import estimates_table, history_chart
 from wqdesk.engine.report.views.model import distinct_name
 from wqdesk.engine.workspace.pipeline import assess_typed
-from wqdesk.ui.app.theme import GAP, PAD, WIDE
+from wqdesk.ui.app.theme import PAD, WIDE
 from wqdesk.ui.pages.estimate.interval_table import IntervalTable
 from wqdesk.ui.pages.estimate.limit_box import LimitBox
 from wqdesk.ui.pages.estimate.model_view import ModelChooser
@@ -35,7 +35,7 @@ from wqdesk.ui.pages.panel import EmptyState, Panel
 from wqdesk.ui.plots.chart_view import ChartView
 from wqdesk.ui.state.saving import export_report
 from wqdesk.ui.state.window_state import WindowState
-from wqdesk.ui.widgets.basic import button, caption, combo, holder, row
+from wqdesk.ui.widgets.basic import button, captioned, combo, extend, holder, row, splitter, tab_bar
 from wqdesk.ui.widgets.cards import Finding
 from wqdesk.ui.widgets.flow import flow
 from wqdesk.ui.widgets.table_view import TableView
@@ -70,16 +70,13 @@ class PredictPanel(Panel):
         self._site: str | None = None
         """The one that the chart shows."""
         self.export_button = button(tr("E&xport report…"), self.export, primary=True)
-        self.tools.addWidget(ModelChooser(workspace))
-        self.tools.addWidget(self.export_button)
-        self.source = QTabBar(expanding=False)
-        self.source.addTab(tr("From &the workbook"))
-        self.source.addTab(tr("T&ype one sample"))
+        extend(self.tools, ModelChooser(workspace), self.export_button)
+        self.source = tab_bar(tr("From &the workbook"), tr("T&ype one sample"))
         self.add_tabs(self.source)
         self.limit = LimitBox(workspace)
         self.view = combo(VIEWS)
         self.all_columns = QCheckBox(tr("All &columns"))
-        self._viewing = holder(row(caption(tr("&Show"), self.view), self.view, self.all_columns))
+        self._viewing = holder(captioned(tr("&Show"), self.view, self.all_columns))
         self.form = TypedForm()
         self.summary = Finding()
         self.intervals = IntervalTable()
@@ -89,14 +86,11 @@ class PredictPanel(Panel):
         self._lists = QStackedWidget()
         self._lists.addWidget(self.intervals)
         self._lists.addWidget(self.table)
-        self._columns = row(self._list_over_chart(), self.sample)
-        self._columns.setSpacing(PAD)
+        self._columns = row(self._list_over_chart(), self.sample, spacing=PAD)
         self._columns.setStretch(0, 7)
         self._columns.setStretch(1, 3)
         self._estimates = holder(self._columns)
-        self.body.addLayout(flow(self.limit, self._viewing, spacing=WIDE))
-        self.body.addWidget(self.form)
-        self.body.addWidget(self.summary)
+        extend(self.body, flow(self.limit, self._viewing, spacing=WIDE), self.form, self.summary)
         self.body.addWidget(self._estimates, stretch=100)
         self.body.addStretch(1)
         self.source.currentChanged.connect(self.invalidate)
@@ -105,33 +99,29 @@ class PredictPanel(Panel):
         for table in (self.intervals, self.table):
             table.row_picked.connect(self._explain)
             offer_in_table(workspace, table, self._selected_samples)
-        offer_in_chart(workspace, self.chart, self._charted_sites)
+        offer_in_chart(workspace, self.chart, lambda: (self._site,) if self._site else ())
         self.form.submitted.connect(self._submit)
         self.form.edited.connect(self._withdraw)
 
     def _list_over_chart(self) -> QSplitter:
         preferences = self.workspace.preferences
-        splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False, handleWidth=GAP)
-        splitter.addWidget(self._lists)
-        splitter.addWidget(self.chart)
-        if not splitter.restoreState(preferences.get("predict/list height", QByteArray())):
-            splitter.setSizes([1300, 1000])
-        splitter.splitterMoved.connect(lambda: preferences.set("predict/list height", splitter.saveState()))
-        return splitter
+        both = splitter(self._lists, self.chart, vertical=True)
+        if not both.restoreState(preferences.get("predict/list height", QByteArray())):
+            both.setSizes([1300, 1000])
+        both.splitterMoved.connect(lambda: preferences.set("predict/list height", both.saveState()))
+        return both
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        directions = QBoxLayout.Direction
-        is_wide = self.width() >= NARROWEST_SIDE_BY_SIDE
         self._fit_list()
-        self._columns.setDirection(directions.LeftToRight if is_wide else directions.TopToBottom)
 
     def _fit_list(self) -> None:
-        """Leaves the chart whatever room a short list does not need."""
+        """Puts the sample's card beside the list or under it, and gives the chart what a short list does not need."""
         self._lists.setCurrentWidget(self._list)
         tallest = TALLEST_LIST if self.all_columns.isChecked() else min(self.intervals.full_height, TALLEST_LIST)
         is_wide = self.width() >= NARROWEST_SIDE_BY_SIDE
         self._lists.setMinimumHeight(min(tallest, LEAST_LIST_HEIGHT if is_wide else STACKED_LIST_HEIGHT))
         self._lists.setMaximumHeight(tallest)
+        self._columns.setDirection(QBoxLayout.Direction.LeftToRight if is_wide else QBoxLayout.Direction.TopToBottom)
 
     def need(self) -> EmptyState | None:
         return self.need_model()
@@ -184,9 +174,6 @@ class PredictPanel(Panel):
         """Returns the selected rows' places among the workbook's samples, where a typed sample has none."""
         selected = self._list.selected_rows
         return self.shown.rows[selected] if self.shown and self.source.currentIndex() == SHEET_TAB else selected[:0]
-
-    def _charted_sites(self) -> tuple[str, ...]:
-        return (self._site,) if self._site else ()
 
     def _in_view(self, assessed: AssessedRows) -> AssessedRows:
         assessment, rows = assessed

@@ -7,7 +7,7 @@ from wqdesk.engine.report.views.estimate_intervals import sample_detail
 from wqdesk.engine.report.views.estimates import influence_chart
 from wqdesk.ui.app.theme import TIGHT
 from wqdesk.ui.plots.chart_view import ChartView
-from wqdesk.ui.widgets.basic import column, label, with_units_whole
+from wqdesk.ui.widgets.basic import column, label, set_or_hide, with_units_whole
 from wqdesk.ui.widgets.cards import Card, StatusChip
 
 LINES_AROUND_BARS = 6
@@ -31,13 +31,9 @@ class SampleCard(QWidget):
     def show_sample(self, assessment: Assessment, sample: int) -> None:
         detail = sample_detail(assessment, sample)
         self.card.set_title(detail.title)
-        for widget, text in (
-            (self.estimate, detail.estimate),
-            (self.interval, detail.interval),
-            (self.remarks, detail.remarks),
-        ):
-            widget.setText(with_units_whole(text))
-            widget.setVisible(bool(text))
+        set_or_hide(self.estimate, with_units_whole(detail.estimate))
+        set_or_hide(self.interval, with_units_whole(detail.interval))
+        set_or_hide(self.remarks, with_units_whole(detail.remarks))
         self.verdict.show_status(detail.verdict, detail.tone)
         self.verdict.setVisible(bool(detail.verdict))
         chart = influence_chart(assessment.estimates, sample)

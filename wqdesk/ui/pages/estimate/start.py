@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from wqdesk.engine.core.text import listed, tr
 from wqdesk.ui.pages.panel import Panel
 from wqdesk.ui.state.window_state import WindowState
-from wqdesk.ui.widgets.basic import STRETCH, button, clear, column, holder, label, no_mnemonic, row, tip
+from wqdesk.ui.widgets.basic import STRETCH, button, clear, column, extend, holder, label, no_mnemonic, row, tip
 
 STEPS = (
     (tr("1  Open your workbook"), tr("Use the lab's own file, as it is. wqdesk never changes it.")),
@@ -24,13 +24,12 @@ class StartPanel(Panel):
         self.example = button(tr("Try the simulated example"), commands["example"])
         self.resume = label("", "heading")
         self._recent_title = label(tr("Recent files"), "heading")
-        self._recent = column()
-        steps = row(*(column(label(title, "heading"), label(text, "faint"), STRETCH) for title, text in STEPS))
-        steps.setSpacing(28)
+        self._recent = column(spacing=4)
+        steps = (column(label(title, "heading"), label(text, "faint"), STRETCH) for title, text in STEPS)
         content = column(
             label("wqdesk", "hero"),
             label(tr("BOD5 takes five days. Get an estimate today from COD and other same-day tests."), "lead"),
-            steps,
+            row(*steps, spacing=28),
             self.resume,
             row(self.open, self.example, button(tr("Open a saved model…"), commands["open model"]), STRETCH),
             label(
@@ -38,15 +37,13 @@ class StartPanel(Panel):
             ),
             self._recent_title,
             self._recent,
+            spacing=16,
         )
-        content.setSpacing(16)
-        self._recent.setSpacing(4)
         page = holder(content)
         page.setMaximumWidth(780)
         centred = row(STRETCH, page, STRETCH)
         centred.setStretchFactor(page, 100)
-        self.body.addStretch(1)
-        self.body.addLayout(centred)
+        extend(self.body, STRETCH, centred)
         self.body.addStretch(2)
 
     def refresh(self) -> None:

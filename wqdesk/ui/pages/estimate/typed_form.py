@@ -1,15 +1,15 @@
 """The boxes for typing one sample's values."""
 
 import numpy as np
-from PySide6.QtCore import QDate, Signal
-from PySide6.QtWidgets import QComboBox, QDateEdit, QLineEdit, QWidget
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.text import tr
 from wqdesk.engine.models.model import Model
 from wqdesk.engine.workbook.parsing.numbers import parse_value
 from wqdesk.ui.app.theme import PAD
-from wqdesk.ui.widgets.basic import button, clear, column, holder, label
+from wqdesk.ui.widgets.basic import DateBox, button, clear, column, holder, label
 from wqdesk.ui.widgets.flow import flow
 
 LONGEST_UNWRAPPED = 28
@@ -34,18 +34,14 @@ class TypedForm(QWidget):
         history = model.schema.history
         clear(self._flow)
         self.boxes = [QLineEdit() for _ in model.schema.inputs]
-        self.date = QDateEdit(QDate.currentDate(), self)
-        self.date.setCalendarPopup(True)
-        self.date.setDisplayFormat("yyyy-MM-dd")
-        self.date.setVisible(bool(history.dated.any()))
-        self.site = QComboBox(self, editable=True)
+        self.date = DateBox()
+        self.site = QComboBox(editable=True)
         self.site.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
         self.site.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.site.setMinimumContentsLength(16)
         self.site.addItems(sorted(history.site_names))
         # The first site of the list would be a guess.
         self.site.setCurrentIndex(0 if len(history.site_names) == 1 else -1)
-        self.site.setVisible(any(history.site_names))
         self.go = button(tr("&Estimate"), self.submitted.emit, primary=True)
         named: list[tuple[str, QWidget]] = []
         if history.dated.any():
@@ -56,8 +52,7 @@ class TypedForm(QWidget):
         named.append(("", self.go))
         for name, control in named:
             control.setAccessibleName(name)
-            pair = column(label(name, "faint", wrap=len(name) > LONGEST_UNWRAPPED), control)
-            pair.setSpacing(2)
+            pair = column(label(name, "faint", wrap=len(name) > LONGEST_UNWRAPPED), control, spacing=2)
             self._flow.addWidget(holder(pair))
         for box in self.boxes:
             box.returnPressed.connect(self.submitted)
@@ -76,4 +71,4 @@ class TypedForm(QWidget):
                 box.setFocus()
                 text = tr("{box}: {problem}", box=box.accessibleName(), problem=error.notice.text)
                 raise UserError(error.notice.code, text) from error
-        return values, np.datetime64(self.date.date().toString("yyyy-MM-dd")), self.site.currentText().strip()
+        return values, np.datetime64(self.date.day), self.site.currentText().strip()

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QAbstractButton, QGridLayout
+from PySide6.QtWidgets import QGridLayout
 
 from wqdesk.engine.core.tone import Tone
 from wqdesk.ui.app.theme import GAP, PAD
@@ -23,9 +23,6 @@ class Point(NamedTuple):
 class CheckList(Card):
     def __init__(self) -> None:
         super().__init__()
-        self.points: Sequence[Point] = ()
-        self.buttons: dict[str, QAbstractButton] = {}
-        """By their text. Of several with one text, the first."""
         self._grid = QGridLayout()
         self._grid.setHorizontalSpacing(PAD)
         self._grid.setVerticalSpacing(GAP)
@@ -33,14 +30,11 @@ class CheckList(Card):
         self.body.addLayout(self._grid)
 
     def show_points(self, points: Sequence[Point]) -> None:
-        """A single choice is a link beside its point, and several are buttons under it."""
+        """Lists the points. A single choice is a link beside its point, and several are buttons under it."""
         clear(self._grid)
-        self.points = points
-        self.buttons = {}
         for line, point in enumerate(points):
             make = button if len(point.choices) > 1 else link_button
             buttons = [make(name, act) for name, act in point.choices]
-            self.buttons = {each.text(): each for each in buttons} | self.buttons
             text = label(with_units_whole(point.text))
             text.setAlignment(Qt.AlignmentFlag.AlignTop)
             cells = [StatusIcon(point.tone, size=16), label(point.kind, "faint", wrap=False)]

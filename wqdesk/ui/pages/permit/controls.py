@@ -3,30 +3,21 @@
 import datetime as dt
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from enum import StrEnum
 from typing import TypeVar
 
-from PySide6.QtCore import QDate, Qt, Signal
-from PySide6.QtWidgets import (
-    QCheckBox,
-    QComboBox,
-    QDateEdit,
-    QDialog,
-    QDialogButtonBox,
-    QFormLayout,
-    QLineEdit,
-    QWidget,
-)
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QWidget
 
 from wqdesk.engine.compliance.limits import Limit
 from wqdesk.engine.compliance.series import AnalyteSeries
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.text import format_number, tr
 from wqdesk.engine.workbook.parsing.numbers import parse_value
-from wqdesk.ui.widgets.basic import banner, caption, column, combo, fill_combo, row
+from wqdesk.ui.widgets.basic import STRETCH, DateBox, FormDialog, add_field, combo, label, row, typable_combo
 
 Choice = TypeVar("Choice", bound=StrEnum)
-Buttons = QDialogButtonBox.StandardButton
 
 
 def typed_limit(text: str) -> float:
@@ -40,30 +31,9 @@ def typed_limit(text: str) -> float:
     return value
 
 
-def typable_box(entries: Sequence[str], text: str, placeholder: str = "") -> QComboBox:
-    """Returns a drop-down list that also takes typed text, and never completes it."""
-    box = combo(dict(zip(entries, entries, strict=True)))
-    box.setEditable(True)
-    box.setCompleter(None)  # type: ignore[arg-type]
-    box.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
-    box.setCurrentIndex(box.findText(text))
-    box.setEditText(text)
-    if edit := box.lineEdit():
-        edit.setPlaceholderText(placeholder)
-    return box
-
-
 def choice_box(texts: Mapping[Choice, str], chosen: Choice) -> QComboBox:
     """Returns a drop-down list of an enum's members, each with its value as its data."""
-    box = combo()
-    fill_combo(box, {choice.value: text for choice, text in texts.items()}, chosen.value)
-    return box
-
-
-def site_box(all_series: Sequence[AnalyteSeries], site: str = "") -> QComboBox:
-    """Returns a typable list of the sheet's sites, in which blank means all sites."""
-    names = sorted(filter(None, all_series[0].samples.site_names), key=str.casefold) if all_series else []
-    return typable_box(["", *names], site, tr("All sites"))
+    return combo({choice.value: text for choice, text in texts.items()}, chosen.value)
 
 
 def number_box(value: float | None, name: str) -> QLineEdit:
@@ -77,11 +47,7 @@ class OptionalDate(QWidget):
     def __init__(self, text: str, day: dt.date | None) -> None:
         super().__init__()
         self.given = QCheckBox(text)
-        self.edit = QDateEdit()
-        shown = day or dt.date.today()
-        self.edit.setCalendarPopup(True)
-        self.edit.setDisplayFormat("yyyy-MM-dd")
-        self.edit.setDate(QDate(shown.year, shown.month, shown.day))
+        self.edit = DateBox(day)
         self.edit.setEnabled(day is not None)
         self.given.setChecked(day is not None)
         self.given.toggled.connect(self.edit.setEnabled)
@@ -89,45 +55,41 @@ class OptionalDate(QWidget):
 
     @property
     def day(self) -> dt.date | None:
-        date = self.edit.date()
-        return dt.date(date.year(), date.month(), date.day()) if self.given.isChecked() else None
+        return self.edit.day if self.given.isChecked() else None
 
 
-class LimitsDialog(QDialog):
-    """Subclasses fill `form`, and give their `limits`."""
+class SiteAndDates:
+    """The controls for where and when a limit is in force. A blank site means all sites."""
+
+    def __init__(self, all_series: Sequence[AnalyteSeries], limit: Limit) -> None:
+        names = sorted(filter(None, all_series[0].samples.site_names), key=str.casefold) if all_series else []
+        self.site = typable_combo(["", *names], limit.site, tr("All sites"))
+        self.first_day = OptionalDate(tr("&from"), limit.first_day)
+        self.last_day = OptionalDate(tr("&until"), limit.last_day)
+
+    def add_to(self, form: QFormLayout) -> None:
+        add_field(form, tr("&Site"), self.site)
+        form.addRow(tr("In force"), row(self.first_day, self.last_day, STRETCH))
+
+    def applied_to(self, limit: Limit) -> Limit:
+        site = self.site.currentText().strip()
+        return replace(limit, site=site, first_day=self.first_day.day, last_day=self.last_day.day)
+
+
+class LimitsDialog(FormDialog):
+    """A form over a note. Subclasses override `limits`."""
 
     chosen = Signal(object)
     """With a list of limits."""
 
-    def __init__(self, parent: QWidget, title: str) -> None:
-        super().__init__(parent)
-        self.setWindowTitle(title)
-        self.form = QFormLayout()
-        self.problem = banner("", "error")
-        self.buttons = QDialogButtonBox(Buttons.Ok | Buttons.Cancel)
-        self.problem.hide()
-        self.buttons.accepted.connect(self.accept)
-        self.buttons.rejected.connect(self.reject)
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-
-    def add_row(self, text: str, control: QWidget) -> None:
-        self.form.addRow(caption(text, control), control)
-
-    def lay_out(self, *below: QWidget) -> None:
-        layout = column(self.form, *below, self.problem, self.buttons)
-        layout.setContentsMargins(16, 16, 16, 16)
-        self.setLayout(layout)
+    def __init__(self, parent: QWidget, title: str, form: QFormLayout, note: str = "") -> None:
+        self.note = label(note, "faint")
+        super().__init__(parent, title, "", form, self.note)
         self.setMinimumWidth(560)
 
     def limits(self) -> list[Limit]:
+        """Returns the limits as the form has them. Raises UserError if it is wrongly filled in."""
         raise NotImplementedError
 
-    def accept(self) -> None:
-        try:
-            limits = self.limits()
-        except UserError as error:
-            self.problem.setText(error.notice.text)
-            self.problem.show()
-            return
-        self.chosen.emit(limits)
-        super().accept()
+    def apply(self) -> None:
+        self.chosen.emit(self.limits())

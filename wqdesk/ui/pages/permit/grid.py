@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QLineEdit, QMenu, QPushButton, QWidget
 from wqdesk.engine.compliance import permit_grid as grid
 from wqdesk.engine.compliance.limit_columns import Obstacle, Unplaced
 from wqdesk.engine.compliance.limits import Limit, Quantity
+from wqdesk.engine.compliance.permit_details import PERMIT_SETTING, details_from_json, details_to_json
 from wqdesk.engine.compliance.permit_file import Permit, read_permit
 from wqdesk.engine.compliance.permit_grid import GridRow, Slot
 from wqdesk.engine.compliance.placement import place_limit
@@ -26,13 +27,38 @@ from wqdesk.ui.pages.permit.controls import LimitsDialog
 from wqdesk.ui.pages.permit.grid_table import GridTable
 from wqdesk.ui.pages.permit.limit_dialog import LimitDialog
 from wqdesk.ui.pages.permit.term_dialogs import RulesDialog, ScopeDialog
-from wqdesk.ui.widgets.basic import banner, button, caption, clear, column, combo, fill_combo, label, no_mnemonic, row
+from wqdesk.ui.state.window_state import WindowState
+from wqdesk.ui.widgets.basic import (
+    banner,
+    button,
+    captioned,
+    clear,
+    column,
+    combo,
+    fill_combo,
+    label,
+    no_mnemonic,
+    set_or_hide,
+)
 from wqdesk.ui.widgets.cards import Choice, QuestionCard
 from wqdesk.ui.widgets.file_dialogs import FileKind, ask_to_open
 from wqdesk.ui.widgets.flow import flow
 
 PERMIT_FILE = FileKind("permit", tr("Permits"), (".toml",))
 MOST_COLUMN_CHOICES = 4
+
+
+def stored_permit(workspace: WindowState) -> Permit:
+    """Returns the permit of the plant on show."""
+    return Permit(workspace.limits, details_from_json(workspace.setting(PERMIT_SETTING)))
+
+
+def store_permit(workspace: WindowState, permit: Permit) -> None:
+    """Makes a permit that of the plant on show."""
+    # The details go first: a change of limits refreshes the pages, which must then find both.
+    workspace.set_setting(PERMIT_SETTING, details_to_json(permit.details))
+    if permit.limits != workspace.limits:
+        workspace.set_limits(permit.limits)
 
 
 class PermitGrid(QWidget):
@@ -44,8 +70,6 @@ class PermitGrid(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.permit = Permit(())
-        self.dialog: LimitsDialog | None = None
-        self.question: QuestionCard | None = None
         self._samples: Samples | None = None
         self._all_series: Sequence[AnalyteSeries] = ()
         self._earlier: list[Permit] = []
@@ -69,25 +93,22 @@ class PermitGrid(QWidget):
         self.undo_button = button(tr("Undo"), self._undo)
         self._questions = column()
         self.tools = flow(
-            row(caption(tr("Permit &number"), self.number), self.number),
-            row(caption(tr("Outfall"), self.outfall), self.outfall),
-            row(caption(tr("Loads &in"), self.load_unit), self.load_unit),
+            captioned(tr("Permit &number"), self.number),
+            captioned(tr("Outfall"), self.outfall),
+            captioned(tr("Loads &in"), self.load_unit),
             self.likely_button,
             self.preset_button,
             self.open_button,
         )
         buttons = self.edit_button, self.add_button, self.scope_button, self.rules_button, self.remove_button
-        layout = column(
-            self.note, self.tools, self._questions, self.problem, self.table, flow(*buttons, self.undo_button)
-        )
-        layout.setStretchFactor(self.table, 1)
-        self.setLayout(layout)
+        foot = flow(*buttons, self.undo_button)
+        self.setLayout(column(self.note, self.tools, self._questions, self.problem, self.table, foot, grow=self.table))
         for box in (self.number, self.outfall):
             box.editingFinished.connect(self.keep_details)
         self.load_unit.activated.connect(self._set_load_unit)
         self.table.edited.connect(self._change)
         self.table.refused.connect(self._refuse)
-        self.table.direction_wanted.connect(self._ask_about_typed)
+        self.table.direction_wanted.connect(lambda limit: self._ask_direction(limit, self._add_limit))
         self.table.itemSelectionChanged.connect(self._enable)
         self._show()
 
@@ -140,8 +161,7 @@ class PermitGrid(QWidget):
         self.changed.emit(permit)
 
     def _refuse(self, text: str) -> None:
-        self.problem.setText(text)
-        self.problem.show()
+        set_or_hide(self.problem, text)
 
     def _show(self) -> None:
         self.number.setText(self.permit.details.number)
@@ -149,8 +169,8 @@ class PermitGrid(QWidget):
         fill_combo(self.load_unit, {unit: unit for unit in ("lb/d", "kg/d", self._loads_in)}, self._loads_in)
         self.table.show_permit(self.permit, self._all_series, self._loads_in)
         likely = None if self.permit.limits else grid.likely_preset(self._columns)
-        self.likely_button.setVisible(likely is not None)
-        self.likely_button.setText(no_mnemonic(tr("Use {standard}", standard=preset_title(likely))) if likely else "")
+        offer = tr("Use {standard}", standard=preset_title(likely)) if likely else ""
+        set_or_hide(self.likely_button, no_mnemonic(offer))
         self.note.setText(
             tr("Type each number as your permit prints it. For a parameter that you only report, give its frequency.")
         )
@@ -181,7 +201,7 @@ class PermitGrid(QWidget):
             self.use_preset(preset)
 
     def _set_load_unit(self) -> None:
-        """The numbers are the permit's own, so they are relabeled and not converted."""
+        """Relabels the loads with the chosen unit. The numbers are the permit's own, so they are not converted."""
         before = self._loads_in
         unit = self._chosen_load_unit = self.load_unit.currentData()
         limits = (
@@ -223,7 +243,6 @@ class PermitGrid(QWidget):
         self._open_dialog(RulesDialog(self, self.permit.limits), partial(self._swap, self.permit.limits))
 
     def _open_dialog(self, dialog: LimitsDialog, apply: Callable[[Sequence[Limit]], None]) -> None:
-        self.dialog = dialog
         dialog.chosen.connect(apply)
         dialog.open()
 
@@ -250,9 +269,6 @@ class PermitGrid(QWidget):
             self._settle(Permit(limits, permit.details, tuple(rest)))
 
         self._ask_direction(doubted, answered)
-
-    def _ask_about_typed(self, limit: Limit) -> None:
-        self._ask_direction(limit, self._add_limit)
 
     def _ask_direction(self, limit: Limit, answered: Callable[[Limit], None]) -> None:
         text = tr(
@@ -318,7 +334,6 @@ class PermitGrid(QWidget):
 
     def _ask(self, question: QuestionCard | None) -> None:
         clear(self._questions)
-        self.question = question
         if question:
             self._questions.addWidget(question)
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from enum import Enum, auto
 
-from PySide6.QtCore import QAbstractItemModel, QModelIndex, QPersistentModelIndex, Qt, QTimer, Signal
+from PySide6.QtCore import QAbstractItemModel, Qt, QTimer, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import (
     QAbstractItemView,
@@ -32,11 +32,11 @@ from wqdesk.engine.report.views.limits import bound_text, limit_title, rules_tex
 from wqdesk.engine.samples.columns import headings_of
 from wqdesk.engine.samples.units import stated_unit
 from wqdesk.ui.app import theme
-from wqdesk.ui.pages.permit.controls import typable_box, typed_limit
-from wqdesk.ui.widgets.basic import tip
+from wqdesk.ui.pages.permit.controls import typed_limit
+from wqdesk.ui.widgets.basic import tip, typable_combo
 from wqdesk.ui.widgets.icons import tone_icon
+from wqdesk.ui.widgets.table_view import Index
 
-Index = QModelIndex | QPersistentModelIndex
 _DIRECTION = re.compile(r"(?P<least>≥|>=?)|(?P<most>≤|<=?)")
 
 
@@ -109,7 +109,7 @@ class GridTable(QTableWidget):
         self._fit_columns()
 
     def _fit_columns(self) -> None:
-        """Names and notes wrap, and share the room that the other columns leave."""
+        """Sets the columns' widths. Names and notes wrap, and share the room that the other columns leave."""
         letter = self.fontMetrics().averageCharWidth()
         widths = {}
         for place, column in enumerate(COLUMNS):
@@ -138,7 +138,7 @@ class GridTable(QTableWidget):
     def choices(self, column: Term | Slot) -> Sequence[str] | None:
         """Returns what a column's drop-down list offers, or None if it has none."""
         offered: dict[Term | Slot, Callable[[], Sequence[str]]] = {
-            Term.PARAMETER: lambda: list(self._targets()),
+            Term.PARAMETER: self._targets,
             Term.UNIT: lambda: ["mg/L", "µg/L", "per 100 mL", "MGD", "m³/d"],
             Term.FREQUENCY: lambda: ["", *map(cells.frequency_text, cells.USUAL_FREQUENCIES)],
             Term.SAMPLE_TYPE: lambda: ["", *cells.USUAL_SAMPLE_TYPES],
@@ -177,7 +177,7 @@ class GridTable(QTableWidget):
         if column is Term.PARAMETER and not text:
             return grid.without_rows(self._permit, [row])
         if column is Term.PARAMETER:
-            return grid.with_terms(self._permit, row, target=self._targets().get(text, text))
+            return grid.with_terms(self._permit, row, target=text)
         if column is Term.UNIT:
             return grid.with_terms(self._permit, row, unit=stated_unit(text) or "")
         if column is Term.FREQUENCY:
@@ -210,11 +210,10 @@ class GridTable(QTableWidget):
             return None
         return grid.with_limit(self._permit, row, old, new)
 
-    def _targets(self) -> dict[str, str]:
-        """Returns the target for each name on offer, the effluent's first."""
-        headings = headings_of(self._columns)
-        ordered = dict.fromkeys([*grid.offered_headings(self._columns), *headings])
-        return {(target := grid.target_for(each, self._columns)): target for each in ordered}
+    def _targets(self) -> list[str]:
+        """Returns the parameters on offer, the effluent's first."""
+        headings = *grid.offered_headings(self._columns), *headings_of(self._columns)
+        return list(dict.fromkeys(grid.target_for(each, self._columns) for each in headings))
 
     def _title(self, column: Term | Slot) -> str:
         if isinstance(column, Term):
@@ -273,7 +272,7 @@ class _Editors(QStyledItemDelegate):
         choices = self._table.choices(COLUMNS[index.column()])
         if choices is None:
             return super().createEditor(parent, option, index)
-        box = typable_box(choices, "")
+        box = typable_combo(choices)
         box.setParent(parent)
         box.setMinimumWidth(1)
         # Enter activates the box too, and then Qt's own commit, which is queued, must come first.

@@ -4,11 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from PySide6.QtWidgets import (
-    QCheckBox,
-    QLineEdit,
-    QWidget,
-)
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QWidget
 
 from wqdesk.engine.compliance.limits import WEEKS, Limit, Mean, NondetectRule, Period, Quantity, WeekRule
 from wqdesk.engine.compliance.permit_file import check_limit, needs_direction
@@ -20,27 +16,16 @@ from wqdesk.engine.report.views import limits as wording
 from wqdesk.engine.report.views.limits import source_text, target_text
 from wqdesk.engine.samples.headings import describe
 from wqdesk.engine.samples.units import stated_unit
-from wqdesk.ui.pages.permit.controls import (
-    LimitsDialog,
-    OptionalDate,
-    choice_box,
-    number_box,
-    site_box,
-    typable_box,
-    typed_limit,
-)
-from wqdesk.ui.widgets.basic import STRETCH, caption, combo, fill_combo, label, row
+from wqdesk.ui.pages.permit.controls import LimitsDialog, SiteAndDates, choice_box, number_box, typed_limit
+from wqdesk.ui.widgets.basic import add_field, caption, combo, fill_combo, row, typable_combo
 
 UNITS = {Quantity.CONCENTRATION: ("mg/L", "µg/L", "g/L"), Quantity.LOAD: ("kg/d", "lb/d"), Quantity.REMOVAL: ("%",)}
 
 
 class LimitDialog(LimitsDialog):
-    def __init__(
-        self, parent: QWidget, all_series: Sequence[AnalyteSeries], limit: Limit, loads_in: str = "kg/d"
-    ) -> None:
-        """A limit with no number yet is a new one."""
+    def __init__(self, parent: QWidget, all_series: Sequence[AnalyteSeries], limit: Limit, loads_in: str) -> None:
+        """A limit with no number yet is a new one. `loads_in` is the unit offered for a load."""
         is_new = math.isnan(limit.value)
-        super().__init__(parent, tr("Add a limit") if is_new else tr("Edit the limit"))
         self._all_series = all_series
         self._original = limit
         self._loads_in = loads_in
@@ -50,7 +35,8 @@ class LimitDialog(LimitsDialog):
         # What is shown translated, and left as it is, is stored as it was.
         self._stored = {target_text(limit.target): limit.target, source_text(limit.source): limit.source}
         self._make_controls(limit)
-        self._fill_form()
+        self._form = self._make_form()
+        super().__init__(parent, tr("Add a limit") if is_new else tr("Edit the limit"), self._form)
         self.test.currentIndexChanged.connect(self._take_unit)
         self.quantity.currentIndexChanged.connect(self._take_quantity)
         self.direction.activated.connect(self._note_direction)
@@ -58,23 +44,21 @@ class LimitDialog(LimitsDialog):
         for tick in (self.allows_failures, self.by_load):
             tick.toggled.connect(self._update)
         self.or_removal.textChanged.connect(self._update)
-        for box in (self.test, self.site, self.unit, self.flow, self.influent):
+        for box in (self.test, self.scope.site, self.unit, self.flow, self.influent):
             box.editTextChanged.connect(self._update)
         self._update()
         self.value.setFocus()
 
     def _make_controls(self, limit: Limit) -> None:
-        self.test = typable_box(list(self._units), target_text(limit.target))
+        self.test = typable_combo(list(self._units), target_text(limit.target))
         self.quantity = choice_box(wording.QUANTITY_TEXTS, limit.quantity)
-        self.flow = typable_box(["", *self._units], limit.flow, tr("Automatic"))
-        self.influent = typable_box(["", *self._units], limit.influent, tr("Automatic"))
+        self.flow = typable_combo(["", *self._units], limit.flow, tr("Automatic"))
+        self.influent = typable_combo(["", *self._units], limit.influent, tr("Automatic"))
         self.by_load = QCheckBox(tr("Calculate removal from mass loa&ds"))
         self.by_load.setChecked(limit.by_load)
-        self.found = label("", "faint")
-        self.direction = combo()
-        fill_combo(self.direction, {True: tr("at most"), False: tr("at least")}, limit.is_maximum)
+        self.direction = combo({True: tr("at most"), False: tr("at least")}, limit.is_maximum)
         self.value = number_box(limit.value, tr("Number"))
-        self.unit = typable_box(UNITS[limit.quantity], limit.unit, tr("the column's unit"))
+        self.unit = typable_combo(UNITS[limit.quantity], limit.unit, tr("the column's unit"))
         self.unit.setAccessibleName(tr("Unit"))
         self.unit.setMinimumContentsLength(14)
         self.period = choice_box(wording.PERIOD_TEXTS, limit.period)
@@ -88,32 +72,29 @@ class LimitDialog(LimitsDialog):
         self.or_removal.setPlaceholderText(tr("Only if meeting either one is enough"))
         self.accepts_cbod = QCheckBox(tr("Use CBOD5 results if the workbook has no BOD5"))
         self.accepts_cbod.setChecked(limit.accepts_cbod)
-        self.site = site_box(self._all_series, limit.site)
-        self.first_day = OptionalDate(tr("&from"), limit.first_day)
-        self.last_day = OptionalDate(tr("&until"), limit.last_day)
-        self.source = QLineEdit(
-            source_text(limit.source), placeholderText=tr("Such as your permit's number and section")
-        )
+        self.scope = SiteAndDates(self._all_series, limit)
+        self.source = QLineEdit(source_text(limit.source))
+        self.source.setPlaceholderText(tr("Such as your permit's number and section"))
 
-    def _fill_form(self) -> None:
-        self.add_row(tr("Parame&ter"), self.test)
-        self.form.addRow("", self.accepts_cbod)
-        self.add_row(tr("&Quantity"), self.quantity)
-        self.form.addRow(caption(tr("&Limit"), self.value), row(self.direction, self.value, self.unit))
-        self.add_row(tr("Or a &removal of at least (%)"), self.or_removal)
-        self.form.addRow("", self.by_load)
-        self.add_row(tr("Flow &column"), self.flow)
-        self.add_row(tr("&Influent column"), self.influent)
-        self.add_row(tr("A&pplies to"), self.period)
-        self.add_row(tr("A&verage"), self.mean)
-        self.add_row(tr("A &week that spans two months"), self.week_rule)
-        self.add_row(tr("&Non-detects"), self.nondetects)
-        self.form.addRow("", self.allows_failures)
-        self.add_row(tr("&But no sample may exceed"), self.cap)
-        self.add_row(tr("&Site"), self.site)
-        self.form.addRow(tr("In force"), row(self.first_day, self.last_day, STRETCH))
-        self.add_row(tr("S&ource"), self.source)
-        self.lay_out(self.found)
+    def _make_form(self) -> QFormLayout:
+        form = QFormLayout()
+        add_field(form, tr("Parame&ter"), self.test)
+        form.addRow("", self.accepts_cbod)
+        add_field(form, tr("&Quantity"), self.quantity)
+        form.addRow(caption(tr("&Limit"), self.value), row(self.direction, self.value, self.unit))
+        add_field(form, tr("Or a &removal of at least (%)"), self.or_removal)
+        form.addRow("", self.by_load)
+        add_field(form, tr("Flow &column"), self.flow)
+        add_field(form, tr("&Influent column"), self.influent)
+        add_field(form, tr("A&pplies to"), self.period)
+        add_field(form, tr("A&verage"), self.mean)
+        add_field(form, tr("A &week that spans two months"), self.week_rule)
+        add_field(form, tr("&Non-detects"), self.nondetects)
+        form.addRow("", self.allows_failures)
+        add_field(form, tr("&But no sample may exceed"), self.cap)
+        self.scope.add_to(form)
+        add_field(form, tr("S&ource"), self.source)
+        return form
 
     def _note_direction(self) -> None:
         self._is_direction_stated = True
@@ -133,7 +114,7 @@ class LimitDialog(LimitsDialog):
         self._update()
 
     def _limit(self) -> Limit:
-        """Returns the limit without its numbers. A control that does not apply to it counts for nothing."""
+        """Returns the limit without its numbers. Controls that do not apply to it are ignored."""
         quantity = Quantity(self.quantity.currentData())
         period = Period(self.period.currentData())
         is_single = period in (Period.SAMPLE, Period.DAY)
@@ -145,17 +126,14 @@ class LimitDialog(LimitsDialog):
         source = self.source.text().strip()
         target = test if test in self._units else self._stored.get(test, test)
         return replace(
-            self._original,
+            self.scope.applied_to(self._original),
             value=math.nan,
             cap=None,
             or_removal=math.nan if has_alternative else None,
             accepts_cbod=self.accepts_cbod.isChecked() and describe([target]).analyte == "bod5",
             target=target,
-            site=self.site.currentText().strip(),
             is_maximum=is_maximum,
             period=period,
-            first_day=self.first_day.day,
-            last_day=self.last_day.day,
             source=self._stored.get(source, source),
             unit=stated_unit(self.unit.currentText()) or "",
             quantity=quantity,
@@ -189,14 +167,11 @@ class LimitDialog(LimitsDialog):
             self.cap: limit.allows_failures,
         }
         for control, applies in shown.items():
-            self.form.setRowVisible(control, applies)
+            self._form.setRowVisible(control, applies)
         if self._all_series:
-            text, applies = wording.whereabouts(limit, self._all_series)
-            self.found.setText(
-                tr("Calculated from {columns}.", columns=text)
-                if applies
-                else sentences(tr("This limit cannot be checked."), text)
-            )
+            text, is_checked = wording.whereabouts(limit, self._all_series)
+            unchecked = sentences(tr("This limit cannot be checked."), text)
+            self.note.setText(tr("Calculated from {columns}.", columns=text) if is_checked else unchecked)
 
     def limits(self) -> list[Limit]:
         limit = replace(self._limit(), value=typed_limit(self.value.text()))

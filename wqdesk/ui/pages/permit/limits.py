@@ -8,13 +8,11 @@ from typing import TypeGuard
 
 import numpy as np
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QTabBar
 
 from wqdesk.engine.briefing.briefing import daily_briefing
 from wqdesk.engine.briefing.lab import Lab
 from wqdesk.engine.compliance.period_status import PeriodStatus
-from wqdesk.engine.compliance.permit_details import PERMIT_SETTING, details_from_json, details_to_json
-from wqdesk.engine.compliance.permit_file import Permit, save_permit
+from wqdesk.engine.compliance.permit_file import save_permit
 from wqdesk.engine.compliance.permit_status import month_bounds
 from wqdesk.engine.core.file_types import FileType
 from wqdesk.engine.core.progress import Progress
@@ -38,7 +36,7 @@ from wqdesk.engine.report.views.permit_month import (
 from wqdesk.engine.samples.sample_filter import SampleFilter
 from wqdesk.engine.samples.samples import Samples
 from wqdesk.engine.workspace.lab_day import lab_on
-from wqdesk.ui.pages.permit.grid import PERMIT_FILE, PermitGrid
+from wqdesk.ui.pages.permit.grid import PERMIT_FILE, PermitGrid, store_permit, stored_permit
 from wqdesk.ui.pages.permit.schedule_editor import ScheduleEditor
 from wqdesk.ui.pages.section_panel import SectionPanel
 from wqdesk.ui.pages.today.today import TodayPanel
@@ -46,7 +44,18 @@ from wqdesk.ui.pages.today.what_if import WhatIfDialog
 from wqdesk.ui.state.open_series import open_estimates
 from wqdesk.ui.state.saving import save
 from wqdesk.ui.state.window_state import WindowState
-from wqdesk.ui.widgets.basic import button, caption, combo, fill_combo, holder, label, row, tip
+from wqdesk.ui.widgets.basic import (
+    button,
+    captioned,
+    combo,
+    extend,
+    fill_combo,
+    holder,
+    label,
+    set_or_hide,
+    tab_bar,
+    tip,
+)
 from wqdesk.ui.widgets.cards import Finding
 from wqdesk.ui.widgets.file_dialogs import ask_to_save
 from wqdesk.ui.widgets.section_view import SectionView
@@ -66,7 +75,7 @@ class _Status(StatusSection):
 
 
 def _status(lab: Lab, month: str, sample_filter: SampleFilter, progress: Progress) -> _Status:
-    """The answer is that of Today, or for a chosen month that of its month-end report."""
+    """Returns where each limit stands, under Today's headline, or for a chosen month its month-end report's."""
     last_sample = None
     if month and lab.limits:
         report = month_end(lab, np.datetime64(month), progress)
@@ -99,31 +108,26 @@ class LimitsPanel(SectionPanel):
         super().__init__(workspace, tr("Permit"), *signals, view=SectionView(tables_open=True))
         self.answer = Finding()
         self.earlier_button = button("", self._show_last_sample)
-        self.answer.tools.addWidget(self.earlier_button)
         self.explanation = label()
         self.what_if_button = button(tr("&What if…"), self._try_values)
-        self.what_if: WhatIfDialog | None = None
         self.month = combo()
         self.editor = PermitGrid()
         self.save_button = button(tr("Save a &permit file…"), self._save)
         self.editor.tools.addWidget(self.save_button)
         self.schedule = ScheduleEditor(workspace)
-        self.tabs = QTabBar(drawBase=False, expanding=False)
-        for title in (tr("Stat&us"), tr("&Limits"), tr("Sampling &days")):
-            self.tabs.addTab(title)
+        self.tabs = tab_bar(tr("Stat&us"), tr("&Limits"), tr("Sampling &days"))
         self._chosen_month = CURRENT
         self._picked: PeriodStatus | None = None
         self._day: dt.date | None = None
-        self._month_picker = holder(row(caption(tr("Peri&od"), self.month), self.month))
+        self._month_picker = holder(captioned(tr("Peri&od"), self.month))
         self.tools.insertWidget(0, self._month_picker)
         self.add_tabs(self.tabs)
-        self.answer.tools.addWidget(self.what_if_button)
-        self.controls.addWidget(self.answer)
-        self.controls.addWidget(self.explanation)
+        extend(self.answer.tools, self.earlier_button, self.what_if_button)
+        extend(self.controls, self.answer, self.explanation)
         self.body.addWidget(self.editor, 1)
         self.body.addWidget(self.schedule, 1)
         self.tabs.setCurrentIndex(STATUS if workspace.limits and workspace.samples else LIMITS)
-        self.editor.changed.connect(self._keep)
+        self.editor.changed.connect(partial(store_permit, workspace))
         self.tabs.currentChanged.connect(self._show_tab)
         self.month.currentIndexChanged.connect(self._choose_month)
         self.view.row_picked.connect(self._show_row)
@@ -137,7 +141,7 @@ class LimitsPanel(SectionPanel):
 
     def refresh(self) -> None:
         samples = self.workspace.samples
-        self.editor.show_permit(self._permit, samples, open_estimates(self.workspace))
+        self.editor.show_permit(stored_permit(self.workspace), samples, open_estimates(self.workspace))
         fill_combo(self.month, self._months(samples) if samples else {}, self._chosen_month)
         self.save_button.setEnabled(bool(self.workspace.limits))
         self._show_tab()
@@ -156,8 +160,7 @@ class LimitsPanel(SectionPanel):
     def present(self, section: Section) -> None:
         assert isinstance(section, _Status)
         self.answer.show_finding(section.answer.headline, section.answer.detail, section.answer.tone)
-        self.earlier_button.setVisible(section.last_sample is not None)
-        self.earlier_button.setText(tr("View as of {day}", day=section.last_sample) if section.last_sample else "")
+        set_or_hide(self.earlier_button, tr("View as of {day}", day=section.last_sample) if section.last_sample else "")
         self.view.show_section(section.in_brief)
         self.view.tabs.setCurrentIndex(0)
         lines = (line for own in section.lines for line in own)
@@ -180,21 +183,12 @@ class LimitsPanel(SectionPanel):
         answered = replace(section, summary=sentences(section.answer.text, section.summary), tone=section.answer.tone)
         self.export_sheets(section.title, lambda: [*section_sheets(with_chart(answered)), limits])
 
-    @property
-    def _permit(self) -> Permit:
-        return Permit(self.workspace.limits, details_from_json(self.workspace.setting(PERMIT_SETTING)))
-
     def _save(self) -> None:
-        permit = self._permit
+        permit = stored_permit(self.workspace)
         if path := ask_to_save(self, tr("Save the permit"), PERMIT_FILE, tr("Permit")):
             save(
                 self.workspace, path, lambda path, _: save_permit(path, permit.limits, permit.details), FileType.PERMIT
             )
-
-    def _keep(self, permit: Permit) -> None:
-        # The details go first: a change of limits refreshes this page, which must then find both.
-        self.workspace.set_setting(PERMIT_SETTING, details_to_json(permit.details))
-        self.workspace.set_limits(permit.limits)
 
     def _today_page(self) -> TodayPanel | None:
         return self.window().findChild(TodayPanel)
@@ -242,7 +236,7 @@ class LimitsPanel(SectionPanel):
         self.invalidate()
 
     def _show_row(self, table: int, place: int, *, explained: bool = True) -> None:
-        """The chart follows in a job, and until then the last one keeps its place."""
+        """Explains a row of a table, and draws its chart in a job. Until then the last chart stays."""
         section = self.result
         if not (isinstance(section, _Status) and 0 <= table < len(section.lines)):
             return
@@ -263,5 +257,4 @@ class LimitsPanel(SectionPanel):
 
     def _try_values(self) -> None:
         if self._picked:
-            self.what_if = WhatIfDialog(self, self._picked)
-            self.what_if.open()
+            WhatIfDialog(self, self._picked).open()

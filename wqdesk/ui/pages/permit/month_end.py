@@ -25,7 +25,7 @@ from wqdesk.ui.pages.panel import EmptyState, Panel
 from wqdesk.ui.pages.permit.check_list import CheckList, Point
 from wqdesk.ui.state.saving import export_report
 from wqdesk.ui.state.window_state import WindowState
-from wqdesk.ui.widgets.basic import FormDialog, button, caption, combo, fill_combo, label
+from wqdesk.ui.widgets.basic import STRETCH, FormDialog, add_field, button, caption, combo, extend, fill_combo, label
 from wqdesk.ui.widgets.cards import Choice, Details, Finding
 from wqdesk.ui.widgets.table_view import TableView
 
@@ -61,16 +61,15 @@ class _Month:
         signed = self.signed
         if not (signed and self.present):
             return False
-        now = self.present.form
-        return self.change is not None or _substance(signed) != _substance(now)
+        return self.change is not None or _reported_facts(signed) != _reported_facts(self.present.form)
 
 
 def _month_name(month: str) -> str:
     return format_month(dt.date.fromisoformat(f"{month}-01"))
 
 
-def _substance(form: MonthForm) -> object:
-    """Returns what a revision would be about, in terms that do not depend on the language."""
+def _reported_facts(form: MonthForm) -> object:
+    """Returns the parts of a form whose change calls for a revised report. They do not depend on the language."""
     figures = [
         (line.key, [(each.measured, each.is_exceeded) for each in line.figures], line.no_data) for line in form.lines
     ]
@@ -97,18 +96,13 @@ class MonthEndPanel(Panel):
         self.month = combo()
         self.export_button = button(tr("&Save as PDF or Excel…"), self.export)
         self.sign_button = button(tr("Si&gn off…"), self._ask_to_sign, primary=True)
-        for tool in (caption(tr("M&onth"), self.month), self.month, self.export_button, self.sign_button):
-            self.tools.addWidget(tool)
+        extend(self.tools, caption(tr("M&onth"), self.month), self.month, self.export_button, self.sign_button)
         self.answer = Finding()
         self.checks = CheckList()
         self.table = TableView(compact=True)
         self.changes = TableView(compact=True)
         self._trail = Details(tr("Audit trail"), self.changes)
-        self.body.addWidget(self.answer)
-        self.body.addWidget(self.checks)
-        self.body.addWidget(self.table)
-        self.body.addWidget(self._trail)
-        self.body.addStretch(1)
+        extend(self.body, self.answer, self.checks, self.table, self._trail, STRETCH)
         self.month.currentIndexChanged.connect(self._choose_month)
         for signal in (workspace.journal_changed, workspace.settings_changed):
             signal.connect(lambda _: self.invalidate())
@@ -164,7 +158,7 @@ class MonthEndPanel(Panel):
         self.invalidate()
 
     def _show_nothing(self, headline: str, detail: str, tone: Tone) -> None:
-        """A form must not stand, or be signed, over a record that it was not made from."""
+        """Shows a message in place of the form, so that one made from earlier samples cannot be saved or signed."""
         self.shown = self.form = None
         if self.dialog:
             self.dialog.reject()
@@ -233,14 +227,8 @@ class MonthEndPanel(Panel):
             points.append(Point("", text, Tone.MUTED))
         if not (self._shows_signed or form.permit_number) and self.workspace.limits:
             enter = tr("Open the permit"), partial(self.workspace.page_wanted.emit, "limits")
-            points.append(
-                Point(
-                    tr("Permit number"),
-                    tr("It has not been entered, so it prints as a blank line."),
-                    Tone.MUTED,
-                    [enter],
-                )
-            )
+            text = tr("It has not been entered, so it prints as a blank line.")
+            points.append(Point(tr("Permit number"), text, Tone.MUTED, [enter]))
         reasons = codes.stated_reasons(self.workspace.plant.journal, np.datetime64(form.month))
         for line in () if self._shows_signed else form.lines:
             if line.no_data and reasons.get(line.key):
@@ -260,7 +248,7 @@ class MonthEndPanel(Panel):
         return []
 
     def _give_reason(self, line: str, code: str) -> None:
-        """With no discharge and no result at all, one answer does for every line."""
+        """Records why a line has no data. In a month with no results, "no discharge" answers for every line."""
         if form := self.form:
             is_for_all = code == codes.NO_DISCHARGE and not any(each.exceedances is not None for each in form.lines)
             lines = [each.key for each in form.lines if not each.has_results] if is_for_all else [line]
@@ -291,8 +279,8 @@ class SignDialog(FormDialog):
         self.name = QLineEdit(earlier.content["name"] if earlier else "")
         self.position = QLineEdit(earlier.content["title"] if earlier else "")
         fields = QFormLayout()
-        fields.addRow(caption(tr("Your &name"), self.name), self.name)
-        fields.addRow(caption(tr("Job &title"), self.position), self.position)
+        add_field(fields, tr("Your &name"), self.name)
+        add_field(fields, tr("Job &title"), self.position)
         text = sentences(
             tr("This is still a draft, and will be kept marked as one.") if form.is_draft else "",
             tr("The logbook keeps the report as it is now. wqdesk warns you if a result changes after you sign."),

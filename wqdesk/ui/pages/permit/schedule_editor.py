@@ -3,7 +3,8 @@
 import datetime as dt
 from dataclasses import replace
 
-from PySide6.QtWidgets import QAbstractItemView, QCheckBox, QSpinBox, QWidget
+from PySide6.QtCore import QSignalBlocker
+from PySide6.QtWidgets import QCheckBox, QWidget
 
 from wqdesk.engine.core.text import tr
 from wqdesk.engine.report.tables import Table
@@ -16,7 +17,7 @@ from wqdesk.engine.samples.schedule_corrections import (
 )
 from wqdesk.ui.state.open_series import open_series
 from wqdesk.ui.state.window_state import WindowState
-from wqdesk.ui.widgets.basic import STRETCH, button, caption, column, combo, fill_combo, holder, label, row
+from wqdesk.ui.widgets.basic import STRETCH, button, captioned, column, combo, fill_combo, holder, label, spin_box
 from wqdesk.ui.widgets.flow import flow
 from wqdesk.ui.widgets.table_view import TableView
 
@@ -33,30 +34,22 @@ class ScheduleEditor(QWidget):
         self.site = combo()
         self.summary = label("", "lead")
         self.weekdays = [QCheckBox(name) for name in WEEKDAY_NAMES]
-        self.table = TableView()
-        self.table.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
+        self.table = TableView(by_rows=True)
         self.learn_button = button(
             tr("Lea&rn from the workbook"),
             lambda: self._keep(replace(self._correction(), weekdays=None, turnaround_days=None)),
         )
-        self.turnaround = QSpinBox(maximum=LONGEST_TURNAROUND_DAYS)
-        self.turnaround.setKeyboardTracking(False)
+        self.turnaround = spin_box(0, LONGEST_TURNAROUND_DAYS)
         self.set_button = button(tr("Mark as sampl&ed"), lambda: self._mark(is_set=True))
         self.not_set_button = button(tr("Mark as &not sampled"), lambda: self._mark(is_set=False))
         self.unmark_button = button(tr("&Clear the mark"), lambda: self._mark(is_set=None))
-        self._site_picker = holder(row(caption(tr("S&ite"), self.site), self.site))
-        self._controls = holder(
-            column(
-                flow(
-                    label(tr("Sampled on"), wrap=False),
-                    *self.weekdays,
-                    row(caption(tr("Days until a result is bac&k"), self.turnaround), self.turnaround),
-                ),
-                flow(self.set_button, self.not_set_button, self.unmark_button, self.learn_button),
-            )
-        )
+        self._site_picker = holder(captioned(tr("S&ite"), self.site))
+        turnaround = captioned(tr("Days until a result is bac&k"), self.turnaround)
+        habits = flow(label(tr("Sampled on"), wrap=False), *self.weekdays, turnaround)
+        buttons = flow(self.set_button, self.not_set_button, self.unmark_button, self.learn_button)
+        self._controls = holder(column(habits, buttons))
         note = tr("Reported averages use only measured results. Projections skip the days that are not sampled.")
-        pickers = row(caption(tr("Te&st"), self.test), self.test, self._site_picker, STRETCH)
+        pickers = captioned(tr("Te&st"), self.test, self._site_picker, STRETCH)
         self.setLayout(column(pickers, self.summary, self._controls, self.table, label(note, "faint")))
         for box in (self.test, self.site):
             box.currentIndexChanged.connect(self.refresh)
@@ -93,9 +86,8 @@ class ScheduleEditor(QWidget):
         self.table.show_table(view.table if view else Table("", ()))
         for weekday, tick in enumerate(self.weekdays):
             tick.setChecked(bool(view and weekday in view.weekdays))
-        self.turnaround.blockSignals(True)
-        self.turnaround.setValue(view.turnaround_days if view else 0)
-        self.turnaround.blockSignals(False)
+        with QSignalBlocker(self.turnaround):
+            self.turnaround.setValue(view.turnaround_days if view else 0)
         self._enable()
 
     def _enable(self) -> None:

@@ -6,14 +6,9 @@ from functools import partial
 import numpy as np
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QWidget
 
+from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.text import first_sentence, format_date, sentences, tr
-from wqdesk.engine.quality.answers import (
-    ANSWER,
-    Decision,
-    answer_content,
-    unqueried,
-    withdrawal_content,
-)
+from wqdesk.engine.quality.answers import ANSWER, Decision, answer_content, unqueried, withdrawal_content
 from wqdesk.engine.quality.cells import UnreadableCell
 from wqdesk.engine.quality.queries import Change, Likeness, Query, entry
 from wqdesk.engine.report.views.queries import cells_text
@@ -21,7 +16,7 @@ from wqdesk.engine.samples.columns import Role
 from wqdesk.engine.samples.samples import Samples
 from wqdesk.ui.state.messages import MessageAction
 from wqdesk.ui.state.window_state import WindowState
-from wqdesk.ui.widgets.basic import FormDialog, caption, combo, fill_combo, label, row
+from wqdesk.ui.widgets.basic import FormDialog, captioned, combo, fill_combo, label
 from wqdesk.ui.widgets.cards import Choice, QuestionCard
 from wqdesk.ui.widgets.flow import flow
 
@@ -29,6 +24,7 @@ LONGEST_INITIALS = 24
 LONGEST_REASON = 500
 LISTED_RESULTS = 500
 ARROW_ROOM = 48
+REASONS = tr("Typing error"), tr("Failed QC"), tr("Sampling error"), tr("Analyzer fault"), tr("Abnormal operation")
 
 
 def initials_box(workspace: WindowState) -> QLineEdit:
@@ -38,15 +34,21 @@ def initials_box(workspace: WindowState) -> QLineEdit:
     return box
 
 
-def reason_box() -> QComboBox:
-    """Returns a box in which to choose a usual reason for leaving something out, or to type another."""
-    box = QComboBox(editable=True)
-    usual = (tr("Typing error"), tr("Failed QC"), tr("Sampling error"), tr("Analyzer fault"), tr("Abnormal operation"))
-    box.addItems(usual)
-    box.setCurrentIndex(-1)
-    if edit := box.lineEdit():
-        edit.setMaxLength(LONGEST_REASON)
-    return box
+class ReasonBox(QComboBox):
+    """A box in which to choose a usual reason for leaving something out, or to type another."""
+
+    def __init__(self) -> None:
+        super().__init__(editable=True)
+        self.addItems(REASONS)
+        self.setCurrentIndex(-1)
+        if edit := self.lineEdit():
+            edit.setMaxLength(LONGEST_REASON)
+
+    def given(self) -> str:
+        """Returns the reason. Raises UserError if there is none."""
+        if reason := self.currentText().strip():
+            return reason
+        raise UserError("no_reason", tr("Choose or type a reason."))
 
 
 class QueryCard(QuestionCard):
@@ -71,7 +73,7 @@ class QueryCard(QuestionCard):
         self.like_cells = QCheckBox(tr("Also for similar cells, now and later"))
         self.problem = label(tr("Type your initials first."), "heading")
         options = [] if query.likeness is Likeness.NONE else [self.like_cells]
-        self.body.addLayout(flow(row(caption(tr("Your initials"), self.initials), self.initials), *options))
+        self.body.addLayout(flow(captioned(tr("Your initials"), self.initials), *options))
         self.body.addWidget(self.problem)
         self.problem.hide()
 
@@ -101,30 +103,23 @@ class ReasonDialog(FormDialog):
     """Asks why something is left out of the record, and by whom."""
 
     def __init__(self, workspace: WindowState, parent: QWidget, subject: str, keep: Callable[[str, str], None]) -> None:
-        form = QFormLayout()
+        self._keep = keep
+        self.reason = ReasonBox()
+        self.initials = initials_box(workspace)
+        self.form = QFormLayout()
+        self.form.addRow(tr("&Reason"), self.reason)
+        self.form.addRow(tr("Your &initials"), self.initials)
         heading = label(subject, "heading")
         effect = tr("It will not count in any average, limit or model. The audit trail keeps it, with your reason.")
-        problem = label("", "heading")
-        super().__init__(parent, tr("Leave out of the record"), tr("Leave out"), heading, form, label(effect), problem)
-        self.form = form
-        self.problem = problem
-        self.reason = reason_box()
-        self.initials = initials_box(workspace)
-        self._keep = keep
-        form.addRow(tr("&Reason"), self.reason)
-        form.addRow(tr("Your &initials"), self.initials)
+        super().__init__(parent, tr("Leave out of the record"), tr("Leave out"), heading, self.form, label(effect))
         heading.setVisible(bool(subject))
         self.reason.setFocus()
 
-    def accept(self) -> None:
-        reason, initials = self.reason.currentText().strip(), self.initials.text().strip()
-        if not reason:
-            self.problem.setText(tr("Choose or type a reason."))
-        elif not initials:
-            self.problem.setText(tr("Type your initials first."))
-        else:
-            super().accept()
-            self._keep(reason, initials)
+    def apply(self) -> None:
+        reason = self.reason.given()
+        if not (initials := self.initials.text().strip()):
+            raise UserError("no_initials", tr("Type your initials first."))
+        self._keep(reason, initials)
 
 
 class LeaveOutResultDialog(ReasonDialog):
@@ -139,10 +134,9 @@ class LeaveOutResultDialog(ReasonDialog):
         self._row = row
         rows = slice(None) if row is None else [row]
         filled = [each for each in self._samples.results if (each.has_value | each.is_unread)[rows].any()]
-        self.test = combo()
-        self.sample = combo()
         chosen = next((each.name for each in filled if header in (each.name, each.heading.title)), None)
-        fill_combo(self.test, {each.name: each.heading.title for each in filled}, chosen)
+        self.test = combo({each.name: each.heading.title for each in filled}, chosen)
+        self.sample = combo()
         self.form.insertRow(0, tr("&Test"), self.test)
         self.form.insertRow(1, tr("Re&sult"), self.sample)
         self.test.currentIndexChanged.connect(self._list_results)

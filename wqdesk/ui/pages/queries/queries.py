@@ -14,7 +14,7 @@ from wqdesk.engine.report.views.queries import audit_trail, latest_date, queries
 from wqdesk.ui.pages.panel import EmptyState, Panel
 from wqdesk.ui.pages.queries.answering import LeaveOutResultDialog, QueryCard, initials_box, withdraw
 from wqdesk.ui.state.window_state import WindowState
-from wqdesk.ui.widgets.basic import STRETCH, button, caption, clear, column, row
+from wqdesk.ui.widgets.basic import STRETCH, button, captioned, clear, column, extend
 from wqdesk.ui.widgets.cards import Details, Finding
 from wqdesk.ui.widgets.table_view import TableView
 
@@ -30,8 +30,6 @@ class QueriesPanel(Panel):
         super().__init__(workspace, tr("Queries"), workspace.samples_changed, workspace.journal_changed)
         self.finding = Finding()
         self.cards: list[QueryCard] = []
-        self.chosen_card: QueryCard | None = None
-        """For the query that is selected in the list."""
         self.listed_table = _list_view()
         self.trail_table = _list_view()
         self.initials = initials_box(workspace)
@@ -43,10 +41,9 @@ class QueriesPanel(Panel):
         self._cards = column()
         self._chosen = column()
         self.listed = Details("", self.listed_table, self._chosen)
-        signature = caption(tr("Your &initials"), self.initials), self.initials
-        self.trail = Details("", self.trail_table, row(*signature, self.withdraw_button, STRETCH))
-        self.tools.addWidget(self.leave_out_button)
-        self.tools.addWidget(button(tr("E&xport…"), self.export))
+        withdrawal = captioned(tr("Your &initials"), self.initials, self.withdraw_button, STRETCH)
+        self.trail = Details("", self.trail_table, withdrawal)
+        extend(self.tools, self.leave_out_button, button(tr("E&xport…"), self.export))
         self.body.addLayout(column(self.finding, self._cards, self.listed, self.trail, STRETCH))
         self.listed_table.row_picked.connect(self._show_chosen)
         self.trail_table.row_picked.connect(self._follow_answer)
@@ -135,11 +132,10 @@ class QueriesPanel(Panel):
 
     def _show_chosen(self, place: int) -> None:
         clear(self._chosen)
-        self.chosen_card = None
         if self._review and 0 <= place < len(self._listed):
-            self.chosen_card = QueryCard(self.workspace, self._review.typed, self._listed[place])
-            self._chosen.addWidget(self.chosen_card)
-            self.chosen_card.show()
+            card = QueryCard(self.workspace, self._review.typed, self._listed[place])
+            self._chosen.addWidget(card)
+            card.show()
 
     def _show_trail(self) -> None:
         assert self._review
@@ -164,8 +160,7 @@ class QueriesPanel(Panel):
 
 
 def _list_view() -> TableView:
-    view = TableView()
-    view.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
+    view = TableView(by_rows=True)
     view.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
     view.setFixedHeight(TABLE_HEIGHT)
     return view

@@ -11,7 +11,7 @@ from wqdesk.engine.monitoring.audit import Audit, recompute
 from wqdesk.engine.report.tables import Table
 from wqdesk.engine.report.views.logbook import audit_text, trace_lines
 from wqdesk.ui.state.window_state import WindowState
-from wqdesk.ui.widgets.basic import STRETCH, banner, button, column, label, row, set_banner, tip
+from wqdesk.ui.widgets.basic import STRETCH, banner, button, column, label, row, set_banner, set_or_hide, tip
 from wqdesk.ui.widgets.cards import Details
 from wqdesk.ui.widgets.table_view import TableView
 
@@ -39,10 +39,7 @@ class EntryView(QWidget):
         again.setStretchFactor(self.verdict, 100)
         self.trace = Details(tr("Trace the selected entry"), form, again)
         self.empty = label("", "faint")
-        layout = column(self.empty, self.table, self.trace)
-        layout.setContentsMargins(0, 6, 0, 0)
-        layout.setStretchFactor(self.table, 1)
-        self.setLayout(layout)
+        self.setLayout(column(self.empty, self.table, self.trace, grow=self.table, margins=(0, 6, 0, 0)))
         self.table.row_picked.connect(self._pick)
         self.show_entries(None, Table("", ()), "")
 
@@ -51,8 +48,7 @@ class EntryView(QWidget):
         self.number = None
         self._workspace.jobs.cancel(JOB)
         self.table.show_table(table)
-        self.empty.setText(if_empty)
-        self.empty.setVisible(not len(table))
+        set_or_hide(self.empty, "" if len(table) else if_empty)
         self.trace.setVisible(bool(len(table)))
         if len(table):
             self._pick(0)
@@ -73,9 +69,5 @@ class EntryView(QWidget):
             self._workspace.jobs.start(JOB, tr("Recomputing"), partial(recompute, logbook, number), self._recomputed)
 
     def _recomputed(self, audit: Audit) -> None:
-        self._say(audit_text(audit), "info" if audit.agrees else "error")
-
-    def _say(self, text: str, severity: str) -> None:
-        self.verdict.setText(text)
-        set_banner(self.verdict, severity)
-        self.verdict.show()
+        set_banner(self.verdict, "info" if audit.agrees else "error")
+        set_or_hide(self.verdict, audit_text(audit))

@@ -19,9 +19,7 @@ class ImportsView(QWidget):
         self.table = TableView()
         self.undo = button(tr("Undo this im&port…"), self._undo)
         advice = label(tr("Opened the wrong file? Undoing its import restores what it replaced."), "faint")
-        foot = row(self.undo, advice)
-        foot.setStretchFactor(advice, 1)
-        self.setLayout(column(self.table, foot))
+        self.setLayout(column(self.table, row(self.undo, advice, grow=advice)))
         self.table.row_picked.connect(lambda place: self.undo.setEnabled(not self._imports[place].undone))
 
     def show_imports(self, imports: list[Import]) -> None:

@@ -4,7 +4,7 @@ import datetime as dt
 from dataclasses import dataclass
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLineEdit, QMenu, QPushButton, QSizePolicy, QTabWidget
+from PySide6.QtWidgets import QLineEdit, QMenu, QPushButton, QTabWidget
 
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.progress import Progress
@@ -21,7 +21,7 @@ from wqdesk.ui.pages.routine.entry_view import EntryView
 from wqdesk.ui.pages.routine.imports_view import ImportsView
 from wqdesk.ui.pages.routine.record_chooser import RecordChooser, filtered, targets_on_offer
 from wqdesk.ui.state.window_state import WindowState
-from wqdesk.ui.widgets.basic import STRETCH, button, caption, column, holder, label, row
+from wqdesk.ui.widgets.basic import STRETCH, button, captioned, column, extend, holder, label, row, take_spare_height
 from wqdesk.ui.widgets.file_dialogs import FileKind, ask_to_open, ask_to_save
 from wqdesk.ui.widgets.table_view import TableView
 
@@ -61,15 +61,14 @@ class LogbookPanel(Panel):
         self.use_version = button(tr("&Use this version again"), self._use_version)
         self.limits = TableView(wordy=True)
         self.imports = ImportsView(self.workspace)
-        search_row = row(caption(tr("F&ind"), self.search), self.search, self.chooser)
+        search_row = captioned(tr("F&ind"), self.search, self.chooser)
         self.tabs = QTabWidget(documentMode=True)
         self.tabs.addTab(holder(column(search_row, self.entries)), tr("Estimates"))
         self.tabs.addTab(holder(column(self.models, row(self.use_version, STRETCH))), tr("Models"))
         self.tabs.addTab(self.limits, tr("Limits"))
         self.tabs.addTab(self.imports, tr("Imports"))
         # Otherwise the tallest tab sets the height of all, and pushes the rest off a small screen.
-        self.tabs.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
-        self.tabs.setMinimumHeight(LEAST_TABS_HEIGHT)
+        take_spare_height(self.tabs, LEAST_TABS_HEIGHT)
         self.body.addWidget(self.tabs, 1)
         self.search.returnPressed.connect(self.invalidate)
         self.search.textChanged.connect(lambda text: None if text else self.invalidate())
@@ -87,8 +86,7 @@ class LogbookPanel(Panel):
         self.file_menu.addAction(tr("Start a new one…"), self._start_new)
         file_button = QPushButton(tr("&Logbook file"))
         file_button.setMenu(self.file_menu)
-        for tool in (self.back_up, file_button, button(tr("E&xport…"), self.export)):
-            self.tools.addWidget(tool)
+        extend(self.tools, self.back_up, file_button, button(tr("E&xport…"), self.export))
         self.body.addWidget(self.place)
 
     def need(self) -> EmptyState | None:

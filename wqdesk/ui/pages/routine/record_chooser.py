@@ -42,9 +42,8 @@ class RecordChooser(QWidget):
         self._chosen = ""
         self.target = combo()
         self.target.setAccessibleName(tr("Test"))
-        self.period = combo()
+        self.period = combo(PERIODS, days)
         self.period.setAccessibleName(tr("Period of the samples"))
-        fill_combo(self.period, PERIODS, days)
         self.setLayout(row(self.period, self.target))
         self.target.hide()
         self.target.currentIndexChanged.connect(self._choose)

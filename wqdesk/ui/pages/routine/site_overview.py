@@ -5,14 +5,7 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
-from PySide6.QtWidgets import (
-    QAbstractItemView,
-    QSizePolicy,
-    QSplitter,
-    QStackedWidget,
-    QStyledItemDelegate,
-    QWidget,
-)
+from PySide6.QtWidgets import QStackedWidget, QStyledItemDelegate, QWidget
 
 from wqdesk.engine.core.progress import Progress
 from wqdesk.engine.core.text import tr
@@ -27,7 +20,7 @@ from wqdesk.ui.app import theme
 from wqdesk.ui.pages.leaving_out import leave_out_scope, offer_in_chart
 from wqdesk.ui.plots.chart_view import ChartView
 from wqdesk.ui.state.window_state import WindowState
-from wqdesk.ui.widgets.basic import add_command, column, holder, label
+from wqdesk.ui.widgets.basic import add_command, column, holder, label, splitter, take_spare_height
 from wqdesk.ui.widgets.table_view import Index, TableView
 
 DETAIL_JOB = "one site"
@@ -40,8 +33,7 @@ class SiteOverview(QWidget):
         self._workspace = workspace
         self._survey: Survey | None = None
         self._site_name: str | None = None
-        self.table = TableView()
-        self.table.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
+        self.table = TableView(by_rows=True)
         self.table.setItemDelegate(_HistoryDelegate(self.table))
         self.map = ChartView()
         self.history = ChartView()
@@ -52,15 +44,10 @@ class SiteOverview(QWidget):
         self._chooser = QStackedWidget()
         self._chooser.addWidget(self.table)
         self._chooser.addWidget(self.map)
-        self._detail = QSplitter(childrenCollapsible=False)
-        self._detail.addWidget(self.history)
-        self._detail.addWidget(self._grades_part)
-        self._splitter = QSplitter(childrenCollapsible=False)
+        self._detail = splitter(self.history, self._grades_part)
+        self._splitter = splitter(self._chooser, self._detail)
         # On a small screen the table gives way, since it scrolls by itself.
-        self._splitter.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
-        self._splitter.setMinimumHeight(LEAST_HEIGHT)
-        self._splitter.addWidget(self._chooser)
-        self._splitter.addWidget(self._detail)
+        take_spare_height(self._splitter, LEAST_HEIGHT)
         self.setLayout(column(self._splitter))
         self._arrange(beside=False)
         self.table.row_picked.connect(self._show_site)
@@ -97,7 +84,7 @@ class SiteOverview(QWidget):
         self._show_chosen()
 
     def _arrange(self, *, beside: bool) -> None:
-        """A table needs the page's width, and a map its height."""
+        """Puts the site's detail beside a map, which needs the page's height, or under a table."""
         across = Qt.Orientation.Horizontal
         down = Qt.Orientation.Vertical
         self._splitter.setOrientation(across if beside else down)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QAbstractItemView, QBoxLayout, QWidget
+from PySide6.QtWidgets import QBoxLayout, QWidget
 
 from wqdesk.engine.report.charts import Chart
 from wqdesk.engine.report.tables import Table
@@ -23,15 +23,12 @@ class SiteSummary(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.tables = [TableView(compact=True) for _ in range(TABLES)]
+        self.tables = [TableView(compact=True, by_rows=True) for _ in range(TABLES)]
         self._titles = [label("", "heading") for _ in range(TABLES)]
         self._parts = []
         for title, view in zip(self._titles, self.tables, strict=True):
-            view.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
             view.activated.connect(partial(self._open_row, view))
-            part = column(title, view)
-            part.setSpacing(TIGHT)
-            self._parts.append(holder(part))
+            self._parts.append(holder(column(title, view, spacing=TIGHT)))
         self.chart = ChartView()
         self.chart.setMaximumHeight(TALLEST_CHART)
         tables = column(*self._parts, STRETCH)

@@ -7,7 +7,7 @@ from enum import IntEnum
 from functools import partial
 
 import numpy as np
-from PySide6.QtWidgets import QCheckBox, QComboBox, QTabBar, QWidget
+from PySide6.QtWidgets import QCheckBox
 
 from wqdesk.engine.compliance.series import AnalyteSeries
 from wqdesk.engine.core.progress import Progress
@@ -34,7 +34,7 @@ from wqdesk.ui.pages.routine.site_summary import SiteSummary
 from wqdesk.ui.pages.section_panel import SectionPanel
 from wqdesk.ui.state.open_series import open_series
 from wqdesk.ui.state.window_state import WindowState
-from wqdesk.ui.widgets.basic import button, caption, combo, fill_combo, holder, row, tip
+from wqdesk.ui.widgets.basic import button, captioned, combo, extend, fill_combo, holder, tab_bar, tip
 from wqdesk.ui.widgets.cards import Finding, NoticeList
 from wqdesk.ui.widgets.file_dialogs import FileKind, ask_to_open
 from wqdesk.ui.widgets.flow import flow
@@ -44,6 +44,7 @@ PERMANGANATE_SETTING = "cod_by_permanganate"
 OUTLINE_SETTING = "map_outline"
 GEOJSON = FileKind("outline", tr("GeoJSON files"), (".geojson", ".json"))
 WHOLE_RECORD = 0
+STANDARDS = {"": tr("No standard"), **STANDARD_TITLES}
 RANKED_DAYS = {
     float(LATEST): tr("Each site's latest day"),
     **{float(days): trn("Latest {count} day", "Latest {count} days", days) for days in (7, 30, 90, 365)},
@@ -105,36 +106,32 @@ class SitesPanel(SectionPanel):
         super().__init__(workspace, tr("Sites"), *signals)
         self._chosen_test: str | None = None
         self._chosen_flow: str | None = None
-        self.tabs = QTabBar(expanding=False)
-        for title in (tr("Summar&y"), tr("&All sites"), tr("&Grades"), tr("Ma&p"), RANKING_TITLE):
-            self.tabs.addTab(title)
+        self.tabs = tab_bar(tr("Summar&y"), tr("&All sites"), tr("&Grades"), tr("Ma&p"), RANKING_TITLE)
         self.add_tabs(self.tabs)
         self.test = combo()
         self.period = combo()
-        self.standard = combo({"": tr("No standard"), **STANDARD_TITLES})
+        self.standard = combo(STANDARDS)
         self.permanganate = QCheckBox(tr("&COD is by permanganate"))
         self.permanganate.setToolTip(
             tip(tr("Korea's COD grades assume the permanganate method. Clear this if your lab uses dichromate."))
         )
-        self.days = combo()
-        fill_combo(self.days, RANKED_DAYS, 30.0)
+        self.days = combo(RANKED_DAYS, 30.0)
         self.flow = combo()
-        self._flow = _captioned(tr("F&low"), self.flow)
-        self._period = _captioned(tr("Peri&od"), self.period)
-        self._standard = _captioned(tr("Grade &by"), self.standard)
-        self._days = _captioned(tr("Peri&od"), self.days)
+        self._flow = holder(captioned(tr("F&low"), self.flow))
+        self._period = holder(captioned(tr("Peri&od"), self.period))
+        self._standard = holder(captioned(tr("Grade &by"), self.standard))
+        self._days = holder(captioned(tr("Peri&od"), self.days))
         self.outline_button = button("", self._add_or_remove_outline)
         self.outline_button.setToolTip(
             tip(tr("Draws rivers, sewers or a district from a GeoJSON file behind the map."))
         )
-        choices = _captioned(tr("&Test"), self.test), self._period, self._days, self._standard, self._flow
+        choices = holder(captioned(tr("&Test"), self.test)), self._period, self._days, self._standard, self._flow
         self.controls.addLayout(flow(*choices, self.permanganate, self.outline_button))
         self.finding = Finding()
         self.notices = NoticeList()
         self.summary = SiteSummary()
         self.overview = SiteOverview(workspace)
-        self.body.addWidget(self.finding)
-        self.body.addWidget(self.notices)
+        extend(self.body, self.finding, self.notices)
         self.body.addWidget(self.summary, 1)
         self.body.addWidget(self.overview, 1)
         self.summary.site_wanted.connect(self._open_site)
@@ -252,7 +249,7 @@ class SitesPanel(SectionPanel):
 
     def _series(self) -> AnalyteSeries:
         offered = {each.heading.name: each for each in open_series(self.workspace)}
-        usual = max(offered.values(), key=_interest).heading.name
+        usual = max(offered.values(), key=_default_test_key).heading.name
         titles = {name: each.heading.title for name, each in offered.items()}
         fill_combo(self.test, titles, self._chosen_test if self._chosen_test in titles else usual)
         return offered[self.test.currentData()]
@@ -279,11 +276,7 @@ class SitesPanel(SectionPanel):
         workspace = self.workspace
         assert workspace.samples is not None
         key = workspace.setting(STANDARD_SETTING, None)
-        fill_combo(
-            self.standard,
-            {"": tr("No standard"), **STANDARD_TITLES},
-            likely_standard(workspace.samples) if key is None else key,
-        )
+        fill_combo(self.standard, STANDARDS, likely_standard(workspace.samples) if key is None else key)
         standard = standards().get(self.standard.currentData())
         assuming = grading_for(workspace.samples, standard) if standard else None
         self.permanganate.setVisible(bool(assuming and any(test.method_is_assumed for test in assuming.tests)))
@@ -312,12 +305,8 @@ class SitesPanel(SectionPanel):
         self.invalidate()
 
 
-def _captioned(text: str, choice: QComboBox) -> QWidget:
-    return holder(row(caption(text, choice), choice))
-
-
-def _interest(series: AnalyteSeries) -> tuple[int, ...]:
-    """Returns a key by which the test to show first is the greatest."""
+def _default_test_key(series: AnalyteSeries) -> tuple[int, ...]:
+    """Returns a sort key that is greatest for the test to show first: an estimated one, then BOD, then COD or TOC."""
     heading = series.heading
     kinds = heading.is_bod, heading.analyte in ("cod", "toc"), heading.test is not None, has_load(heading)
     return bool(series.estimates), *kinds, heading.stream == "effluent", int(series.measured.sum())

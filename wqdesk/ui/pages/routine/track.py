@@ -42,7 +42,6 @@ class TrackPanel(SectionPanel):
     def __init__(self, workspace: WindowState) -> None:
         super().__init__(workspace, tr("Track record"), workspace.logbook_changed, workspace.models_changed)
         self.chooser = RecordChooser(workspace, RECENT_DAYS)
-        self.dialog: ReplaceDialog | None = None
         self.update_button = button(tr("&Update the model…"), self._update, primary=True)
         self.update_button.setToolTip(tip(tr("Retrain with the newest results, and compare with the current model.")))
         self.tools.insertWidget(0, self.chooser)
@@ -102,5 +101,4 @@ class TrackPanel(SectionPanel):
             assessment, rows = workspace.assessed[model]
             work = partial(update_model, model, assessment.estimates.samples, rows, exclusions=workspace.exclusions)
             title = tr("Update the {test} model", test=model.schema.target.heading.short_name)
-            self.dialog = ReplaceDialog(workspace, title, work, self)
-            self.dialog.open()
+            ReplaceDialog(workspace, title, work, self).open()

@@ -12,7 +12,7 @@ from wqdesk.ui.pages.filtering import filtered_samples
 from wqdesk.ui.pages.study.recipe_bar import RecipeBar
 from wqdesk.ui.pages.study.search import SearchPage
 from wqdesk.ui.pages.study.selection_controls import ChosenInputs, SelectionControls
-from wqdesk.ui.pages.study.subject import present_model
+from wqdesk.ui.pages.study.shared_recipe import present_model
 from wqdesk.ui.state.window_state import WindowState
 from wqdesk.ui.widgets.flow import flow
 

@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtWidgets import QSpinBox
-
 from wqdesk.engine.core.progress import Progress
 from wqdesk.engine.core.text import tr
 from wqdesk.engine.report.charts import Section
@@ -13,9 +11,9 @@ from wqdesk.engine.studies.comparison import Comparison, compare
 from wqdesk.engine.training.recipe import Recipe
 from wqdesk.ui.pages.filtering import filtered_samples
 from wqdesk.ui.pages.study.experiment import ExperimentPage
-from wqdesk.ui.pages.study.study_page import worded
+from wqdesk.ui.pages.study.study_page import study_job
 from wqdesk.ui.state.window_state import WindowState
-from wqdesk.ui.widgets.basic import caption, row, tip
+from wqdesk.ui.widgets.basic import captioned, spin_box, tip
 from wqdesk.ui.widgets.flow import flow
 
 MOST_REPEATS = 30
@@ -29,8 +27,7 @@ class ComparePanel(ExperimentPage):
 
     def __init__(self, workspace: WindowState) -> None:
         super().__init__(workspace, TITLE, with_model=False)
-        self.repeats = QSpinBox(minimum=1, maximum=MOST_REPEATS)
-        self.repeats.setKeyboardTracking(False)
+        self.repeats = spin_box(1, MOST_REPEATS)
         self.repeats.setToolTip(
             tip(tr("Each repeat uses a new seed. With random test samples, it also picks new ones."))
         )
@@ -38,16 +35,16 @@ class ComparePanel(ExperimentPage):
         self.controls.addLayout(
             flow(
                 self.bar,
-                row(caption(tr("P&apers' methods"), self.preparation), self.preparation),
-                row(caption(tr("Te&st on"), self.split), self.split),
-                row(caption(tr("Re&peats"), self.repeats), self.repeats),
+                captioned(tr("P&apers' methods"), self.preparation),
+                captioned(tr("Te&st on"), self.split),
+                captioned(tr("Re&peats"), self.repeats),
             )
         )
 
     def work(self) -> Callable[[Progress], Section]:
         samples = filtered_samples(self.workspace)
         run = partial(compare, samples, self.recipe(), as_published=self.as_published, repeats=self.repeats.value())
-        return worded(run, comparison_section)
+        return study_job(run, comparison_section)
 
     def best_row(self) -> int:
         comparison: Comparison = self.study

@@ -9,7 +9,7 @@ from wqdesk.engine.report.views.diagnosis import TITLE, diagnosis_section
 from wqdesk.engine.studies.diagnosis import Diagnosis, diagnose
 from wqdesk.ui.pages.estimate.model_view import ModelChooser
 from wqdesk.ui.pages.panel import EmptyState
-from wqdesk.ui.pages.study.study_page import StudyPage, worded
+from wqdesk.ui.pages.study.study_page import StudyPage, study_job
 from wqdesk.ui.state.window_state import WindowState
 
 
@@ -31,4 +31,4 @@ class DiagnosePanel(StudyPage):
             passing = sample_filter.keeps_sites(held_out.sites) & sample_filter.keeps_dates(dates_of(held_out.days))
             return diagnose(model, passing, progress)
 
-        return worded(run, diagnosis_section)
+        return study_job(run, diagnosis_section)

@@ -6,8 +6,8 @@ from wqdesk.engine.core.text import tr
 from wqdesk.engine.training.recipe import OPTIONS, Recipe
 from wqdesk.ui.pages.panel import EmptyState
 from wqdesk.ui.pages.study.recipe_bar import RecipeBar
+from wqdesk.ui.pages.study.shared_recipe import put_to_use, study_recipe
 from wqdesk.ui.pages.study.study_page import StudyPage
-from wqdesk.ui.pages.study.subject import put_to_use, study_recipe
 from wqdesk.ui.state.window_state import WindowState
 from wqdesk.ui.widgets.basic import button, combo, no_mnemonic, tip
 
@@ -73,7 +73,7 @@ class ExperimentPage(StudyPage):
             self._offer(line)
 
     def _follow_model(self) -> None:
-        """Until the user chooses, the bar follows the model in use. A result stays with the choice that it had."""
+        """Shows the new model's recipe in the bar, unless a study is running or finished, which keeps its own."""
         if self.result is None and not self.workspace.jobs.get(self.job_key):
             self.invalidate()
 

@@ -1,10 +1,11 @@
 """A look at the sheet before any model: statistics, histograms, correlations, components and outliers."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QAbstractItemView, QBoxLayout, QCheckBox, QSlider, QTabWidget, QWidget
+from PySide6.QtWidgets import QAbstractItemView, QCheckBox, QComboBox, QSlider, QTabWidget, QWidget
 
 from wqdesk.engine.core.arrays import Ints
 from wqdesk.engine.core.notice import UserError
@@ -30,17 +31,31 @@ from wqdesk.engine.report.views.correlations import (
     scatter_chart,
 )
 from wqdesk.ui.app.error_handler import notice_for
+from wqdesk.ui.app.theme import GAP
 from wqdesk.ui.pages.leaving_out import leave_out_samples, offer_in_chart, put_back_samples
 from wqdesk.ui.pages.panel import EmptyState, Panel
-from wqdesk.ui.pages.study.subject import study_recipe
+from wqdesk.ui.pages.study.shared_recipe import study_recipe
 from wqdesk.ui.plots.chart_view import ChartView
 from wqdesk.ui.plots.heat_map import HeatMap
 from wqdesk.ui.state.window_state import WindowState
-from wqdesk.ui.widgets.basic import STRETCH, button, caption, column, combo, fill_combo, holder, label, row
+from wqdesk.ui.widgets.basic import (
+    STRETCH,
+    Item,
+    button,
+    captioned,
+    column,
+    combo,
+    extend,
+    fill_combo,
+    holder,
+    label,
+    row,
+    set_or_hide,
+)
 from wqdesk.ui.widgets.cards import Finding
-from wqdesk.ui.widgets.column_picker import ColumnPicker
 from wqdesk.ui.widgets.flow import flow
 from wqdesk.ui.widgets.section_view import SectionView
+from wqdesk.ui.widgets.tick_list import ColumnPicker
 
 TITLE = tr("Explore")
 JOB = "explore"
@@ -73,8 +88,7 @@ class ExplorePanel(Panel):
         self._pair: tuple[str, ...] = ()
         self.columns = ColumnPicker()
         self.export_button = button(tr("E&xport…"), self.export)
-        self.tools.addWidget(self.columns)
-        self.tools.addWidget(self.export_button)
+        extend(self.tools, self.columns, self.export_button)
         self.summary = SectionView()
         self.column = combo()
         self.by_site = SectionView()
@@ -91,14 +105,13 @@ class ExplorePanel(Panel):
         plots = row(self.heat_map, self.scatter)
         plots.setStretch(0, 4)
         plots.setStretch(1, 3)
-        column_choice = row(caption(tr("C&olumn"), self.column), self.column, STRETCH)
-        self._add_tab(tr("Correlation"), column(self.finding, plots))
-        self._add_tab(tr("Statistics"), column(self.summary))
-        self._add_tab(tr("One column"), column(column_choice, self.by_site))
-        self._add_tab(tr("Principal components"), column(self.components))
-        self._add_tab(tr("Outliers"), column(self.outliers))
-        self.body.addWidget(self.status)
-        self.body.addWidget(self.tabs, 1)
+        column_choice = captioned(tr("C&olumn"), self.column, STRETCH)
+        self._add_tab(tr("Correlation"), self.finding, plots)
+        self._add_tab(tr("Statistics"), self.summary)
+        self._add_tab(tr("One column"), column_choice, self.by_site)
+        self._add_tab(tr("Principal components"), self.components)
+        self._add_tab(tr("Outliers"), self.outliers)
+        extend(self.body, self.status, self.tabs, grow=self.tabs)
         self.columns.changed.connect(self.invalidate)
         self.column.currentIndexChanged.connect(self._show_column)
         self.heat_map.picked.connect(self._show_pair)
@@ -157,10 +170,8 @@ class ExplorePanel(Panel):
 
         self.export_sheets(TITLE, sheets)
 
-    def _add_tab(self, title: str, layout: QBoxLayout) -> None:
-        layout.setContentsMargins(0, 8, 0, 0)
-        layout.setStretch(layout.count() - 1, 1)
-        self.tabs.addTab(holder(layout), title)
+    def _add_tab(self, title: str, *items: Item) -> None:
+        self.tabs.addTab(holder(column(*items, grow=items[-1], margins=(0, GAP, 0, 0))), title)
 
     def _set_result(self, result: ExploreSections | None) -> None:
         self.result = result
@@ -175,9 +186,8 @@ class ExplorePanel(Panel):
         self._show_only(tr("Stopped. Open this page again to restart."))
 
     def _show_only(self, text: str) -> None:
-        """What is on the tabs belongs to an earlier choice."""
-        self.status.setText(text)
-        self.status.show()
+        """Shows a text in place of the tabs, whose contents are out of date."""
+        set_or_hide(self.status, text)
         self.tabs.hide()
 
     def _show(self, result: ExploreSections) -> None:
@@ -187,13 +197,11 @@ class ExplorePanel(Panel):
         self._set_result(result)
         self.summary.show_section(result.summary)
         self.components.show_components(exploration, result.components, result.target)
-        titles = {each.name: each.heading.title for each in exploration.columns}
-        chosen = self.column.currentData()
-        fill_combo(self.column, titles, chosen if chosen in titles else exploration.columns[result.target or 0].name)
+        _offer_columns(self.column, exploration, result.target)
         self._show_column()
         self.finding.setText(result.correlation.summary)
-        self.all_columns.setText(trn("Show &all {count} column", "Show &all {count} columns", len(titles)))
-        self.all_columns.setVisible(len(titles) > MOST_IN_HEAT_MAP)
+        self.all_columns.setText(trn("Show &all {count} column", "Show &all {count} columns", len(exploration.columns)))
+        self.all_columns.setVisible(len(exploration.columns) > MOST_IN_HEAT_MAP)
         self._show_heat_map()
 
     def _show_heat_map(self) -> None:
@@ -232,6 +240,12 @@ class ExplorePanel(Panel):
         self.scatter.show_chart(scatter_chart(self.result.exploration, self._mapped[across], self._mapped[down]))
 
 
+def _offer_columns(box: QComboBox, exploration: Exploration, target: int | None) -> None:
+    """Lists the explored columns. The user's choice stays if it is among them, and otherwise the target is chosen."""
+    titles = {each.name: each.heading.title for each in exploration.columns}
+    fill_combo(box, titles, None if box.currentData() in titles else exploration.columns[target or 0].name)
+
+
 class ComponentsTab(QWidget):
     """The principal components in a cube that can be turned, or as flat charts."""
 
@@ -247,22 +261,18 @@ class ComponentsTab(QWidget):
         self.turn.setSingleStep(TURN_STEP_DEGREES)
         self.turn.setMinimumWidth(160)
         self._for_space = (
-            holder(row(caption(tr("Color &by"), self.colored_by), self.colored_by)),
-            holder(row(caption(tr("Rotat&e"), self.turn), self.turn)),
+            holder(captioned(tr("Color &by"), self.colored_by)),
+            holder(captioned(tr("Rotat&e"), self.turn)),
         )
-        self._controls = holder(flow(row(caption(tr("Sho&w"), self.figure), self.figure), *self._for_space))
-        layout = column(self._controls, self.view)
-        layout.setStretchFactor(self.view, 1)
-        self.setLayout(layout)
+        self._controls = holder(flow(captioned(tr("Sho&w"), self.figure), *self._for_space))
+        self.setLayout(column(self._controls, self.view, grow=self.view))
         for changed in (self.figure.currentIndexChanged, self.colored_by.currentIndexChanged, self.turn.valueChanged):
             changed.connect(self._draw)
 
     def show_components(self, exploration: Exploration, section: Section, target: int | None) -> None:
         """Shows the components, with the samples colored by `target` until the user picks another column."""
         self._shown = exploration, section
-        titles = {each.name: each.heading.title for each in exploration.columns}
-        chosen = self.colored_by.currentData()
-        fill_combo(self.colored_by, titles, chosen if chosen in titles else exploration.columns[target or 0].name)
+        _offer_columns(self.colored_by, exploration, target)
         self._draw()
 
     def _draw(self) -> None:
@@ -286,19 +296,18 @@ class OutliersTab(QWidget):
 
     def __init__(self, workspace: WindowState) -> None:
         super().__init__()
-        self._workspace = workspace
         self._result: ExploreSections | None = None
         self._line = 0
         self.view = SectionView(tables_open=True)
         self.view.chart_added.connect(lambda chart: offer_in_chart(workspace, chart))
-        self.leave_button = button(tr("&Leave out selected"), lambda: self._leave_out(self._selected()))
-        self.return_button = button(tr("&Put back selected"), lambda: self._put_back(self._selected()))
-        self.leave_all_button = button(tr("Leave out &all"), lambda: self._leave_out(self._listed()))
-        self.return_all_button = button(tr("Put &back all"), lambda: self._put_back(self._listed()))
+        leave_out = partial(leave_out_samples, workspace, self)
+        put_back = partial(put_back_samples, workspace, self)
+        self.leave_button = button(tr("&Leave out selected"), lambda: leave_out(self._selected()))
+        self.return_button = button(tr("&Put back selected"), lambda: put_back(self._selected()))
+        self.leave_all_button = button(tr("Leave out &all"), lambda: leave_out(self._listed()))
+        self.return_all_button = button(tr("Put &back all"), lambda: put_back(self._listed()))
         self._buttons = self.leave_button, self.return_button, self.leave_all_button, self.return_all_button
-        layout = column(row(*self._buttons, STRETCH), self.view)
-        layout.setStretchFactor(self.view, 1)
-        self.setLayout(layout)
+        self.setLayout(column(row(*self._buttons, STRETCH), self.view, grow=self.view))
         self.view.row_picked.connect(lambda _, line: self._show_outlier(line))
 
     def show_outliers(self, result: ExploreSections | None) -> None:
@@ -328,9 +337,3 @@ class OutliersTab(QWidget):
 
     def _selected(self) -> Ints:
         return self._listed()[self.view.tables[0].selected_rows] if self._result else np.arange(0)
-
-    def _leave_out(self, rows: Ints) -> None:
-        leave_out_samples(self._workspace, self, rows)
-
-    def _put_back(self, rows: Ints) -> None:
-        put_back_samples(self._workspace, self, rows)

@@ -16,9 +16,9 @@ from wqdesk.engine.training.recipe import Recipe
 from wqdesk.engine.workbook.parsing.numbers import parse_value
 from wqdesk.ui.pages.filtering import filtered_samples
 from wqdesk.ui.pages.study.experiment import AIDED, ExperimentPage
-from wqdesk.ui.pages.study.study_page import worded
+from wqdesk.ui.pages.study.study_page import study_job
 from wqdesk.ui.state.window_state import WindowState
-from wqdesk.ui.widgets.basic import caption, combo, row, tip
+from wqdesk.ui.widgets.basic import captioned, combo, tip
 from wqdesk.ui.widgets.flow import flow
 
 REFITS = {count: trn("{count} refit", "{count} refits", count) for count in (PAPERS_REFITS, 200)} | {0: tr("none")}
@@ -44,10 +44,10 @@ class HighPanel(ExperimentPage):
         self.controls.addLayout(
             flow(
                 self.bar,
-                row(caption(tr("Hi&gh from"), self.threshold), self.threshold),
-                row(caption(tr("Pr&eparation"), self.preparation), self.preparation),
-                row(caption(tr("Te&st on"), self.split), self.split),
-                row(caption(tr("&Bootstrap"), self.refits), self.refits),
+                captioned(tr("Hi&gh from"), self.threshold),
+                captioned(tr("Pr&eparation"), self.preparation),
+                captioned(tr("Te&st on"), self.split),
+                captioned(tr("&Bootstrap"), self.refits),
             )
         )
 
@@ -55,7 +55,7 @@ class HighPanel(ExperimentPage):
         aided = not self.as_published
         recipe = replace(self.recipe(), high_from=self._typed_threshold(), log_scale=aided, use_history=aided)
         run = partial(study_high_results, filtered_samples(self.workspace), recipe, refits=self.refits.currentData())
-        return worded(run, high_results_section)
+        return study_job(run, high_results_section)
 
     def best_row(self) -> int | None:
         study: HighResultsStudy = self.study

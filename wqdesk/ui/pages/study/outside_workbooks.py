@@ -92,7 +92,7 @@ class OutsideWorkbooks(QObject):
 
 
 def _read_each(paths: list[Path], progress: Progress) -> dict[Path, Reading | UserError]:
-    """One file that cannot be read does not stop the others."""
+    """Returns each file's reading, or the error that kept it from being read."""
     outcomes: dict[Path, Reading | UserError] = {}
     for place, path in enumerate(paths):
         try:

@@ -1,20 +1,33 @@
 """The controls for a study's target, inputs and model."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QListWidget, QListWidgetItem, QWidget
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
 
 from wqdesk.engine.core.text import listed, tr, trn
 from wqdesk.engine.report.views.training_data import column_title
 from wqdesk.engine.training.methods import METHODS
 from wqdesk.engine.training.recipe import Recipe
 from wqdesk.ui.pages.filtering import filtered_samples
-from wqdesk.ui.pages.study.subject import study_recipe
+from wqdesk.ui.pages.study.shared_recipe import study_recipe
 from wqdesk.ui.state.window_state import WindowState
-from wqdesk.ui.widgets.basic import STRETCH, button, caption, column, combo, fill_combo, label, no_mnemonic, row, tip
+from wqdesk.ui.widgets.basic import (
+    STRETCH,
+    FormDialog,
+    button,
+    caption,
+    captioned,
+    combo,
+    extend,
+    fill_combo,
+    label,
+    no_mnemonic,
+    row,
+    tip,
+)
+from wqdesk.ui.widgets.tick_list import TickList
 
 LONGEST_LIST_ON_A_BUTTON = 30
 
@@ -36,10 +49,9 @@ class RecipeBar(QWidget):
         self.target.activated.connect(lambda: self._change(target=self.target.currentData(), inputs=(), delay=None))
         self.method.activated.connect(lambda: self._change(model=self.method.currentData(), settings={}))
         inputs_caption = caption(tr("Candidates") if own_inputs else tr("Inputs"), self.inputs)
-        layout = row(caption(tr("Target"), self.target), self.target, inputs_caption, self.inputs)
+        layout = captioned(tr("Target"), self.target, inputs_caption, self.inputs)
         if with_model:
-            layout.addWidget(caption(tr("Method"), self.method))
-            layout.addWidget(self.method)
+            extend(layout, caption(tr("Method"), self.method), self.method)
         self.setLayout(layout)
 
     def show_recipe(self, recipe: Recipe) -> None:
@@ -65,42 +77,18 @@ class RecipeBar(QWidget):
         target = self.target.currentData()
         columns = filtered_samples(self._workspace).results
         titles = {each.name: each.heading.title for each in columns if each.name != target}
-        dialog = InputsDialog(titles, self._ticked, self)
+        choices = TickList()
+        choices.offer(titles, self._ticked)
+        advice = label(tr("If none is checked, the suggested columns are used."))
+        dialog = FormDialog(self, tr("Inputs"), "", advice, choices, row(*choices.all_or_none_buttons(), STRETCH))
 
         def accept() -> None:
             if self._workspace.samples is not opened:
                 return
             if self._own_inputs:
-                self.inputs_chosen.emit(dialog.ticked)
+                self.inputs_chosen.emit(choices.ticked)
             else:
-                self._change(inputs=dialog.ticked)
+                self._change(inputs=choices.ticked)
 
         dialog.accepted.connect(accept)
         dialog.open()
-
-
-class InputsDialog(QDialog):
-    def __init__(self, titles: Mapping[str, str], ticked: tuple[str, ...], parent: QWidget) -> None:
-        super().__init__(parent)
-        columns = QListWidget()
-        self._items = {name: QListWidgetItem(title, columns) for name, title in titles.items()}
-        self.tick(ticked)
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel)
-        buttons.accepted.connect(self.accept)
-        buttons.rejected.connect(self.reject)
-        tick_all = button(tr("&All"), lambda: self.tick(tuple(titles)))
-        tick_none = button(tr("&None"), lambda: self.tick(()))
-        advice = label(tr("If none is checked, the suggested columns are used."))
-        layout = column(advice, columns, row(tick_all, tick_none, STRETCH, buttons))
-        layout.setContentsMargins(12, 12, 12, 12)
-        self.setLayout(layout)
-        self.setWindowTitle(tr("Inputs"))
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-
-    @property
-    def ticked(self) -> tuple[str, ...]:
-        return tuple(name for name, item in self._items.items() if item.checkState() is Qt.CheckState.Checked)
-
-    def tick(self, names: tuple[str, ...]) -> None:
-        for name, item in self._items.items():
-            item.setCheckState(Qt.CheckState.Checked if name in names else Qt.CheckState.Unchecked)

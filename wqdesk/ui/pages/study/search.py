@@ -11,8 +11,8 @@ from wqdesk.engine.training.recipe import OPTIONS, Recipe
 from wqdesk.ui.pages.filtering import filtered_samples
 from wqdesk.ui.pages.panel import EmptyState
 from wqdesk.ui.pages.study.recipe_bar import RecipeBar
+from wqdesk.ui.pages.study.shared_recipe import put_to_use, study_recipe
 from wqdesk.ui.pages.study.study_page import StudyPage
-from wqdesk.ui.pages.study.subject import put_to_use, study_recipe
 from wqdesk.ui.state.window_state import WindowState
 from wqdesk.ui.widgets.basic import button, tip
 
@@ -56,7 +56,7 @@ class SearchPage(StudyPage):
         return self.need_samples()
 
     def invalidate(self) -> None:
-        """A result outlives a new model, and its own use."""
+        """Keeps the result unless the samples or the recipe have changed, so that it can still be read once in use."""
         if self.need() is None and self._is_unchanged():
             self.show_recipe(self.recipe())
         else:

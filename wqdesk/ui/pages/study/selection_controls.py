@@ -15,8 +15,8 @@ from wqdesk.engine.studies.search_folds import Subset
 from wqdesk.engine.studies.selection.rankings import EXHAUSTIVE, SELECTION_METHODS
 from wqdesk.engine.studies.selection.selection import FeatureSelection, Search, choose_inputs, parse_sizes
 from wqdesk.engine.training.recipe import Recipe
-from wqdesk.ui.pages.study.study_page import worded
-from wqdesk.ui.widgets.basic import caption, combo, label, row, tip
+from wqdesk.ui.pages.study.study_page import study_job
+from wqdesk.ui.widgets.basic import captioned, combo, label, tip
 from wqdesk.ui.widgets.flow import flow
 from wqdesk.ui.widgets.section_view import SectionView
 
@@ -38,9 +38,8 @@ class SelectionControls(QWidget):
         self.full = QCheckBox(tr("Fully score every subset"))
         self.full.setToolTip(tip(FULL_HELP))
         self.method.currentIndexChanged.connect(lambda: self.full.setEnabled(EXHAUSTIVE in self._methods))
-        method_caption = caption(tr("&Choose by"), self.method)
-        sizes_caption = caption(tr("&Inputs per subset"), self.sizes)
-        self.setLayout(flow(row(method_caption, self.method), row(sizes_caption, self.sizes), self.full))
+        pairs = captioned(tr("&Choose by"), self.method), captioned(tr("&Inputs per subset"), self.sizes)
+        self.setLayout(flow(*pairs, self.full))
 
     @property
     def _methods(self) -> tuple[str, ...]:
@@ -49,7 +48,7 @@ class SelectionControls(QWidget):
     def work(self, samples: Samples, recipe: Recipe, in_use: Model | None = None) -> Callable[[Progress], Section]:
         """Returns the job that searches as the controls say. Raises UserError if the sizes cannot be read."""
         asked = Search(self._methods, parse_sizes(self.sizes.text()), self.full.isEnabled() and self.full.isChecked())
-        return worded(lambda progress: choose_inputs(samples, recipe, asked, progress, in_use), selection_section)
+        return study_job(lambda progress: choose_inputs(samples, recipe, asked, progress, in_use), selection_section)
 
 
 class ChosenInputs:

@@ -1,5 +1,7 @@
 """What the study pages share: how a study's numbers reach the screen."""
 
+import ctypes
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -10,7 +12,6 @@ from wqdesk.engine.core.progress import Progress, Stage
 from wqdesk.engine.report.charts import Section
 from wqdesk.engine.report.views.study import StudySection
 from wqdesk.ui.pages.section_panel import SectionPanel
-from wqdesk.ui.pages.study.freed_memory import release_freed_memory
 from wqdesk.ui.pages.study.study_view import StudyView
 from wqdesk.ui.state.window_state import WindowState
 
@@ -31,18 +32,26 @@ class StudyPage(SectionPanel):
 
 
 @dataclass(frozen=True)
-class _Wording(Stage):
+class _SectionProgress(Stage):
+    """Passes each partial result on as a Section."""
+
     view: Callable[[Any], Section]
 
     def show(self, partial: object) -> None:
         super().show(self.view(partial))
 
 
-def worded(run: Callable[[Progress], Study], view: Callable[[Study], Section]) -> Callable[[Progress], Section]:
-    """Returns a job that runs a study, and words its result and its partial results on the worker."""
+def study_job(run: Callable[[Progress], Study], view: Callable[[Study], Section]) -> Callable[[Progress], Section]:
+    """Returns a job that runs a study, and turns its result and its partial results into Sections on the worker."""
 
     def job(progress: Progress) -> Section:
-        release_freed_memory()
-        return view(run(_Wording(progress, 0, 1, view)))
+        _release_freed_memory()
+        return view(run(_SectionProgress(progress, 0, 1, view)))
 
     return job
+
+
+def _release_freed_memory() -> None:
+    """Returns freed pages to the system. glibc keeps them for each thread: 200 MB after studies of 100,000 rows."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)

@@ -4,13 +4,12 @@ from dataclasses import replace
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QBoxLayout, QSplitter, QTabBar
 
 from wqdesk.engine.core.text import tr
 from wqdesk.engine.report.charts import Section
 from wqdesk.engine.report.views.study import StudySection
-from wqdesk.ui.widgets.basic import no_mnemonic
-from wqdesk.ui.widgets.section_view import SectionView
+from wqdesk.ui.widgets.basic import fill_tabs, no_mnemonic, tab_bar
+from wqdesk.ui.widgets.section_view import LOWEST_TABLE, SectionView
 
 MOST_CHARTS_ON_A_SCREEN = 4
 LOWEST_CHART = 220
@@ -18,7 +17,6 @@ LOWEST_CHART_IN_A_GRID = 250
 """Many charts scroll, instead of shrinking until nothing can be read."""
 NARROWEST_CHART_BESIDE = 340
 SHORT_TABLE_ROWS = 4
-LOWEST_TABLE = 165
 HIGHEST_TABLE = 480
 """A table that is opened beside charts is shown whole up to this height, and the page scrolls."""
 LINES_AROUND_A_CHART = 8
@@ -30,14 +28,12 @@ class StudyView(SectionView):
         # The base class shows an empty section as it starts.
         self._parts: list[Section] = []
         self._clicked = False
-        self.parts = QTabBar(expanding=False, drawBase=False)
+        self.parts = tab_bar()
         super().__init__()
         self.parts.setAccessibleName(tr("Part of the study"))
         self.parts.currentChanged.connect(self._show_part)
         self.parts.tabBarClicked.connect(self._remember_choice)
-        layout = self.layout()
-        assert isinstance(layout, QBoxLayout)
-        layout.insertWidget(0, self.parts)
+        self.body.insertWidget(0, self.parts)
 
     def show_section(self, section: Section) -> None:
         """Shows the first part of a study, or the one that the user has turned to while it grows."""
@@ -49,14 +45,8 @@ class StudyView(SectionView):
             return
         titles = [no_mnemonic(part.title) for part in self._parts]
         current = self.parts.tabText(self.parts.currentIndex())
-        self.parts.blockSignals(True)
         if titles != [self.parts.tabText(place) for place in range(self.parts.count())]:
-            while self.parts.count():
-                self.parts.removeTab(0)
-            for title in titles:
-                self.parts.addTab(title)
-            self.parts.setCurrentIndex(titles.index(current) if self._clicked and current in titles else 0)
-        self.parts.blockSignals(False)
+            fill_tabs(self.parts, titles, titles.index(current) if self._clicked and current in titles else 0)
         self._show_part()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -79,8 +69,7 @@ class StudyView(SectionView):
         for view, chart in zip(self.charts, part.charts, strict=False):
             for_names = (len(chart.categories) + LINES_AROUND_A_CHART) * self.fontMetrics().height()
             view.setMinimumHeight(max(LOWEST_CHART_IN_A_GRID if many else LOWEST_CHART, for_names))
-        splitter = self.findChild(QSplitter)
-        if splitter is None or not part.tables:
+        if not part.tables:
             return
         table = self.tables[0]
         width = table.horizontalHeader().length() + SCROLL_BAR_ROOM
@@ -90,12 +79,12 @@ class StudyView(SectionView):
         height = table.horizontalHeader().sizeHint().height() + table.verticalHeader().length() + SCROLL_BAR_ROOM // 2
         table.setMinimumHeight(0)
         self.tabs.setMinimumHeight(min(height, HIGHEST_TABLE) if single and part.charts else LOWEST_TABLE)
-        splitter.setOrientation(Qt.Orientation.Horizontal if beside else Qt.Orientation.Vertical)
+        self._splitter.setOrientation(Qt.Orientation.Horizontal if beside else Qt.Orientation.Vertical)
         if beside:
             width = max(width, self.width() // 3)
-            splitter.setSizes([width, self.width() - width])
+            self._splitter.setSizes([width, self.width() - width])
         else:
-            splitter.setSizes([1, 10_000] if short else [10_000, 10_000])
+            self._splitter.setSizes([1, 10_000] if short else [10_000, 10_000])
 
 
 def _screens(study: StudySection) -> list[Section]:

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 import numpy as np
-from PySide6.QtWidgets import QSpinBox
 
 from wqdesk.engine.core.file_types import FileType
 from wqdesk.engine.core.progress import Progress
@@ -19,11 +18,11 @@ from wqdesk.ui.pages.estimate.model_view import ModelChooser
 from wqdesk.ui.pages.filtering import filtered_samples
 from wqdesk.ui.pages.panel import EmptyState
 from wqdesk.ui.pages.study.outside_workbooks import OutsideWorkbooks
-from wqdesk.ui.pages.study.study_page import StudyPage, worded
+from wqdesk.ui.pages.study.study_page import StudyPage, study_job
 from wqdesk.ui.state.messages import MessageAction
 from wqdesk.ui.state.saving import save
 from wqdesk.ui.state.window_state import WindowState
-from wqdesk.ui.widgets.basic import button, caption, combo, fill_combo, row, tip
+from wqdesk.ui.widgets.basic import button, captioned, combo, fill_combo, spin_box, tip
 from wqdesk.ui.widgets.file_dialogs import MODEL, ask_to_save
 from wqdesk.ui.widgets.flow import flow
 
@@ -57,8 +56,7 @@ class TransferPanel(StudyPage):
         self.save_button.setToolTip(tip(tr("Saves the recalibrated model to a file that the other site can open.")))
         self.data_set = combo()
         self.site = combo()
-        self.count = QSpinBox(minimum=FEWEST_LOCAL, maximum=MOST_LOCAL, value=USUAL_LOCAL)
-        self.count.setKeyboardTracking(False)
+        self.count = spin_box(FEWEST_LOCAL, MOST_LOCAL, USUAL_LOCAL)
         self.count.setToolTip(tip(tr("The recalibration uses at most this many of the site's latest results.")))
         self.data_set.activated.connect(self.invalidate)
         self.site.activated.connect(self.invalidate)
@@ -67,9 +65,9 @@ class TransferPanel(StudyPage):
             self.tools.insertWidget(place, widget)
         self.controls.addLayout(
             flow(
-                row(caption(tr("Recalibrate &to"), self.data_set), self.data_set),
-                row(caption(tr("&Site"), self.site), self.site),
-                row(caption(tr("&Latest results"), self.count), self.count),
+                captioned(tr("Recalibrate &to"), self.data_set),
+                captioned(tr("&Site"), self.site),
+                captioned(tr("&Latest results"), self.count),
                 self.check_button,
                 self.remove_button,
                 self.use_button,
@@ -110,7 +108,7 @@ class TransferPanel(StudyPage):
                 data_sets[chosen] = OutsideData(tr("{site} in {data_set}", site=site_name, data_set=whole.name), own)
             return transfer(model, data_sets, progress, chosen=chosen, most=most)
 
-        return worded(run, transfer_section)
+        return study_job(run, transfer_section)
 
     def result_changed(self) -> None:
         self.export_button.setEnabled(self.study is not None and bool(self.study.scored))
@@ -128,11 +126,8 @@ class TransferPanel(StudyPage):
         samples = filtered_samples(self.workspace)
         files = list(dict.fromkeys(source.file.name for source in samples.sources if source.file))
         source = listed(files, 2) or tr("Pasted cells")
-        name = (
-            tr("{source} (open, filtered)", source=source)
-            if self.sample_filter
-            else tr("{source} (open)", source=source)
-        )
+        filtered = tr("{source} (open, filtered)", source=source)
+        name = filtered if self.sample_filter else tr("{source} (open)", source=source)
         return {OPEN_WORKBOOK: OutsideData(name, samples), **self._outside.data_sets}
 
     def _choose(self, key: str) -> None:

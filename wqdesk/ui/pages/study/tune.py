@@ -16,10 +16,10 @@ from wqdesk.engine.training.recipe import Recipe
 from wqdesk.ui.pages.filtering import filtered_samples
 from wqdesk.ui.pages.study.recipe_bar import RecipeBar
 from wqdesk.ui.pages.study.search import SearchPage
-from wqdesk.ui.pages.study.study_page import worded
-from wqdesk.ui.pages.study.subject import present_model
+from wqdesk.ui.pages.study.shared_recipe import present_model
+from wqdesk.ui.pages.study.study_page import study_job
 from wqdesk.ui.state.window_state import WindowState
-from wqdesk.ui.widgets.basic import caption, clear, combo, label, row, tip
+from wqdesk.ui.widgets.basic import caption, captioned, clear, combo, extend, label, tip
 from wqdesk.ui.widgets.flow import flow
 
 GREEDY_HELP = tr(
@@ -45,11 +45,8 @@ class TunePanel(SearchPage):
         self.greedy.setToolTip(tip(GREEDY_HELP))
         self.every = QCheckBox(tr("Show &all settings"))
         self.count = label("", "faint", wrap=False)
-        self.controls.addLayout(flow(self.bar, *self.switches.values()))
-        self.controls.addLayout(
-            flow(row(caption(tr("&Preset"), self.preset), self.preset), self.greedy, self.every, self.count)
-        )
-        self.controls.addLayout(self._grid)
+        plan_controls = flow(captioned(tr("&Preset"), self.preset), self.greedy, self.every, self.count)
+        extend(self.controls, flow(self.bar, *self.switches.values()), plan_controls, self._grid)
         self.preset.currentIndexChanged.connect(self._show_preset)
         self.every.toggled.connect(lambda: self._lay_out(self._typed))
         self.greedy.toggled.connect(self._show_count)
@@ -70,7 +67,7 @@ class TunePanel(SearchPage):
         recipe = self.recipe()
         plan = self.plan()
         in_use = present_model(self.workspace, recipe)
-        return worded(lambda progress: tune(samples, recipe, plan, progress, in_use), tuning_section)
+        return study_job(lambda progress: tune(samples, recipe, plan, progress, in_use), tuning_section)
 
     def best_recipe(self) -> Recipe:
         tuned = self.study.tuned
