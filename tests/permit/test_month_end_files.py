@@ -6,7 +6,7 @@ import re
 import numpy as np
 import openpyxl
 import pandas as pd
-from driving import buttons_in, column_texts
+from driving import buttons_in, column_texts, front_dialog
 from plants import BOD, PH, as_kept_on, outfall
 from PySide6.QtWidgets import QLabel
 from simulated import records, run_verb, saved
@@ -81,9 +81,9 @@ def kept_until_today():
 
 def sign(app, page, name):
     app.click(page.sign_button)
-    assert bool(page.dialog.name.text()) == page.dialog.accept_button.isEnabled()
-    page.dialog.name.setText(name)
-    app.click(page.dialog.accept_button)
+    assert bool(front_dialog().name.text()) == front_dialog().accept_button.isEnabled()
+    front_dialog().name.setText(name)
+    app.click(front_dialog().accept_button)
 
 
 def test_a_month_is_signed_kept_as_it_was_and_revised(launch, tmp_path):

@@ -23,7 +23,7 @@ def test_a_models_doubt_about_a_column_is_settled_and_remembered(app, tmp_path):
     renamed = save_book(tmp_path / "lab.xlsx", [["Date", "Effluent COD tank 2", "Effluent BOD5"], *rows])
     app.open(renamed)
     assert app.workspace.model_errors
-    app.click(app.window.message_bar.offer)
+    app.click(app.window.message_bar.first.offer)
     preview = app.window.opener.preview
     preview.questions.findChildren(QRadioButton)[0].click()
     app.settle()

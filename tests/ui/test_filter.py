@@ -3,12 +3,14 @@
 import datetime as dt
 
 import openpyxl
-from driving import column_texts
+from driving import buttons_in, column_texts
 from PySide6.QtWidgets import QMenu
-from simulated import records, saved
+from simulated import records, samples_of, saved
 
 from wqdesk.engine.compliance.limits import Limit
+from wqdesk.engine.samples.sample_filter import SampleFilter
 from wqdesk.ui.app.rail import PAGES
+from wqdesk.ui.widgets.scope_form import ScopeForm
 
 
 def test_every_page_of_a_plant_is_reached_from_the_rail(app, tmp_path):
@@ -71,3 +73,14 @@ def test_a_network_starts_on_its_sites_and_has_no_permit_or_bottles_until_they_a
     adding = next(menu for menu in app.window.findChildren(QMenu) if "sidebar" in menu.title())
     app.choose_in_menu(adding, "Bottles")
     assert {"Permit", "Bottles and QC"} <= set(titles())
+
+
+def test_the_sites_that_a_search_finds_are_ticked_together(qtbot):
+    sites = ("North", "Northeast", "South")
+    form = ScopeForm(samples_of(records(days=5, sites=sites)), SampleFilter(("south",)))
+    qtbot.addWidget(form)
+    form.show()
+    assert form.scope.sites == ("South",)
+    form.search.setText("EAST")
+    buttons_in(form)["Check &all shown"].click()
+    assert form.scope.sites == ("Northeast", "South")

@@ -50,7 +50,7 @@ def test_a_site_and_a_period_need_a_reason_and_can_be_undone(app, tmp_path):
     assert "reason" in dialog.problem.text() and not app.workspace.left_out
     app.give_reason("Flood")
     assert app.workspace.left_out == {7, 10}
-    app.click(app.window.message_bar.offer)
+    app.click(app.window.message_bar.first.offer)
     assert not app.workspace.left_out
 
     app.click(page.leave_out_button)

@@ -5,17 +5,19 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QLineEdit, QStyle, QWidget
 
-from wqdesk.engine.core.notice import Notice, Severity
+from wqdesk.engine.core.notice import Notice, Severity, UserError
 from wqdesk.engine.core.text import sentences, tr
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.report.charts import Chart, Section
 from wqdesk.engine.report.tables import Field, Table
 from wqdesk.ui.app.theme import DARK, LIGHT
-from wqdesk.ui.widgets.basic import button, holder
+from wqdesk.ui.widgets.basic import FormDialog, button, holder
 from wqdesk.ui.widgets.flow import flow
 from wqdesk.ui.widgets.icons import icon_pixmap, tone_shape
 from wqdesk.ui.widgets.section_view import SectionView
+from wqdesk.ui.widgets.tick_list import TickList
 
 TABLE = Table("Results", (Field("BOD5", np.arange(3.0)),))
 
@@ -68,3 +70,28 @@ def test_a_row_of_controls_wraps(qtbot, width, lines):
     window.setFixedWidth(width)
     window.show()
     assert len({each.y() for each in buttons}) == lines
+
+
+def test_a_dialog_grows_to_say_why_it_stays_open(qtbot):
+    class Refusing(FormDialog):
+        def apply(self):
+            raise UserError("bad_setting", "This explanation wraps. " * 20)
+
+    window = QWidget()
+    qtbot.addWidget(window)
+    box = QLineEdit()
+    dialog = Refusing(window, "Title", "Save", box)
+    dialog.open()
+    dialog.accept_button.click()
+    qtbot.wait(20)
+    assert dialog.isVisible() and box.height() >= box.sizeHint().height()
+    assert dialog.problem.height() >= dialog.problem.heightForWidth(dialog.problem.width())
+
+
+def test_a_line_of_a_tick_list_is_taller_than_its_check_box(app):
+    ticks = TickList()
+    ticks.setParent(app.window)
+    ticks.offer({"ph": "pH"}, ())
+    ticks.show()
+    box_height = ticks.style().pixelMetric(QStyle.PixelMetric.PM_IndicatorHeight, None, ticks)
+    assert ticks.visualItemRect(ticks.item(0)).height() > box_height

@@ -202,7 +202,7 @@ def test_a_bad_file_gets_a_message_and_the_open_work_stays(app, book, tmp_path, 
     model = app.train()
     (tmp_path / name).write_bytes(b"\x89PNG\r\n\x1a\n\0\0\0" * 9)
     app.open(tmp_path / name)
-    assert name in app.window.message_bar.text.text()
+    assert name in app.window.message_bar.first.text.text()
     assert (app.workspace.model, len(app.workspace.samples)) == (model, 180)
 
 
@@ -212,8 +212,8 @@ def test_a_message_leads_to_its_cell(app, tmp_path):
     app.open(saved(table, tmp_path / "lab.xlsx"))
     view = app.page("data").table
     view.sortByColumn(3, Qt.SortOrder.DescendingOrder)
-    assert app.window.message_bar.go.text() == "Go to E102"
-    app.click(app.window.message_bar.go)
+    assert app.window.message_bar.first.go.text() == "Go to E102"
+    app.click(app.window.message_bar.first.go)
     assert view.currentIndex().siblingAtColumn(0).data() == "102"
     assert view.table.fields[view.currentIndex().column()].name == "TP (mg/L)"
 
@@ -271,8 +271,8 @@ def test_a_missing_column_is_named_and_can_be_done_without(app, book, tmp_path):
     app.open(book)
     app.train()
     app.open(saved(records(days=62)[-3:].drop(columns=["TP (mg/L)", BOD]), tmp_path / "today.xlsx"))
-    assert "needs TP (mg/L)" in app.window.message_bar.text.text()
-    app.click(app.window.message_bar.offer)
+    assert "needs TP (mg/L)" in app.window.message_bar.first.text.text()
+    app.click(app.window.message_bar.first.offer)
     assert column_texts(app.window.panel("predict").table.table, "Note")[0].startswith("Estimated without TP")
 
 
@@ -317,7 +317,7 @@ def test_an_unexpected_error_is_plain_and_logged_and_leaves_the_work_open(app, b
     app.open(book)
     app.workspace.jobs.start("fault", "Working", lambda progress: 1 / 0, print)
     app.settle()
-    assert "Your work is still open" in app.window.message_bar.text.text()
+    assert "Your work is still open" in app.window.message_bar.first.text.text()
     assert "ZeroDivisionError" in caplog.text
     assert len(app.workspace.samples) == 180
     caplog.clear()

@@ -11,14 +11,18 @@ def with_slips(days, *rows):
     return table
 
 
+def listed_rows(bar):
+    return [row for row in bar.findChildren(type(bar.first)) if row.isVisible()]
+
+
 def test_like_messages_are_grouped_and_unfold(app, tmp_path):
     app.open(saved(with_slips(40, 10, 118), tmp_path / "lab.csv"))
     bar = app.window.message_bar
     app.click(bar.open_button)
-    (group,) = bar.rows
+    (group,) = listed_rows(bar)
     assert group.go.text() == "Go to D120", "the slip in the newest sample leads"
     app.click(next(each for each in group.findChildren(QPushButton) if each.text() == "1 more like it"))
-    assert [row.subject.text() for row in bar.rows] == ["NH4-N, North", "TP, North"]
+    assert [row.subject.text() for row in listed_rows(bar)] == ["NH4-N, North", "TP, North"]
 
 
 def test_a_dismissal_lasts_to_the_next_run_and_can_be_taken_back(launch, tmp_path):
@@ -29,7 +33,7 @@ def test_a_dismissal_lasts_to_the_next_run_and_can_be_taken_back(launch, tmp_pat
     bar = app.window.message_bar
     bar.toggle_list()
     app.settle()
-    app.click(next(row for row in bar.rows if row.message.notice == slip).close_button)
+    app.click(next(row for row in listed_rows(bar) if row.message.notice == slip).close_button)
     app.window.close()
 
     app = launch(book)
@@ -49,6 +53,6 @@ def test_old_news_stands_behind_todays_which_names_its_test(app, tmp_path):
     bar = app.window.message_bar
     assert (bar.first.kind.text(), bar.first.subject.text()) == ("Check", "COD, Inlet")
     app.click(bar.open_button)
-    kinds = [row.kind.text() for row in bar.rows]
-    assert next(row for row in bar.rows if row.message.notice.cell == "E12").kind.text() == "Earlier"
+    kinds = [row.kind.text() for row in listed_rows(bar)]
+    assert next(row for row in listed_rows(bar) if row.message.notice.cell == "E12").kind.text() == "Earlier"
     assert kinds == sorted(kinds, key=lambda kind: kind == "Earlier")

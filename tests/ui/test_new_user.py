@@ -69,8 +69,8 @@ def test_an_open_question_leads_back_to_the_preview(app, tmp_path):
     app.open(saved(table.assign(Date=table["Date"].dt.strftime("%d %b")), tmp_path / "lab.csv"))
     app.window.opener.preview.accept()
     app.settle()
-    assert "Check how it was read" in app.window.message_bar.text.text()
-    assert "--" not in app.window.message_bar.text.text()
+    assert "Check how it was read" in app.window.message_bar.first.text.text()
+    assert "--" not in app.window.message_bar.first.text.text()
     page = app.wizard_to("training").training
     assert "--" not in page.problem.text()
     app.click(page.offers.itemAt(0).widget())

@@ -34,7 +34,7 @@ def test_a_second_plant_is_asked_about_kept_apart_and_switched_to(launch, tmp_pa
     app.click(chooser.dialog.look)
     assert "other_records" in app.codes() and (home / "logbook.sqlite").read_bytes() == before
 
-    app.click(app.window.message_bar.offer)
+    app.click(app.window.message_bar.first.offer)
     app.type(chooser.dialog.name, "South works")
     assert (app.workspace.models, app.workspace.limits) == ((), ()) and "other_records" not in app.codes()
     app.train("linear")
@@ -92,7 +92,7 @@ def test_a_copy_with_another_result_overrules_only_when_told_to(launch, tmp_path
     full.loc[END - 1, BOD] += 5
     app.open(saved(full, tmp_path / "copy.csv"))
     assert app.window.plant_chooser.dialog is None and app.codes()[0] == "result_differs"
-    app.click(app.window.message_bar.offer)
+    app.click(app.window.message_bar.first.offer)
     assert f"{full[BOD][END - 1]:g}" in column_texts(app.page("logbook").entries.table.table, "Measured")
     assert "result_differs" not in app.codes()
 
@@ -103,7 +103,7 @@ def test_another_plants_model_does_not_take_the_place_of_this_ones(launch, tmp_p
     save_model(other, tmp_path / "south.wqmodel")
     app.open(tmp_path / "south.wqmodel")
     assert app.workspace.models == (trained(),) and app.codes()[0] == "other_records"
-    app.click(app.window.message_bar.offer)
+    app.click(app.window.message_bar.first.offer)
     assert len(app.workspace.model.schema.inputs) == 1
 
 

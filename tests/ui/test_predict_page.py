@@ -101,7 +101,7 @@ def test_a_typed_sample_is_checked_for_a_stuck_analyser_as_its_row_would_be(app,
     panel.form.date.setDate(table.loc[FRIDAY].name.date())
     app.type(panel.form.boxes[0], "44.4")
     assert panel.summary.text() == f"There is no estimate for this sample. {in_sheet}"
-    assert panel.sample.verdict.text() == "Cannot assess"
+    assert panel.sample.verdict.label.text() == "Cannot assess"
 
 
 def test_the_summary_names_the_worst_site_and_follows_the_filter(trained):
@@ -141,7 +141,7 @@ def test_each_interval_is_drawn_on_its_side_of_the_limits_line(app, predict):
     view.setFocus()
     QTest.keyClick(view, Qt.Key.Key_Down)
     assert panel.sample.estimate.text().startswith(column_texts(view.table, "Estimate")[1])
-    assert panel.sample.verdict.text() == verdicts[1]
+    assert panel.sample.verdict.label.text() == verdicts[1]
 
 
 def test_a_limit_on_an_average_is_shown_but_gives_no_verdict(app, predict):

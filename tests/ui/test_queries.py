@@ -70,7 +70,7 @@ def test_an_older_query_is_answered_from_the_list_for_like_cells_and_undone(app,
     card.like_cells.setChecked(True)
     app.click(card.buttons[1])
     assert 0 not in values(app, COD) and not page.listed.isVisible()
-    app.click(app.window.message_bar.offer)
+    app.click(app.window.message_bar.first.offer)
     assert (values(app, COD) == 0).sum() == 2
 
 

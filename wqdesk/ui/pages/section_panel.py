@@ -24,6 +24,8 @@ class SectionPanel(Panel):
 
     exports = True
     invitation = ""
+    follows_settings: tuple[str, ...] = ()
+    """The names of the plant's settings whose change puts the page out of date."""
 
     def __init__(
         self, workspace: WindowState, title: str, *signals: SignalInstance, view: SectionView | None = None
@@ -40,6 +42,7 @@ class SectionPanel(Panel):
         if self.invitation:
             self.tools.addWidget(self.run_button)
         extend(self.body, self.controls, self.view, grow=self.view)
+        workspace.settings_changed.connect(self._follow_setting)
 
     def work(self) -> Callable[[Progress], Section]:
         """Reads the controls, and returns what the worker is to do. It may `show` partial Sections."""
@@ -52,7 +55,7 @@ class SectionPanel(Panel):
         """Called whenever `result` is set or dropped."""
 
     def invalidate(self) -> None:
-        """Drops what was found, or is being found, since it belongs to what has just changed."""
+        """Cancels the job and drops the result, since their inputs have changed."""
         self.workspace.jobs.cancel(self.job_key)
         self._set_result(None)
         super().invalidate()
@@ -87,6 +90,10 @@ class SectionPanel(Panel):
             self.export_sheets(section.title, lambda: section_sheets(section))
         else:
             self.workspace.messages.report(UserError("nothing_to_export", tr("This page has nothing to export yet.")))
+
+    def _follow_setting(self, name: str) -> None:
+        if name in self.follows_settings:
+            self.invalidate()
 
     def _run_or_stop(self) -> None:
         if self.workspace.jobs.get(self.job_key):

@@ -113,17 +113,14 @@ def _plot_area(box: QRectF, across: _Axis, up: _Axis) -> QRectF:
 def _draw_axes(painter: QPainter, plot: QRectF, across: _Axis, up: _Axis) -> None:
     for value, text in up.ticks.items():
         y = plot.bottom() - plot.height() * float(up.shares(value))
-        painter.setPen(QPen(QColor(style.RULE), POINT / 3))
-        painter.drawLine(QLineF(plot.left(), y, plot.right(), y))
+        style.draw_lines(painter, QLineF(plot.left(), y, plot.right(), y), colour=style.RULE, width=POINT / 3)
         style.SMALL.draw(painter, QRectF(0, y - 0.4 * LINE_HEIGHT, plot.left() - 3 * POINT, 0), text, style.RIGHT)
     room = plot.width() / max(len(across.ticks), 1)
     for value, text in across.ticks.items():
         x = plot.left() + plot.width() * float(across.shares(value))
-        painter.setPen(QPen(QColor(style.FAINT), POINT / 2))
-        painter.drawLine(QLineF(x, plot.bottom(), x, plot.bottom() + 2 * POINT))
+        style.draw_lines(painter, QLineF(x, plot.bottom(), x, plot.bottom() + 2 * POINT))
         style.SMALL.draw(painter, QRectF(x - room / 2, plot.bottom() + 3 * POINT, room, 0), text, style.CENTRE)
-    painter.setPen(QPen(QColor(style.FAINT), POINT / 2))
-    painter.drawLine(QLineF(plot.bottomLeft(), plot.bottomRight()))
+    style.draw_lines(painter, QLineF(plot.bottomLeft(), plot.bottomRight()))
 
 
 def _draw_outline(painter: QPainter, outline: Floats, plot: QRectF, across: _Axis, up: _Axis) -> None:

@@ -11,13 +11,13 @@ from PySide6.QtGui import QGuiApplication, QPageLayout, QPageSize, QPainter, QPd
 from wqdesk import __version__
 from wqdesk.engine.core.file_types import SIGNATURE, FileType
 from wqdesk.engine.core.files import write_file
-from wqdesk.engine.core.progress import SILENT, Progress
+from wqdesk.engine.core.progress import Progress
 from wqdesk.engine.core.text import tr
 from wqdesk.engine.report.document import Appendix, Page, Paper, ReportSheet
 from wqdesk.engine.report.tables import Table
 from wqdesk.ui.printing import style
 from wqdesk.ui.printing.searchable import searchable
-from wqdesk.ui.printing.strips import Strip, least_width, strips_of
+from wqdesk.ui.printing.strips import Strip, least_width, stacked, strips_of
 from wqdesk.ui.printing.style import POINT
 
 MARGIN = 38 * POINT
@@ -39,9 +39,7 @@ class _Leaf:
     strips: list[Strip]
 
 
-def write_pdf(
-    path: Path, sheets: Sequence[ReportSheet], paper: Paper = Paper.A4, progress: Progress = SILENT, stamp: str = ""
-) -> None:
+def write_pdf(path: Path, sheets: Sequence[ReportSheet], paper: Paper, progress: Progress, stamp: str) -> None:
     """Writes a report's printed sheets. It may run on a worker, or with no window at all."""
     _start_qt()
     progress.step(0, tr("Writing the report"))
@@ -75,7 +73,7 @@ def _table_page(table: Table) -> Page:
 
 
 def _start_qt() -> None:
-    """On Windows only the native platform finds the fonts, and it needs no screen."""
+    """Starts Qt if no window has. On Windows only the native platform finds the fonts, and it needs no screen."""
     if QGuiApplication.instance() is None:
         QGuiApplication(["wqdesk", "-platform", "offscreen"] if sys.platform == "linux" else ["wqdesk"])
 
@@ -125,7 +123,5 @@ def _draw_leaf(painter: QPainter, leaf: _Leaf, page_number: str) -> None:
     painter.save()
     painter.translate(area.topLeft())
     painter.scale(leaf.scale, leaf.scale)
-    for strip in leaf.strips:
-        strip.draw(painter)
-        painter.translate(0, strip.height)
+    stacked(leaf.strips).draw(painter)
     painter.restore()

@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QLineF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen
+from PySide6.QtGui import QColor, QPainter, QPainterPath
 
 from wqdesk.engine.core.arrays import Floats, stratified_subsample
 from wqdesk.engine.core.text import tr
@@ -171,8 +171,7 @@ def _lines_to_sign(labels: Sequence[str], width: float) -> Strip:
     def draw(painter: QPainter) -> None:
         for place, label in enumerate(labels):
             box = QRectF(place * each, HANDWRITING_HEIGHT, each - 2 * GAP, GAP)
-            painter.setPen(QPen(QColor(style.FAINT), POINT / 2))
-            painter.drawLine(QLineF(box.topLeft(), box.topRight()))
+            style.draw_lines(painter, QLineF(box.topLeft(), box.topRight()))
             style.SMALL.draw(painter, box.translated(0, PAD_DOWN), label)
 
     return Strip(HANDWRITING_HEIGHT + PAD_DOWN + style.SMALL.height("", each), draw)
@@ -189,7 +188,7 @@ def _table(table: Table, width: float) -> Iterator[Strip]:
         for name, places in table.groups
     ]
     lines = [_row(spans, rule=None)] if spans else []
-    header = _stacked([*lines, _row(names, rule=style.FAINT)])
+    header = stacked([*lines, _row(names, rule=style.FAINT)])
     yield header
     for row in range(min(len(table), MOST_PRINTED_ROWS)):
         cells = [_table_cell(field, row, room, indent) for field, room, indent in columns]
@@ -209,7 +208,7 @@ def _table(table: Table, width: float) -> Iterator[Strip]:
         yield _text(table.note, style.SMALL, width)
 
 
-def _stacked(strips: Sequence[Strip]) -> Strip:
+def stacked(strips: Sequence[Strip]) -> Strip:
     """Returns strips as one, which stays on the page of what follows it."""
 
     def draw(painter: QPainter) -> None:
@@ -229,10 +228,9 @@ def _form_row(cells: Sequence[_Cell], form: Form, row: int) -> Strip:
 
     def draw(painter: QPainter) -> None:
         plain.draw(painter)
-        painter.setPen(QPen(QColor(LIGHT.edge), POINT / 2))
-        painter.drawLines([QLineF(edge, 0, edge, plain.height) for edge in edges])
-        painter.setPen(QPen(QColor(style.FAINT if ends_group else LIGHT.edge), POINT if ends_group else POINT / 2))
-        painter.drawLine(QLineF(0, plain.height, edges[-1], plain.height))
+        style.draw_lines(painter, *(QLineF(edge, 0, edge, plain.height) for edge in edges), colour=LIGHT.edge)
+        colour, width = (style.FAINT, POINT) if ends_group else (LIGHT.edge, POINT / 2)
+        style.draw_lines(painter, QLineF(0, plain.height, edges[-1], plain.height), colour=colour, width=width)
 
     return Strip(plain.height, draw)
 
@@ -269,7 +267,7 @@ def _column_range(field: Field) -> tuple[float, float]:
 
 
 def _column_widths(table: Table, width: float) -> list[float]:
-    """Spare room is shared evenly. Where there is none, the widest columns wrap first."""
+    """Returns the columns' widths. Spare room is shared evenly. Where there is none, the widest wrap first."""
     least, unwrapped = _column_ranges(table)
     if unwrapped.sum() <= width:
         return list(unwrapped + (width - unwrapped.sum()) / len(unwrapped))
@@ -292,11 +290,9 @@ def _row(cells: Sequence[_Cell], *, rule: str | None = style.RULE, pad_down: flo
                 draw_icon(painter, tone_shape(cell.tone), place, LIGHT.ink(cell.tone))
             cell.look.draw(painter, QRectF(left + cell.left, pad_down, cell.room, 0), cell.text, cell.align)
             if cell.underlined:
-                painter.setPen(QPen(QColor(style.FAINT), POINT / 2))
-                painter.drawLine(QLineF(left + PAD_ACROSS, height, left + cell.width - PAD_ACROSS, height))
+                style.draw_lines(painter, QLineF(left + PAD_ACROSS, height, left + cell.width - PAD_ACROSS, height))
             left += cell.width
         if rule:
-            painter.setPen(QPen(QColor(rule), POINT / 2))
-            painter.drawLine(QLineF(0, height, left, height))
+            style.draw_lines(painter, QLineF(0, height, left, height), colour=rule)
 
     return Strip(height, draw)

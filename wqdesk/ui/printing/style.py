@@ -3,8 +3,8 @@
 import math
 from dataclasses import dataclass, replace
 
-from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QTextLayout, QTextOption
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPen, QTextLayout, QTextOption
 
 from wqdesk.engine.core.tone import Tone
 from wqdesk.ui.app.fonts import for_language
@@ -74,6 +74,12 @@ class TextStyle:
             line.setPosition(QPointF(0, baseline - line.ascent()))
         layout.endLayout()
         return layout
+
+
+def draw_lines(painter: QPainter, *lines: QLineF, colour: str = FAINT, width: float = POINT / 2) -> None:
+    """Draws straight lines, by default as gray hairlines."""
+    painter.setPen(QPen(QColor(colour), width))
+    painter.drawLines(lines)
 
 
 def _units_whole(text: str) -> str:

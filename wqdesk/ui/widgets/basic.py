@@ -327,6 +327,9 @@ class FormDialog(QDialog):
             self.apply()
         except UserError as error:
             set_or_hide(self.problem, error.notice.text)
+            # Qt's least height for a window overlooks wrapped text, and the controls would be squeezed.
+            needed = self._column.totalHeightForWidth(self.width())
+            fit_to_screen(self, self.width(), max(self.height(), needed))
         else:
             super().accept()
 

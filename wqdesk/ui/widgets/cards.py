@@ -73,19 +73,15 @@ class StatusChip(QFrame):
     def __init__(self, text: str = "", tone: Tone = Tone.PLAIN) -> None:
         super().__init__()
         self._icon = StatusIcon(size=15)
-        self._text = label(wrap=False)
-        self.setLayout(row(self._icon, self._text, spacing=TIGHT, margins=(6, 2, GAP, 2)))
+        self.label = label(wrap=False)
+        self.setLayout(row(self._icon, self.label, spacing=TIGHT, margins=(6, 2, GAP, 2)))
         self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
         self.show_status(text, tone)
 
     def show_status(self, text: str, tone: Tone) -> None:
-        self.tone = tone
         self._icon.show_tone(tone)
-        self._text.setText(text)
+        self.label.setText(text)
         restyle(self, tint=tone.name)
-
-    def text(self) -> str:
-        return self._text.text()
 
 
 class Card(QFrame):

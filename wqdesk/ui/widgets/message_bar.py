@@ -89,12 +89,7 @@ class MessageBar(QWidget):
         self._is_open = False
         self._unfolded: set[str] = set()
         """The codes whose like messages are listed one by one."""
-        self.rows: list[MessageRow] = []
-        """Those of the open list."""
         self.first = MessageRow(messages.cell_wanted.emit, lambda: messages.dismiss([self.first.message]))
-        self.text = self.first.text
-        self.offer = self.first.offer
-        self.go = self.first.go
         self.open_button = button("", self.toggle_list)
         self.first.extras.addWidget(self.open_button)
         self.restore_button = button("", messages.restore)
@@ -136,7 +131,6 @@ class MessageBar(QWidget):
         self.restore_button.setVisible(dismissed > 0)
         self.dismiss_button.setEnabled(count > 0)
         clear(self._rows)
-        self.rows = []
         if self._is_open:
             self._fill_list()
 
@@ -146,23 +140,18 @@ class MessageBar(QWidget):
             unfolded = code in self._unfolded
             leader = self._add_row(group[:1] if unfolded else group)
             if len(group) > 1:
-                text = (
-                    tr("Show fewer")
-                    if unfolded
-                    else trn("{count} more like it", "{count} more like it", len(group) - 1)
-                )
-                leader.extras.addWidget(button(text, partial(self._fold, code)))
+                more = trn("{count} more like it", "{count} more like it", len(group) - 1)
+                leader.extras.addWidget(button(tr("Show fewer") if unfolded else more, partial(self._fold, code)))
             for message in group[1:MOST_ROWS] if unfolded else []:
                 self._add_row([message]).setContentsMargins(INDENT, 0, 0, 0)
         if not self._groups:
             self._rows.addWidget(label(tr("There are no messages."), "faint"))
 
     def _add_row(self, messages: Sequence[PostedMessage]) -> MessageRow:
-        """The row shows the first of `messages`, and dismisses them all."""
+        """Adds a row that shows the first of `messages`, and whose button dismisses them all."""
         added = MessageRow(self._messages.cell_wanted.emit, partial(self._messages.dismiss, messages))
         self._rows.addWidget(added)
         added.show_message(messages[0], old=self._messages.is_old(messages[0]))
-        self.rows.append(added)
         return added
 
     def _fold(self, code: str) -> None:

@@ -1,30 +1,16 @@
 """Asks for sites and a period of a sheet: what to show, or what to leave out."""
 
 import datetime as dt
-from collections.abc import Iterable, Sequence
 
 import numpy as np
-from PySide6.QtCore import QSortFilterProxyModel, Qt
-from PySide6.QtGui import QStandardItem, QStandardItemModel
-from PySide6.QtWidgets import QLineEdit, QListView, QWidget
+from PySide6.QtWidgets import QLineEdit, QWidget
 
 from wqdesk.engine.core.text import tr, trn
 from wqdesk.engine.samples.sample_filter import SampleFilter
 from wqdesk.engine.samples.samples import Samples
 from wqdesk.engine.samples.sites import group_sites, site_key, site_title
-from wqdesk.ui.widgets.basic import (
-    STRETCH,
-    DateBox,
-    button,
-    caption,
-    captioned,
-    check_state,
-    column,
-    combo,
-    holder,
-    label,
-    row,
-)
+from wqdesk.ui.widgets.basic import STRETCH, DateBox, button, caption, captioned, column, combo, holder, label, row
+from wqdesk.ui.widgets.tick_list import TickList
 
 Period = tuple[dt.date | None, dt.date | None]
 RECENT_DAYS = (7, 30, 90, 365)
@@ -37,57 +23,26 @@ class ScopeForm(QWidget):
         days = samples.dates[~np.isnat(samples.dates)].astype("datetime64[D]")
         latest = dt.date.today() if np.isnat(samples.latest_sampled) else samples.latest_sampled.astype(dt.date)
         earliest = min(days.min().item(), latest) if len(days) else latest
-        self.sites = SiteList(names, scope.sites)
+        chosen = set(map(site_key, scope.sites))
+        self.sites = TickList()
+        self.sites.setAccessibleName(tr("Sites"))
+        titles = {name: site_title(name) for name in sorted(names, key=str.casefold)}
+        self.sites.offer(titles, {name for name in names if site_key(name) in chosen})
+        self.search = QLineEdit(placeholderText=tr("Find a site"), clearButtonEnabled=True)
+        self.search.setAccessibleName(tr("Find a site"))
+        self.search.textChanged.connect(self.sites.narrow)
+        tick = button(tr("Check &all shown"), self.sites.tick_shown)
+        untick = button(tr("&Uncheck all"), lambda: self.sites.tick_only(()))
         self.dates = PeriodForm(earliest, latest, (scope.first_day, scope.last_day))
         hint = label(tr("With none checked, this applies to every site."), "faint")
-        sites_part = holder(column(hint, self.sites))
+        sites_part = holder(column(hint, self.search, self.sites, row(tick, untick, STRETCH)))
         self.setLayout(column(sites_part, self.dates))
         sites_part.setVisible(len(names) > 1)
         self.dates.setVisible(len(days) > 0 or scope.has_dates)
 
     @property
     def scope(self) -> SampleFilter:
-        first_day, last_day = self.dates.period
-        return SampleFilter(self.sites.ticked, first_day, last_day)
-
-
-class SiteList(QWidget):
-    """A list of sites to tick, with a box that narrows it by name."""
-
-    def __init__(self, names: Sequence[str], ticked: Iterable[str]) -> None:
-        super().__init__()
-        self._items = {name: QStandardItem(site_title(name)) for name in sorted(names, key=str.casefold)}
-        for item in self._items.values():
-            item.setCheckable(True)
-            item.setEditable(False)
-        self.tick_only(ticked)
-        self._model = QStandardItemModel(self)
-        self._model.appendColumn(list(self._items.values()))
-        self._found = QSortFilterProxyModel(self, filterCaseSensitivity=Qt.CaseSensitivity.CaseInsensitive)
-        self._found.setSourceModel(self._model)
-        self.search = QLineEdit(placeholderText=tr("Find a site"), clearButtonEnabled=True)
-        self.search.setAccessibleName(tr("Find a site"))
-        self.search.textChanged.connect(self._found.setFilterFixedString)
-        self.list = QListView(uniformItemSizes=True)
-        self.list.setAccessibleName(tr("Sites"))
-        self.list.setModel(self._found)
-        self.tick_found_button = button(tr("Check &all shown"), self._tick_found)
-        untick = button(tr("&Uncheck all"), lambda: self.tick_only(()))
-        self.setLayout(column(self.search, self.list, row(self.tick_found_button, untick, STRETCH)))
-
-    @property
-    def ticked(self) -> tuple[str, ...]:
-        return tuple(name for name, item in self._items.items() if item.checkState() is Qt.CheckState.Checked)
-
-    def tick_only(self, names: Iterable[str]) -> None:
-        keys = set(map(site_key, names))
-        for name, item in self._items.items():
-            item.setCheckState(check_state(site_key(name) in keys))
-
-    def _tick_found(self) -> None:
-        for place in range(self._found.rowCount()):
-            item = self._model.itemFromIndex(self._found.mapToSource(self._found.index(place, 0)))
-            item.setCheckState(Qt.CheckState.Checked)
+        return SampleFilter(self.sites.ticked, *self.dates.period)
 
 
 class PeriodForm(QWidget):

@@ -12,6 +12,9 @@ from wqdesk.ui.widgets.basic import button, check_state, column, holder, row
 class TickList(QListWidget):
     def __init__(self) -> None:
         super().__init__()
+        self.setUniformItemSizes(True)
+        # A line is otherwise only as tall as its text, which cuts off the foot of the theme's check box.
+        self.setStyleSheet("QListView::item { padding: 2px 0; }")
         self._items: dict[str, QListWidgetItem] = {}
 
     def offer(self, titles: Mapping[str, str], ticked: Collection[str]) -> None:
@@ -27,6 +30,16 @@ class TickList(QListWidget):
         for value, item in self._items.items():
             item.setCheckState(check_state(value in values))
 
+    def narrow(self, text: str) -> None:
+        """Hides the lines whose titles lack this text, in any case. They keep their ticks."""
+        for place, item in enumerate(self._items.values()):
+            self.setRowHidden(place, text.casefold() not in item.text().casefold())
+
+    def tick_shown(self) -> None:
+        for place, item in enumerate(self._items.values()):
+            if not self.isRowHidden(place):
+                item.setCheckState(Qt.CheckState.Checked)
+
     @property
     def ticked(self) -> tuple[str, ...]:
         return tuple(value for value, item in self._items.items() if item.checkState() is Qt.CheckState.Checked)
@@ -37,7 +50,7 @@ class TickList(QListWidget):
 
     def all_or_none_buttons(self) -> tuple[QPushButton, QPushButton]:
         """Returns a button that ticks every line, and one that clears them all."""
-        return button(tr("&All"), lambda: self.tick_only(self._items)), button(tr("&None"), lambda: self.tick_only(()))
+        return button(tr("&All"), self.tick_shown), button(tr("&None"), lambda: self.tick_only(()))
 
 
 class ColumnPicker(QPushButton):

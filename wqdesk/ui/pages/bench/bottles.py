@@ -27,6 +27,7 @@ from wqdesk.ui.widgets.flow import flow
 
 class BottlesPanel(SectionPanel):
     follows_filter = True
+    follows_settings = (BENCH_SETTING,)
 
     def __init__(self, workspace: WindowState) -> None:
         super().__init__(workspace, tr("Bottles"), workspace.estimates_changed, workspace.samples_changed)
@@ -44,11 +45,6 @@ class BottlesPanel(SectionPanel):
         self.every_test.toggled.connect(self.invalidate)
         self.controls.addLayout(flow(captioned(tr("&Sample date"), self.day), self.every_test))
         self._usual_day: dt.date | None = None
-        workspace.settings_changed.connect(self._setting_changed)
-
-    def _setting_changed(self, name: str) -> None:
-        if name == BENCH_SETTING:
-            self.invalidate()
 
     def refresh(self) -> None:
         """Offers today, or the latest day of a workbook that is no longer kept up."""

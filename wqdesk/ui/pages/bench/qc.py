@@ -8,6 +8,7 @@ from PySide6.QtCore import QLocale
 from PySide6.QtWidgets import QApplication
 
 from wqdesk.engine.bench.batches import BATCH_KIND, FilledBatch, batches_of
+from wqdesk.engine.bench.dilutions import BENCH_SETTING
 from wqdesk.engine.core.progress import Progress
 from wqdesk.engine.core.text import tr
 from wqdesk.engine.report.charts import Section
@@ -28,10 +29,11 @@ MOST_LISTED = 400
 class BatchesPanel(SectionPanel):
     """A page that has something to show once a filled form has been read."""
 
+    follows_settings = BENCH_SETTING, FOLDER_SETTING
+
     def __init__(self, workspace: WindowState, title: str) -> None:
         super().__init__(workspace, title, workspace.samples_changed)
         workspace.journal_changed.connect(self._journal_changed)
-        workspace.settings_changed.connect(self._setting_changed)
 
     @property
     def batches(self) -> tuple[FilledBatch, ...]:
@@ -51,10 +53,6 @@ class BatchesPanel(SectionPanel):
 
     def _journal_changed(self, kind: str) -> None:
         if kind == BATCH_KIND:
-            self.invalidate()
-
-    def _setting_changed(self, name: str) -> None:
-        if name.startswith("bench"):
             self.invalidate()
 
 

@@ -90,7 +90,6 @@ class MonthEndPanel(Panel):
         self.shown: _Month | None = None
         self.form: MonthForm | None = None
         """The one on show."""
-        self.dialog: SignDialog | None = None
         self._chosen_month = ""
         self._is_revising = False
         self.month = combo()
@@ -160,8 +159,8 @@ class MonthEndPanel(Panel):
     def _show_nothing(self, headline: str, detail: str, tone: Tone) -> None:
         """Shows a message in place of the form, so that one made from earlier samples cannot be saved or signed."""
         self.shown = self.form = None
-        if self.dialog:
-            self.dialog.reject()
+        for dialog in self.findChildren(SignDialog):
+            dialog.close()
         self.answer.show_finding(headline, detail, tone)
         self.checks.show_points([])
         for widget in (self.export_button, self.sign_button, self.table):
@@ -259,16 +258,11 @@ class MonthEndPanel(Panel):
         if not (self.shown and (present := self.shown.present)):
             return
         earlier = self.workspace.journal(SIGN_OFF)
-        dialog = self.dialog = SignDialog(self, present.form, earlier[-1] if earlier else None)
-        dialog.finished.connect(self._forget_dialog)
+        dialog = SignDialog(self, present.form, earlier[-1] if earlier else None)
         dialog.accepted.connect(lambda: self._sign(present, dialog.name.text().strip(), dialog.position.text().strip()))
         dialog.open()
 
-    def _forget_dialog(self) -> None:
-        self.dialog = None
-
     def _sign(self, present: MonthEnd, name: str, position: str) -> None:
-        self.dialog = None
         self._is_revising = False
         self._chosen_month = present.form.month
         self.workspace.add_to_journal(SIGN_OFF, present.signing(name, position))

@@ -62,7 +62,7 @@ class View(IntEnum):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class SurveySection(Section):
-    """Its tables and its chart are those of the summary."""
+    """A survey, with what each tab shows of it. The Section's own tables and chart are the Summary tab's."""
 
     survey: Survey
     outline: Outline | None
@@ -100,6 +100,7 @@ def survey_section(request: SurveyRequest, outline: Outline | None, progress: Pr
 
 class SitesPanel(SectionPanel):
     follows_filter = True
+    follows_settings = STANDARD_SETTING, PERMANGANATE_SETTING, OUTLINE_SETTING
 
     def __init__(self, workspace: WindowState) -> None:
         signals = workspace.estimates_changed, workspace.samples_changed, workspace.limits_changed
@@ -145,7 +146,6 @@ class SitesPanel(SectionPanel):
             lambda: workspace.set_setting(STANDARD_SETTING, self.standard.currentData())
         )
         self.permanganate.clicked.connect(lambda ticked: workspace.set_setting(PERMANGANATE_SETTING, ticked))
-        workspace.settings_changed.connect(self._follow_settings)
 
     def need(self) -> EmptyState | None:
         if need := self.need_samples():
@@ -289,10 +289,6 @@ class SitesPanel(SectionPanel):
         if isinstance(self.result, SurveySection) and view != View.RANKING:
             self.present(self.result)
         else:
-            self.invalidate()
-
-    def _follow_settings(self, name: str) -> None:
-        if name in (STANDARD_SETTING, PERMANGANATE_SETTING, OUTLINE_SETTING):
             self.invalidate()
 
     def _choose_test(self) -> None:
