@@ -350,3 +350,37 @@ def test_names_of_stations_that_never_share_a_day(word, is_asked):
 
 def test_a_load_that_moves_with_cod_is_not_asked_about():
     assert not Table(["Date", "COD", "Load"], [[date(n), 100.5 + 9 * n, 50.5 + 4 * n] for n in range(9)]).asked
+
+
+@pytest.mark.parametrize("header", [["Date", "Xq", "BOD"], ["Date", "Xq", "Site", "BOD"]])
+@pytest.mark.parametrize("names", [("Mill", "Weir"), (301, 317, 342)])
+@pytest.mark.parametrize("sorted_by_place", [True, False])
+def test_places_under_an_unknown_header_that_never_share_a_moment(header, names, sorted_by_place):
+    if sorted_by_place:
+        visits = [(date(7 * week + n), name) for n, name in enumerate(names) for week in range(6)]
+    else:
+        visits = [(f"{date(7 * week)} {8 + n}:{10 + week}", name) for week in range(6) for n, name in enumerate(names)]
+    table = Table(header, [[*visit, *["Aton"] * ("Site" in header), 4 + n % 5] for n, visit in enumerate(visits)])
+    assert table.asked == ["several_places" if sorted_by_place else "same_site_and_date"]
+    assert len(set(table.answered("site")["site"])) == len(names)
+    assert len(set(table.answered("site", "same").get("site", ["Aton"]))) == 1
+
+
+@pytest.mark.parametrize(
+    ("header", "cell"),
+    [
+        ("Xq", lambda n: ("morning", "evening")[n % 2]),
+        ("Technician", lambda n: ("AB", "CD")[n % 2]),
+        ("Sample", lambda n: n % 2 + 1),
+        ("Xq", lambda n: 3 + n % 5),
+        ("Xq", lambda n: ("old pump", "new pump")[n >= 12]),
+    ],
+)
+def test_what_changes_within_a_day_or_over_time_and_is_no_place(header, cell):
+    rows = [[f"{date(n // 2)} {8 + n % 2 * 9}:00", cell(n), 4 + n % 3] for n in range(24)]
+    assert not Table(["Date", header, "BOD"], rows).asked
+
+
+def test_names_that_lead_an_undated_table_are_not_taken_for_its_sites_unasked():
+    table = Table(["Xq", "BOD"], [[("Mill", "Weir", "Ford")[n // 2], 3 + n] for n in range(6)])
+    assert table.asked == ["no_site"] and table.answered("column Xq")["site"][::2] == ["Mill", "Weir", "Ford"]

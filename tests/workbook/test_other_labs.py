@@ -184,15 +184,6 @@ def test_a_date_above_each_block_of_tests_is_that_of_its_samples(above):
     assert [notice.code for notice in reading.samples.notices] == ["date_from_title"]
 
 
-def test_names_that_lead_an_undated_table_are_its_sites_and_that_is_said():
-    rows = [["Paikka", "Phase", "BOD", "Page"]]
-    rows += [[site, phase, 3 + n, 7] for n, site in enumerate(("Mill", "Weir", "Ford")) for phase in ("pre", "post")]
-    reading = reading_of(rows)
-    assert list(meanings(reading)) == ["site", "bod5"]
-    assert [notice.column for notice in reading.samples.notices if notice.code == "site_from_values"] == ["Paikka"]
-    assert "site" not in meanings(reading_of([["Season", *rows[0][1:]], *rows[1:]]))
-
-
 @pytest.mark.parametrize(("other", "test"), [("COD", "cbod5"), ("COD C", "bod5"), ("BOD B", "bod5")])
 def test_c_beside_a_plain_bod_is_carbonaceous_unless_letters_name_places(other, test):
     rows = [["Date", "BOD", "BOD, C", other], [date(0), 9, 7, 30], [date(7), 8, 5, 33]]

@@ -17,19 +17,20 @@ from wqdesk.engine.workbook.audit_cells import (
     results_set_aside,
     some_values,
 )
-from wqdesk.engine.workbook.audit_sites import several_places
-from wqdesk.engine.workbook.files.sheet import CLOCK, DATE, TEXT
+from wqdesk.engine.workbook.audit_sites import (
+    SiteAudit,
+    are_repeats_of_one_place,
+    day_numbers,
+    may_tell_apart,
+    telling_column,
+)
+from wqdesk.engine.workbook.files.sheet import DATE
 from wqdesk.engine.workbook.layout.left_out import is_many
 from wqdesk.engine.workbook.layout.table import RawColumn, combinations, count_combinations
 from wqdesk.engine.workbook.options import SHAPES, ReadOptions
 from wqdesk.engine.workbook.parsing.purposes import purpose
 from wqdesk.engine.workbook.parsing.roles import Roles
 
-LEAST_REPEATED = 0.05
-"""The share of rows that must repeat a site and date, before an explanation is looked for."""
-FEWEST_REPEATS = 3
-_LEAST_EXPLAINED = 0.8
-"""The share of those repeats that a column must tell apart."""
 MOST_CODES = 8
 FEWEST_IN_A_GROUP = 3
 LEAST_CONTRAST = 5
@@ -37,7 +38,6 @@ LEAST_CONTRAST = 5
 LEAST_MORE_DAYS = 3
 """Times as many different days as the column that was taken for the date."""
 _WHEN = ("date", "year", "month", "day")
-_MOST_OFFERED = 60
 
 
 def audit(roles: Roles, columns: Sequence[Column], options: ReadOptions) -> list[Question]:
@@ -54,10 +54,7 @@ def audit(roles: Roles, columns: Sequence[Column], options: ReadOptions) -> list
     about_samples = (
         _unseen_export(unused, results, options)
         or _other_date(roles, dates, site_of, unused, options)
-        or _no_site(roles, dates, unused, options)
-        or _unidentified(roles, dates, site_of, unused, options)
-        or _unused_names(roles, dates, site_of, unused, options)
-        or several_places(roles, dates, site_of, unused, options)
+        or SiteAudit(roles, dates.values if dates else None, site_of, unused, options).questions()
         or splitting_codes(unused, judged, site_of, options)
     )
     return [
@@ -66,33 +63,6 @@ def audit(roles: Roles, columns: Sequence[Column], options: ReadOptions) -> list
         *(results_set_aside(unused, results, options) or doubtful_tests(results, options)),
         *possible_controls(roles, options),
     ]
-
-
-def _may_tell_apart(field: RawColumn) -> bool:
-    """Returns whether a column could name sites or kinds of sample, which times, remarks and measurements do not."""
-    is_when = field.counts[DATE] + field.counts[CLOCK] > field.counts[TEXT] or purpose(field.heading) in (
-        "time",
-        "date",
-    )
-    return field.distinct > 0 and not is_when and not label(field.heading.label).has("remark")
-
-
-def _telling(keys: Sequence[Ints], fields: Sequence[RawColumn]) -> RawColumn | None:
-    """Returns the column with the fewest values that tells apart most of the rows that have the same keys."""
-    count = len(keys[0])
-    repeats = count - count_combinations(*keys)
-    if repeats < max(FEWEST_REPEATS, LEAST_REPEATED * count):
-        return None
-    most_left = (1 - _LEAST_EXPLAINED) * repeats
-    telling = [field for field in fields if count - count_combinations(*keys, field.groups) <= most_left]
-    return min(telling, key=lambda field: (not field.is_text, field.distinct), default=None)
-
-
-def _are_repeats_of_one_place(field: RawColumn) -> bool:
-    return (
-        label(field.heading.label).has("replicate", "depth")
-        or field.share(lambda text: label(text).only("manner")) == 1
-    )
 
 
 def _unseen_export(unused: list[RawColumn], results: list[Column], options: ReadOptions) -> list[Question]:
@@ -107,93 +77,12 @@ def _unseen_export(unused: list[RawColumn], results: list[Column], options: Read
     ]
 
 
-def _no_site(roles: Roles, dates: Column | None, unused: list[RawColumn], options: ReadOptions) -> list[Question]:
-    """No column is the site, though coordinates or names of stations vary, or nothing else tells undated rows apart."""
-    if roles.holder(Role.SITE) or options.no_site or "no_site" in options.findings:
-        return []
-    coordinates = [field for field in unused if purpose(field.heading) == "coordinate" and field.distinct > 1]
-    names = [field for field in unused if field.is_text and field.distinct >= FEWEST_REPEATS and _may_tell_apart(field)]
-    # Names such as "Station 6" say what they are, whatever their header.
-    says_site = any(field.share(lambda text: label(text).has("site")) > 0.5 for field in names)
-    if not coordinates and not says_site and (dates is not None or not names):
-        return []
-    answers = [AnswerOption(f"column {f.name}", f.name, {"roles": {f.name: "site"}}) for f in names[:_MOST_OFFERED]]
-    if coordinates:
-        splits = dict.fromkeys((field.name for field in coordinates), "site")
-        answers.insert(0, AnswerOption("coordinates", tr("The coordinates"), {"splits": splits}))
-    answers.insert(1, AnswerOption("none", tr("All are from one place"), {"no_site": True}))
-    finding = tr("No column was recognized as the site.")
-    return [audit_question("site", "no_site", finding, tr("What says where each sample was taken?"), answers)]
-
-
-def _unidentified(
-    roles: Roles, dates: Column | None, site_of: Ints, unused: list[RawColumn], options: ReadOptions
-) -> list[Question]:
-    """Site and date do not identify a sample, though an unused column would."""
-    if dates is None or options.no_site:
-        return []
-    rows = np.flatnonzero(~np.isnat(dates.values))
-    times = _times(roles)
-    keys = [site_of[rows], np.unique(dates.values[rows], return_inverse=True)[1]]
-    has_site = roles.holder(Role.SITE) is not None
-    # Numbers, and words that are new on every row, tell any rows apart. Only a survey's names of sites are like that.
-    candidates = [
-        field.take(rows)
-        for field in unused
-        if _may_tell_apart(field) and purpose(field.heading) not in ("counter", "id")
-        if field.distinct <= len(rows) / 2 or (field.is_text and not has_site and not purpose(field.heading))
-    ]
-    if not len(rows):
-        return []
-    # Sites are visited one after another, so a time of day does not explain away a second column of sites.
-    finer_sites = [own for own in candidates if times and label(own.heading.label).has("site")]
-    field = _telling([*keys, *(own.groups[rows] for own in times)], candidates) or _telling(keys, finer_sites)
-    return _may_be_sites(field, has_site, options) if field else []
-
-
-def _times(roles: Roles) -> list[RawColumn]:
-    return [field for field in roles.of if purpose(field.heading) == "time" or field.counts[CLOCK] > field.counts[TEXT]]
-
-
-def _unused_names(
-    roles: Roles, dates: Column | None, site_of: Ints, unused: list[RawColumn], options: ReadOptions
-) -> list[Question]:
-    """No header says "site", and names under an unknown one separate samples that are otherwise alike."""
-    site = roles.holder(Role.SITE)
-    is_told = options.no_site or any(key.startswith(("same_site_and_date", "no_site")) for key in options.findings)
-    is_guessed = site is None or roles.is_site_from_order or purpose(site.heading) == "place"
-    if is_told or not is_guessed or (site and (site.role or site.name in options.roles)):
-        return []
-    names = [f for f in unused if f.is_text and f.distinct >= FEWEST_REPEATS and _may_tell_apart(f)]
-    names = [field for field in names if purpose(field.heading) in (None, "sample") and field.codes.all()]
-    keys = [site_of, *(field.groups for field in _times(roles))]
-    keys += [] if dates is None else [np.unique(dates.values, return_inverse=True)[1]]
-    enough = count_combinations(*keys) + max(FEWEST_REPEATS, LEAST_REPEATED * len(site_of))
-    telling = [field for field in names if count_combinations(*keys, field.groups) >= enough]
-    field = max(telling, key=lambda field: count_combinations(*keys, field.groups), default=None)
-    return _may_be_sites(field, site is not None, options) if field else []
-
-
-def _may_be_sites(field: RawColumn, has_site: bool, options: ReadOptions) -> list[Question]:
-    key = f"same_site_and_date:{field.name}"
-    if key in options.findings or _are_repeats_of_one_place(field):
-        return []
-    finding = tr(
-        "Some samples have the same site and date, and differ only in {column} ({values}).",
-        column=field.name,
-        values=some_values(field),
-    )
-    as_site = {"splits": {field.name: "site"}} if has_site else {"roles": {field.name: "site"}}
-    answers = [AnswerOption("site", tr("Yes, different sites"), as_site), AnswerOption("same", tr("No, the same site"))]
-    return [audit_question("site", key, finding, tr("Are those different sites?"), answers, column=field.name)]
-
-
 def unexplained_repeats(
     tests: RawColumn, group: Ints, test_of: Ints, unused: list[RawColumn], options: ReadOptions
 ) -> list[Question]:
     """Returns a question if an export often has a test twice for one site and date."""
-    candidates = [field for field in unused if _may_tell_apart(field) and field.distinct <= len(group) / 2]
-    field = _telling([group, test_of], candidates)
+    candidates = [field for field in unused if may_tell_apart(field) and field.distinct <= len(group) / 2]
+    field = telling_column([group, test_of], candidates)
     repeats = len(group) - count_combinations(group, test_of)
     key = f"repeated_tests:{field.name if field else ''}"
     if key in options.findings or options.splits or not (field or is_many(repeats, len(group))):
@@ -203,7 +92,7 @@ def unexplained_repeats(
         finding = tr("{count} results repeat a test for the same site and date.", count=repeats)
         asking = tr("If they are not repeat samples, check which columns are the date, the site and the test.")
         return [audit_question("layout", key, finding, asking, [keep], column=tests.name)]
-    if _are_repeats_of_one_place(field):
+    if are_repeats_of_one_place(field):
         return []
     finding = tr(
         "{count} results repeat a test for the same site and date, and differ only in {column} ({values}).",
@@ -230,7 +119,7 @@ def splitting_codes(
         key = f"different_groups:{field.name}"
         is_settled = key in options.findings or field.name in options.left_out or field.name in options.splits
         is_coded = field.distinct + (not field.codes.all()) in range(2, MOST_CODES + 1)
-        if is_settled or not is_coded or not _may_tell_apart(field) or purpose(field.heading) == "coordinate":
+        if is_settled or not is_coded or not may_tell_apart(field) or purpose(field.heading) == "coordinate":
             continue
         contrasts = [found for values in results for found in _contrasts(field, values, alike)]
         split = [pair for pair in contrasts if pair]
@@ -300,7 +189,7 @@ def _other_date(
         answers = [AnswerOption("none", tr("Go on without dates"))]
         return [audit_question("date", "other_date", finding, asking, answers, column=field.name)]
     others = [field for field in unused if field.counts[DATE] > len(site_of) / 2]
-    days = np.unique(dates.values.astype("datetime64[D]"), return_inverse=True)[1]
+    days = day_numbers(dates.values)
     if not others or np.isnat(dates.values).all() or count_combinations(site_of, days) > len(days) / 2:
         return []
     field = max(others, key=_count_days)

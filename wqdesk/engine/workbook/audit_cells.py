@@ -26,7 +26,7 @@ LEAST_CORRELATION = 0.7
 """Of the logarithms of two columns that may be BOD and COD."""
 COD_TO_BOD = (1.3, 10)
 """The usual range, from raw sewage to a well-treated effluent."""
-_MOST_OFFERED = 60
+MOST_OFFERED = 60
 _LONGEST_QUOTE = 40
 
 
@@ -100,7 +100,7 @@ def doubtful_tests(results: list[Column], options: ReadOptions) -> list[Question
     answers = [
         AnswerOption("none", tr("None of them")),
         *([] if known else [AnswerOption("sites", tr("They are sites"), {"shape": "sites"})]),
-        *(AnswerOption(f"bod5 {name}", name, {"tests": {name: "bod5"}}) for name in names[:_MOST_OFFERED]),
+        *(AnswerOption(f"bod5 {name}", name, {"tests": {name: "bod5"}}) for name in names[:MOST_OFFERED]),
     ]
     return [
         audit_question("test" if known else "layout", "unknown_tests", finding, tr("Is one of them BOD5?"), answers)
@@ -176,4 +176,4 @@ def _is_organic(key: str) -> bool:
 
 def some_values(field: RawColumn) -> str:
     """Returns a column's first few values, to quote in a question."""
-    return listed([text[:_MOST_OFFERED] for text in dict.fromkeys(field.texts()) if text], 3)
+    return listed([text[:MOST_OFFERED] for text in dict.fromkeys(field.texts()) if text], 3)

@@ -104,12 +104,9 @@ def _table_notices(tables: list[RawTable]) -> list[Notice]:
 
 def _site_notices(roles: Roles) -> list[Notice]:
     site = roles.holder(Role.SITE)
-    if site and roles.is_site_from_values:
-        text = tr("{name} is read as the site, because it tells apart samples taken on the same date.", name=site.name)
-    elif site and roles.is_site_from_order:
-        text = tr("{name} is read as the site, because it is the first column and its names repeat.", name=site.name)
-    else:
+    if not (site and roles.is_site_from_values):
         return []
+    text = tr("{name} is read as the site, because it tells apart samples taken on the same date.", name=site.name)
     return [Notice("site_from_values", text, column=site.name, options="--role")]
 
 

@@ -15,7 +15,13 @@ from wqdesk.engine.workbook.layout.table import RawColumn, RawTable, count_combi
 from wqdesk.engine.workbook.options import ReadOptions
 from wqdesk.engine.workbook.parsing.dates import from_number, holds_numbered_months, month_of, names_a_day, season_of
 from wqdesk.engine.workbook.parsing.purposes import purpose
-from wqdesk.engine.workbook.parsing.site_column import holds_streams, site_by_values
+from wqdesk.engine.workbook.parsing.site_column import (
+    holds_links,
+    holds_streams,
+    may_be_site,
+    site_by_values,
+    times_of_day,
+)
 
 _UNTOLD = ReadOptions()
 _PART_RANGES = {
@@ -34,7 +40,6 @@ _UTC_FITNESS = 2.55
 _FEWEST_FOR_A_PATTERN = 10
 _MOST_SEASON_NAMES = 8
 _FEWEST_SITES = 3
-_MOST_MANNERS = 4
 _FEWEST_VISITS = 3
 _FEWEST_REPEATS = 6
 """Of a site's own number, before it is taken to describe the site."""
@@ -56,7 +61,6 @@ class Roles:
     parts: dict[str, RawColumn]
     """The columns, if any, that hold the year, the month, the week and the day."""
     is_site_from_values: bool = False
-    is_site_from_order: bool = False
 
     def holder(self, role: Role) -> RawColumn | None:
         return next((field for field, found in self.of.items() if found is role), None)
@@ -90,7 +94,7 @@ def assign_roles(fields: Sequence[RawColumn], options: ReadOptions = _UNTOLD, on
         split = [field for field in fields if options.splits.get(field.name) == "site" and field not in roles]
         has_site = any(_as_site(field) for field in fields if field not in (*roles, *split))
         roles |= dict.fromkeys(split, Role.NOTE) | dict.fromkeys(split[:1] * (not has_site), Role.SITE)
-    shown = leading = None
+    shown = None
     for role, fitness in ((Role.DATE, _as_date), (Role.SITE, _as_site), (Role.ID, _as_id)):
         if role in roles.values():
             continue
@@ -104,24 +108,19 @@ def assign_roles(fields: Sequence[RawColumn], options: ReadOptions = _UNTOLD, on
             dates = [field for field in roles if roles[field] is Role.DATE] or list(parts.values())
             shown = _site_shown(list(scores), dates, best)
             best = shown or _site_at_coordinates(list(scores), best) or best
-            if best is None and not (set(parts) - {"year"} or Role.DATE in roles.values()):
-                best = leading = _leading_names(list(scores))
         if best:
             roles[best] = role
     site = next((field for field in roles if roles[field] is Role.SITE and one_row_each), None)
     assigned = {field: roles.get(field) or _result_or_note(field, site) for field in fields}
-    return Roles(assigned, parts, is_site_from_values=shown is not None, is_site_from_order=leading is not None)
+    return Roles(assigned, parts, is_site_from_values=shown is not None)
 
 
 def _site_shown(fields: list[RawColumn], dates: list[RawColumn], named: RawColumn | None) -> RawColumn | None:
     """Returns the site that the values show, where the date and any weakly `named` site leave rows alike."""
     if not dates or dates[0].distinct == len(dates[0].codes):
         return None
-    times = [
-        field for field in fields if purpose(field.heading) == "time" or field.counts[CLOCK] > len(field.codes) / 2
-    ]
-    keys = [field.groups for field in (*dates, *times)]
-    candidates = [field for field in fields if field is not named and _may_be_site(field)]
+    keys = [field.groups for field in (*dates, *times_of_day(fields))]
+    candidates = [field for field in fields if field is not named and may_be_site(field)]
     if named and not site_by_values(candidates, [*keys, named.groups]):
         return None
     streams = [field.groups for field in fields if holds_streams(field)]
@@ -133,29 +132,10 @@ def _site_at_coordinates(fields: list[RawColumn], named: RawColumn | None) -> Ra
     keys = [field.groups for field in fields if purpose(field.heading) == "coordinate" and field.distinct > 1]
     if not keys or (positions := count_combinations(*keys)) > _MOST_DISTINCT_SITES * len(keys[0]):
         return None
-    names = [field for field in fields if field.is_text and _may_be_site(field)]
+    names = [field for field in fields if field.is_text and may_be_site(field)]
     settled = [field for field in names if count_combinations(*keys, field.groups) == positions]
     finest = max(settled, key=lambda field: field.distinct, default=None)
     return finest if finest and finest.distinct > (named.distinct if named else 1) else None
-
-
-def _leading_names(fields: list[RawColumn]) -> RawColumn | None:
-    """Returns the first column of an undated table, after any counter or ID, if it holds names that recur."""
-    first = next((field for field in fields if purpose(field.heading) not in ("counter", "id", "code")), None)
-    if first is None or not (first.is_text and first.codes.all() and _may_be_site(first)):
-        return None
-    is_period = first.share(lambda text: label(text).has("month_name", "weekday", "setting")) > 0.5
-    return first if _FEWEST_SITES <= first.distinct <= len(first.codes) / 2 and not is_period else None
-
-
-def _may_be_site(field: RawColumn) -> bool:
-    heading = field.heading
-    words = label(field.heading.label)
-    if heading.analyte or heading.unit or words.has("remark", "depth", "replicate") or _holds_links(field):
-        return False
-    if field.is_text and field.distinct <= _MOST_MANNERS and field.share(lambda text: label(text).only("manner")) == 1:
-        return False  # A grab and a composite come from one place.
-    return purpose(heading) in (None, "code", "id", "sample", "place", "site")
 
 
 def _within(field: RawColumn, part: str) -> bool:
@@ -247,10 +227,6 @@ def _zero_padded(field: RawColumn) -> bool:
     return field.is_whole and field.share(lambda text: re.fullmatch(r"0\d+", text)) > _ZERO_PADDED_SHARE
 
 
-def _holds_links(field: RawColumn) -> bool:
-    return field.is_text and "://" in field.text(int((field.codes != 0).argmax()))
-
-
 def _as_site(field: RawColumn) -> float:
     words = label(field.heading.label)
     said = purpose(field.heading)
@@ -262,7 +238,7 @@ def _as_site(field: RawColumn) -> float:
         if said == "site" and (field.is_whole or field.distinct <= len(field.codes) / 2):
             return 3.6
         return _HEADED_AS_SITE if field.is_whole and not field.heading.unit else 0
-    if said in ("coordinate", "date", "time") or _holds_links(field):
+    if said in ("coordinate", "date", "time") or holds_links(field):
         return 0
     if words.has("remark") or (field.heading.analyte and not words.has("site")):
         return 0
@@ -291,7 +267,7 @@ def _as_id(field: RawColumn) -> float:
         return 0
     if said != "id" and field.counts[NUMBER] == filled and (said != "sample" or field.distinct < filled / 2):
         return 1 if field.distinct == filled and _zero_padded(field) else 0
-    if _holds_links(field) or (field.distinct < 4 and filled > 30 and not field.is_text):
+    if holds_links(field) or (field.distinct < 4 and filled > 30 and not field.is_text):
         return 0
     if said in ("id", "sample"):
         return 2 + (said == "id") + label(field.heading.label).has("sample") / 2

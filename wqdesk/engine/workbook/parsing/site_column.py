@@ -9,7 +9,7 @@ from wqdesk.engine.core.arrays import Bools, Ints, Texts
 from wqdesk.engine.samples.places import STREAMS
 from wqdesk.engine.samples.sites import group_sites
 from wqdesk.engine.samples.vocabulary import label
-from wqdesk.engine.workbook.files.sheet import NUMBER, TEXT
+from wqdesk.engine.workbook.files.sheet import CLOCK, NUMBER, TEXT
 from wqdesk.engine.workbook.layout.table import RawColumn, combinations, count_combinations
 from wqdesk.engine.workbook.parsing.purposes import purpose
 
@@ -23,6 +23,7 @@ _FEWEST_ROWS_IN_A_BLOCK = 5
 _LEAST_FILLED = 0.9
 _MOST_NUMBERED_SITES_TO_A_ROUND = 3
 _MOST_CODES_TO_A_NAME = 1.5
+_MOST_MANNERS = 4
 _STREAM_SHARE = 0.8
 """Of the cells of a column that names streams."""
 
@@ -34,6 +35,27 @@ def holds_streams(field: RawColumn) -> bool:
     return field.share(lambda text: label(text).only(*STREAMS, "influent_short", "effluent_short")) > _STREAM_SHARE
 
 
+def may_be_site(field: RawColumn) -> bool:
+    """Returns whether a column could name sites, though its header does not say so."""
+    heading = field.heading
+    words = label(field.heading.label)
+    if heading.analyte or heading.unit or words.has("remark", "depth", "replicate") or holds_links(field):
+        return False
+    if field.is_text and field.distinct <= _MOST_MANNERS and field.share(lambda text: label(text).only("manner")) == 1:
+        return False  # A grab and a composite come from one place.
+    return purpose(heading) in (None, "code", "id", "sample", "place", "site")
+
+
+def holds_links(field: RawColumn) -> bool:
+    """Returns whether its cells are web addresses."""
+    return field.is_text and "://" in field.text(int((field.codes != 0).argmax()))
+
+
+def times_of_day(fields: Sequence[RawColumn]) -> list[RawColumn]:
+    """Returns the columns that say at what time a sample was taken."""
+    return [field for field in fields if purpose(field.heading) == "time" or field.counts[CLOCK] > field.counts[TEXT]]
+
+
 def site_by_values(candidates: Sequence[RawColumn], keys: Sequence[Ints]) -> RawColumn | None:
     """Returns the column whose few values recur across the dates, and that makes each sample's `keys` unique."""
     count = len(keys[0])
@@ -43,7 +65,7 @@ def site_by_values(candidates: Sequence[RawColumn], keys: Sequence[Ints]) -> Raw
         return None
     if repeats < _LEAST_REPEATED * count:
         # Sites that seldom share a day still show, where each has one block of rows.
-        candidates = [field for field in candidates if _is_in_blocks(field)]
+        candidates = [field for field in candidates if is_in_blocks(field.groups)]
     largest_round = np.bincount(combinations(*keys)).max()
     fits = {}
     for field in candidates:
@@ -60,9 +82,10 @@ def site_by_values(candidates: Sequence[RawColumn], keys: Sequence[Ints]) -> Raw
     return min(fits, key=fits.__getitem__, default=None)
 
 
-def _is_in_blocks(field: RawColumn) -> bool:
-    blocks = np.count_nonzero(np.diff(field.groups)) + 1
-    return bool(blocks == field.distinct <= len(field.codes) / _FEWEST_ROWS_IN_A_BLOCK)
+def is_in_blocks(*keys: Ints) -> bool:
+    """Returns whether each combination of the keys has one block of several rows."""
+    blocks = np.count_nonzero(np.diff(keys).any(0)) + 1
+    return bool(blocks <= len(keys[0]) / _FEWEST_ROWS_IN_A_BLOCK and blocks == count_combinations(*keys))
 
 
 def site_names(site: RawColumn, others: Sequence[RawColumn], splits: Mapping[str, str]) -> Texts:
