@@ -384,3 +384,96 @@ def test_what_changes_within_a_day_or_over_time_and_is_no_place(header, cell):
 def test_names_that_lead_an_undated_table_are_not_taken_for_its_sites_unasked():
     table = Table(["Xq", "BOD"], [[("Mill", "Weir", "Ford")[n // 2], 3 + n] for n in range(6)])
     assert table.asked == ["no_site"] and table.answered("column Xq")["site"][::2] == ["Mill", "Weir", "Ford"]
+
+
+@pytest.mark.parametrize(
+    ("header", "found"),
+    [
+        ("Total Org?nic Carbon (mg/L)", "toc"),
+        ("Demanda BioquÃ\xadmica de OxÃ\xadgeno", "bod5"),
+        ("Biochemical Oxygen Dem", "bod5"),
+        ("Oxygen demond, chem.", "cod"),
+        ("Diss Org Carbon", "doc"),
+        ("Total inorganic carbon", None),
+        ("Total organic nitrogen", None),
+        ("Chem. oxygen demand (kg/d)", None),
+        ("Sol. chem. oxygen demand", None),
+    ],
+)
+def test_a_header_that_is_nearly_an_organic_tests_name(header, found):
+    table = Table(["Date", "pH", header], [[date(n), 7.1, 4.5 + n] for n in range(3)])
+    assert table.asked == ["unsure_test"] * bool(found)
+    assert not found or (table.answered("yes")[found] == [4.5, 5.5, 6.5] and found not in table.answered("no"))
+
+
+@pytest.mark.parametrize(
+    ("cell", "is_asked"),
+    [
+        (lambda n: f"kuu{'abcd'[n // 2]} 2023", True),
+        (lambda n: f"{2012 + n // 2}-{13 + n // 2}", True),
+        (lambda n: f"{13 + n // 2}012024", True),
+        (lambda n: 1_700_000_000 + 86_400 * (n // 2), True),
+        (lambda n: 1975 + n % 2, False),
+        (lambda n: (46_000, 31_000, 52_000)[n % 3], False),
+    ],
+)
+def test_what_looks_like_dates_under_an_unknown_header(cell, is_asked):
+    table = Table(["Xq", "Site", "BOD"], [[cell(n), ("Mill", "Weir")[n % 2], 4 + n % 3] for n in range(8)])
+    assert table.asked == ["other_date"] * is_asked
+
+
+def test_excels_count_of_days_under_an_unknown_header_can_be_made_the_date():
+    table = Table(["Xq", "BOD"], [[45_658 + 7 * n, 4 + n % 3] for n in range(6)])
+    assert table.answered("other")["date"][:2] == ["2025-01-01", "2025-01-08"]
+
+
+def test_a_date_that_belongs_to_the_site_is_not_the_samples():
+    rows = [[f"K{site}", dt.date(1990 + site, 1, 15), date(n), 4 + n] for n in range(3) for site in range(4)]
+    table = Table(["Site", "Xa", "Xb", "BOD"], rows)
+    assert table.asked == ["other_date"] and table.answered("other")["date"][-1] == str(date(2))
+
+
+def test_a_quarter_with_its_year_is_a_date():
+    table = Table(["Xq", "BOD"], [["2024Q4", 4], ["2025-Q1", 5], ["2025 Q2", 3]])
+    assert meanings(table.reading)["date"] == ["2024-10-01", "2025-01-01", "2025-04-01"] and not table.asked
+
+
+@pytest.mark.parametrize(
+    ("cells", "dates"),
+    [
+        ("Nov-24 Dec-24 Jan-25 Feb-25", ["2024-11-01", "2024-12-01", "2025-01-01", "2025-02-01"]),
+        ("Jan-24 Jan-31 Feb-07 Feb-14", ["2024-01-24", "2024-01-31", "2024-02-07", "2024-02-14"]),
+        ("Jan-15 Feb-15 Mar-15 Apr-15", ["2024-01-15", "2024-02-15", "2024-03-15", "2024-04-15"]),
+    ],
+)
+def test_the_year_that_is_told_shows_whether_two_digits_after_a_month_are_years(cells, dates):
+    assert Table(["Date", "BOD"], [[cell, 4.5] for cell in cells.split()]).answered("2024")["date"] == dates
+
+
+@pytest.mark.parametrize("order", [(0, 1, 2), (1, 2, 0)])
+def test_dates_across_the_top_with_the_tests_again_for_each_site(order):
+    def row(*cells):
+        return [*(cells[n] for n in order), *cells[3:]]
+
+    def table(days):
+        rows = [
+            row(site, test, "mg/L", *(level + extra + n for n in range(days)))
+            for site, extra in (("Mill", 0), ("Weir", 5))
+            for test, level in (("BOD", 2), ("COD", 20))
+        ]
+        return Table(row("Site", "Parameter", "Unit", *map(date, range(days))), rows)
+
+    assert not table(2).asked and table(2).reading.signature == table(3).reading.signature
+    assert meanings(table(2).reading) == {
+        "site": ["Mill", "Mill", "Weir", "Weir"],
+        "date": [str(date(0)), str(date(1))] * 2,
+        "bod5": [2, 3, 7, 8],
+        "cod": [20, 21, 25, 26],
+    }
+    assert table(2).reading.fates.results == 8 and not table(2).reading.fates.left_out
+
+
+def test_months_across_the_top_with_the_tests_again_for_each_year():
+    rows = [[year, test, level, "", level + 1] for year in (2023, 2024) for test, level in (("BOD", 2), ("COD", 20))]
+    found = meanings(Table(["Year", "Parameter", "Jan", "Feb", "Mar"], rows).reading)
+    assert found["date"] == ["2023-01-01", "2023-03-01", "2024-01-01", "2024-03-01"] and found["cod"] == [20, 21] * 2

@@ -1,6 +1,8 @@
 """Questions about what a reading leaves unexplained. They come from the table's structure, and not from its words."""
 
+import re
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -18,6 +20,7 @@ from wqdesk.engine.workbook.audit_cells import (
     some_values,
 )
 from wqdesk.engine.workbook.audit_sites import (
+    FEWEST_REPEATS,
     SiteAudit,
     are_repeats_of_one_place,
     day_numbers,
@@ -29,15 +32,19 @@ from wqdesk.engine.workbook.layout.left_out import is_many
 from wqdesk.engine.workbook.layout.table import RawColumn, combinations, count_combinations
 from wqdesk.engine.workbook.options import SHAPES, ReadOptions
 from wqdesk.engine.workbook.parsing.purposes import purpose
-from wqdesk.engine.workbook.parsing.roles import Roles
+from wqdesk.engine.workbook.parsing.roles import Roles, holds_serials
 
 MOST_CODES = 8
 FEWEST_IN_A_GROUP = 3
 LEAST_CONTRAST = 5
 """Times by which one code's results exceed another's, with no overlap between most of them."""
 LEAST_MORE_DAYS = 3
-"""Times as many different days as the column that was taken for the date."""
+"""Times as many different days, for each site, as the column that was taken for the date."""
 _WHEN = ("date", "year", "month", "day")
+_WITH_A_YEAR = re.compile(r"(?<![\d.])(\d{3,4})?(19[5-9]|20[0-6])\d(?!\d)")
+_FIRST_SERIAL = 25_000
+"""Excel's count of days in 1968."""
+_MOSTLY = 0.8
 
 
 def audit(roles: Roles, columns: Sequence[Column], options: ReadOptions) -> list[Question]:
@@ -53,7 +60,7 @@ def audit(roles: Roles, columns: Sequence[Column], options: ReadOptions) -> list
     judged = [column.values for column in results if column.heading.test and column.heading.test.unit == "mg/L"]
     about_samples = (
         _unseen_export(unused, results, options)
-        or _other_date(roles, dates, site_of, unused, options)
+        or _about_dates(roles, dates, site_of, unused, options)
         or SiteAudit(roles, dates.values if dates else None, site_of, unused, options).questions()
         or splitting_codes(unused, judged, site_of, options)
     )
@@ -170,30 +177,59 @@ def _contrasts(field: RawColumn, values: Floats, alike: Ints) -> list[tuple[int,
     ]
 
 
-def _other_date(
+def _about_dates(
     roles: Roles, dates: Column | None, site_of: Ints, unused: list[RawColumn], options: ReadOptions
 ) -> list[Question]:
-    """The date hardly varies though another column of dates does, or no date was found though a header promises one."""
     holder = roles.holder(Role.DATE)
     if "other_date" in options.findings or (holder and (holder.role or holder.name in options.roles)):
         return []
-    if dates is None:
-        dating = (f for f in unused if f.distinct and (purpose(f.heading) in _WHEN or _has_digits_for_a_date(f)))
-        field = next(iter([*roles.parts.values(), *dating]), None)
-        if field is None:
-            return []
-        finding = tr(
-            "No sample dates could be read from {column} ({values}).", column=field.name, values=some_values(field)
-        )
-        asking = tr("Give each sample a whole date in the workbook, or go on without dates.")
-        answers = [AnswerOption("none", tr("Go on without dates"))]
-        return [audit_question("date", "other_date", finding, asking, answers, column=field.name)]
-    others = [field for field in unused if field.counts[DATE] > len(site_of) / 2]
-    days = day_numbers(dates.values)
-    if not others or np.isnat(dates.values).all() or count_combinations(site_of, days) > len(days) / 2:
+    return _other_date(dates, site_of, unused) if dates else _no_date(roles, site_of, unused)
+
+
+def _no_date(roles: Roles, site_of: Ints, unused: list[RawColumn]) -> list[Question]:
+    """No date was found, though a header promises one, or a site's rows differ in what looks like one."""
+    sites = count_combinations(site_of)
+    unknown = [field for field in roles.results if not (field.heading.analyte or field.heading.unit or field.role)]
+    headed = (f for f in unused if f.distinct and (purpose(f.heading) in _WHEN or _has_digits_for_a_date(f)))
+    alike = (f for f in unused + unknown if _looks_like_dates(f) and count_combinations(site_of, f.groups) > sites)
+    field = next(chain(roles.parts.values(), headed, alike), None)
+    if field is None:
         return []
-    field = max(others, key=_count_days)
-    if _count_days(field) < LEAST_MORE_DAYS * (days.max() + 1):
+    finding = tr(
+        "No sample dates could be read from {column} ({values}).", column=field.name, values=some_values(field)
+    )
+    asking = tr("Give each sample a whole date in the workbook, or go on without dates.")
+    answers = [AnswerOption("none", tr("Go on without dates"))]
+    if holds_serials(field):
+        asking = tr("Which is the sample date?")
+        answers.insert(0, AnswerOption("other", field.name, {"roles": {field.name: "date"}}))
+    return [audit_question("date", "other_date", finding, asking, answers, column=field.name)]
+
+
+def _has_digits_for_a_date(field: RawColumn) -> bool:
+    return label(field.name).ends_with("date") and field.share(lambda text: text[0].isdigit()) > 0.5
+
+
+def _looks_like_dates(field: RawColumn) -> bool:
+    """Returns whether nearly all its cells have a year in them, or it counts days or seconds upward."""
+    if purpose(field.heading) not in (None, "setting", "time") or label(field.heading.label).has("remark"):
+        return False
+    steps = np.diff(field.values)
+    is_count = len(steps) > FEWEST_REPEATS and (steps >= 0).mean() > _MOSTLY and np.nanmin(field.values) > _FIRST_SERIAL
+    return is_count or (field.is_whole and field.share(_WITH_A_YEAR.search) > _MOSTLY)
+
+
+def _other_date(dates: Column, site_of: Ints, unused: list[RawColumn]) -> list[Question]:
+    """A site's date hardly varies, though another column of dates does."""
+    others = [field for field in unused if field.counts[DATE] > len(site_of) / 2]
+    if not others or np.isnat(dates.values).all():
+        return []
+    visits = count_combinations(site_of, day_numbers(dates.values))
+    if visits > len(site_of) / 2:
+        return []
+    counts = {field: len(set(zip(site_of.tolist(), field.each(_without_time), strict=True))) for field in others}
+    field = max(counts, key=counts.__getitem__)
+    if counts[field] < LEAST_MORE_DAYS * visits:
         return []
     finding = tr(
         "{column} was read as the date, but it hardly varies, and {other} does.", column=dates.name, other=field.name
@@ -202,9 +238,5 @@ def _other_date(
     return [audit_question("date", "other_date", finding, tr("Which is the sample date?"), answers, column=dates.name)]
 
 
-def _has_digits_for_a_date(field: RawColumn) -> bool:
-    return label(field.name).ends_with("date") and field.share(lambda text: text[0].isdigit()) > 0.5
-
-
-def _count_days(field: RawColumn) -> int:
-    return len({text.replace("T", " ").partition(" ")[0] if ":" in text else text for text in set(field.texts())})
+def _without_time(text: str) -> str:
+    return text.replace("T", " ").partition(" ")[0] if ":" in text else text

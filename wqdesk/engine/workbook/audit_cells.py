@@ -1,5 +1,8 @@
 """Questions about single columns: a test that was not recognized, unreadable cells, or rows that may be controls."""
 
+import re
+from difflib import SequenceMatcher
+from functools import cache
 from itertools import product
 
 import numpy as np
@@ -8,7 +11,8 @@ from wqdesk.engine.core.text import listed, tr
 from wqdesk.engine.samples.columns import Column, Role
 from wqdesk.engine.samples.naming import named_test, tests_mentioned
 from wqdesk.engine.samples.questions import AnswerOption, Question, audit_question
-from wqdesk.engine.samples.vocabulary import analytes, label
+from wqdesk.engine.samples.units import quantity
+from wqdesk.engine.samples.vocabulary import analytes, label, plain
 from wqdesk.engine.workbook.files.sheet import DATE, NUMBER, TEXT
 from wqdesk.engine.workbook.layout.row_kinds import is_control, mentions_control
 from wqdesk.engine.workbook.layout.table import RawColumn
@@ -26,6 +30,7 @@ LEAST_CORRELATION = 0.7
 """Of the logarithms of two columns that may be BOD and COD."""
 COD_TO_BOD = (1.3, 10)
 """The usual range, from raw sewage to a well-treated effluent."""
+_LEAST_LIKENESS = 0.75
 MOST_OFFERED = 60
 _LONGEST_QUOTE = 40
 
@@ -89,7 +94,7 @@ def doubtful_tests(results: list[Column], options: ReadOptions) -> list[Question
     unknown = [
         own for own in results if not own.heading.analyte and own.name not in options.tests and own.has_value.any()
     ]
-    for doubt, column in product((_named_with_other_words, _moving_with_its_partner), unknown):
+    for doubt, column in product((_named_with_other_words, _nearly_named, _moving_with_its_partner), unknown):
         if question := doubt(column, results):
             return [question]
     is_answered = "unknown_tests" in options.findings or bool(options.tests or options.shape)
@@ -131,6 +136,44 @@ def _named_with_other_words(column: Column, results: list[Column]) -> Question |
     if units and column.heading.unit not in units:
         return None
     return _is_it(column.name, named.key, _other_words(column.name, named.key))
+
+
+def _nearly_named(column: Column, results: list[Column]) -> Question | None:
+    """A header has the words of an organic test's name, but cut short, in another order, mistyped or garbled."""
+    written = _words_of(column.heading.label)
+    starts = {word[:2] for word in written}
+    fits = (
+        key
+        for key, name, needed in _organic_names()
+        if needed <= starts and all(any(_is_like(word, whole) for word in written) for whole in name)
+    )
+    key = next(fits, None)
+    if key is None or any(own.heading.analyte == key for own in results):
+        return None
+    is_other = label(column.heading.label).has("derived", "fraction", "variant", "limit")
+    if is_other or quantity(column.heading.unit) not in (None, "concentration"):
+        return None
+    finding = tr("{name} is not a test that wqdesk knows by name, but it is spelled almost like one.", name=column.name)
+    return _is_it(column.name, key, finding)
+
+
+@cache
+def _organic_names() -> list[tuple[str, list[str], set[str]]]:
+    """Returns each name of several words, the longest first: its test, its words, and their first two letters."""
+    keys = filter(_is_organic, analytes())
+    names = [(key, _words_of(name)) for key in keys for name in analytes()[key].names.split(",")]
+    names.sort(key=lambda named: -len(named[1]))
+    return [(key, words, {word[:2] for word in words}) for key, words in names if len(words) > 1]
+
+
+def _words_of(text: str) -> list[str]:
+    # A garbled letter may be any sign, so only the usual separators part the words.
+    return re.findall(r"[^\s_,.;:()/-]{3,}", plain(text).casefold())
+
+
+def _is_like(word: str, whole: str) -> bool:
+    is_near = word[:2] == whole[:2] and SequenceMatcher(None, word, whole).ratio() >= _LEAST_LIKENESS
+    return is_near or whole.startswith(word)
 
 
 def _moving_with_its_partner(column: Column, results: list[Column]) -> Question | None:

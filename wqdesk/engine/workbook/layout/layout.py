@@ -22,7 +22,7 @@ from wqdesk.engine.workbook.layout.fill_down import attach_qualifiers, attach_si
 from wqdesk.engine.workbook.layout.header import Header, find_anchor, read_header, tests_named, texts_in, unnamed
 from wqdesk.engine.workbook.layout.left_out import audit_rows, leave_out_marked, leave_out_repeats
 from wqdesk.engine.workbook.layout.long_columns import name_test_codes, propose_export
-from wqdesk.engine.workbook.layout.matrix import site_columns, unpivot
+from wqdesk.engine.workbook.layout.matrix import row_of_dates, site_columns, stack_dates, unpivot
 from wqdesk.engine.workbook.layout.pivot import pivot
 from wqdesk.engine.workbook.layout.row_kinds import RowClassifier
 from wqdesk.engine.workbook.layout.table import Mapped, RawColumn, RawTable, RowKind
@@ -51,7 +51,10 @@ def find_layout(sheet: Sheet, options: ReadOptions, progress: Progress, others: 
     """
     told = options.header_row is not None
     anchor = None if told else find_anchor(sheet)
-    if options.samples_in == "columns" or (not options.samples_in and not told and _runs_across(sheet, anchor)):
+    dates_at = row_of_dates(sheet, anchor) if options.samples_in != "columns" and options.shape != "samples" else None
+    if dates_at is not None:
+        anchor = dates_at
+    elif options.samples_in == "columns" or (not options.samples_in and not told and _runs_across(sheet, anchor)):
         sheet = sheet.turn()
         anchor = None if told else find_anchor(sheet)
     row_kinds = np.full(len(sheet.rows), RowKind.TITLE, np.int8)
@@ -68,7 +71,8 @@ def find_layout(sheet: Sheet, options: ReadOptions, progress: Progress, others: 
         lines = header.rows[0] + np.flatnonzero(row_kinds[header.rows[0] : end] == RowKind.TITLE)
         for table in _tables(sheet, header, lines, row_kinds, options) if len(lines) else ():
             row_kinds[table.lines] = RowKind.SAMPLE
-            tables.append(_a_row_for_each_sample(table, row_kinds, options, others, progress))
+            long = table if dates_at is None else stack_dates(table, header.anchor, row_kinds)
+            tables.append(_a_row_for_each_sample(long, row_kinds, options, others, progress))
     return Layout(sheet, row_kinds, first, tables)
 
 

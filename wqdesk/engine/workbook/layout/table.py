@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from wqdesk.engine.core.arrays import Bools, Floats, Ints, Texts
 from wqdesk.engine.core.notice import Notice
@@ -145,14 +145,17 @@ class RawColumn:
         return bool(self.counts[TEXT] > self.counts[NUMBER] + self.counts[DATE] + self.counts[CLOCK])
 
     def texts(self) -> Texts:
+        return self.each(str)
+
+    def each(self, meaning: Callable[[str], object], kind: DTypeLike = object) -> NDArray[Any]:
+        """Returns what each cell's text means, worked out once for equal cells."""
         _, first, inverse = np.unique(self.groups, return_index=True, return_inverse=True)
         texts = map(self.pool.text, self.codes[first].tolist(), self.numbers[first].tolist())
-        return np.fromiter(texts, object, len(first))[inverse]
+        return np.fromiter(map(meaning, texts), kind, len(first))[inverse]
 
     def where(self, test: Callable[[str], object]) -> Bools:
         """Returns which cells are filled and pass a test of their text."""
-        _, first, inverse = np.unique(self.groups, return_index=True, return_inverse=True)
-        return np.array([bool(self.codes[row] and test(self.text(row))) for row in first], bool)[inverse]
+        return self.each(lambda text: bool(text and test(text)), bool)
 
     def with_texts(self, texts: Texts) -> "RawColumn":
         """Returns the column with these texts in its cells."""

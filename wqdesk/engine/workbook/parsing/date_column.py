@@ -262,7 +262,10 @@ class DateReader:
             )
             self.cell_notices.inform("year_from_title", self.field, sample, text)
         if self.options.year and untitled.any():
-            days[untitled, YEAR] = self.options.year + _years_passed(days[untitled, MONTH])
+            if _are_short_years(days[untitled], self.options.year):
+                days[untitled, YEAR], days[untitled, DAY] = self.options.year // 100 * 100 + days[untitled, DAY], 0
+            else:
+                days[untitled, YEAR] = self.options.year + _years_passed(days[untitled, MONTH])
             self.cell_notices.used_options.add("year")
         elif untitled.any():
             sample = int(untitled.argmax())
@@ -319,6 +322,12 @@ def _part(field: RawColumn, part: str) -> Ints:
     return np.array([int(found[1]) if (found := re.fullmatch(r"\D{0,3}(\d{1,4})\D?", text)) else 0 for text in texts])[
         inverse
     ]
+
+
+def _are_short_years(days: Ints, year: int) -> bool:
+    """Excel shows January 2024 as "Jan-24". The first such number is the year that was told, and it seldom changes."""
+    month_changes, day_changes = np.count_nonzero(np.diff(days[:, [MONTH, DAY]], axis=0), axis=0)
+    return bool(days[0, DAY] == year % 100 and month_changes > 2 * day_changes)
 
 
 def _years_passed(months: Ints) -> Ints:

@@ -42,6 +42,7 @@ _NUMERIC = re.compile(r"(\d{1,4}) ?([-/. ]) ?(\d{1,4})(?: ?[-/. ] ?(\d{1,4}))?\.
 _FILLER = {"de", "del", "of", "st", "nd", "rd", "th", "er", "le", "den", "a", "as", "at", "um"}
 _STAMP = re.compile(r"([0-9][-/.0-9]{5,9})[ T]([01]?[0-9]|2[0-3])[:.]([0-5][0-9])(?:[:.]([0-5][0-9]))?")
 _WEEK = re.compile(r"(\d{4})[- ]?w(\d\d?)")
+_QUARTER = re.compile(r"(\d{4})[- ]?q([1-4])")
 _AFTERNOON = ("p", "下午", "오후", "午後")
 
 
@@ -81,6 +82,8 @@ def _readings(text: str) -> Readings:
     if week := _WEEK.fullmatch(text):
         monday = monday_of(int(week[1]), int(week[2]))
         return certain(monday) if monday else {}
+    if quarter := _QUARTER.fullmatch(text):
+        return certain(Day(int(quarter[1]), 3 * int(quarter[2]) - 2, 0))
     if numeric := _NUMERIC.fullmatch(text):
         return _from_digits(numeric[1], numeric[3], numeric[4]) if numeric[4] or numeric[2] != " " else {}
     if re.search("[月월日일号號]", text) and (marked := _EAST_ASIAN.fullmatch(text.replace(" ", ""))):

@@ -181,7 +181,7 @@ def _as_date(field: RawColumn) -> float:
     counts = field.counts
     if field.heading.analyte and counts[NUMBER]:
         return 0
-    named = words.has("date") and not (words.tokens == ["data"] and not counts[DATE] and not _serials(field))
+    named = words.has("date") and not (words.tokens == ["data"] and not counts[DATE] and not holds_serials(field))
     dated = counts[DATE] > counts[NUMBER] + counts[TEXT] / (4 if named else 1)
     if not dated and not (named and _written_otherwise(field)):
         return 0.05 if _is_year_month_day(field) or _is_year_month(field) else 0
@@ -206,7 +206,8 @@ def _is_year_month(field: RawColumn) -> bool:
     return said in ("date", "time", "year", "month") or (said in (None, "setting") and field.distinct >= 3)
 
 
-def _serials(field: RawColumn) -> bool:
+def holds_serials(field: RawColumn) -> bool:
+    """Returns whether it mostly holds numbers that can be read as dates."""
     numbers = np.sort(field.values[~np.isnan(field.values)])
     return len(numbers) > field.counts[TEXT] and from_number(float(numbers[len(numbers) // 2])) is not None
 
@@ -217,10 +218,10 @@ def _written_otherwise(field: RawColumn) -> bool:
         return False
     words = label(field.heading.label)
     if words.covered("date") <= words.covered("time"):  # 时间 is either.
-        return _serials(field)
+        return holds_serials(field)
     # Typed as text, 1.13 is a day. As a number it is not, since 1.10 would have become 1.1.
     dotted = not (field.codes == NUMBER).any() and field.share(names_a_day) > _DOTTED_DATE_SHARE
-    return _serials(field) or field.is_whole or _is_year_month(field) or field.counts[DATE] > 0 or dotted
+    return holds_serials(field) or field.is_whole or _is_year_month(field) or field.counts[DATE] > 0 or dotted
 
 
 def _zero_padded(field: RawColumn) -> bool:
@@ -284,7 +285,7 @@ def _result_or_note(field: RawColumn, site: RawColumn | None) -> Role:
     if said in ("coordinate", "setting"):
         return Role.NOTE
     # A column of measurements stays one, whatever it is called.
-    if said and counts[NUMBER] and (field.is_whole or (said == "date" and _serials(field))):
+    if said and counts[NUMBER] and (field.is_whole or (said == "date" and holds_serials(field))):
         return Role.NOTE
     if not counts[NUMBER]:
         is_awaited = heading.analyte or heading.unit or (not said and (heading.ready_days or counts[FAULT]))
@@ -304,7 +305,7 @@ def _says_when(field: RawColumn) -> bool:
     words = label(field.heading.label)
     if words.analytes:
         return False
-    if words.has("date") and "data" not in words.tokens and _serials(field):
+    if words.has("date") and "data" not in words.tokens and holds_serials(field):
         return True
     if not field.is_whole or _has_qualifiers(field):
         return False
