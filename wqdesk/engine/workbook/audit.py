@@ -58,9 +58,11 @@ def audit(roles: Roles, columns: Sequence[Column], options: ReadOptions) -> list
     unused = [f for f, role in roles.of.items() if role is Role.NOTE and not f.role and f.name not in options.roles]
     unused = [field for field in unused if field not in roles.parts.values()]
     judged = [column.values for column in results if column.heading.test and column.heading.test.unit == "mg/L"]
+    date = roles.holder(Role.DATE)
+    is_dating_told = "other_date" in options.findings or (date and (date.role or date.name in options.roles))
     about_samples = (
         _unseen_export(unused, results, options)
-        or _about_dates(roles, dates, site_of, unused, options)
+        or (not is_dating_told and (_other_date(dates, site_of, unused) if dates else _no_date(roles, site_of, unused)))
         or SiteAudit(roles, dates.values if dates else None, site_of, unused, options).questions()
         or splitting_codes(unused, judged, site_of, options)
     )
@@ -175,15 +177,6 @@ def _contrasts(field: RawColumn, values: Floats, alike: Ints) -> list[tuple[int,
         else None
         for low, high in ends
     ]
-
-
-def _about_dates(
-    roles: Roles, dates: Column | None, site_of: Ints, unused: list[RawColumn], options: ReadOptions
-) -> list[Question]:
-    holder = roles.holder(Role.DATE)
-    if "other_date" in options.findings or (holder and (holder.role or holder.name in options.roles)):
-        return []
-    return _other_date(dates, site_of, unused) if dates else _no_date(roles, site_of, unused)
 
 
 def _no_date(roles: Roles, site_of: Ints, unused: list[RawColumn]) -> list[Question]:

@@ -7,6 +7,7 @@ from itertools import product
 
 import numpy as np
 
+from wqdesk.engine.core.arrays import Bools
 from wqdesk.engine.core.text import listed, tr
 from wqdesk.engine.samples.columns import Column, Role
 from wqdesk.engine.samples.naming import named_test, tests_mentioned
@@ -38,25 +39,19 @@ _LONGEST_QUOTE = 40
 def garbled_cells(roles: Roles, dates: Column | None, options: ReadOptions) -> list[Question]:
     """Returns a question if many dates, or many of a test's cells, could not be read."""
     questions = []
-    answers = [AnswerOption("skip", tr("Go on without them"))]
-    asking = tr("Correct them in the workbook, or go on without them.")
-    date = roles.holder(Role.DATE)
-    for field in roles.results if "garbled_numbers" not in options.findings else ():
-        if field.heading.analyte and field.counts[TEXT] + field.counts[DATE] >= FEWEST_GARBLED:
+    for field in roles.results:
+        if not questions and field.heading.analyte and field.counts[TEXT] + field.counts[DATE] >= FEWEST_GARBLED:
             is_garbled = np.isin(field.kinds, (TEXT, DATE)) & field.where(lambda text: any(map(str.isdigit, text)))
-            if is_garbled.sum() >= max(FEWEST_GARBLED, MOST_UNREAD * (field.counts[NUMBER] + is_garbled.sum())):
-                finding, cell = _unreadable(field, is_garbled)
-                questions.append(audit_question("test", "garbled_numbers", finding, asking, answers, cell, field.name))
-                break
-    if date and dates and "garbled_dates" not in options.findings:
+            questions += _garbled("test", "garbled_numbers", field, is_garbled, field.counts[NUMBER] + is_garbled.sum())
+    if dates and (date := roles.holder(Role.DATE)):
         is_garbled = np.isnat(dates.values) & (date.kinds == TEXT)
-        if is_garbled.sum() >= max(FEWEST_GARBLED, MOST_UNREAD * len(is_garbled)):
-            finding, cell = _unreadable(date, is_garbled)
-            questions.append(audit_question("date", "garbled_dates", finding, asking, answers, cell, date.name))
-    return questions
+        questions += _garbled("date", "garbled_dates", date, is_garbled, len(is_garbled))
+    return [question for question in questions if question.subject not in options.findings]
 
 
-def _unreadable(field: RawColumn, cells: np.ndarray) -> tuple[str, str | None]:
+def _garbled(topic: str, key: str, field: RawColumn, cells: Bools, total: int) -> list[Question]:
+    if cells.sum() < max(FEWEST_GARBLED, MOST_UNREAD * total):
+        return []
     row = int(cells.argmax())
     finding = tr(
         '{count} cells of {column} could not be read, such as "{text}" in {cell}.',
@@ -65,7 +60,9 @@ def _unreadable(field: RawColumn, cells: np.ndarray) -> tuple[str, str | None]:
         text=field.text(row)[:_LONGEST_QUOTE],
         cell=field.address(row) or field.name,
     )
-    return finding, field.address(row)
+    asking = tr("Correct them in the workbook, or go on without them.")
+    answers = [AnswerOption("skip", tr("Go on without them"))]
+    return [audit_question(topic, key, finding, asking, answers, field.address(row), field.name)]
 
 
 def possible_controls(roles: Roles, options: ReadOptions) -> list[Question]:

@@ -72,13 +72,9 @@ def header_key(header: str) -> str:
     return re.sub(r"[\W_]", "", header.casefold())
 
 
-def format_of(headers: list[str]) -> Format | None:
-    """Returns the published format that has these headers, or None."""
-    return _format_of(tuple(headers))
-
-
 @lru_cache(maxsize=64)
-def _format_of(headers: tuple[str, ...]) -> Format | None:
+def format_of(headers: tuple[str, ...]) -> Format | None:
+    """Returns the published format that has these headers, or None."""
     return next((known for known in _formats() if known.fits(headers)), None)
 
 

@@ -58,7 +58,7 @@ def add_column(table: RawTable, role: Role, codes: Ints, explanation: str) -> bo
         return False
     name = role.value.capitalize()
     table.fields = [field for field in table.fields if field.codes.any() or purpose(field.heading) != role.value]
-    table.fields.insert(0, RawColumn.of(Heading(name, name), table.sheet.pool, codes))
+    table.fields.insert(0, RawColumn.of(name, table.sheet.pool, codes))
     table.notices.append(Notice(f"{role}_from_title", explanation))
     return True
 

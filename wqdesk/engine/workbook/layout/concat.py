@@ -139,9 +139,7 @@ def _add_told_sites(tables: list[RawTable]) -> None:
     for table, name in zip(tables, names, strict=True):
         if not add_column(table, Role.SITE, _repeated(table, name), _SITE_FROM_SHEET):
             # A second column of sites is added to the names in the first.
-            table.fields.append(
-                RawColumn.of(Heading("Site code", "Site code"), table.sheet.pool, _repeated(table, name))
-            )
+            table.fields.append(RawColumn.of("Site code", table.sheet.pool, _repeated(table, name)))
 
 
 def _repeated(table: RawTable, text: str) -> Ints:

@@ -33,16 +33,12 @@ def apply_format(table: RawTable, known: Format, options: ReadOptions) -> None:
     left_out: dict[str, list[str]] = {}
     for codes in (codes for codes in known.codes if header(codes.column)):
         field = fields[header(codes.column)]
-        cells = field.texts()
-        values = set(cells)
         if (codes.below or codes.above) and "qualifier" not in told:
-            sign_of = {value: codes.sign(value) for value in values}
-            signs = np.where(signs, signs, np.fromiter(map(sign_of.__getitem__, cells), np.int8, len(cells)))
+            signs = np.where(signs, signs, field.each(codes.sign, np.int8))
             parts.setdefault("qualifier", field.name)
-        left_out.setdefault(field.name, []).extend(sorted(filter(codes.leaves_out, values - {""})))
+        left_out.setdefault(field.name, []).extend(sorted(filter(codes.leaves_out, set(field.texts()) - {""})))
         if codes.names:
-            name_of = {value: codes.name(value) for value in values}
-            fields[field.name] = field.with_texts(np.array([name_of[cell] for cell in cells], object))
+            fields[field.name] = field.with_texts(field.each(codes.name))
     fields[parts["result"]] = replace(fields[parts["result"]], signs=signs)
     roles = {parts[part]: role for part, role in _ROLES.items() if part in parts}
     table.fields = [replace(field, role=roles.get(name, Role.NOTE)) for name, field in fields.items()]

@@ -107,8 +107,7 @@ def _describes_a_limit(field: RawColumn) -> bool:
 def _told_signs(field: RawColumn) -> NDArray[np.int8]:
     if (answers := _answers(field)) is not None:
         return np.where(answers == (_answer_for_non_detect(field.heading.label) or "yes"), BELOW, EXACT).astype(np.int8)
-    texts, inverse = np.unique(field.texts(), return_inverse=True)
-    return np.array([_sign_among_flags(text) or EXACT for text in texts], np.int8)[inverse]
+    return field.each(lambda text: _sign_among_flags(text) or EXACT, np.int8)
 
 
 def attach_signs(table: RawTable) -> None:
@@ -163,9 +162,8 @@ def _answers(field: RawColumn) -> Texts | None:
     if not 0 < field.distinct < 7:
         return None
     meanings = {"": ""} | {word: answer for answer in ("yes", "no") for word in cell_words(answer)}
-    texts, inverse = np.unique(field.texts(), return_inverse=True)
-    answers = [meanings.get(squeezed(text)) for text in texts]
-    return None if None in answers else np.array(answers, object)[inverse]
+    answers = field.each(lambda text: meanings.get(squeezed(text)))
+    return None if None in answers else answers
 
 
 @lru_cache(maxsize=1024)

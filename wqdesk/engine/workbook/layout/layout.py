@@ -81,7 +81,7 @@ def _a_row_for_each_sample(
 ) -> RawTable:
     """Returns the table without the rows that are no samples, and reshaped if it is an export or a table of sites."""
     table.mapped = Mapped(list(table.fields))
-    if options.shape in (None, "results") and (known := format_of([field.name for field in table.fields])):
+    if options.shape in (None, "results") and (known := format_of(tuple(field.name for field in table.fields))):
         apply_format(table, known, options)
     else:
         propose_export(table, options)
@@ -187,7 +187,7 @@ def _is_new_header(sheet: Sheet, row: int, last: Header) -> bool:
 def _sides(header: Header) -> list[dict[int, Heading]]:
     """Tables that stand side by side each begin with their own column of dates."""
     columns = list(header.headings)
-    starts = [n for n in columns if purpose(header.headings[n]) == "date" or _ends_in_date(header.headings[n])]
+    starts = [n for n, own in header.headings.items() if purpose(own) == "date" or label(own.label).ends_with("date")]
     parts = [[n for n in columns if start <= n < end] for start, end in zip(starts, [*starts[1:], 10**9], strict=False)]
     tested = len(parts) > 1 and all(any(header.headings[n].analyte for n in part) for part in parts)
     if not tested or starts[0] != columns[0] or len({label(header.headings[n].label).tokens[-1] for n in starts}) > 1:
@@ -195,10 +195,6 @@ def _sides(header: Header) -> list[dict[int, Heading]]:
     if any(label(header.headings[n].label).analytes or label(header.headings[n].label).has("later") for n in starts):
         return [header.headings]
     return [{n: header.headings[n] for n in part} for part in parts]
-
-
-def _ends_in_date(heading: Heading) -> bool:
-    return label(heading.label).ends_with("date")
 
 
 def _table(

@@ -47,6 +47,8 @@ def site_columns(table: RawTable, options: ReadOptions) -> list[RawColumn]:
 
 def unpivot(table: RawTable, sites: list[RawColumn], row_kinds: NDArray[np.int8]) -> RawTable:
     """Returns the table with a sample for each filled cell of the sites' columns."""
+    if not any(field.codes.any() for field in sites):
+        return table
     source = table.sheet.source
     titles = [
         source.sheet,
@@ -57,10 +59,8 @@ def unpivot(table: RawTable, sites: list[RawColumn], row_kinds: NDArray[np.int8]
     heading = describe([test], next((field.heading.unit for field in sites if field.heading.unit), None))
     pool = table.sheet.pool
     stacked, places = _stacked(table, sites, heading, row_kinds)
-    if stacked is table:
-        return table
     names = np.array([pool[field.heading.label] for field in sites], np.int32)[places]
-    site = replace(RawColumn.of(Heading("Site", "Site"), pool, names), role=Role.SITE)
+    site = replace(RawColumn.of("Site", pool, names), role=Role.SITE)
     stacked.fields[-1:] = [site, replace(stacked.fields[-1], role=Role.RESULT)]
     stacked.notices.append(
         Notice("columns_are_sites", tr("Each column is read as a site, and each sheet as one test."))
@@ -102,14 +102,14 @@ def stack_dates(table: RawTable, header_row: int, row_kinds: NDArray[np.int8]) -
     sheet = table.sheet
     dated = {int(sheet.columns[n]): int(sheet.codes[header_row, n]) for n in _dated_columns(sheet, header_row)}
     fields = [field for field in table.fields if field.cell_columns[0] in dated]
-    stacked, places = _stacked(table, fields, Heading("Result", "Result"), row_kinds)
-    if stacked is table:
+    if not any(field.codes.any() for field in fields):
         return table
+    stacked, places = _stacked(table, fields, Heading("Result", "Result"), row_kinds)
     results = stacked.fields[-1]
     codes = np.array([dated[field.cell_columns[0]] for field in fields], np.int32)[places]
     name = "Date" if sheet.pool.kinds(codes)[0] == DATE else "Month"
     cells = {"cell_rows": np.full_like(results.cell_rows, sheet.rows[header_row]), "cell_columns": results.cell_columns}
-    stacked.fields.insert(-1, replace(RawColumn.of(Heading(name, name), sheet.pool, codes), **cells))
+    stacked.fields.insert(-1, replace(RawColumn.of(name, sheet.pool, codes), **cells))
     # Its layout stays the same when it gains a date.
     return replace(stacked, layout=[field.name for field in stacked.fields])
 
@@ -118,8 +118,6 @@ def _stacked(
     table: RawTable, fields: list[RawColumn], heading: Heading, row_kinds: NDArray[np.int8]
 ) -> tuple[RawTable, Ints]:
     """Returns a table with a row for each filled cell of these columns, which come last, and each row's column."""
-    if not any(field.codes.any() for field in fields):
-        return table, np.zeros(0, int)
     rows, places = np.nonzero(np.column_stack([field.codes for field in fields]))
     row_kinds[np.setdiff1d(table.lines, table.lines[rows])] = RowKind.NOTE
     stating = [replace(f, unit_codes=np.full(len(table), f.pool[f.heading.unit or ""])) for f in fields]

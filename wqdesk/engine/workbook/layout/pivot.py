@@ -154,9 +154,8 @@ def _tests(parts: Parts, details: list[RawColumn], unit_codes: Ints, group: Ints
     ]
     alike: dict[tuple[object, ...], list[int]] = {}
     for kind, test in enumerate(kinds):
-        alike.setdefault((squeezed(test.name), squeezed(test.detail), quantity(test.unit) or test.unit), []).append(
-            kind
-        )
+        key = squeezed(test.name), squeezed(test.detail), quantity(test.unit) or test.unit
+        alike.setdefault(key, []).append(kind)
     tests: list[_Test] = []
     test_of = np.zeros(len(kind_of), int)
     for own in alike.values():

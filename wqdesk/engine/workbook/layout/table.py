@@ -84,9 +84,10 @@ class RawColumn:
     """Whether it stood beside the results of a long export, and so only describes them."""
 
     @classmethod
-    def of(cls, heading: Heading, pool: Pool, codes: Ints) -> "RawColumn":
+    def of(cls, name: str, pool: Pool, codes: Ints) -> "RawColumn":
         """Returns a column that has no cells of its own, such as sites taken from the names of sheets."""
         zeros = np.zeros(len(codes), np.int32)
+        heading = Heading(name, name)
         return cls(heading, pool, codes, np.full(len(codes), np.nan), zeros, zeros, zeros.astype(np.int8), zeros)
 
     @classmethod

@@ -7,14 +7,13 @@ import numpy as np
 
 from wqdesk.engine.core.arrays import Bools, Dates, Ints
 from wqdesk.engine.core.progress import Progress
-from wqdesk.engine.core.text import sentences, tr
+from wqdesk.engine.core.text import MONTHS, sentences, tr, trc
 from wqdesk.engine.samples.questions import AnswerOption, Question
 from wqdesk.engine.samples.vocabulary import EAST_ASIAN
 from wqdesk.engine.workbook.files.sheet import EMPTY, GAP
 from wqdesk.engine.workbook.layout.table import RawColumn
 from wqdesk.engine.workbook.options import DATE_ORDERS, ReadOptions
 from wqdesk.engine.workbook.parsing.cell_notices import CellNotices
-from wqdesk.engine.workbook.parsing.date_words import READ_AS, order_answer, spoken
 from wqdesk.engine.workbook.parsing.dates import (
     DAY,
     FIRST_YEAR,
@@ -36,6 +35,11 @@ from wqdesk.engine.workbook.parsing.dates import (
 from wqdesk.engine.workbook.parsing.swapped_dates import exchanged, is_plainly_right, seems_exchanged
 
 _ORDERS = list(DATE_ORDERS)
+_READ_AS = {
+    "dmy": tr("It is read day first."),
+    "mdy": tr("It is read month first."),
+    "ymd": tr("It is read year first."),
+}
 _YEARS_OFFERED = 40
 _CHUNK = 2000
 _NO_DAY = Day(0, 0, 0)
@@ -60,8 +64,7 @@ class DateReader:
         self.cell_notices = cell_notices
         self.options = options
         self.part_fields = list(parts.values())
-        self.is_weekly = field is parts.get("week")
-        self.counts_days = field is parts.get("day_of_year")
+        self.counted = next((part for part in ("week", "day_of_year") if field is parts.get(part)), "")
         self.questions: list[Question] = []
         count = len(field.codes)
         self.parts = np.zeros((count, 4), np.int64)
@@ -71,7 +74,7 @@ class DateReader:
         if field is parts.get("quarter"):
             self.parts[:, MONTH] = np.maximum(3 * _part(field, "quarter") - 2, 0)
         if field is parts.get("season"):
-            self.parts[:, MONTH] = [season_of(text) for text in field.texts()]
+            self.parts[:, MONTH] = field.each(season_of, int)
         self.readings = np.zeros((len(_ORDERS), count, 4), np.int32)
         """Each cell under each order; all zero where that gives no date."""
         self.stored = np.zeros(count, bool)
@@ -106,10 +109,8 @@ class DateReader:
 
     def dates(self, periods: Ints, table_of: Ints) -> Dates:
         """Returns each sample's date. `periods` has the year and month that its sheet's name or title gives."""
-        if self.is_weekly:
-            return self._mondays(periods)
-        if self.counts_days:
-            return self._days_of_the_year(periods)
+        if self.counted:
+            return self._from_new_year(np.where(self.parts[:, YEAR] > 0, self.parts[:, YEAR], periods[:, YEAR]))
         days = np.zeros_like(self.parts)
         asked = np.zeros(len(days), bool)
         for file in self.cell_notices.by_file():
@@ -150,7 +151,7 @@ class DateReader:
         differs = ((readings[orders] != days).any(2) & valid[orders]).any(0)
         if told is not None and len(orders) == 1 and told != orders[0]:
             overruled = _among(file, valid[told] & (readings[told] != days).any(1))
-            text = sentences(READ_AS[_ORDERS[orders[0]]], tr("The file's other dates can only be read that way."))
+            text = sentences(_READ_AS[_ORDERS[orders[0]]], tr("The file's other dates can only be read that way."))
             self.cell_notices.add("date_order_shown", self.field, overruled, text, most=1)
         if differs.any():
             self._ask_order(int(_among(file, differs).argmax()), orders)
@@ -178,14 +179,14 @@ class DateReader:
         fitting = [order for order in orders if (readings[order, known, MONTH] == months[known]).all()]
         differs = (readings[orders[0]] != readings[orders[-1]]).any(1)
         if len(orders) > 1 and len(fitting) == 1 and known.any() and differs.any():
-            text = sentences(READ_AS[_ORDERS[fitting[0]]], tr("That agrees with the month that the sheet names."))
+            text = sentences(_READ_AS[_ORDERS[fitting[0]]], tr("That agrees with the month that the sheet names."))
             self.cell_notices.inform("date_order_shown", self.field, int(_among(file, differs).argmax()), text)
             return fitting
         return orders
 
     def _ask_order(self, sample: int, orders: list[int]) -> None:
         days = {
-            _ORDERS[order]: spoken(self.readings[order, sample])
+            _ORDERS[order]: _spoken(self.readings[order, sample])
             for order in orders
             if self.readings[order, sample].any()
         }
@@ -195,7 +196,7 @@ class DateReader:
             doubt=tr("Nothing in the file shows which number is the day."),
             options=" | ".join(f"--date-order {order} ({day})" for order, day in days.items()),
             question=tr('Which date is "{text}" in {cell}?', text=self.field.text(sample), cell=self._cell(sample)),
-            answers=[AnswerOption(order, order_answer(order, day)) for order, day in days.items()],
+            answers=[AnswerOption(order, _order_answer(order, day)) for order, day in days.items()],
         )
 
     def _unswap(self, days: Ints, asked: Bools, file: Bools) -> None:
@@ -217,8 +218,8 @@ class DateReader:
                 self._ask_about_swap(int(changed.argmax()), days, swapped)
 
     def _ask_about_swap(self, sample: int, days: Ints, swapped: Ints) -> None:
-        kept = spoken(days[sample])
-        other = spoken(swapped[sample])
+        kept = _spoken(days[sample])
+        other = _spoken(swapped[sample])
         self._ask(
             "swapped_dates",
             sample,
@@ -230,15 +231,12 @@ class DateReader:
             answers=[AnswerOption("yes", other), AnswerOption("no", kept)],
         )
 
-    def _mondays(self, periods: Ints) -> Dates:
-        """Returns the first day of each sample's week."""
-        years = np.where(self.parts[:, YEAR] > 0, self.parts[:, YEAR], periods[:, YEAR])
-        weeks = zip(years.tolist(), _part(self.field, "week").tolist(), strict=True)
-        return to_dates(np.array([monday_of(year, week) or _NO_DAY for year, week in weeks]))
-
-    def _days_of_the_year(self, periods: Ints) -> Dates:
-        years = np.where(self.parts[:, YEAR] > 0, self.parts[:, YEAR], periods[:, YEAR])
-        counts = _part(self.field, "day_of_year")
+    def _from_new_year(self, years: Ints) -> Dates:
+        """Returns each sample's day of the year, or the first day of its week."""
+        counts = _part(self.field, self.counted)
+        if self.counted == "week":
+            weeks = zip(years.tolist(), counts.tolist(), strict=True)
+            return to_dates(np.array([monday_of(year, week) or _NO_DAY for year, week in weeks]))
         dates = (years - 1970).astype("datetime64[Y]").astype("datetime64[s]") + (counts - 1).astype("timedelta64[D]")
         return np.where((years > 0) & (counts > 0), dates, _NOT_A_TIME)
 
@@ -316,12 +314,12 @@ def _among(file: Bools, cells: Bools) -> Bools:
 
 
 def _part(field: RawColumn, part: str) -> Ints:
-    texts, inverse = np.unique(field.texts(), return_inverse=True)
-    if part == "month":
-        return np.array([month_of(text) for text in texts])[inverse]
-    return np.array([int(found[1]) if (found := re.fullmatch(r"\D{0,3}(\d{1,4})\D?", text)) else 0 for text in texts])[
-        inverse
-    ]
+    return field.each(month_of if part == "month" else _number_in, int)
+
+
+def _number_in(text: str) -> int:
+    found = re.fullmatch(r"\D{0,3}(\d{1,4})\D?", text)
+    return int(found[1]) if found else 0
 
 
 def _are_short_years(days: Ints, year: int) -> bool:
@@ -334,3 +332,18 @@ def _years_passed(months: Ints) -> Ints:
     """Counts on from December to January, and back in a sheet that has its newest rows on top."""
     steps = np.diff(months, prepend=months[:1])
     return np.cumsum((steps <= -10).astype(int) - (steps >= 10))
+
+
+def _spoken(day: Ints) -> str:
+    """Returns a day with its month by name, which cannot be read two ways."""
+    month = MONTHS[day[MONTH] - 1]
+    if day[YEAR]:
+        return trc("date", "{month} {day}, {year}", day=int(day[DAY]), month=month, year=int(day[YEAR]))
+    return trc("date", "{month} {day}", day=int(day[DAY]), month=month)
+
+
+def _order_answer(order: str, day: str) -> str:
+    """Returns the answer that chooses an order, shown by the day that it gives."""
+    if order == "dmy":
+        return tr("{date} (day first)", date=day)
+    return tr("{date} (month first)", date=day) if order == "mdy" else tr("{date} (year first)", date=day)

@@ -42,10 +42,11 @@ def with_evidence(columns: list[Column], told: set[str]) -> tuple[list[Column], 
     for column in tested:
         heading = replace(column.heading, stream=place_of(column.heading, sheet).stream)
         headings[column.name] = heading if column.name in told else _possible_test(heading, column, notices)
+    untold = [column for column in tested if column.name not in told]
     if any(_KOREAN_OR_JAPANESE.search(heading.name) for heading in sheet):
-        _take_cod_as_permanganate([column for column in tested if column.name not in told], headings, notices)
-    _take_c_as_carbonaceous([column for column in tested if column.name not in told], headings, notices)
-    _take_nh3_as_unionised([column for column in tested if column.name not in told], headings, notices)
+        _take_cod_as_permanganate(untold, headings, notices)
+    _take_c_as_carbonaceous(untold, headings, notices)
+    _take_nh3_as_unionised(untold, headings, notices)
     _name_streams(tested, headings, notices)
     notices += _unit_doubts(tested, headings)
     return [replace(column, heading=headings[column.name]) for column in columns], notices

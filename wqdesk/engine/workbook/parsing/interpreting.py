@@ -59,7 +59,10 @@ def interpret(tables: list[RawTable], options: ReadOptions, progress: Progress) 
     placed = {column.name for column in columns if column.heading.stream}
     if any(notice.code == "streams_from_values" for notice in inferences):
         notices = [notice for notice in notices if notice.code != "same_header" or notice.column not in placed]
-    notices += [*_table_notices(tables), *inferences, *_site_notices(roles), *cell_notices.notices]
+    notices += [*_table_notices(tables), *inferences]
+    if roles.is_site_from_values and (site := roles.holder(Role.SITE)):
+        text = tr("{name} is read as the site, because it tells apart samples taken on the same date.", name=site.name)
+        notices.append(Notice("site_from_values", text, column=site.name, options="--role"))
     unused = [name for name in _OPTIONS_ABOUT_CELLS if getattr(options, name) and name not in cell_notices.used_options]
     samples = Samples(
         columns=tuple(columns),
@@ -68,7 +71,7 @@ def interpret(tables: list[RawTable], options: ReadOptions, progress: Progress) 
         source_of=source_of,
         notices=(
             *(each.notice for each in questions),
-            *few_of_each_kind(notices, columns),
+            *few_of_each_kind(notices + cell_notices.notices, columns),
             *map(unused_option, unused),
         ),
         questions=tuple(questions),
@@ -100,14 +103,6 @@ def _table_notices(tables: list[RawTable]) -> list[Notice]:
             key = (notice.text, index if notice.severity is Severity.WARNING else 0)
             said.setdefault(key, replace(notice, source=table.sheet.source.label))
     return list(said.values())
-
-
-def _site_notices(roles: Roles) -> list[Notice]:
-    site = roles.holder(Role.SITE)
-    if not (site and roles.is_site_from_values):
-        return []
-    text = tr("{name} is read as the site, because it tells apart samples taken on the same date.", name=site.name)
-    return [Notice("site_from_values", text, column=site.name, options="--role")]
 
 
 def _as_told(column: Column, options: ReadOptions) -> Column:
