@@ -209,7 +209,7 @@ def _looks_like_dates(field: RawColumn) -> bool:
         return False
     steps = np.diff(field.values)
     is_count = len(steps) > FEWEST_REPEATS and (steps >= 0).mean() > _MOSTLY and np.nanmin(field.values) > _FIRST_SERIAL
-    return is_count or (field.is_whole and field.share(_WITH_A_YEAR.search) > _MOSTLY)
+    return bool(is_count) or (field.is_whole and field.share(_WITH_A_YEAR.search) > _MOSTLY)
 
 
 def _other_date(dates: Column, site_of: Ints, unused: list[RawColumn]) -> list[Question]:

@@ -38,7 +38,7 @@ _LONGEST_QUOTE = 40
 
 def garbled_cells(roles: Roles, dates: Column | None, options: ReadOptions) -> list[Question]:
     """Returns a question if many dates, or many of a test's cells, could not be read."""
-    questions = []
+    questions: list[Question] = []
     for field in roles.results:
         if not questions and field.heading.analyte and field.counts[TEXT] + field.counts[DATE] >= FEWEST_GARBLED:
             is_garbled = np.isin(field.kinds, (TEXT, DATE)) & field.where(lambda text: any(map(str.isdigit, text)))

@@ -76,7 +76,7 @@ def row_of_dates(sheet: Sheet, anchor: int | None) -> int | None:
     if row is None or not (dated := _dated_columns(sheet, row)) or (sheet.kinds[row + 1 :, dated] == DATE).sum() > 1:
         return None
     lines = row + 1 + np.flatnonzero((sheet.kinds[row + 1 : row + _ROWS_SEARCHED, dated] == NUMBER).any(1))
-    stubs = {n: [sheet.text(line, n) for line in lines] for n in texts_in(sheet, row) if n < dated[0]}
+    stubs = {n: [sheet.text(line, n) for line in lines.tolist()] for n in texts_in(sheet, row) if n < dated[0]}
     named = {n: sum(bool(label(text).analytes) for text in cells) for n, cells in stubs.items()}
     tests = max(named, key=named.__getitem__, default=None)
     if tests is None or not named[tests] or len(set(stubs[tests])) > _MOST_DISTINCT_TESTS * len(lines):
@@ -108,8 +108,9 @@ def stack_dates(table: RawTable, header_row: int, row_kinds: NDArray[np.int8]) -
     results = stacked.fields[-1]
     codes = np.array([dated[field.cell_columns[0]] for field in fields], np.int32)[places]
     name = "Date" if sheet.pool.kinds(codes)[0] == DATE else "Month"
-    cells = {"cell_rows": np.full_like(results.cell_rows, sheet.rows[header_row]), "cell_columns": results.cell_columns}
-    stacked.fields.insert(-1, replace(RawColumn.of(name, sheet.pool, codes), **cells))
+    rows = np.full_like(results.cell_rows, sheet.rows[header_row])
+    dates = replace(RawColumn.of(name, sheet.pool, codes), cell_rows=rows, cell_columns=results.cell_columns)
+    stacked.fields.insert(-1, dates)
     # Its layout stays the same when it gains a date.
     return replace(stacked, layout=[field.name for field in stacked.fields])
 
