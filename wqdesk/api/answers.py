@@ -2,7 +2,7 @@
 
 import datetime as dt
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -12,6 +12,7 @@ from wqdesk.api.notices import warn_of
 from wqdesk.api.reading import FilePath, Samples, as_samples
 from wqdesk.engine.briefing.briefing import daily_briefing
 from wqdesk.engine.compliance.permit_file import load_permit
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.progress import SILENT
 from wqdesk.engine.core.text import tr
@@ -38,7 +39,7 @@ _KEYS = {
 }
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Answer:
     """The day's answer. Each frame has the keys of `wqdesk today --json` as its columns."""
 

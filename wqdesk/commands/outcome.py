@@ -1,12 +1,12 @@
 """What a verb hands back to be printed."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.notice import Notice
 
 
-@dataclass(frozen=True)
+@frozen
 class Outcome:
     data: dict[str, object]
     """Printed with --json. NaN becomes null."""

@@ -5,7 +5,7 @@ A formula never compares words, which change with the language. It looks at a bo
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from enum import IntEnum, auto
 
 from wqdesk.engine.bench import bod_methods
@@ -43,6 +43,7 @@ from wqdesk.engine.bench.terms import (
     term,
     trimmed,
 )
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.text import tr
 from wqdesk.engine.samples.columns import column_letters
 
@@ -57,7 +58,7 @@ class State(IntEnum):
     GAINED_OXYGEN = auto()
 
 
-@dataclass(frozen=True)
+@frozen
 class Outcome:
     """What the bottles of one sample or one control came to."""
 

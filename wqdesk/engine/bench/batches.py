@@ -2,19 +2,20 @@
 
 import datetime as dt
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from statistics import fmean
 from typing import Any
 
 from wqdesk.engine.bench.arithmetic import Outcome
 from wqdesk.engine.bench.bod_methods import BOD_METHODS, RULES, BodMethod
 from wqdesk.engine.bench.form_layout import Kind, Readings
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.logbook.journal import JournalEntry
 
 BATCH_KIND = "qc_batch"
 
 
-@dataclass(frozen=True)
+@frozen
 class FilledBatch:
     """A filled form, as it was judged when it was read. A later change of the rules does not rewrite it."""
 

@@ -1,12 +1,12 @@
 """The rules of the BOD test's methods. Oxygen and BOD are in mg/L. docs/bench.md says which rules are confirmed."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.text import tr
 
 
-@dataclass(frozen=True)
+@frozen
 class BodMethod:
     key: str
     title: str

@@ -2,7 +2,7 @@
 
 import datetime as dt
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from enum import Enum, auto
 from functools import cached_property
 from typing import NamedTuple
@@ -13,6 +13,7 @@ from wqdesk.engine.bench.batches import FilledBatch
 from wqdesk.engine.bench.dilutions import Bench, plan_bottles
 from wqdesk.engine.compliance.verdicts import AssessedRows
 from wqdesk.engine.core.arrays import Floats
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.progress import SILENT, Progress
 from wqdesk.engine.prediction.estimates import Estimates
 from wqdesk.engine.samples.columns import Heading
@@ -41,7 +42,7 @@ class Basis(Enum):
     NONE = auto()
 
 
-@dataclass(frozen=True)
+@frozen
 class Bottle:
     predilution: float
     """1 for none, 10 for one in ten."""
@@ -51,7 +52,7 @@ class Bottle:
     reads_to: float
 
 
-@dataclass(frozen=True)
+@frozen
 class BatchSample:
     """A sample to set. Its BOD is in mg/L, and NaN with no basis."""
 
@@ -81,7 +82,7 @@ class BatchSample:
         )
 
 
-@dataclass(frozen=True)
+@frozen
 class Batch:
     bench: Bench
     day: dt.date
@@ -103,7 +104,7 @@ class Batch:
         return sorted(set(map(self.read_out_day, self.samples)))
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class _BodTest:
     schedule: Schedule
     assessed: list[AssessedRows]

@@ -3,7 +3,7 @@
 import datetime as dt
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from decimal import Decimal
 
 import numpy as np
@@ -14,6 +14,7 @@ from wqdesk.engine.bench.bottle_batch import in_milligrams, needs_bottles, sampl
 from wqdesk.engine.bench.form_layout import Kind
 from wqdesk.engine.bench.qualifiers import Qualifier, qualifiers_of
 from wqdesk.engine.core.arrays import Bools
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.text import format_number, tr
 from wqdesk.engine.samples.columns import ABOVE, BELOW, EXACT, SIGNS, Column
 from wqdesk.engine.samples.days import day_number
@@ -29,7 +30,7 @@ SHOWN_ROUNDING = 0.05
 """The form shows one decimal, which a technician may round again."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class FormResult:
     """One sample on a form, and its cell in the workbook. Values are in the unit of that cell's column."""
 

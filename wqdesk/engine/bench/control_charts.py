@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from wqdesk.engine.bench.batches import FilledBatch
 from wqdesk.engine.bench.dilutions import Bench
 from wqdesk.engine.bench.form_layout import Kind
 from wqdesk.engine.core.arrays import Bools, Dates, Floats
+from wqdesk.engine.core.frozen import frozen
 
 CHARTED = (Kind.GGA, Kind.BLANK, Kind.SEED_CONTROL, Kind.DUPLICATE)
 CONTROL_SIGMAS = 3
@@ -20,7 +20,7 @@ LEAST_SPREAD = {Kind.GGA: 0.5, Kind.BLANK: 0.01, Kind.SEED_CONTROL: 0.01}
 """A DO meter reads to 0.01 mg/L, so results that happen to agree do not narrow the limits to nothing."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class ControlChart:
     """One control's results, oldest first. Each has the limits that held for it, which are NaN where there are none."""
 

@@ -1,7 +1,7 @@
 """Choosing the sample volumes of BOD bottles, so that at least one is likely to give a valid reading."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import field, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from wqdesk.engine.bench.bod_methods import BOD_METHODS, RULES, STANDARD_METHODS, BodMethod
 from wqdesk.engine.core.arrays import Floats, Ints
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.progress import SILENT, Progress
 from wqdesk.engine.core.text import tr
@@ -35,7 +36,7 @@ FULLEST_DILUTION = 0.9
 """The share of a bottle that a sample may fill and still leave room for dilution water."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Bench:
     """How a lab sets its bottles."""
 

@@ -3,8 +3,9 @@
 Forms are kept for years, so nothing here may move. Release 1.1 had the same visible columns.
 """
 
-from dataclasses import dataclass
 from enum import IntEnum, StrEnum, auto
+
+from wqdesk.engine.core.frozen import frozen
 
 FACTS_ROW = 2
 """The sample date, the rules and the analyst. Their labels are in the row above."""
@@ -72,7 +73,7 @@ CONTROLS = (Kind.BLANK, Kind.SEED_CONTROL, Kind.GGA)
 """A form's first three groups."""
 
 
-@dataclass(frozen=True)
+@frozen
 class TypedGroup:
     """The bottles of one sample or one control, as typed."""
 

@@ -2,18 +2,18 @@
 
 import datetime as dt
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 
 from wqdesk.engine.bench.arithmetic import Outcome
 from wqdesk.engine.bench.batches import FilledBatch
 from wqdesk.engine.bench.form_layout import CONTROLS, Kind
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.text import format_number, tr
 
 TOXICITY = "toxicity"
 NO_VALID_BOTTLE = "no_valid_bottle"
 
 
-@dataclass(frozen=True)
+@frozen
 class Qualifier:
     code: str
     """The Kind of the control that failed, which qualifies the whole batch, or TOXICITY or NO_VALID_BOTTLE."""

@@ -7,6 +7,7 @@ from enum import IntEnum, StrEnum
 from functools import cached_property
 from typing import Any
 
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.notice import Notice
 from wqdesk.engine.logbook.journal import JournalEntry
 from wqdesk.engine.quality.queries import Query
@@ -77,7 +78,7 @@ _RETOLD_CODES = {
 }
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Alert:
     findings: tuple[Finding, ...]
     """The likeliest first, and then the newest."""

@@ -1,7 +1,6 @@
 """The ratio of measured BOD to the same place's COD, and a finding when it has risen as it does if COD reads low."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -9,6 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from wqdesk.engine.briefing.alert import AlertKind, Finding, Level
 from wqdesk.engine.briefing.lab import Lab
 from wqdesk.engine.core.arrays import Floats
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.prediction.estimates import Estimates
 from wqdesk.engine.samples.columns import Column
 from wqdesk.engine.samples.days import day_of
@@ -25,14 +25,14 @@ OLDEST_RESULT_DAYS = 14
 MOST_SITES = 10
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Ratios:
     cod: Column
     values: Floats
     """One for each sample, or NaN."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class RatioRise:
     estimates: Estimates
     cod: Column

@@ -1,7 +1,6 @@
 """The day's briefing. The Today page, `wqdesk today`, Python and the daily report all show this one object."""
 
 import datetime as dt
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -20,12 +19,13 @@ from wqdesk.engine.briefing.standings import Standing, standings
 from wqdesk.engine.briefing.tasks import Task, days_tasks
 from wqdesk.engine.briefing.unjudged import late_start, unjudged_columns
 from wqdesk.engine.compliance.permit_status import PermitStatus, permit_status
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.progress import SILENT, Progress, Quiet, Stage
 from wqdesk.engine.quality.queries import Query
 from wqdesk.engine.quality.review import review
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Briefing:
     lab: Lab
     status: PermitStatus

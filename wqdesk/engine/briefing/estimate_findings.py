@@ -1,7 +1,6 @@
 """The findings that come from the newest samples: estimates near a limit, sudden loads, and models in doubt."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from wqdesk.engine.compliance.limits import Limit, Period
 from wqdesk.engine.compliance.period_status import REAL_RISK, Status
 from wqdesk.engine.compliance.verdicts import AssessedRows, Assessment
 from wqdesk.engine.core.arrays import Ints
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.notice import Severity
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.prediction.estimates import Estimates
@@ -28,7 +28,7 @@ _STATUSES = {
 }
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class FlaggedEstimate:
     """A sample with no result, whose estimate does not clear its limit."""
 
@@ -44,7 +44,7 @@ class FlaggedEstimate:
         return _STATUSES[Tone(self.assessment.tones[self.row])]
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class FarResult:
     """A result that lies far outside its estimate's interval."""
 
@@ -52,7 +52,7 @@ class FarResult:
     row: int
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class SuddenLoad:
     shock: Shock
     alongside: tuple[Column, ...]

@@ -1,7 +1,7 @@
 """What the day's answer and the reports are made from."""
 
 import datetime as dt
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 
 import numpy as np
@@ -11,6 +11,7 @@ from wqdesk.engine.compliance.limits import Limit
 from wqdesk.engine.compliance.permit_details import NO_DETAILS, PermitDetails
 from wqdesk.engine.compliance.verdicts import AssessedRows
 from wqdesk.engine.core.arrays import Floats, Ints
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.notice import Notice
 from wqdesk.engine.logbook.database import Logbook
 from wqdesk.engine.logbook.journal import JournalEntry
@@ -19,7 +20,7 @@ from wqdesk.engine.samples.days import day_of
 from wqdesk.engine.samples.samples import Samples
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Lab:
     samples: Samples
     """The record up to the day that the answer is for."""

@@ -2,7 +2,6 @@
 
 import datetime as dt
 from collections.abc import Iterator
-from dataclasses import dataclass
 from enum import Enum, auto
 
 from wqdesk.engine.bench.batches import batches_of
@@ -11,6 +10,7 @@ from wqdesk.engine.briefing.alert import AlertKind, Finding, Level
 from wqdesk.engine.briefing.lab import Lab
 from wqdesk.engine.briefing.sign_off import changed_months
 from wqdesk.engine.compliance.sampling import last_sample_if_stale
+from wqdesk.engine.core.frozen import frozen
 
 # Counted from the sample date: the incubation, and a week in which the form comes back and is seen.
 QC_NEWS_DAYS = 14
@@ -25,7 +25,7 @@ class Lack(Enum):
     DATES = auto()
 
 
-@dataclass(frozen=True)
+@frozen
 class StaleRecord:
     last_sample: dt.date
 

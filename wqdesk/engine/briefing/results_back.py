@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
 from wqdesk.engine.briefing.alert import AlertKind, Finding, Level
 from wqdesk.engine.briefing.lab import Lab
 from wqdesk.engine.compliance.verdicts import AssessedRows
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.progress import Progress
 from wqdesk.engine.logbook import repository
 from wqdesk.engine.logbook.entries import track_entries
@@ -21,7 +21,7 @@ TRACKED_DAYS = 120
 LATEST_RESULTS_DAYS = 7
 
 
-@dataclass(frozen=True)
+@frozen
 class ResultBack:
     assessed: AssessedRows
     row: int

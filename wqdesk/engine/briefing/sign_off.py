@@ -3,11 +3,11 @@
 import datetime as dt
 import hashlib
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.text import format_month, listed, sentences, tr, trn
 from wqdesk.engine.logbook.journal import JournalEntry
 from wqdesk.engine.samples.columns import SIGNS, Column
@@ -38,7 +38,7 @@ class ChangedCell(NamedTuple):
         return tr("{test} for {day} was {before}, and is now {now}.", test=test, day=self.day, before=before, now=now)
 
 
-@dataclass(frozen=True)
+@frozen
 class ChangedMonth:
     month: dt.date
     """Its first day."""

@@ -2,7 +2,7 @@
 
 import datetime as dt
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from enum import StrEnum
 from typing import Any
 
@@ -17,6 +17,7 @@ from wqdesk.engine.compliance.gaps import Gap, GapKind
 from wqdesk.engine.compliance.permit_status import PermitStatus
 from wqdesk.engine.compliance.sampling import SampleCount
 from wqdesk.engine.compliance.series import CURRENT_DAYS
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.quality.queries import Query
 from wqdesk.engine.samples.days import day_number
 
@@ -38,7 +39,7 @@ class TaskKind(StrEnum):
     REPORT_DUE = "report_due"
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Task:
     kind: TaskKind
     date: dt.date | None

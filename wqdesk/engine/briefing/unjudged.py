@@ -2,7 +2,6 @@
 
 import datetime as dt
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from wqdesk.engine.briefing.lab import Lab
 from wqdesk.engine.compliance.limit_columns import columns_of
 from wqdesk.engine.compliance.limits import Limit, Quantity
 from wqdesk.engine.compliance.series import CURRENT_DAYS
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.logbook.entries import entries_sampled
 from wqdesk.engine.logbook.repository import targets
 from wqdesk.engine.samples.columns import Column
@@ -19,7 +19,7 @@ from wqdesk.engine.samples.headings import unit_of
 from wqdesk.engine.samples.places import may_share_point
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class UnjudgedResult:
     """A result beyond a limit's number, in a column that may be from the limit's point."""
 
@@ -28,7 +28,7 @@ class UnjudgedResult:
     limit: Limit
 
 
-@dataclass(frozen=True)
+@frozen
 class LateStart:
     """The workbook begins after samples that are still current, as a new year's does."""
 

@@ -1,6 +1,5 @@
 """One column in a limit's terms: its measured days, by the permit's rule for non-detects, and its results to come."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -11,6 +10,7 @@ from wqdesk.engine.compliance.frames import Frame, Groups, look_up
 from wqdesk.engine.compliance.limits import Limit, NondetectRule, Quantity, inlet_sites
 from wqdesk.engine.compliance.placement import LimitTerm, is_geometric
 from wqdesk.engine.core.arrays import Bools, Floats, Floats32, Ints
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.samples.columns import ABOVE, BELOW
 from wqdesk.engine.samples.unit_matching import NO_CHANGE
 
@@ -28,7 +28,7 @@ _NONDETECT_SHARES = {
 }
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class DailyValues:
     """Values are on the scale on which they are averaged: for a geometric mean, as logarithms."""
 

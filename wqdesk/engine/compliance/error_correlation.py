@@ -1,13 +1,14 @@
 """How alike a model's errors are on neighbouring days at one site, learned by replaying its own history."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from statistics import NormalDist
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from wqdesk.engine.core.arrays import Bools, Floats, Ints
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.models.model import Model
 
 WEEK = 7
@@ -19,7 +20,7 @@ PRIOR_PAIRS = 8
 UNSEEN_BIAS = 0.1
 
 
-@dataclass(frozen=True)
+@frozen
 class ErrorCorrelation:
     """Shares of an error's variance. The rest belongs to the sample alone."""
 

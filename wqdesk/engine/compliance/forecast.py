@@ -7,7 +7,7 @@ For a BOD they are raised in proportion, where the sample's own COD or the like 
 
 import zlib
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 from statistics import NormalDist
 
@@ -18,6 +18,7 @@ from wqdesk.engine.compliance.error_correlation import ErrorCorrelation, error_c
 from wqdesk.engine.compliance.frames import Frame, Groups
 from wqdesk.engine.compliance.series import AnalyteSeries
 from wqdesk.engine.core.arrays import Bools, Floats, Floats32, Ints
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.samples.columns import BELOW
 from wqdesk.engine.samples.places import place_of
 from wqdesk.engine.samples.samples import Samples
@@ -44,7 +45,7 @@ UNUSUAL_RISE_IN_SD = 1.5
 RESULT_CORRELATION = ErrorCorrelation(lasting=0.2, fading=0.4, fade_days=7.0, same_day=0.4)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Forecast:
     series: AnalyteSeries
     until: int

@@ -4,7 +4,6 @@ The permit is judged at every start and after every save. On tables this small, 
 call would be a third of the wait.
 """
 
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -12,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wqdesk.engine.core.arrays import Bools, Floats, Ints
+from wqdesk.engine.core.frozen import frozen
 
 # More days than any calendar spans, with room for the keys of undated samples.
 DAYS_FOR_A_SITE = 2**32
@@ -38,7 +38,7 @@ class Frame(dict[str, NDArray[Any]]):
         return Frame(self, **{name: np.broadcast_to(each, self.size).copy() for name, each in columns.items()})
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Groups:
     """Lines in numbered groups, as after pandas's `groupby`. A group may be empty."""
 

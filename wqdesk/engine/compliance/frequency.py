@@ -1,9 +1,9 @@
 """How often a permit requires a sample, such as 3/week."""
 
 import re
-from dataclasses import dataclass
 from enum import StrEnum
 
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.text import tr
 
@@ -16,7 +16,7 @@ class Per(StrEnum):
     YEAR = "year"
 
 
-@dataclass(frozen=True)
+@frozen
 class Frequency:
     """The least number of samples in each calendar day, week, month, quarter or year."""
 

@@ -2,7 +2,6 @@
 
 import datetime as dt
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from enum import Enum, auto
 
 import numpy as np
@@ -15,6 +14,7 @@ from wqdesk.engine.compliance.placement import LimitTerm, Placement
 from wqdesk.engine.compliance.sampling import FEWEST_REGULAR_RESULTS, SampleCount, has_stopped, regular_sites
 from wqdesk.engine.compliance.series import AnalyteSeries
 from wqdesk.engine.core.arrays import Bools, Floats
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.quality.queries import Query
 from wqdesk.engine.samples.days import date_of
 
@@ -35,7 +35,7 @@ class GapKind(Enum):
     """A result beyond the limit is at a site that the limit does not name, and that may be a misspelling."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Gap:
     kind: GapKind
     limit: Limit

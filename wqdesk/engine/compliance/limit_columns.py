@@ -1,10 +1,11 @@
 """The column that a limit is on, or why it checks nothing."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from enum import Enum, auto
 
 from wqdesk.engine.compliance.limits import Limit, Quantity
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.notice import Notice
 from wqdesk.engine.samples.columns import Column, Heading
 from wqdesk.engine.samples.headings import unit_of
@@ -24,7 +25,7 @@ class Obstacle(Enum):
     DATES = auto()
 
 
-@dataclass(frozen=True)
+@frozen
 class Unplaced:
     """A limit that checks nothing."""
 

@@ -3,7 +3,7 @@
 import datetime as dt
 import math
 import re
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields, replace
 from enum import StrEnum
 from functools import lru_cache
 from typing import Any
@@ -12,6 +12,7 @@ import numpy as np
 
 from wqdesk.engine.compliance.frequency import Frequency, parse_frequency
 from wqdesk.engine.core.arrays import Bools, Floats, Floats32, Ints
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.samples.columns import ABOVE, BELOW
 from wqdesk.engine.samples.days import day_number
 from wqdesk.engine.samples.places import stream_of
@@ -74,7 +75,7 @@ class NondetectRule(StrEnum):
     """
 
 
-@dataclass(frozen=True)
+@frozen
 class Limit:
     value: float
     target: str = ""

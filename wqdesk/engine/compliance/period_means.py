@@ -1,6 +1,5 @@
 """The mean or the removal of each period: as measured, and as it could end once every result is in."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,13 +9,14 @@ from wqdesk.engine.compliance.daily_values import COUNTS, FIGURES, DailyValues
 from wqdesk.engine.compliance.frames import Frame, Groups, site_day_keys
 from wqdesk.engine.compliance.limits import NondetectRule
 from wqdesk.engine.core.arrays import Floats, Floats32, Ints
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.samples.columns import ABOVE, BELOW, EXACT
 
 # Stands in for the unknown top of a result above the range. It is finite so that sums and ratios stay numbers.
 UNBOUNDED = 1e30
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class PeriodFigures:
     table: Frame
     """A line for each period: `site`, `first` and `last`; `measured` with its `qualifier`, `low` and `high`; the

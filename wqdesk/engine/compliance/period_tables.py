@@ -1,7 +1,7 @@
 """One limit's periods in one reading of the record: which periods there are, their figures, and their statuses."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,7 @@ from wqdesk.engine.compliance.placement import Placement
 from wqdesk.engine.compliance.sampling import has_stopped, regular_sites
 from wqdesk.engine.compliance.series import AnalyteSeries
 from wqdesk.engine.core.arrays import Bools, Ints
+from wqdesk.engine.core.frozen import frozen
 
 # A period may begin this many days before the sheet does, beyond the usual gap, and still count as whole: a weekend.
 WEEKEND_DAYS = 1
@@ -26,7 +27,7 @@ MOST_OUTFALLS = 10
 _SAMPLE_COUNTS = ("results", "unread", "incubating", "planned")
 
 
-@dataclass(frozen=True)
+@frozen
 class Window:
     """The days that are judged, counted from 1970. Both are NaN for a sheet with no dates."""
 

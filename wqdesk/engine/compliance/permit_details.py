@@ -1,15 +1,15 @@
 """What a permit says besides its limits: its number, its outfall, and the parameters that are only reported."""
 
-from dataclasses import dataclass
 from typing import Any
 
 from wqdesk.engine.compliance.frequency import Frequency, parse_frequency
+from wqdesk.engine.core.frozen import frozen
 
 # The name under which a plant's settings hold them.
 PERMIT_SETTING = "permit_details"
 
 
-@dataclass(frozen=True)
+@frozen
 class Monitored:
     """A parameter that the permit requires to be reported, with no limit."""
 
@@ -18,7 +18,7 @@ class Monitored:
     sample_type: str = ""
 
 
-@dataclass(frozen=True)
+@frozen
 class PermitDetails:
     number: str = ""
     outfall: str = ""

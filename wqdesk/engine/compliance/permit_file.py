@@ -3,7 +3,7 @@
 import datetime as dt
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from wqdesk.engine.compliance.limits import CHOICES, Limit, Period, Quantity
 from wqdesk.engine.compliance.permit_details import NO_DETAILS, Monitored, PermitDetails
 from wqdesk.engine.core.file_types import FileType, is_as_wqdesk_wrote_it
 from wqdesk.engine.core.files import write_file
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.text import listed, sentences, tr
 from wqdesk.engine.samples.headings import describe
@@ -38,7 +39,7 @@ _DETAIL_KEYS = ("permit_number", "outfall", "report_only")
 _DESCRIPTIVE_KEYS = ("title", "checked")
 
 
-@dataclass(frozen=True)
+@frozen
 class Permit:
     limits: tuple[Limit, ...]
     details: PermitDetails = NO_DETAILS

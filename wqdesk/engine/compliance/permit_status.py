@@ -3,7 +3,7 @@
 import datetime as dt
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -21,6 +21,7 @@ from wqdesk.engine.compliance.series import CURRENT_DAYS, AnalyteSeries, has_ski
 from wqdesk.engine.compliance.single_results import SingleResult, SiteResults, is_within_cap, single_results
 from wqdesk.engine.compliance.worse_reading import Judgment, queries_on, readings_to_try, worse_of
 from wqdesk.engine.core.arrays import Bools
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.progress import SILENT, Progress
 from wqdesk.engine.core.text import tr
 from wqdesk.engine.prediction.estimates import Estimates
@@ -31,7 +32,7 @@ from wqdesk.engine.samples.matching import require_settled
 from wqdesk.engine.samples.samples import Samples
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class PermitStatus:
     periods: tuple[PeriodStatus, ...] = ()
     """The worst status first, then the latest, then the furthest beyond its limit."""

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,11 +10,12 @@ from wqdesk.engine.compliance.averages import LOAD_UNITS
 from wqdesk.engine.compliance.limit_columns import Obstacle, Unplaced, columns_of
 from wqdesk.engine.compliance.limits import Limit, Mean, Period, Quantity, inlet_sites
 from wqdesk.engine.compliance.series import AnalyteSeries
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.samples.matching import Match, match_limit
 from wqdesk.engine.samples.units import conversion
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class LimitTerm:
     """A result, times `factor`, plus `offset`, times the day's `flow` if there is one, is in the limit's terms."""
 
@@ -33,7 +34,7 @@ class LimitTerm:
         return replace(self, series=series, flow=self.flow and others[self.flow], site=site)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Placement:
     limit: Limit
     unit: str | None

@@ -1,18 +1,18 @@
 """The presets of resources/limits.toml."""
 
 import tomllib
-from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
 from wqdesk.engine.compliance.limits import Limit
 from wqdesk.engine.compliance.permit_file import SHARED_KEYS, limit_of_entry
 from wqdesk.engine.core.folders import resource
+from wqdesk.engine.core.frozen import frozen
 
 NOT_LIMITED = "-"
 
 
-@dataclass(frozen=True)
+@frozen
 class Preset:
     key: str
     """Names the standard, for all of its classes."""

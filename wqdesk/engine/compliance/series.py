@@ -1,7 +1,7 @@
 """A column's results together with any estimates of it: what means and rankings are made from."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -10,6 +10,7 @@ from wqdesk.engine.compliance.frames import site_day_keys
 from wqdesk.engine.compliance.limit_columns import limits_for
 from wqdesk.engine.compliance.limits import Limit
 from wqdesk.engine.core.arrays import Bools, Floats, Ints
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.models.card import Advice
 from wqdesk.engine.models.transforms import Variable
 from wqdesk.engine.prediction.estimates import Estimates
@@ -41,7 +42,7 @@ def results_of(column: Column, variable: Variable | None = None) -> Floats:
     return np.where(above & ~known, bound, numbers)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class AnalyteSeries:
     samples: Samples
     heading: Heading

@@ -1,7 +1,6 @@
 """Single samples against limits: a measured result by itself, and an estimate in the four zones of ILAC-G8."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
 from typing import NamedTuple
@@ -11,6 +10,7 @@ import numpy as np
 from wqdesk.engine.compliance.limits import Limit, Period
 from wqdesk.engine.compliance.series import CURRENT_DAYS, AnalyteSeries, estimated_series
 from wqdesk.engine.core.arrays import Bools, Floats, Ints
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.models.card import Outcomes
 from wqdesk.engine.prediction.estimates import Estimates
@@ -51,7 +51,7 @@ def urgency(tones: Ints) -> Ints:
     return np.array([URGENCY.get(tone, 0) for tone in Tone])[tones]
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Assessment:
     estimates: Estimates
     limits: tuple[Limit, ...]
@@ -181,7 +181,7 @@ def _judge(estimates: Estimates, results: AnalyteSeries | None, limit: Limit) ->
     )
 
 
-@dataclass(frozen=True)
+@frozen
 class Alarms:
     """An alarm is an interval that reaches the limit, and so calls for a confirming sample."""
 

@@ -2,7 +2,7 @@
 
 import datetime as dt
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache, cached_property
 
 import numpy as np
@@ -11,10 +11,11 @@ from wqdesk.engine.compliance.forecast import Forecast
 from wqdesk.engine.compliance.period_status import PeriodStatus
 from wqdesk.engine.compliance.period_tables import Window, period_statuses
 from wqdesk.engine.compliance.series import AnalyteSeries
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.samples.days import date_of, day_number
 
 
-@dataclass(frozen=True)
+@frozen
 class RemainingSample:
     series: AnalyteSeries
     place: int
@@ -27,7 +28,7 @@ class RemainingSample:
     """Its estimate, or else the middle of its projection, in the series' unit, or NaN."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class WhatIf:
     period: PeriodStatus
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from wqdesk.engine.compliance.placement import Placement
 from wqdesk.engine.compliance.sampling import SampleCount
 from wqdesk.engine.compliance.single_results import SingleResult, SiteResults
 from wqdesk.engine.core.arrays import Bools
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.quality.queries import Query
 from wqdesk.engine.quality.review import Review
 from wqdesk.engine.samples.columns import Role
@@ -20,7 +21,7 @@ from wqdesk.engine.samples.days import day_number
 from wqdesk.engine.samples.samples import Samples
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Judgment:
     """What one reading of the record gives for one limit."""
 

@@ -6,9 +6,10 @@ import struct
 import zipfile
 import zlib
 from collections.abc import Callable
-from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
+
+from wqdesk.engine.core.frozen import frozen
 
 SIGNATURE = "Written by wqdesk"
 LARGEST_SEALED_FILE = 2**28
@@ -27,7 +28,7 @@ class FileType(Enum):
     """Never replaced, since a backup cannot be told from a logbook in use."""
 
 
-@dataclass(frozen=True)
+@frozen
 class _Seal:
     """A checksum of a file, put where the file's readers pass over it."""
 

@@ -1,7 +1,8 @@
 """What the program tells its user, in the same words in the window, the terminal and the report."""
 
-from dataclasses import dataclass
 from enum import StrEnum
+
+from wqdesk.engine.core.frozen import frozen
 
 
 class Severity(StrEnum):
@@ -10,7 +11,7 @@ class Severity(StrEnum):
     ERROR = "error"
 
 
-@dataclass(frozen=True)
+@frozen
 class Notice:
     code: str
     text: str

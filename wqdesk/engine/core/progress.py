@@ -1,7 +1,8 @@
 """How long work reports its steps and partial results, and learns that it was cancelled."""
 
-from dataclasses import dataclass
 from typing import Protocol
+
+from wqdesk.engine.core.frozen import frozen
 
 
 class Cancelled(Exception):
@@ -41,7 +42,7 @@ class Silent:
 SILENT: Progress = Silent()
 
 
-@dataclass(frozen=True)
+@frozen
 class Stage:
     """The stretch of a larger job from `start` to `end`."""
 
@@ -63,7 +64,7 @@ class Stage:
         self.whole.show(partial)
 
 
-@dataclass(frozen=True)
+@frozen
 class Quiet:
     """For inner work that must stop on Cancel but has nothing to report."""
 

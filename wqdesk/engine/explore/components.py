@@ -1,17 +1,16 @@
 """Principal components of standardised columns that may have gaps."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from wqdesk.engine.core.arrays import Floats
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.explore.correlation import pearson, standardised
 
 KEPT = 3
 GAP_PENALTY = 0.1
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Components:
     explained: Floats
     """Every component's share of the variance, the largest first."""

@@ -1,7 +1,6 @@
 """A sheet's results as numbers, with their outliers, correlations and components."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -9,6 +8,7 @@ import numpy as np
 
 from wqdesk.engine.compliance.series import results_of
 from wqdesk.engine.core.arrays import Bools, Floats, Ints, stratified_subsample
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.progress import SILENT, Progress
 from wqdesk.engine.core.text import tr
@@ -26,7 +26,7 @@ OUTLIER_SIGMAS = 3
 MOST_RANKED = 10_000
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Exploration:
     samples: Samples
     columns: tuple[Column, ...]

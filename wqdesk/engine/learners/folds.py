@@ -2,11 +2,11 @@
 
 import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from wqdesk.engine.core.arrays import Floats, stratified_subsample
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.progress import Quiet
 from wqdesk.engine.core.threads import in_parallel
 from wqdesk.engine.learners.learner import Learner, Run
@@ -17,7 +17,7 @@ MOST_TO_FIT = 20_000
 """More samples than this would hardly change the held-out errors."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Candidate:
     """A learner with its settings."""
 

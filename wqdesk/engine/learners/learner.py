@@ -1,11 +1,12 @@
 """What every learning method offers."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import field
 
 import numpy as np
 
 from wqdesk.engine.core.arrays import Floats
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.progress import SILENT, Progress
 from wqdesk.engine.learners.settings import Setting, Settings, complete
 from wqdesk.engine.models.predictors import Fitted
@@ -14,7 +15,7 @@ Watcher = Callable[[int, Fitted], None]
 """Called with the count of trees or epochs so far, and the model as it then stands."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Run:
     """The circumstances of one fit: its seed, and who hears how it goes."""
 
@@ -28,7 +29,7 @@ class Run:
 Fit = Callable[[Floats, Floats, Settings, Run], Fitted]
 
 
-@dataclass(frozen=True)
+@frozen
 class Learner:
     key: str
     title: str

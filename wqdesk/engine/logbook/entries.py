@@ -2,7 +2,7 @@
 
 import datetime as dt
 import json
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields, replace
 from enum import StrEnum
 from functools import cached_property
 from typing import Annotated, Any, get_args, get_origin
@@ -11,6 +11,7 @@ import numpy as np
 
 from wqdesk.engine.compliance.limits import Limit
 from wqdesk.engine.core.arrays import Bools, Dates, Floats, Ints, Texts, days_of, texts
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.progress import SILENT, Progress
 from wqdesk.engine.core.text import Message, format_date, from_stored, to_stored, tr
 from wqdesk.engine.logbook import repository
@@ -44,7 +45,7 @@ class Unscored(StrEnum):
     TRAINED_ON = "the model was trained on what seems to be this sample"
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Entries:
     """Estimates of one target, in date order. Each array has an item an entry, and declares its SQL and its dtype."""
 

@@ -2,8 +2,8 @@
 
 import datetime as dt
 import json
-from dataclasses import dataclass
 
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.progress import SILENT, Progress
 from wqdesk.engine.core.text import tr
@@ -17,7 +17,7 @@ from wqdesk.engine.samples.sites import site_key
 CLOCK_SLACK_DAYS = 1
 
 
-@dataclass(frozen=True)
+@frozen
 class Import:
     number: int
     plant: str

@@ -2,14 +2,15 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.logbook import database
 from wqdesk.engine.logbook.database import Database, insert
 
 
-@dataclass(frozen=True)
+@frozen
 class JournalEntry:
     """One act of a person. To take one back, add a later entry that says so."""
 

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from enum import IntEnum
 from pathlib import PureWindowsPath
 
 import numpy as np
 
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.text import format_amount, listed, sentences, tr, trn
 from wqdesk.engine.logbook.overlap import SheetIndex, find_overlap
 from wqdesk.engine.logbook.plant import Plant
@@ -41,14 +41,14 @@ class PlantMatch(IntEnum):
     SAME_SAMPLES = 6
 
 
-@dataclass(frozen=True)
+@frozen
 class PlantFit:
     fit: PlantMatch
     reason: str = ""
     """Why it does not fit, as a whole sentence."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Ownership:
     """The plant that a sheet belongs to, or why that must be asked."""
 

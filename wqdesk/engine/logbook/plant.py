@@ -2,10 +2,11 @@
 
 import secrets
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.text import tr
 from wqdesk.engine.logbook.journal import JournalEntry, entries_added
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 MOST_PROFILES = 30
 
 
-@dataclass(frozen=True)
+@frozen
 class Plant:
     """One set of records: a treatment plant, a river network, or whatever else the lab keeps apart."""
 
@@ -116,7 +117,7 @@ class Plant:
         return replace(plant, name=str(self.title), paths=earlier, year=None)
 
 
-@dataclass(frozen=True)
+@frozen
 class SavedState:
     """What the program comes back with."""
 

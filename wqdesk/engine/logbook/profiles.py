@@ -2,12 +2,13 @@
 
 import json
 import zlib
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from functools import cached_property
 
 import numpy as np
 
 from wqdesk.engine.core.arrays import Floats, Ints, Texts, days_of, stratified_subsample, texts
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.models.model import Model
 from wqdesk.engine.samples.columns import Heading
 from wqdesk.engine.samples.samples import Samples
@@ -18,7 +19,7 @@ EARLIER_ROWS = 200
 MOST_COLUMNS = 40
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Extract:
     """Some of a table's samples. Every array has one entry, or one line, for each."""
 
@@ -33,7 +34,7 @@ class Extract:
     """A column for each heading. NaN for a blank, and for a result such as <2, which many plants have in common."""
 
 
-@dataclass(frozen=True)
+@frozen
 class FileProfile:
     """An extract of one file, as the logbook keeps it."""
 

@@ -3,7 +3,7 @@
 import json
 import zlib
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ import numpy as np
 from wqdesk.engine.compliance.limits import Limit, limit_from_stored, limit_to_stored
 from wqdesk.engine.core.arrays import Floats
 from wqdesk.engine.core.buffers import packed, unpacked
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.text import from_stored, to_stored, tr
 from wqdesk.engine.logbook import database
@@ -30,7 +31,7 @@ ERROR_LEVELS = (np.arange(50) + 0.5) / 50
 _known_ids: WeakKeyDictionary[Model, str] = WeakKeyDictionary()
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Version:
     """What the track record needs to know of a model, without loading it."""
 

@@ -1,10 +1,9 @@
 """The applicability domain: the inputs' ranges, and limits on the Mahalanobis and nearest-neighbour distances."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from wqdesk.engine.core.arrays import Bools, Floats, Ints
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.threads import blocks
 from wqdesk.engine.models.checks import require, require_finite
 from wqdesk.engine.models.predictors import squared_distances
@@ -16,7 +15,7 @@ FILL_ROUNDS = 4
 NO_ANCHOR = -1
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class ApplicabilityDomain:
     low: Floats
     high: Floats

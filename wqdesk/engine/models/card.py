@@ -1,6 +1,6 @@
 """What a model says about itself: its data, its settings, and how it did on samples that it had not seen."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import field, fields
 from enum import StrEnum
 from functools import cached_property
 from itertools import compress
@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wqdesk.engine.core.arrays import Bools, Floats
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.notice import Notice
 from wqdesk.engine.models.checks import require
 from wqdesk.engine.models.skill import chance_margin, lacks_skill
@@ -35,7 +36,7 @@ class Advice(StrEnum):
     """The held-out samples show that a constant would do as well."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Scores:
     count: int
     r2: float
@@ -48,7 +49,7 @@ class Scores:
     coverage: float
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Outcomes:
     """Estimates beside the results that came back."""
 
@@ -134,7 +135,7 @@ def score(observed: Floats, estimate: Floats, inside: Bools | None = None) -> Sc
     )
 
 
-@dataclass(frozen=True)
+@frozen
 class Baseline:
     """A simpler method, scored on the same held-out samples."""
 
@@ -167,7 +168,7 @@ class Baseline:
         return self.scores.mae <= self.model_mae
 
 
-@dataclass(frozen=True)
+@frozen
 class CurvePoint:
     step: int
     training_error: float
@@ -179,7 +180,7 @@ def _no_outcomes() -> Outcomes:
     return Outcomes(none, none, np.empty(0, np.int8), none, none, none, none, (), ())
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class ModelCard:
     title: str = ""
     created: str = ""

@@ -4,11 +4,11 @@ They are fitted in calibration/conformal.py.
 """
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
 from wqdesk.engine.core.arrays import Codes, Floats
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.models.checks import require, require_finite
 from wqdesk.engine.models.kalman_kernel import recent_means
 from wqdesk.engine.models.timeline import Timeline
@@ -20,7 +20,7 @@ SD_RATIO_POWER = 1.5
 FEWEST_TO_VOUCH = 15
 
 
-@dataclass(frozen=True)
+@frozen
 class Adaptation:
     """Widens or narrows intervals as the errors of recent results turn out larger or smaller than expected."""
 
@@ -44,7 +44,7 @@ class Adaptation:
         return np.maximum(factor, factor**0.75)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class ConformalIntervals:
     centre: Floats
     scale: Floats

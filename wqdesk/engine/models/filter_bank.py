@@ -4,11 +4,10 @@ Each filter is a Bayesian regression whose coefficients drift (West and Harrison
 Models). They are combined by dynamic model averaging (Raftery, Kárný and Ettler, Technometrics 52, 2010).
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from wqdesk.engine.core.arrays import Bools, Floats, Floats32
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.threads import in_parallel_if_long
 from wqdesk.engine.models.applicability import NO_ANCHOR
 from wqdesk.engine.models.checks import require, require_finite
@@ -40,7 +39,7 @@ GAP_WIDENING = 1.05
 """Knowing less cannot make an estimate surer, though a filled input lies where the filters are surest."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class InputDesign:
     """Turns scaled inputs into regressors. The anchor, which is COD or its like, is never clipped."""
 
@@ -63,7 +62,7 @@ class InputDesign:
         require((self.scale > 0).all() and NO_ANCHOR <= self.anchor < inputs)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class FilterPrior:
     shared: Floats
     local: Floats
@@ -76,7 +75,7 @@ class FilterPrior:
         require(self.weight > 0 and (self.shared >= 0).all() and (self.local >= 0).all())
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class FilterBank:
     """The model's learner is `line`, blended on a long record with others that have `learner_share` of the weight.
 

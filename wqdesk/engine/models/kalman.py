@@ -4,11 +4,10 @@ Every residual correction has `correct`. It gives each sample a correction, and 
 noise's. Both come only from results that were known on the sample's day.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from wqdesk.engine.core.arrays import Bools, Codes, Floats, Floats32
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.models.checks import require, require_finite
 from wqdesk.engine.models.kalman_kernel import COVARIANCE, NO_SLOT, run_filters
 from wqdesk.engine.models.timeline import Timeline
@@ -20,7 +19,7 @@ DESIGN_REACH = 3.0
 HUBER = 1.5
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class KalmanCorrection:
     """Follows how the learner's residuals drift: their level, their slopes, the season and the weekday."""
 
@@ -63,7 +62,7 @@ class KalmanCorrection:
         require(self.noise > 0 and (self.shared >= 0).all() and (self.local >= 0).all())
 
 
-@dataclass(frozen=True)
+@frozen
 class NoCorrection:
     def correct(self, timeline: Timeline, base: Floats, wanted: Bools) -> tuple[Floats, Floats]:
         """Returns no correction, and a predictive SD ratio of 1."""
@@ -73,7 +72,7 @@ class NoCorrection:
         pass
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Noise:
     """How results scatter about a filter's state."""
 

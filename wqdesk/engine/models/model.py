@@ -1,12 +1,13 @@
 """A trained model: everything that is needed to estimate, and nothing that needs a learning library."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 
 import numpy as np
 
 from wqdesk.engine.core.arrays import Bools, Codes, Floats
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.text import tr
 from wqdesk.engine.models.applicability import NO_ANCHOR, ApplicabilityDomain
 from wqdesk.engine.models.card import ModelCard
@@ -26,7 +27,7 @@ FURTHEST_DAY = 4e6
 LONGEST_DELAY_DAYS = 1e4
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class TrainingData:
     """The training samples, in date order and in their own units."""
 
@@ -51,7 +52,7 @@ class TrainingData:
         require(((self.sites >= 0) & (self.sites < len(self.site_names))).all())
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class ModelSchema:
     """The columns and the samples that a model stands on."""
 
@@ -99,7 +100,7 @@ class ModelSchema:
         self.domain.check(count)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class CalibratedPredictor:
     fitted: Fitted
     oof_predictions: Floats
@@ -124,7 +125,7 @@ class CalibratedPredictor:
         return location, self.intervals.scales(timeline, location, sd_ratio), corrections
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Model:
     schema: ModelSchema
     predictor: CalibratedPredictor

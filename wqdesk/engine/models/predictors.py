@@ -3,11 +3,12 @@
 Kernels check no bounds, so each predictor checks its own shapes and indices when a model file is opened.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from wqdesk.engine.core.arrays import Floats, Floats32
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.threads import blocks, in_parallel, keep_blas_serial, thread_count
 from wqdesk.engine.models.checks import require, require_finite
 from wqdesk.engine.models.transforms import Scale, back_all
@@ -19,7 +20,7 @@ BLOCK_ROWS = 8192
 LEAST_WALKED_TOGETHER = 1024
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Trees:
     """A weighted sum of trees. A tree with constant leaves has no slopes, and zeros in its inner nodes."""
 
@@ -70,7 +71,7 @@ def tree_inputs(x: Floats, centre: Floats, scale: Floats) -> Floats32:
     return np.clip((x - centre) / scale, -1e30, 1e30).astype(np.float32, order="C")
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Network:
     """Layers of (inputs + 1) x outputs weights, the last row holding the biases. A line has one layer."""
 
@@ -101,7 +102,7 @@ def line(slopes: Floats, intercept: float) -> Network:
     return Network((np.append(slopes, intercept)[:, None],))
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class KernelExpansion:
     """offset + sum of weight x exp(-|x / width - vector|²)."""
 
@@ -132,7 +133,7 @@ def gaussian_kernel(rows: Floats, others: Floats) -> Floats:
     return np.exp(-squared_distances(rows, others))
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Blend:
     members: tuple["Fitted", ...]
     weights: Floats
@@ -147,7 +148,7 @@ class Blend:
             member.check(inputs)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Piecewise:
     """Passes smoothly from `low` to `high` as the router's first estimate crosses the threshold."""
 
@@ -168,7 +169,7 @@ class Piecewise:
             part.check(inputs)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class InOwnUnits:
     """Takes and gives scaled values like the others, but `inner` works in the columns' own units."""
 

@@ -1,17 +1,18 @@
 """The spreadsheet's rules: an average of the site's last few results, or of their ratios to one input."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from wqdesk.engine.core.arrays import Bools, Floats
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.models.checks import require
 from wqdesk.engine.models.timeline import Timeline
 
 RECENT_COUNT = 10
 
 
-@dataclass(frozen=True)
+@frozen
 class RecentMedian:
     """The median of the site's last results. A site with none takes that of all sites."""
 
@@ -40,7 +41,7 @@ class RecentMedian:
         require(0 < self.count <= 100)
 
 
-@dataclass(frozen=True)
+@frozen
 class RecentMean:
     """The rule of format 1's ratio models: a mean where `RecentMedian` has a median."""
 

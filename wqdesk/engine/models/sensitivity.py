@@ -1,10 +1,9 @@
 """How much each input counts, and so what it costs an estimate when one is missing or far out."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from wqdesk.engine.core.arrays import Bools, Floats
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.models.applicability import gap_patterns
 from wqdesk.engine.models.checks import require, require_finite
 from wqdesk.engine.models.timeline import Timeline
@@ -15,7 +14,7 @@ OUT_OF_LINE_SDS = 4.0
 EXTRAPOLATION_ERROR = 0.5
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class InputSensitivity:
     """A line through the training samples, and a normal distribution of their inputs. All is on the model's scales."""
 

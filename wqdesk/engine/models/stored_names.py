@@ -5,8 +5,9 @@ and list it in `since_format_2`. A class that is new in format 2 has `first_form
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.notice import Notice
 from wqdesk.engine.models.applicability import ApplicabilityDomain
 from wqdesk.engine.models.card import Baseline, CurvePoint, ModelCard, Outcomes, Scores
@@ -21,7 +22,7 @@ from wqdesk.engine.models.transforms import Scale, Variable
 from wqdesk.engine.samples.columns import Heading
 
 
-@dataclass(frozen=True)
+@frozen
 class StoredType:
     tag: str
     python_class: type

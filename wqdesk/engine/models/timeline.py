@@ -1,14 +1,15 @@
 """Samples in date order, and which of their results were known on each day."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from wqdesk.engine.core.arrays import Bools, Codes, Floats, Ints, order_by_group
+from wqdesk.engine.core.frozen import frozen
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Timeline:
     days: Floats
     """Ascending. A sample with no date has a made-up day that only fixes its place in the order."""
@@ -64,7 +65,7 @@ class Timeline:
         return KnownResults(places, groups, start=(np.cumsum(sizes) - sizes)[self.sites], end=end)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class KnownResults:
     """Sample i could know the results at `places[start[i] : end[i]]`. Each statistic is NaN where it knew none."""
 

@@ -1,16 +1,16 @@
 """How a column's results become the numbers that a learner sees, and back."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from wqdesk.engine.core.arrays import Floats, Ints
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.models.checks import require, require_finite
 from wqdesk.engine.samples.columns import BELOW, Column, Heading
 
 
-@dataclass(frozen=True)
+@frozen
 class Scale:
     logarithmic: bool = False
     offset: float = 0.0
@@ -39,7 +39,7 @@ def back_all(scales: Sequence[Scale], table: Floats) -> Floats:
     return np.column_stack([scale.back(column) for scale, column in zip(scales, table.T, strict=True)])
 
 
-@dataclass(frozen=True)
+@frozen
 class Variable:
     """A column that a model uses, and its rule for non-detects."""
 

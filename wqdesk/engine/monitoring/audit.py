@@ -1,13 +1,14 @@
 """Working a logged estimate out again, from the logbook alone."""
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from wqdesk.engine.compliance.limits import Limit
 from wqdesk.engine.compliance.verdicts import assess
 from wqdesk.engine.core.arrays import Bools
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.progress import SILENT, Progress
 from wqdesk.engine.core.text import from_stored, tr
@@ -20,7 +21,7 @@ from wqdesk.engine.prediction.rows import Rows
 from wqdesk.engine.samples.columns import EXACT
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Audit:
     entry: Entries
     """Of one entry."""

@@ -1,12 +1,13 @@
 """A control chart of the estimates' errors: three cumulative sums (Page, 1954), with a point for each sampling day."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from enum import IntEnum
 from statistics import NormalDist
 
 import numpy as np
 
 from wqdesk.engine.core.arrays import Floats, Ints
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.logbook.repository import ERROR_LEVELS, Version
 
 # benchmarks/drift.py measures what these give.
@@ -25,7 +26,7 @@ class Drift(IntEnum):
     LARGE_ERRORS = 2
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class ControlChart:
     ends: Ints
     """The place of each point's last result."""

@@ -1,9 +1,10 @@
 """A new model beside the one that it would replace, on samples that neither had seen."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.progress import SILENT, Progress, Stage, Unnamed
 from wqdesk.engine.core.text import tr
 from wqdesk.engine.models.card import Outcomes
@@ -20,7 +21,7 @@ FEWEST_DAYS = 8
 """Fewer days that agree are too easily one spell of weather or of the plant's running."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Replacement:
     old: Model
     new: Model

@@ -1,12 +1,12 @@
 """How the logged estimates compare with the results that came back."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from wqdesk.engine.compliance.verdicts import Alarms, count_alarms
 from wqdesk.engine.core.arrays import Bools, Floats, Ints, days_of
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.logbook.entries import Entries
 from wqdesk.engine.logbook.repository import Version
 from wqdesk.engine.models.card import Outcomes, Scores
@@ -18,7 +18,7 @@ from wqdesk.engine.samples.sites import group_sites, site_key
 DRIFT_STANDS = 30
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class DriftChart:
     """One model version's control chart."""
 
@@ -42,7 +42,7 @@ class DriftChart:
         return side if peaks[side] >= 1 else Drift.LARGE_ERRORS
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Track:
     entries: Entries
     """Standing ones only."""

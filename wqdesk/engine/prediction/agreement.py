@@ -1,18 +1,18 @@
 """Whether results agree with their estimates. An estimate counts as evidence only while the latest ones do."""
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from wqdesk.engine.core.arrays import Bools, Ints, group_starts, order_by_group
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.samples.columns import ABOVE, BELOW
 
 if TYPE_CHECKING:
     from wqdesk.engine.prediction.estimates import Estimates
 
 
-@dataclass(frozen=True)
+@frozen
 class Agreement:
     """A reach is the distance from an estimate to the end of its interval, on the model's scale."""
 

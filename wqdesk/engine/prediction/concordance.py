@@ -4,11 +4,12 @@ After a change of method, COD may read 40% lower while solids and ammonia stay a
 water to be cleaner. Each column is regressed on the others, and a run of residuals beyond any in training is a step.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from wqdesk.engine.core.arrays import Bools, Codes, Floats
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.models.model import Model
 from wqdesk.engine.models.timeline import Timeline
 from wqdesk.engine.quality.rolling import trailing_medians
@@ -26,7 +27,7 @@ FEWEST_SAMPLES = 12
 OVERFIT = 2.0
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Concordance:
     """Least-squares fits within sites, on the model's scales."""
 
@@ -69,7 +70,7 @@ def _fit(timeline: Timeline) -> Concordance:
     )
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Steps:
     """One column's steps. Each array has an entry for each place in the timeline."""
 

@@ -1,11 +1,11 @@
 """A model's estimates for a table of samples."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from wqdesk.engine.core.arrays import Bools, Codes, Floats, Ints, Texts, days_of, texts
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.notice import Notice
 from wqdesk.engine.models.card import Outcomes
 from wqdesk.engine.models.conformal import ConformalIntervals
@@ -21,7 +21,7 @@ from wqdesk.engine.samples.schedule import Schedule
 MEAN_POINTS = 64
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Estimates:
     """Every array has one entry a sample. A sample with no estimate has NaN, and its reason in `notes`."""
 

@@ -1,10 +1,9 @@
 """Joining a sheet's samples to the history that a model carries, with no sample counted twice."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from wqdesk.engine.core.arrays import Bools, Floats, Ints, days_of
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.models.applicability import has_enough_inputs
 from wqdesk.engine.models.model import Model
 from wqdesk.engine.models.timeline import Timeline
@@ -24,7 +23,7 @@ UNDATED_LAG = 120.0
 _SITE_STEP = 2.0**24
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Merged:
     timeline: Timeline
     places: Ints

@@ -1,12 +1,12 @@
 """A sheet's columns as a model takes them: found, screened, and joined to the model's history."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from wqdesk.engine.core.arrays import Bools, Floats
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.text import listed, sentences, tr
 from wqdesk.engine.models.kalman import NoCorrection
@@ -39,7 +39,7 @@ class MissingColumns(UserError):
         self.names = names
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class ModelInputs:
     model: Model
     target: Screening | None

@@ -1,11 +1,12 @@
 """A reason to doubt some estimates, and how such reasons become notes and notices."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from wqdesk.engine.core.arrays import Bools, Floats, Ints, Texts
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.notice import Notice, Severity
 from wqdesk.engine.core.text import sentences, trn
 from wqdesk.engine.quality.wording import sample_name
@@ -13,7 +14,7 @@ from wqdesk.engine.samples.columns import Column
 from wqdesk.engine.samples.samples import Samples
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Doubt:
     rows: Ints
     note: str = ""

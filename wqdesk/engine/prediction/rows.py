@@ -1,12 +1,13 @@
 """Tables of samples that no sheet holds: typed in, kept in the logbook, or with their results hidden."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wqdesk.engine.core.arrays import Dates, Floats, Ints, Texts, texts
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.models.model import Model
 from wqdesk.engine.prediction.estimates import Estimates
 from wqdesk.engine.quality.rows import DATE
@@ -18,7 +19,7 @@ USED = 1
 UNUSED = -1
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Rows:
     """Samples as a model sees them. `values` and `qualifiers` have a line a sample: the result, then each input."""
 

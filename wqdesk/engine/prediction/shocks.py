@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from wqdesk.engine.core.arrays import Codes, Floats, median
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.text import format_amount, tr
 from wqdesk.engine.quality.rolling import previous_in_group, robust_sd, trailing_medians
 from wqdesk.engine.quality.screening import screen
@@ -22,7 +22,7 @@ ORGANIC_LOAD = (2.0, 3.0)
 OTHER_LOAD = (3.0, 5.0)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Shock:
     row: int
     """The sample's place in Samples."""

@@ -2,13 +2,14 @@
 
 import uuid
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from enum import StrEnum
 from typing import Any, Protocol
 
 import numpy as np
 
 from wqdesk.engine.core.arrays import Ints, texts
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.text import from_stored, to_stored, tr
 from wqdesk.engine.quality.queries import Change, Likeness, Proposal, Query, entry, with_change
 from wqdesk.engine.quality.review import number_queries
@@ -42,7 +43,7 @@ class Decision(StrEnum):
     LEAVE_OUT = "leave_out"
 
 
-@dataclass(frozen=True)
+@frozen
 class AnsweredCell:
     sample: SampleIdentity
     typed: str
@@ -50,7 +51,7 @@ class AnsweredCell:
     proposed: float | str | None
 
 
-@dataclass(frozen=True)
+@frozen
 class Answer:
     id: str
     decision: Decision

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.text import format_amount, sentences, tr, trn
 from wqdesk.engine.quality.queries import Change, Likeness, Proposal, Query, entry
 from wqdesk.engine.quality.wording import sample_name, subject
@@ -17,7 +17,7 @@ _LOOKALIKES = str.maketrans("OoIl", "0011")
 _NUMBER = re.compile(r"\d+(\.\d+)?")
 
 
-@dataclass(frozen=True)
+@frozen
 class UnreadableCell:
     """Queries the cells that hold words or a garbled number where a result belongs."""
 
@@ -49,7 +49,7 @@ class UnreadableCell:
                 )
 
 
-@dataclass(frozen=True)
+@frozen
 class OutsideEvidence:
     """Passes on the queries that other parts of the program have marked, each with its own code."""
 
@@ -64,7 +64,7 @@ class OutsideEvidence:
                 yield Query.about(samples, column, rows, mark.code, mark.text, proposal)
 
 
-@dataclass(frozen=True)
+@frozen
 class SheetsDisagree:
     """Queries both results where two sheets or files differ on one sample, since either may be the worse one."""
 

@@ -6,12 +6,12 @@ results: they lie just beyond the others, on any weekday, in samples that other 
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 
 from wqdesk.engine.core.arrays import Bools, Floats, median, quantile
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.text import sentences, tr, trn
 from wqdesk.engine.quality.queries import Change, Likeness, Proposal, Query
 from wqdesk.engine.quality.series import Series
@@ -20,7 +20,7 @@ from wqdesk.engine.quality.wording import subject
 _NINES = re.compile(r"99+(\.9+)?")
 
 
-@dataclass(frozen=True)
+@frozen
 class Filler:
     """Queries one value that does not belong with the column's other results."""
 

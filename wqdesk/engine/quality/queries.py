@@ -1,7 +1,7 @@
 """A query: some cells that look wrong, the reason, and another reading of them. It changes nothing by itself."""
 
 import hashlib
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from enum import StrEnum
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wqdesk.engine.core.arrays import Ints
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.notice import Notice, Severity
 from wqdesk.engine.samples.columns import EXACT, SIGNS, Column, Role
 from wqdesk.engine.samples.identity import sample_keys
@@ -37,7 +38,7 @@ class Likeness(StrEnum):
     """Every cell of the column that the same check queries, with the same proposal."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Proposal:
     change: Change
     text: str
@@ -50,7 +51,7 @@ class Proposal:
     """How many times too high the numbers seem to be, for another unit or a slipped decimal point."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Query:
     code: str
     column: str

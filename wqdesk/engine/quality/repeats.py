@@ -1,19 +1,19 @@
 """Numbers that repeat the one before: a result copied down until the next test, or an analyzer that is stuck."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 
 from wqdesk.engine.core.arrays import Bools, Codes, Floats, Ints, order_by_group
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.text import sentences, tr, trn
 from wqdesk.engine.quality.queries import Change, Likeness, Proposal, Query
 from wqdesk.engine.quality.series import Series
 from wqdesk.engine.quality.wording import subject
 
 
-@dataclass(frozen=True)
+@frozen
 class CopiedDown:
     """Queries a BOD column in which most days repeat the day before, with many different values."""
 
@@ -49,7 +49,7 @@ class CopiedDown:
             yield series.query(self.code, places, text, _count_once(), Likeness.SAME_QUERY)
 
 
-@dataclass(frozen=True)
+@frozen
 class StuckValue:
     """Queries a run of one value that is too long to be chance, given how often this column repeats elsewhere."""
 

@@ -1,12 +1,12 @@
 """Runs every check on the record, and gives the record as it would be if the proposals were right."""
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from wqdesk.engine.core.arrays import Bools
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.quality.cells import OutsideEvidence, SheetsDisagree, UnreadableCell
 from wqdesk.engine.quality.fillers import Filler
 from wqdesk.engine.quality.queries import Query, with_change
@@ -32,7 +32,7 @@ TABLE_CHECKS = (
 )
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Review:
     typed: Samples
     queries: tuple[Query, ...]

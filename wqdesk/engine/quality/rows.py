@@ -3,12 +3,12 @@
 import difflib
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 
 from wqdesk.engine.core.arrays import Dates, Ints, row_hashes, texts
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.text import Argument, format_day, sentences, tr, trn
 from wqdesk.engine.quality.queries import Change, Likeness, Proposal, Query
 from wqdesk.engine.quality.wording import sample_name
@@ -22,7 +22,7 @@ DATE = "date"
 _WORD = re.compile(r"\d+|[^\W\d_]+")
 
 
-@dataclass(frozen=True)
+@frozen
 class WrongDate:
     """Queries a mistyped year or month, and a date in the future. samples/date_slips.py has the thresholds."""
 
@@ -47,7 +47,7 @@ class WrongDate:
             )
 
 
-@dataclass(frozen=True)
+@frozen
 class UndatedRow:
     """Queries a row that has results and no date, in a sheet whose other rows are dated."""
 
@@ -84,7 +84,7 @@ class UndatedRow:
             )
 
 
-@dataclass(frozen=True)
+@frozen
 class MisspelledSite:
     """Queries a rare site whose name is close to a common one's, and that was never sampled on the same day as it."""
 
@@ -135,7 +135,7 @@ class MisspelledSite:
             alike[spelling] = code
 
 
-@dataclass(frozen=True)
+@frozen
 class RepeatedRow:
     """Queries a row that has the same time, site, ID and results as an earlier one."""
 

@@ -1,12 +1,13 @@
 """Which of a column's numbers a model keeps away from. This protects estimates, and changes no measured figure."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from wqdesk.engine.core.arrays import Bools, Floats
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.notice import Notice
 from wqdesk.engine.core.text import sentences, trn
 from wqdesk.engine.quality.queries import Change, Query
@@ -16,7 +17,7 @@ from wqdesk.engine.samples.columns import Column, Role
 from wqdesk.engine.samples.samples import Samples
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Screening:
     """A column as typed, with its open queries. Every array has an entry for each sample."""
 

@@ -1,12 +1,13 @@
 """One column's numbers in date order, as the checks of numbers see them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 
 from wqdesk.engine.core.arrays import Bools, Codes, Floats, Ints
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.text import format_amount
 from wqdesk.engine.quality.queries import Likeness, Proposal, Query
 from wqdesk.engine.quality.wording import sample_name
@@ -18,7 +19,7 @@ NUMBER = "number"
 MOST_OTHER_TESTS = 12
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Series:
     """Each array has an entry for each plain number of the column. A result such as "<2" is never in doubt."""
 

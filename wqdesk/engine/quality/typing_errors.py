@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
 
 from wqdesk.engine.core.arrays import Floats, Ints, group_starts, median, order_by_group
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.text import sentences, tr
 from wqdesk.engine.quality.queries import Change, Proposal, Query
 from wqdesk.engine.quality.rolling import group_medians, scatter_of, trailing_medians
@@ -17,7 +18,7 @@ from wqdesk.engine.quality.wording import subject
 from wqdesk.engine.samples.columns import Column
 
 
-@dataclass(frozen=True)
+@frozen
 class TypingError:
     """Queries a result that neither its site's earlier results nor the sample's other tests bear out.
 

@@ -6,12 +6,12 @@ the levels between, or they scatter widely.
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 
 from wqdesk.engine.core.arrays import Bools, Codes, Floats, Ints, group_starts, median, order_by_group
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.text import format_number, sentences, tr, trn
 from wqdesk.engine.quality.queries import Change, Likeness, Proposal, Query
 from wqdesk.engine.quality.rolling import group_medians, scatter_of, trailing_medians
@@ -21,7 +21,7 @@ from wqdesk.engine.quality.wording import subject
 WINDOW = 5
 
 
-@dataclass(frozen=True)
+@frozen
 class UnitChange:
     """Queries the stretches of a column that lie an abrupt, large step from the rest. Steps are ratios."""
 

@@ -1,7 +1,7 @@
 """A chart as the window draws it and the report writes it, and a finding made of charts and tables."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import Enum, auto
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wqdesk.engine.core.arrays import Bools, Floats, Ints, stratified_subsample
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.notice import Notice
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.report.tables import Table
@@ -26,7 +27,7 @@ class SeriesKind(Enum):
     BARS = auto()
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Series:
     name: str
     """Shown in the legend, unless empty."""
@@ -64,7 +65,7 @@ class Series:
         )
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Chart:
     title: str
     x_label: str
@@ -86,7 +87,7 @@ class Chart:
         return bool(self.categories) and any(series.mark is SeriesKind.BARS for series in self.series)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Section:
     """The outcome of a piece of work, whole or so far."""
 

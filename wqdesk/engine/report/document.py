@@ -3,9 +3,10 @@
 import os
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from enum import StrEnum
 
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.notice import Notice, Severity
 from wqdesk.engine.core.text import headline_and_detail, sentences, tr
 from wqdesk.engine.core.tone import Tone
@@ -42,12 +43,12 @@ def regional_paper() -> Paper:
     return Paper.LETTER if country in LETTER_COUNTRIES else Paper.A4
 
 
-@dataclass(frozen=True)
+@frozen
 class Title:
     text: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Paragraph:
     text: str
     tone: Tone = Tone.PLAIN
@@ -56,7 +57,7 @@ class Paragraph:
     small_print: bool = False
 
 
-@dataclass(frozen=True)
+@frozen
 class Facts:
     """Labelled lines. One with no text is ruled, to be filled in by hand."""
 
@@ -70,7 +71,7 @@ class Facts:
         return [self.lines[start : start + self.columns] for start in range(0, len(self.lines), self.columns)]
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Form(Table):
     """A ruled table. A text in its first column starts a group of rows, which stays on one page."""
 
@@ -84,7 +85,7 @@ class Form(Table):
 Block = Title | Paragraph | Facts | Table | Chart
 
 
-@dataclass(frozen=True)
+@frozen
 class Page:
     name: str
     blocks: tuple[Block, ...]
@@ -95,7 +96,7 @@ class Page:
     """Is printed at the foot of each side, in place of the name."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Appendix:
     """A sheet that is kept in the workbook for an auditor, and is not printed."""
 

@@ -3,13 +3,13 @@
 import itertools
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wqdesk.engine.core.arrays import texts
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.text import format_date, format_number, format_share, tr
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.samples.columns import ABOVE, BELOW, SIGNS
@@ -31,7 +31,7 @@ def result_text(value: float, sign: int, digits: int = AS_TYPED) -> str:
     return qualified_text("" if math.isnan(value) else format_number(value, digits), sign)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Field:
     name: str
     """The header, with its unit."""
@@ -81,7 +81,7 @@ class Field:
         return format_number(value, AS_TYPED) if self.is_rounded and float(text) != value else text
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Table:
     title: str
     fields: tuple[Field, ...]

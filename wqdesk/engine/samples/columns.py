@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import field, fields, replace
 from enum import StrEnum
 from functools import cache
 from typing import Any
@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wqdesk.engine.core.arrays import Bools, Floats, Ints, Texts
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.text import in_english, tr, with_unit
 from wqdesk.engine.samples.vocabulary import UNKNOWN_TEST, Analyte, analytes, label
 
@@ -32,7 +33,7 @@ class Role(StrEnum):
     NOTE = "note"
 
 
-@dataclass(frozen=True)
+@frozen
 class Heading:
     """What a column holds. A model keeps these to find its columns in later sheets."""
 
@@ -116,7 +117,7 @@ class Heading:
         return self.unit in _TRACE_UNITS or label(self.label).has("slow") or bool(_METAL_SYMBOL.match(self.label))
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Column:
     heading: Heading
     role: Role

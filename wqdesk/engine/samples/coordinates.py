@@ -2,11 +2,11 @@
 
 import math
 import re
-from dataclasses import dataclass
 
 import numpy as np
 
 from wqdesk.engine.core.arrays import Floats
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.samples.columns import Column, Role
 from wqdesk.engine.samples.samples import Samples
 from wqdesk.engine.samples.vocabulary import label
@@ -15,7 +15,7 @@ _NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
 _WEST_OR_SOUTH = re.compile(r"^\s*[-−SWO]|[SWO]\s*$")
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Positions:
     east: Floats
     """One for each sample, NaN where there is none."""

@@ -4,11 +4,10 @@ They lie here, and not with the other checks in quality/, because `Samples.as_of
 date was typed too late.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from wqdesk.engine.core.arrays import Bools, Codes, Dates, Ints, median, order_by_group
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.samples.days import MONTH_DAYS
 
 YEAR_DAYS = 365.25
@@ -20,7 +19,7 @@ MOST_SLIPPED_DAYS = 10
 MOST_SLIPPED_SHARE = 0.02
 
 
-@dataclass(frozen=True)
+@frozen
 class MistypedYear:
     """A few rows in a row jump by whole years from rows that are otherwise in order, such as 2062 for 2026."""
 
@@ -62,7 +61,7 @@ class MistypedYear:
         return np.where(likely.astype("M8[D]") > today, dates, likely)
 
 
-@dataclass(frozen=True)
+@frozen
 class MistypedMonth:
     """Another month would put a few rows exactly one of the lab's usual steps from the rows around them."""
 
@@ -101,7 +100,7 @@ class MistypedMonth:
         return dates
 
 
-@dataclass(frozen=True)
+@frozen
 class StrayRow:
     """One row lies far from both neighbors, and a swap of day and month, or another month, puts it between them."""
 
@@ -146,7 +145,7 @@ class StrayRow:
         return likely
 
 
-@dataclass(frozen=True)
+@frozen
 class LoneDate:
     """A few days lie years from all the others, in whatever order the rows are."""
 

@@ -1,12 +1,13 @@
 """Samples, periods and sites that the user leaves out of training."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
 
 from wqdesk.engine.core.arrays import Bools, Ints
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.text import listed, tr, trn
 from wqdesk.engine.samples.identity import SampleIdentity, find_samples, identities_of
 from wqdesk.engine.samples.sample_filter import SampleFilter
@@ -15,13 +16,13 @@ from wqdesk.engine.samples.samples import Samples
 NAMED_SAMPLES = 5
 
 
-@dataclass(frozen=True)
+@frozen
 class Exclusion:
     """One decision of the user's: either some samples, or every sample within `scope`, now and later."""
 
     reason: str
     samples: tuple[SampleIdentity, ...] = ()
-    scope: SampleFilter = SampleFilter()  # noqa: RUF009 (it is frozen)
+    scope: SampleFilter = SampleFilter()
 
     @classmethod
     def of_samples(cls, samples: Samples, rows: Iterable[int], reason: str) -> "Exclusion":

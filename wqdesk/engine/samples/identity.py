@@ -2,19 +2,19 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from wqdesk.engine.core.arrays import Dates, Ints
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.samples.samples import Samples
 from wqdesk.engine.samples.sites import site_key
 
 SampleKey = tuple[str, str, str]
 
 
-@dataclass(frozen=True)
+@frozen
 class SampleIdentity:
     sample_id: str
     site: str

@@ -4,9 +4,10 @@ A column is converted if it surely is the same test at the same place, asked abo
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.notice import Notice, Severity, UserError
 from wqdesk.engine.core.text import listed, sentences, tr
 from wqdesk.engine.samples.columns import Column, Heading, Role, headings_of
@@ -28,7 +29,7 @@ class ColumnQuestion(UserError):
         self.question = question
 
 
-@dataclass(frozen=True)
+@frozen
 class Match:
     """The column that was found, or else the reason why none was."""
 

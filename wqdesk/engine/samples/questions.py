@@ -1,8 +1,9 @@
 """What a file leaves open, and the user must settle."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.notice import Notice, Severity
 from wqdesk.engine.core.text import listed, sentences, tr
 
@@ -16,7 +17,7 @@ _TOPIC_OF_OPTION = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class AnswerOption:
     value: str
     text: str
@@ -24,7 +25,7 @@ class AnswerOption:
     """For a question from the audit, the fields of ReadOptions that this answer sets, or adds entries to."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Question:
     """Something the file leaves open. Until it is answered, the `columns` that it names are not used."""
 

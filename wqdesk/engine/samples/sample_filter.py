@@ -2,12 +2,12 @@
 
 import datetime as dt
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from wqdesk.engine.core.arrays import Bools, Dates, Texts
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.text import listed, tr
 from wqdesk.engine.samples.samples import Samples
 from wqdesk.engine.samples.sites import site_key, site_title
@@ -15,7 +15,7 @@ from wqdesk.engine.samples.sites import site_key, site_title
 NAMED_SITES = 5
 
 
-@dataclass(frozen=True)
+@frozen
 class SampleFilter:
     sites: tuple[str, ...] = ()
     """Empty for every site."""

@@ -3,7 +3,7 @@
 import datetime as dt
 import math
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from enum import Enum, auto
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from wqdesk.engine.core.arrays import Bools, Codes, Dates, Floats, Ints, Texts, days_of, order_by_group
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.notice import Notice, Severity
 from wqdesk.engine.core.text import tr
 from wqdesk.engine.samples.columns import EXACT, Column, Role
@@ -25,7 +26,7 @@ from wqdesk.engine.samples.sites import group_sites
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
+@frozen
 class Source:
     file: Path | None
     """None for values typed or pasted into the window."""
@@ -45,7 +46,7 @@ class MarkKind(Enum):
     """Evidence from outside the workbook, such as a bench form, gives another result."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Mark:
     """What a person, or another part of the program, has said about some cells. Marks travel with the samples."""
 
@@ -65,7 +66,7 @@ class Mark:
         return replace(self, rows=np.flatnonzero(np.isin(kept, self.rows)))
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Samples:
     """At most one column each has the role DATE, SITE or ID."""
 

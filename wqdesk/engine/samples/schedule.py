@@ -5,7 +5,7 @@ Where the routine leaves it open whether a test was set, the sample counts as in
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from enum import IntEnum
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from wqdesk.engine.core.arrays import Bools, Floats, Ints
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.samples.columns import Column, Heading
 from wqdesk.engine.samples.days import weekday_of
 from wqdesk.engine.samples.samples import Samples
@@ -61,7 +62,7 @@ def apply_schedules(samples: Samples, stored: Any) -> Samples:
     )
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Schedule:
     """When one test is set at each site of a sheet. Days count from 1970, and sites are `Samples.site_codes`."""
 

@@ -2,16 +2,16 @@
 
 import datetime as dt
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.samples.sites import site_key
 from wqdesk.engine.samples.vocabulary import squeezed
 
 SCHEDULE_SETTING = "schedules"
 
 
-@dataclass(frozen=True)
+@frozen
 class ScheduleCorrection:
     test: str
     """The header of the test's column."""

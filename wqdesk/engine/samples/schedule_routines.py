@@ -1,11 +1,11 @@
 """Each site's routine for one test, learned from the days on which the sheet has results."""
 
-from dataclasses import dataclass
 from enum import IntEnum
 
 import numpy as np
 
 from wqdesk.engine.core.arrays import Bools, Floats, Ints
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.samples.days import MONTH_DAYS, weekday_of
 
 RECENT_WEEKS = 8
@@ -38,7 +38,7 @@ class Routine(IntEnum):
     QUARTERLY = 5
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Routines:
     """Every array has one entry, or one row, for each site. Days count from 1970."""
 

@@ -4,11 +4,11 @@ import re
 import tomllib
 import unicodedata
 from collections import defaultdict
-from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from wqdesk.engine.core.folders import resource
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.text import tr_resource
 
 # Chinese, Japanese and Korean leave out spaces, so each character counts as a word.
@@ -30,7 +30,7 @@ _LONGEST_LABEL = 200
 _SHORTEST_MISSPELT = 8
 
 
-@dataclass(frozen=True)
+@frozen
 class Analyte:
     """What is known about a test. The top of analytes.toml explains each field."""
 

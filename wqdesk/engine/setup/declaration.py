@@ -1,9 +1,10 @@
 """A plant's setup: its kind of work, its sampling points and sites, and what each column holds."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property
 
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.text import in_english, tr
 from wqdesk.engine.samples.columns import USUAL_POINTS, Role
 from wqdesk.engine.samples.naming import tests_mentioned
@@ -14,7 +15,7 @@ from wqdesk.engine.setup.kind import Kind
 from wqdesk.engine.workbook.options import ReadOptions
 
 
-@dataclass(frozen=True)
+@frozen
 class Point:
     """A sampling point that has its own columns, such as the effluent."""
 
@@ -31,7 +32,7 @@ class Point:
         return usual.get(self.name, self.name)
 
 
-@dataclass(frozen=True)
+@frozen
 class DeclaredColumn:
     header: str
     role: Role = Role.RESULT
@@ -60,7 +61,7 @@ class DeclaredColumn:
         return f"{self.point} {self.test_name}".strip()
 
 
-@dataclass(frozen=True)
+@frozen
 class Setup:
     kind: Kind = Kind.PLANT
     points: tuple[Point, ...] = ()

@@ -2,9 +2,10 @@
 
 import difflib
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.notice import Notice, Severity
 from wqdesk.engine.core.text import listed, sentences, tr
 from wqdesk.engine.samples.columns import Column, Heading, Role
@@ -25,7 +26,7 @@ Answer = tuple[str, Callable[[], Setup]]
 """The text of a button, and the setup that follows from it."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Difference:
     question: Question
     outcomes: tuple[Callable[[], Setup], ...]

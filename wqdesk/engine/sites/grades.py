@@ -3,7 +3,7 @@
 import datetime as dt
 import re
 import tomllib
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -11,6 +11,7 @@ import pandas as pd
 
 from wqdesk.engine.core.arrays import Bools, Floats, Ints
 from wqdesk.engine.core.folders import resource
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.notice import Notice, UserError
 from wqdesk.engine.core.text import listed, tr
 from wqdesk.engine.samples.columns import ABOVE, Column
@@ -24,7 +25,7 @@ ROUNDING = 1e-9
 _SCRIPTS = {"korea-rivers": re.compile("[가-힣]"), "china-rivers": re.compile("断面|河|江")}
 
 
-@dataclass(frozen=True)
+@frozen
 class Criterion:
     """One test's bounds, for each grade but the worst."""
 
@@ -37,7 +38,7 @@ class Criterion:
     """From this day the test is graded apart, and has no part in the overall grade."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Standard:
     key: str
     grades: tuple[str, ...]
@@ -47,7 +48,7 @@ class Standard:
     criteria: tuple[Criterion, ...]
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class GradedTest:
     criterion: Criterion
     column: Column
@@ -68,7 +69,7 @@ class GradedTest:
         return np.where(np.isnan(values), UNGRADED, grades)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Grading:
     """A standard, fitted to the columns of a sheet."""
 
@@ -90,7 +91,7 @@ class Grading:
         return next((test for test in self.tests if test.column.name == column_name), None)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class SiteGrades:
     """Each frame has a row for every site code, and a column for every graded test."""
 

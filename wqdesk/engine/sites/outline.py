@@ -2,13 +2,13 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from wqdesk.engine.core.arrays import Bools, Floats
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.text import tr
 from wqdesk.engine.samples.coordinates import Positions
@@ -25,7 +25,7 @@ _MEMBERS = {"FeatureCollection": "features", "GeometryCollection": "geometries"}
 _PEN_UP = np.full((1, 2), np.nan)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Outline:
     name: str
     points: Floats

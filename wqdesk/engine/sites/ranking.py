@@ -1,13 +1,12 @@
 """Ranking sites by their mean concentration or load, from results where there are any and otherwise estimates."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pandas as pd
 
 from wqdesk.engine.compliance.averages import LOAD_UNITS, daily_flows, daily_means, on_days, sample_days
 from wqdesk.engine.compliance.series import AnalyteSeries, results_of
 from wqdesk.engine.core.arrays import Floats, Ints
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.progress import SILENT, Progress
 from wqdesk.engine.core.text import tr
 from wqdesk.engine.quality.review import review
@@ -29,7 +28,7 @@ MOST_SIMULATED = 100
 LOAD_UNIT = "kg/d"
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class SiteRanking:
     unit: str | None
     sites: pd.DataFrame

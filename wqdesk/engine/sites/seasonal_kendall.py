@@ -5,16 +5,16 @@ ranges do not overlap (Brown, Hollander and Korwar 1974), so a detection limit t
 """
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
 from wqdesk.engine.core.arrays import Floats, Ints
+from wqdesk.engine.core.frozen import frozen
 
 HIGHEST_SERIAL_CORRELATION = 0.9
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class KendallTest:
     """Every array has one entry a site."""
 

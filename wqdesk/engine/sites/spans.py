@@ -1,12 +1,12 @@
 """The spans of whole years that sites are averaged and graded over."""
 
 import datetime as dt
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from wqdesk.engine.core.arrays import Bools
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.quality.queries import Change
 from wqdesk.engine.quality.review import table_queries
 from wqdesk.engine.samples.days import day_of
@@ -16,7 +16,7 @@ from wqdesk.engine.samples.samples import Samples
 ONE_DAY = dt.timedelta(1)
 
 
-@dataclass(frozen=True)
+@frozen
 class Span:
     """Whole years that end on the last day of a month."""
 

@@ -2,7 +2,7 @@
 
 import datetime as dt
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from wqdesk.engine.compliance.exceedances import Exceedance, exceedances
 from wqdesk.engine.compliance.limits import Limit
 from wqdesk.engine.compliance.series import AnalyteSeries, results_of
 from wqdesk.engine.core.arrays import Bools, Floats, Ints
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.progress import SILENT, Progress, Quiet
 from wqdesk.engine.core.text import tr
@@ -40,14 +41,14 @@ HISTORY_STEPS = 12
 LEAST_RESULTS_FOR_A_SPIKE = 4
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class SurveyRequest:
     series: AnalyteSeries
     span: Span | None = None
     """What the averages, grades and exceedances are over. None for the whole record, which the trends always take."""
     grading: Grading | None = None
     limits: Sequence[Limit] = ()
-    sample_filter: SampleFilter = SampleFilter()  # noqa: RUF009 (it is frozen)
+    sample_filter: SampleFilter = SampleFilter()
 
     @property
     def samples(self) -> Samples:
@@ -90,7 +91,7 @@ class Comparison(NamedTuple):
     """The tests of the overall grade that have results in only one of the two periods."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Survey:
     request: SurveyRequest
     grading: Grading | None

@@ -5,11 +5,12 @@ a held-out error to each refit's estimate.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from wqdesk.engine.core.arrays import Floats, Floats32, stratified_subsample
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.progress import Progress, Quiet
 from wqdesk.engine.core.text import tr
@@ -24,7 +25,7 @@ MOST_TESTED = 3000
 PARTIAL_RESULTS = 10
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Bands:
     """Three intervals for the same estimates."""
 

@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import asdict, fields, replace
 
 from wqdesk.engine.core.arrays import Bools
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.progress import SILENT, Progress
 from wqdesk.engine.core.text import tr
@@ -36,7 +37,7 @@ ONE_INPUT = "one-input"
 ONE_INPUT_NETWORK: Settings = {**SEWER_NETWORK, "hidden": "5"}
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class MethodScore:
     """An arm's means over its repeats so far."""
 
@@ -56,7 +57,7 @@ class MethodScore:
     """Those of the samples that every method could estimate, for comparing one with another."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Comparison:
     """Whole, or so far."""
 

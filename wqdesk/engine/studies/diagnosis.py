@@ -2,11 +2,11 @@
 
 import itertools
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
 from wqdesk.engine.core.arrays import Bools, Floats, stratified_subsample
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.progress import SILENT, Progress
 from wqdesk.engine.core.text import tr
@@ -26,7 +26,7 @@ LARGE_BIAS = 0.3
 LARGE_GROWTH = 1.5
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Normality:
     """Shapiro and Wilk's (1965) test of the residuals, and their Q-Q plot with Blom's plotting positions."""
 
@@ -40,7 +40,7 @@ class Normality:
     """The residuals in SDs, in ascending order."""
 
 
-@dataclass(frozen=True)
+@frozen
 class ConcentrationBand:
     low: float
     high: float
@@ -48,7 +48,7 @@ class ConcentrationBand:
     scores: Scores
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Diagnosis:
     model: Model
     held_out: Outcomes

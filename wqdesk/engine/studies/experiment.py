@@ -3,11 +3,12 @@
 import importlib
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from wqdesk.engine.core.arrays import Bools
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.notice import Notice, Severity, UserError
 from wqdesk.engine.core.progress import Progress, Quiet, Stage, Unnamed
 from wqdesk.engine.core.text import tr
@@ -23,7 +24,7 @@ from wqdesk.engine.training.precompile import precompile
 from wqdesk.engine.training.recipe import SEED, Recipe
 
 
-@dataclass(frozen=True)
+@frozen
 class Arm:
     """One of the recipes that an experiment compares."""
 
@@ -32,7 +33,7 @@ class Arm:
     """Its inputs are some or all of the experiment's."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class ArmResult:
     """One arm on one split."""
 
@@ -44,13 +45,13 @@ class ArmResult:
     """What training this recipe reports: all the held-out samples that it can estimate."""
 
 
-@dataclass(frozen=True)
+@frozen
 class ArmFailure:
     arm: Arm
     reason: Notice
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Experiment:
     """What the arms share."""
 

@@ -1,10 +1,11 @@
 """The sewer paper's Table 6 and its bootstrap interval, on the lab's own samples."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from wqdesk.engine.core.arrays import Bools
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.notice import Notice, UserError
 from wqdesk.engine.core.progress import SILENT, Progress, Stage
 from wqdesk.engine.core.text import tr
@@ -22,7 +23,7 @@ FEW_HIGH = 10
 """Fewer high results than this cannot show that a correction helps."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Strategy:
     arm: Arm
     outcomes: Outcomes
@@ -38,7 +39,7 @@ class Strategy:
         return self.outcomes.scores(self.high)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class HighResultsStudy:
     """Whole, or so far."""
 

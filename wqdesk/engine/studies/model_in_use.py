@@ -3,11 +3,12 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from wqdesk.engine.core.arrays import Bools, Floats, Ints
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.progress import Progress, Quiet
 from wqdesk.engine.models.card import Outcomes
@@ -18,7 +19,7 @@ from wqdesk.engine.samples.matching import match_column
 from wqdesk.engine.samples.samples import Samples
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class SharedSamples:
     """The samples that both the model in use and another can estimate, with the outcomes of each."""
 

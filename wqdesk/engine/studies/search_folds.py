@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from wqdesk.engine.core.arrays import Floats, stratified_subsample
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.progress import Progress, Quiet
 from wqdesk.engine.core.text import tr
@@ -37,7 +38,7 @@ FAILED = Scores(count=0, r2=math.nan, rmse=math.inf, mae=math.inf, mape=math.nan
 """For a choice with which the learner learns nothing."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Folds:
     """The training period alone, in date order."""
 
@@ -115,7 +116,7 @@ class Folds:
         return self.scores(oof_predictions)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class HeldOut:
     """Several recipes as they would be used, on the test samples that all of them can estimate."""
 

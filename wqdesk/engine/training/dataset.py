@@ -1,11 +1,12 @@
 """The samples that a recipe can learn from, as numbers in date order, and their split into training and test."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from wqdesk.engine.core.arrays import Bools, Floats, Ints, Texts, days_of
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.notice import Notice, Severity, UserError
 from wqdesk.engine.core.text import format_confidence, format_number, sentences, tr, trn
 from wqdesk.engine.models.applicability import NO_ANCHOR, has_enough_inputs
@@ -32,7 +33,7 @@ MOST_DATE_NOTICES = 5
 UNDATED_STEP = 1e-6
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Dataset:
     target: Variable
     inputs: tuple[Variable, ...]

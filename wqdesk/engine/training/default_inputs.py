@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.text import tr
 from wqdesk.engine.samples.columns import Heading
 from wqdesk.engine.samples.places import detail_of, place_of
@@ -28,7 +28,7 @@ _RADIOACTIVITY = re.compile(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class InputChoice:
     chosen: list[int]
     """The places of the columns to use, the most telling first."""

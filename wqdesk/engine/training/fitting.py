@@ -1,13 +1,14 @@
 """Fitting a recipe's learners, blending them, and calibrating the result."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from wqdesk.engine.calibration.conformal import FOLDS, calibrate
 from wqdesk.engine.calibration.kalman_priors import kalman_correction_for
 from wqdesk.engine.core.arrays import Bools, Floats, quantile
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.progress import Progress, Stage
 from wqdesk.engine.core.text import tr
 from wqdesk.engine.learners.folds import Candidate, out_of_fold
@@ -39,7 +40,7 @@ LEVEL_POWER = 0.5
 VALIDATION_SHARE_OF_70_15_15 = 15 / 85
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Fit:
     """A model of the training samples, and what it takes to fit it again on all of them."""
 

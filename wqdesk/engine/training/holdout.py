@@ -1,10 +1,9 @@
 """Fitting a recipe on the training samples alone, and scoring it on the rest as a technician would use it."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from wqdesk.engine.core.arrays import Bools, Ints
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.progress import Progress, Quiet, Stage
 from wqdesk.engine.core.text import tr
 from wqdesk.engine.models.card import CurvePoint, Outcomes
@@ -22,7 +21,7 @@ FEWEST_SCORED = 50
 FEWEST_KNOWN = 3
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Holdout:
     dataset: Dataset
     training: Bools
@@ -44,7 +43,7 @@ class Holdout:
         return self.estimates.outcomes(self.dataset.rows[self.scored])
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class SplitPlan:
     """The samples that a recipe would be trained and scored on."""
 

@@ -1,11 +1,12 @@
 """Which columns may be inputs. One that gives the target away scores well, and is useless on the day."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from wqdesk.engine.core.arrays import Floats
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.notice import Notice, Severity, UserError
 from wqdesk.engine.core.progress import SILENT, Progress
 from wqdesk.engine.core.text import listed, sentences, tr, trn
@@ -34,7 +35,7 @@ LEFT_OUT: dict[str, Callable[[str], str]] = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class InputAdvice:
     column: Column
     filled: float

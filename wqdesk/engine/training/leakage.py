@@ -6,12 +6,12 @@ The leakage_*.py files search for such relations. This one decides which column 
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from wqdesk.engine.core.arrays import Floats, Ints, stratified_subsample
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.notice import Notice, Severity
 from wqdesk.engine.core.progress import SILENT, Progress
 from wqdesk.engine.core.text import format_number, listed, tr
@@ -46,7 +46,7 @@ _ORGANIC_LOADING = re.compile(
 _RATIO_NAME = re.compile(r"\w\s*[/:÷]\s*\w")
 
 
-@dataclass(frozen=True)
+@frozen
 class Leak:
     column: Column
     code: str
@@ -55,7 +55,7 @@ class Leak:
     """A whole sentence that names the column."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Leakage:
     leaks: tuple[Leak, ...]
     """Columns that should start unticked."""

@@ -1,12 +1,12 @@
 """What the searches for leaks share: the numbers searched, a relation found, and the test that it is no accident."""
 
 import math
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from wqdesk.engine.core.arrays import Floats
+from wqdesk.engine.core.frozen import frozen
 
 FEWEST_ROWS = 8
 FALSE_ALARM_RATE = 0.01
@@ -20,7 +20,7 @@ ROUNDED_SHARE = 0.9
 """Of a column's values, those that must end at a place for the column to count as rounded there."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Results:
     values: Floats
     """A line for each column, the target first. Samples are in order of site and then date, and NaN is a gap."""
@@ -35,7 +35,7 @@ class Results:
         return np.log(np.where(self.values > 0, self.values, np.nan))
 
 
-@dataclass(frozen=True)
+@frozen
 class Relation:
     """Columns that give the target back between them."""
 

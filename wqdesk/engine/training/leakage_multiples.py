@@ -1,10 +1,9 @@
 """Results that were filled in as a fixed multiple of another column, such as BOD5 as half of the COD."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from wqdesk.engine.core.arrays import Floats, group_starts
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.training.leakage_evidence import is_beyond_chance
 
 LEAST_SHARE = 0.1
@@ -13,7 +12,7 @@ LEAST_LEAD = 4
 """How many times more results must fit than rounding would make fit."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Multiple:
     factor: float
     count: int

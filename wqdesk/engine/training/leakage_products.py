@@ -7,11 +7,11 @@ part-way, as when a tank is taken out of use, or differ by site.
 import itertools
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
 from wqdesk.engine.core.arrays import Floats, Floats32, Ints, median, stratified_subsample
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.progress import Progress
 from wqdesk.engine.core.threads import blocks
 from wqdesk.engine.training.leakage_evidence import (
@@ -43,7 +43,7 @@ LEAST_CHANGING_SHARE = 0.4
 """Of the steps from sample to sample, for a column to count as varying."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class _Factors:
     """A line for the target, and then for each column as a multiplier and as a divisor."""
 

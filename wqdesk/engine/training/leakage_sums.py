@@ -3,12 +3,12 @@
 import itertools
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from wqdesk.engine.core.arrays import Floats, Ints, stratified_subsample
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.progress import Progress
 from wqdesk.engine.core.threads import blocks
 from wqdesk.engine.training.leakage_evidence import (
@@ -37,7 +37,7 @@ SCREENING_ROUNDS = 3
 TESTING_ROUNDS = 7
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class _Terms:
     """A line for each column, the target first."""
 
@@ -53,7 +53,7 @@ class _Terms:
         return slack
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class _Fits:
     """A line for each set of terms."""
 

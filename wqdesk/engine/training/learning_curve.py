@@ -1,10 +1,9 @@
 """What the live plots show while a learner is at work."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from wqdesk.engine.core.arrays import Floats, stratified_subsample
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.progress import Progress
 from wqdesk.engine.models.card import CurvePoint, Outcomes
 from wqdesk.engine.models.model import ModelSchema
@@ -15,7 +14,7 @@ from wqdesk.engine.training.dataset import Dataset
 WATCHED_ROWS = 1000
 
 
-@dataclass(frozen=True)
+@frozen
 class Snapshot:
     """The learner alone on the test samples, before blending and before recent results correct it."""
 

@@ -1,11 +1,12 @@
 """The models that a user can ask for: the recommended one, each learner, and the spreadsheet's two rules."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from wqdesk.engine.core.arrays import Floats, quantile
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.text import tr
 from wqdesk.engine.learners.catalog import LEARNERS
 from wqdesk.engine.learners.folds import Candidate
@@ -25,7 +26,7 @@ MEDIAN = "median"
 LOWEST_SHARE = 0.03
 
 
-@dataclass(frozen=True)
+@frozen
 class Method:
     key: str
     title: str

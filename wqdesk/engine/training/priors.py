@@ -3,12 +3,11 @@
 Every figure was chosen on the earlier parts of public records; docs/methods.md says how.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from wqdesk.engine.calibration.kalman_priors import PriorTerm, prior_table, shared_drift
 from wqdesk.engine.core.arrays import Floats, median
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.learners.learner import standard_scale
 from wqdesk.engine.models.applicability import NO_ANCHOR
 from wqdesk.engine.models.filter_bank import FilterBank, FilterPrior, InputDesign
@@ -44,7 +43,7 @@ LOG_TOLERANCE = 0.7
 """An extrapolation that could double or halve the estimate cannot be assessed."""
 
 
-@dataclass(frozen=True)
+@frozen
 class PriorMultipliers:
     """The factors by which one filter's prior variances, and its prior weight, differ from the usual."""
 

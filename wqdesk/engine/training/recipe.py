@@ -2,8 +2,9 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, field, replace
 
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.text import tr
 from wqdesk.engine.learners.settings import AUTOMATIC, Setting, Settings, complete
@@ -77,7 +78,7 @@ DELAY = Setting(
 SEED = Setting("seed", tr("Seed"), 0, tr("The same seed and data give the same model."), 0, 2**31 - 1)
 
 
-@dataclass(frozen=True)
+@frozen
 class Recipe:
     target: str
     inputs: tuple[str, ...] = ()

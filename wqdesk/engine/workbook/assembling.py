@@ -1,10 +1,11 @@
 """From the chosen tables to one record, with a question wherever tables that overlap can be read two ways."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from wqdesk.engine.core.arrays import Ints
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.notice import Notice, Severity
 from wqdesk.engine.core.progress import Progress, Stage
 from wqdesk.engine.core.text import listed, sentences, tr, trn
@@ -22,7 +23,7 @@ FEWEST_CONFLICTS = 3
 """In one column, before two tables are suspected of being about different things."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Record:
     samples: Samples
     unmerged: Samples

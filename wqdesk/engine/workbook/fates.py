@@ -2,10 +2,10 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.text import listed, tr, trc
 from wqdesk.engine.workbook.assembling import Record
 from wqdesk.engine.workbook.files.sheet import EMPTY, FAULT, GAP
@@ -20,7 +20,7 @@ REPEATED = trc("why a cell is left out", "same result in another sheet")
 _LABEL_ROWS = (RowKind.HEADER, RowKind.REPEATED_HEADER, RowKind.TITLE, RowKind.SITE_NAME)
 
 
-@dataclass(frozen=True)
+@frozen
 class CellFates:
     filled: int
     results: int

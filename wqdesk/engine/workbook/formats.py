@@ -3,12 +3,13 @@
 import re
 import tomllib
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from fnmatch import fnmatchcase
 from functools import cache, lru_cache
 from typing import Any
 
 from wqdesk.engine.core.folders import resource
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.text import tr
 from wqdesk.engine.samples.columns import ABOVE, BELOW, EXACT
@@ -21,7 +22,7 @@ _CODE_LISTS = ("column", "below", "above", "left_out", "only")
 _CODES_KEYS = {**dict.fromkeys(_CODE_LISTS, list), "required": bool, "separator": str, "names": dict}
 
 
-@dataclass(frozen=True)
+@frozen
 class Codes:
     """What the values of one column mean. Each is a pattern in which * stands for any text, and case is ignored."""
 
@@ -51,7 +52,7 @@ class Codes:
         return any(fnmatchcase(code.strip().casefold(), pattern.casefold()) for code in codes for pattern in patterns)
 
 
-@dataclass(frozen=True)
+@frozen
 class Format:
     title: str
     columns: Mapping[str, list[str]]

@@ -4,12 +4,13 @@ Two cells become one only if they agree on site, time, test and value. A result 
 Results that conflict are both kept, and nothing within one table is ever merged.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from wqdesk.engine.core.arrays import Bools, Ints
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.samples.columns import Column, Role
 from wqdesk.engine.samples.samples import Samples
 from wqdesk.engine.workbook.layout.table import combinations, earlier_uses
@@ -21,7 +22,7 @@ _DECIMALS = 9
 """Enough to hide the rounding of a unit's conversion, and nothing that was typed."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Overlap:
     """How one column's cells compare with those that earlier tables have for the same samples. They list rows."""
 
@@ -30,7 +31,7 @@ class Overlap:
     conflicting: Ints
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Comparison:
     samples: Samples
     first_row: Ints

@@ -2,9 +2,10 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, fields, replace
+from dataclasses import asdict, field, fields, replace
 from typing import Any
 
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.notice import Notice
 from wqdesk.engine.core.text import tr
 from wqdesk.engine.samples.questions import AUDIT, Question
@@ -34,7 +35,7 @@ ENCODINGS = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class ReadOptions:
     sheet: str | None = None
     header_row: int | None = None

@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.notice import Notice, UserError
 from wqdesk.engine.core.progress import SILENT, Progress, Stage
 from wqdesk.engine.core.text import listed, sentences, tr, trn
@@ -37,7 +38,7 @@ from wqdesk.engine.workbook.sheet_store import SheetStore
 _MOST_TABLES_ASKED = 3
 
 
-@dataclass(frozen=True)
+@frozen
 class Skipped:
     """A run of rows that hold no sample; of columns, in a sheet with its tests down the side."""
 
@@ -47,7 +48,7 @@ class Skipped:
     reason: str
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class SheetView:
     sheet: Sheet
     """As Excel shows it."""
@@ -58,7 +59,7 @@ class SheetView:
     used: bool = False
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Reading:
     paths: tuple[Path, ...]
     samples: Samples

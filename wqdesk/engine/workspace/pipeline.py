@@ -1,13 +1,14 @@
 """The one path from samples to verdicts, for a sheet, a typed sample, the command line and Python alike."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 
 import numpy as np
 
 from wqdesk.engine.compliance.limits import Limit
 from wqdesk.engine.compliance.verdicts import AssessedRows, select
 from wqdesk.engine.core.arrays import Bools
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.notice import Notice, UserError
 from wqdesk.engine.core.progress import SILENT, Progress, Stage
 from wqdesk.engine.core.text import listed, tr
@@ -21,7 +22,7 @@ from wqdesk.engine.samples.matching import match_column
 from wqdesk.engine.samples.samples import Samples
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class SheetAssessment:
     """What each model made of a sheet. A model that speaks for none of its samples is in neither table."""
 

@@ -1,11 +1,12 @@
 """The record: a reading under a plant's setup, with what people have said about its results and sampling days."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property
 
 from wqdesk.engine.bench.batches import BATCH_KIND, batches_of
 from wqdesk.engine.bench.comparison import mark_failed_qc
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.logbook.plant import Plant
 from wqdesk.engine.quality.answers import ANSWER, apply_answers
 from wqdesk.engine.samples.exclusions import Exclusion, left_out_rows
@@ -18,7 +19,7 @@ from wqdesk.engine.setup.proposal import propose, proposed_kind
 from wqdesk.engine.workbook.reading import Reading
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Record:
     reading: Reading
     samples: Samples

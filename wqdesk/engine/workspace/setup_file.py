@@ -1,7 +1,7 @@
 """A setup file: a plant's setup with its sampling days and its permit, for another PC or a scheduled run."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import asdict, fields, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,7 @@ from wqdesk.engine.compliance.permit_details import PERMIT_SETTING, details_from
 from wqdesk.engine.compliance.permit_file import Permit, parse_permit, permit_text
 from wqdesk.engine.core.file_types import FileType
 from wqdesk.engine.core.files import write_file
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.progress import SILENT, Progress
 from wqdesk.engine.core.text import listed, sentences, tr
@@ -34,7 +35,7 @@ LONGEST_TURNAROUND_DAYS = 365
 DAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 
 
-@dataclass(frozen=True)
+@frozen
 class _Sampling:
     """An entry of the list named "sampling"."""
 
@@ -44,7 +45,7 @@ class _Sampling:
     turnaround_days: int | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class SetupFile:
     setup: Setup
     sampling: tuple[ScheduleCorrection, ...] = ()
@@ -87,7 +88,7 @@ class SetupFile:
         write_file(Path(path), FileType.SETUP, self.text().encode(errors="replace"))
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@frozen(eq=False, kw_only=True)
 class SetUpReading(Reading):
     """A reading whose samples are held against a setup file."""
 

@@ -1,15 +1,15 @@
 """The entries of the rail, and the pages under each. A page is imported and built when it is first shown."""
 
 import importlib
-from dataclasses import dataclass
 
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.text import tr
 from wqdesk.ui.app.manual_pages import help_page
 from wqdesk.ui.pages.panel import Panel
 from wqdesk.ui.state.window_state import WindowState
 
 
-@dataclass(frozen=True)
+@frozen
 class PageEntry:
     module: str
     """In ui/pages, such as "permit.limits"."""
@@ -38,7 +38,7 @@ class PageEntry:
         return panel
 
 
-@dataclass(frozen=True)
+@frozen
 class RailEntry:
     title: str
     icon: str

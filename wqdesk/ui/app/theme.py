@@ -1,12 +1,11 @@
 """The window's look: one scale of type and spacing, and its colors in light and dark."""
 
-from dataclasses import dataclass
-
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QApplication
 
 from wqdesk.engine.core.folders import resource
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.text import tr
 from wqdesk.engine.core.tone import Tone
 
@@ -24,7 +23,7 @@ NEUTRAL_INK = "#77828F"
 """For icons that must show on light and dark alike."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Theme:
     dark: bool
     window: str

@@ -1,13 +1,13 @@
 """What every page has: a title, its buttons, and either its content or a word on what to do first."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, Qt, SignalInstance
 from PySide6.QtGui import QAction, QShowEvent
 from PySide6.QtWidgets import QBoxLayout, QStackedWidget, QWidget
 
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.text import tr
 from wqdesk.ui.app.theme import PAD, WIDE
 from wqdesk.ui.pages.filtering import FILTER_SETTING, current_filter, filtered_samples, is_filtered, set_filter
@@ -24,7 +24,7 @@ EMPTY_ICON_SIZE = 44
 Remedy = tuple[str, Callable[[], object] | QAction]
 
 
-@dataclass(frozen=True)
+@frozen
 class EmptyState:
     """Why a page is empty, and the buttons that would fill it."""
 

@@ -3,7 +3,6 @@
 import datetime as dt
 import html
 import itertools
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QToolTip
 
 from wqdesk.engine.core.arrays import Floats, Ints
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.text import format_day, format_number, tr
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.report.axes import map_extent
@@ -37,7 +37,7 @@ SYMBOLS = {Tone.WATCH: "d", Tone.CONCERN: "s", Tone.ALARM: "t1", Tone.MEASURED: 
 LEGEND_MARKS = {"o": "●", "d": "◆", "s": "■", "t1": "▲", "x": "✕"}
 
 
-@dataclass(frozen=True)
+@frozen
 class _Drawn:
     series: Series
     points: Ints

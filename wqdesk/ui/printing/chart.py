@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
 
 from wqdesk.engine.core.arrays import Floats, days_of
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.report.axes import date_ticks, map_bounds
 from wqdesk.engine.report.charts import Chart, Series, SeriesKind, thinned
@@ -33,7 +34,7 @@ CORNERS = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class _Axis:
     low: float
     high: float

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import QBuffer, QIODevice, QMarginsF, QRectF
@@ -11,6 +11,7 @@ from PySide6.QtGui import QGuiApplication, QPageLayout, QPageSize, QPainter, QPd
 from wqdesk import __version__
 from wqdesk.engine.core.file_types import SIGNATURE, FileType
 from wqdesk.engine.core.files import write_file
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.progress import Progress
 from wqdesk.engine.core.text import tr
 from wqdesk.engine.report.document import Appendix, Page, Paper, ReportSheet
@@ -29,7 +30,7 @@ SMALLEST_SCALE = 0.6
 PAGE_SIZES = {Paper.A4: QPageSize.PageSizeId.A4, Paper.LETTER: QPageSize.PageSizeId.Letter}
 
 
-@dataclass(frozen=True)
+@frozen
 class _Leaf:
     """One side of paper."""
 

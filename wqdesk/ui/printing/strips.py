@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -10,6 +10,7 @@ from PySide6.QtCore import QLineF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPainterPath
 
 from wqdesk.engine.core.arrays import Floats, stratified_subsample
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.text import tr
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.report.charts import Chart
@@ -38,7 +39,7 @@ AFTER_NUMBERS = 9 * POINT
 """Keeps words off the right-aligned numbers before them."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Strip:
     height: float
     draw: Callable[[QPainter], None] = lambda painter: None
@@ -48,7 +49,7 @@ class Strip:
     """Is repeated above this strip when it starts a page."""
 
 
-@dataclass(frozen=True)
+@frozen
 class _Cell:
     text: str
     width: float

@@ -1,11 +1,12 @@
 """The type and the colors of a printed page. Lengths are in tenths of a point, so that text is spaced evenly."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPen, QTextLayout, QTextOption
 
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.tone import Tone
 from wqdesk.ui.app.fonts import for_language
 from wqdesk.ui.app.theme import LIGHT
@@ -25,7 +26,7 @@ BASELINE = 0.98
 """Both are multiples of the type's size."""
 
 
-@dataclass(frozen=True)
+@frozen
 class TextStyle:
     points: float = 9
     bold: bool = False

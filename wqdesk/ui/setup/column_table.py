@@ -1,6 +1,6 @@
 """The table of a workbook's columns: what each holds, at which point and in which unit, beside its latest values."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from enum import IntEnum
 from functools import partial
 
@@ -16,6 +16,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.text import format_day, format_number, tr, trc
 from wqdesk.engine.report.views.samples import in_own_language
 from wqdesk.engine.samples.columns import SIGNS, USUAL_POINTS, Column, Role
@@ -47,7 +48,7 @@ class Cell(IntEnum):
     VALUES = 6
 
 
-@dataclass(frozen=True)
+@frozen
 class _Line:
     column: Column | None
     """None if this file lacks it."""

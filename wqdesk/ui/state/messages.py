@@ -3,12 +3,12 @@
 import hashlib
 import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Protocol
 
 from PySide6.QtCore import QObject, Signal
 
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.notice import Notice, Severity
 from wqdesk.engine.core.text import format_date, listed, to_stored, tr, trn
 from wqdesk.ui.app.error_handler import notice_for
@@ -43,13 +43,13 @@ class OpenWork(Protocol):
     def set_setting(self, name: str, value: Any) -> None: ...
 
 
-@dataclass(frozen=True)
+@frozen
 class MessageAction:
     text: str
     accept: Callable[[], object]
 
 
-@dataclass(frozen=True)
+@frozen
 class PostedMessage:
     topic: str
     notice: Notice

@@ -3,9 +3,9 @@
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
 
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.progress import SILENT, Progress
 from wqdesk.engine.core.text import tr
@@ -14,7 +14,7 @@ from wqdesk.ui.state.jobs import Jobs
 JOB = "logbook"
 
 
-@dataclass(frozen=True)
+@frozen
 class QueuedTask:
     work: Callable[[Progress], Any]
     done: Callable[[Any], object]

@@ -2,17 +2,17 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.text import tr
 from wqdesk.ui.app.preferences import Preferences
 from wqdesk.ui.widgets.basic import tip
 
 
-@dataclass(frozen=True)
+@frozen
 class FileKind:
     key: str
     title: str

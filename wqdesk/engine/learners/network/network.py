@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from wqdesk.engine.core.arrays import Floats, Floats32
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.progress import Quiet
 from wqdesk.engine.core.random_kernel import random_states
@@ -27,7 +28,7 @@ UNDERFIT = 1.1
 """With this many times a straight line's squared error, a network has not begun to overfit."""
 
 
-@dataclass(frozen=True)
+@frozen
 class _ScaledRows:
     """The rows as the network sees them, and the way back."""
 

@@ -3,12 +3,13 @@
 import itertools
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 
 from wqdesk.engine.core.arrays import Floats, Floats32
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.random_kernel import RandomState
 from wqdesk.engine.core.threads import keep_blas_serial
 from wqdesk.engine.learners.network.gradient_kernel import PASS_ROWS, Indices, mean_loss, run_epochs
@@ -30,7 +31,7 @@ def _load_blas() -> None:
     keep_blas_serial()
 
 
-@dataclass(frozen=True)
+@frozen
 class TrainingArrays:
     """A network's weights as one flat array, with its rows and the scratch that the kernels work in."""
 

@@ -6,11 +6,11 @@ out-of-bag R². On a long record each learns from a part of it, as in Breiman's 
 
 import itertools
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
 from wqdesk.engine.core.arrays import Floats, stratified_subsample
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.random_kernel import random_states
 from wqdesk.engine.core.text import tr
 from wqdesk.engine.core.threads import blocks, in_parallel
@@ -38,7 +38,7 @@ VARIED_LEAF_FACTOR = 3
 VARIED_PENALTY_FACTOR = 30
 
 
-@dataclass(frozen=True)
+@frozen
 class _ForestPlan:
     min_leaves: list[int]
     penalties: list[float]

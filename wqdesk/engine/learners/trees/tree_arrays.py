@@ -1,12 +1,12 @@
 """What the tree learners share: their trees as arrays, joining those into a forest, and their settings."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from wqdesk.engine.core.arrays import Floats, Floats32
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.text import tr
 from wqdesk.engine.learners.learner import Run
 from wqdesk.engine.learners.settings import Setting, Settings
@@ -17,7 +17,7 @@ FEWEST_TO_JUDGE = 20
 TREES = tr("Trees")
 
 
-@dataclass(frozen=True)
+@frozen
 class GrownTree:
     links: Links
     numbers: Floats32

@@ -2,17 +2,18 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from enum import StrEnum
 from typing import Any
 
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.tone import Tone
 
 QUANTITY_BOXES = 2
 CONCENTRATION_BOXES = 3
 
 
-@dataclass(frozen=True)
+@frozen
 class Figure:
     """One box of the form: what was measured, over its limit."""
 
@@ -24,7 +25,7 @@ class Figure:
     """What was measured if the open queries' proposals are right, where that differs."""
 
 
-@dataclass(frozen=True)
+@frozen
 class FormLine:
     key: str
     """Names the line's parameter and site in the journal."""
@@ -76,7 +77,7 @@ class CheckKind(StrEnum):
 _OPEN_KINDS = (CheckKind.UNFINISHED, CheckKind.QUESTION, CheckKind.QUERY, CheckKind.PENDING, CheckKind.UNCOUNTED)
 
 
-@dataclass(frozen=True)
+@frozen
 class Check:
     """Something that whoever signs should know."""
 
@@ -86,7 +87,7 @@ class Check:
     """The key of the line that lacks a no-data reason."""
 
 
-@dataclass(frozen=True)
+@frozen
 class TextColumn:
     name: str
     texts: tuple[str, ...]
@@ -94,7 +95,7 @@ class TextColumn:
     """Empty for a column of labels, and otherwise a Tone for each result."""
 
 
-@dataclass(frozen=True)
+@frozen
 class MonthForm:
     month: str
     """Such as 2026-05."""

@@ -3,7 +3,7 @@
 import datetime as dt
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -21,6 +21,7 @@ from wqdesk.engine.compliance.placement import Placement, place_limit
 from wqdesk.engine.compliance.rounding import typed_decimals
 from wqdesk.engine.compliance.series import AnalyteSeries, series_of
 from wqdesk.engine.core.arrays import Bools
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.progress import Progress, Stage
 from wqdesk.engine.samples.columns import EXACT, Column
 from wqdesk.engine.samples.days import day_number
@@ -32,7 +33,7 @@ MAIN_TESTS = ("bod5", "cbod5", "bod7", "cod", "codmn", "ss", "nh4n", "tn", "tp",
 RESULTS_FOR_PRECISION = 60
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class JudgedMonth:
     lab: Lab
     month: np.datetime64

@@ -2,7 +2,6 @@
 
 import datetime as dt
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from wqdesk.engine.briefing.sign_off import change_since, signatures, signed_con
 from wqdesk.engine.compliance.frequency import Per
 from wqdesk.engine.compliance.limits import WEEKS, NondetectRule
 from wqdesk.engine.compliance.permit_status import month_bounds
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.progress import SILENT, Progress
 from wqdesk.engine.core.text import format_month, listed, sentences, tr
@@ -37,7 +37,7 @@ NAMED_FILES = 4
 MONTHS_AFTER_THE_LAST_SAMPLE = 1
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class MonthEnd:
     """A month as it stands now, whether or not it has been signed."""
 

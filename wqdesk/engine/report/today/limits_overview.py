@@ -2,7 +2,7 @@
 
 import datetime as dt
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from wqdesk.engine.compliance.period_status import REAL_RISK, PeriodOutlook, Per
 from wqdesk.engine.compliance.periods import period_bounds
 from wqdesk.engine.compliance.series import CURRENT_DAYS
 from wqdesk.engine.compliance.single_results import SiteResults
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.text import format_number, tr, trn
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.report.tables import table_of_rows
@@ -30,7 +31,7 @@ _PERIOD_WORDS = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class LimitLine:
     name: str
     bound: str

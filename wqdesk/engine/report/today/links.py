@@ -1,14 +1,13 @@
 """The way from a line of the briefing to its detail."""
 
-from dataclasses import dataclass
-
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.notice import Notice
 from wqdesk.engine.models.model import Model
 from wqdesk.engine.samples.columns import Column
 from wqdesk.engine.samples.samples import Samples
 
 
-@dataclass(frozen=True)
+@frozen
 class Link:
     """Where the detail is: on a page, at a model's sample on that page, or in the cell that a notice names."""
 

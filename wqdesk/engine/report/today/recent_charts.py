@@ -1,6 +1,6 @@
 """One test's last weeks at one site: results and estimates against the limits, and the BOD/COD ratio."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from wqdesk.engine.briefing.briefing import Briefing
 from wqdesk.engine.briefing.lab import Lab
 from wqdesk.engine.compliance.verdicts import AssessedRows
 from wqdesk.engine.core.arrays import Ints
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.text import format_number, tr, trn
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.report.charts import Chart, level_line
@@ -21,7 +22,7 @@ MOST_SUBJECTS = 100
 MOST_LIMITS = 3
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class TrendSubject:
     name: str
     assessed: AssessedRows

@@ -1,7 +1,6 @@
 """The briefing's tables, as the Today page and the daily report both show them."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,6 +8,7 @@ from wqdesk.engine.briefing.briefing import Briefing
 from wqdesk.engine.briefing.estimate_findings import open_samples
 from wqdesk.engine.briefing.lab import Lab
 from wqdesk.engine.briefing.results_back import ResultBack
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.text import format_day, format_number, tr, trc, trn
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.models.model import Model
@@ -23,7 +23,7 @@ MOST_LINES = 200
 EVERY_SITE = SampleFilter()
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class LinkedTable:
     table: Table
     """With no rows, its note says why."""

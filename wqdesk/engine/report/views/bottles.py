@@ -1,7 +1,7 @@
 """A batch of BOD bottles in words: on the screen, in a few lines, and as the lines of the bench sheet."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from wqdesk.engine.bench.bottle_batch import Basis, Batch, BatchSample, Bottle, 
 from wqdesk.engine.bench.dilutions import Bench
 from wqdesk.engine.bench.form_layout import Kind
 from wqdesk.engine.core.arrays import texts
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.notice import Notice, Severity
 from wqdesk.engine.core.text import format_day, format_number, listed, sentences, tr, trn
 from wqdesk.engine.core.tone import Tone
@@ -23,7 +24,7 @@ NUTRIENT_SHARE = 0.67
 TITLE = tr("BOD bottles")
 
 
-@dataclass(frozen=True)
+@frozen
 class BottleLine:
     """A number is NaN where the technician is to write it in, or where there is none."""
 
@@ -35,7 +36,7 @@ class BottleLine:
     note: str = ""
 
 
-@dataclass(frozen=True)
+@frozen
 class BottleGroup:
     """The bottles of one sample or one control."""
 
@@ -46,7 +47,7 @@ class BottleGroup:
     tone: Tone = Tone.PLAIN
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class BottlesSection(Section):
     batch: Batch | None = None
 

@@ -1,11 +1,11 @@
 """Each explored column by itself: its statistics, its shape, its course over time, and its outliers."""
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from wqdesk.engine.core.arrays import Bools, Floats, Ints, texts
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.progress import SILENT, Progress
 from wqdesk.engine.core.text import format_amount, format_share, listed, sentences, tr, trc, trn
 from wqdesk.engine.core.tone import Tone
@@ -27,7 +27,7 @@ MOST_BINS_BY_SITE = 16
 NUMBERS_RULE = tr("A non-detect counts as half its detection limit, and a result such as >300 as 300.")
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@frozen(eq=False, kw_only=True)
 class OutliersSection(Section):
     rows: Ints
     """The sample on each line of the table."""

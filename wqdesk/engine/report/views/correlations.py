@@ -1,10 +1,9 @@
 """How the explored columns move together: correlations and principal components."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from wqdesk.engine.core.arrays import Ints, texts
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.text import format_share, listed, sentences, tr, trc, trn
 from wqdesk.engine.explore.correlation import ENOUGH_PAIRS
 from wqdesk.engine.explore.exploration import Exploration
@@ -33,7 +32,7 @@ def _without_left_out(exploration: Exploration) -> str:
     return text if count else ""
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@frozen(eq=False, kw_only=True)
 class CorrelationSection(Section):
     pair: tuple[int, int] | None
     """The two columns that the finding is about."""

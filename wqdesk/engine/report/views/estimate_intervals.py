@@ -1,11 +1,10 @@
 """Each sample's interval beside the limit: the list that leads the Predict page, and one sample in detail."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from wqdesk.engine.compliance.verdicts import Assessment, Verdict
 from wqdesk.engine.core.arrays import Floats, Ints, texts
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.text import format_amount, format_confidence, format_number, sentences, tr, with_unit
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.report.charts import wants_log_axis
@@ -27,7 +26,7 @@ FURTHEST_PAST_LIMIT = 4
 """The scale ends at this multiple of the limit, or its square on a log scale, so that bars near it stay readable."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class IntervalList:
     """A table with one column that is drawn as bars. The arrays have an entry for each of its rows."""
 
@@ -45,7 +44,7 @@ class IntervalList:
     is_log: bool
 
 
-@dataclass(frozen=True)
+@frozen
 class SampleDetail:
     title: str
     estimate: str

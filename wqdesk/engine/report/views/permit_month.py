@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from wqdesk.engine.compliance.permit_status import (
     permit_status,
 )
 from wqdesk.engine.compliance.single_results import SingleResult, SiteResults
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.progress import SILENT, Progress
 from wqdesk.engine.core.text import tr, with_unit
 from wqdesk.engine.core.tone import Tone
@@ -35,7 +36,7 @@ CHARTED_RESULTS = 90
 MOST_CHARTED_DAYS = 3660
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class StatusSection(Section):
     """Its summary is the sentences on its worst line."""
 

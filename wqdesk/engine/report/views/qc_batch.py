@@ -1,13 +1,12 @@
 """A returned bench form in words: whether its controls passed, and each result beside the workbook's."""
 
-from dataclasses import dataclass
-
 from wqdesk.engine.bench.batches import FilledBatch
 from wqdesk.engine.bench.bod_methods import SEED_CORRECTION_RANGE
 from wqdesk.engine.bench.comparison import FormResult, form_results, paste_runs, paste_text
 from wqdesk.engine.bench.form_layout import Kind
 from wqdesk.engine.bench.qualifiers import qualifiers_of
 from wqdesk.engine.core.arrays import texts
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.notice import Notice, Severity
 from wqdesk.engine.core.text import format_day, listed, sentences, tr, trn
 from wqdesk.engine.core.tone import Tone
@@ -24,7 +23,7 @@ CONTROL_FIGURES = {
 """The title and the decimal places of the figure by which each control is judged."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Paste:
     """Results for adjacent cells of the workbook."""
 
@@ -33,7 +32,7 @@ class Paste:
     advice: str
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class BatchSection(Section):
     pastes: tuple[Paste, ...] = ()
 

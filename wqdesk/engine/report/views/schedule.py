@@ -1,11 +1,12 @@
 """One site's schedule for one test, in words and as a table of the days around today."""
 
 import datetime as dt
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from wqdesk.engine.core.arrays import texts
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.text import listed, sentences, tr, trn
 from wqdesk.engine.core.tone import Tone
 from wqdesk.engine.report.tables import Field, Table
@@ -25,7 +26,7 @@ _UNSURE_TEXTS = {
 _TONES = {SampleState.MEASURED: Tone.MEASURED, SampleState.NOT_SAMPLED: Tone.MUTED}
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class ScheduleView:
     summary: str
     weekdays: frozenset[int]

@@ -1,17 +1,17 @@
 """Scores as the columns of a table, each declared once with its meaning."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from wqdesk.engine.core.arrays import Floats
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.text import tr, with_unit
 from wqdesk.engine.models.card import Scores
 from wqdesk.engine.report.tables import Field
 
 
-@dataclass(frozen=True)
+@frozen
 class Measure:
     title: str
     meaning: str

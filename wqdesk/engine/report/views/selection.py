@@ -1,11 +1,12 @@
 """A selection of inputs in words, tables and charts."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from wqdesk.engine.core.arrays import Floats, texts
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.text import format_amount, format_number, listed, sentences, tr, trn
 from wqdesk.engine.report.charts import Section, bar_chart
 from wqdesk.engine.report.tables import AS_TYPED, Field, Table
@@ -53,7 +54,7 @@ SCORE_MEANINGS = {
 SINGLE_SCORES = {PEARSON: tr("Pearson's r"), PCA: tr("Influence")}
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@frozen(eq=False, kw_only=True)
 class SubsetTable(Table):
     """A table whose rows are sets of inputs."""
 

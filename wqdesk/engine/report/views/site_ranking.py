@@ -1,12 +1,13 @@
 """Where to clean first: the sites in order of concentration, and of load."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from wqdesk.engine.compliance.series import AnalyteSeries
 from wqdesk.engine.core.arrays import dates_of, texts
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.notice import Notice, Severity
 from wqdesk.engine.core.progress import SILENT, Progress, Stage
 from wqdesk.engine.core.text import (
@@ -41,7 +42,7 @@ TITLE = tr("Where to clean first")
 CHARTED_SITES = 8
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class _View:
     ranking: SiteRanking
     title: str

@@ -1,12 +1,13 @@
 """What the views of the studies share."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Generic, TypeVar
 
 import numpy as np
 
 from wqdesk.engine.core.arrays import Floats
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.notice import Notice, Severity
 from wqdesk.engine.core.text import format_amount, format_number, sentences, tr, trc, with_unit
 from wqdesk.engine.core.tone import Tone
@@ -22,7 +23,7 @@ CLOSE_SCORE_DIGITS = 4
 """The leaders of a search often differ only in the fourth digit."""
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@frozen(eq=False, kw_only=True)
 class StudySection(Section, Generic[Study]):
     """A study in words, tables and charts, with the numbers that they were made from."""
 

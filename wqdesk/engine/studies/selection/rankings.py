@@ -1,11 +1,11 @@
 """The four methods' rankings of inputs, or of sets of inputs."""
 
 import itertools
-from dataclasses import dataclass
 
 import numpy as np
 
 from wqdesk.engine.core.arrays import Floats
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.progress import Progress
 from wqdesk.engine.explore.components import principal_components
 from wqdesk.engine.explore.correlation import pearson_with
@@ -23,7 +23,7 @@ MOST_FORWARD_STEPS = 16
 MOST_RANKED = 1000
 
 
-@dataclass(frozen=True)
+@frozen
 class RankedInputs:
     inputs: Subset
     score: float
@@ -32,7 +32,7 @@ class RankedInputs:
     scores: Scores | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class InputRanking:
     method: str
     entries: tuple[RankedInputs, ...]

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from wqdesk.engine.core.arrays import stratified_subsample
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.notice import Notice, UserError
 from wqdesk.engine.core.progress import SILENT, Progress, Quiet, Stage
 from wqdesk.engine.core.text import tr, trn
@@ -42,7 +43,7 @@ MOST_HELD_OUT = 20_000
 """The training and test samples together on which the picks of a long record are tested."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Search:
     methods: tuple[str, ...] = SELECTION_METHODS
     sizes: range | None = None
@@ -51,7 +52,7 @@ class Search:
     """Every subset is scored with the model and on every training sample, instead of a race."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Pick:
     """What one method chose."""
 
@@ -67,7 +68,7 @@ class Pick:
         return FAILED if self.outcomes is None else self.outcomes.scores()
 
 
-@dataclass(frozen=True)
+@frozen
 class Addition:
     inputs: Subset
     """The first is the baseline."""
@@ -75,7 +76,7 @@ class Addition:
     """Cross-validated."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class FeatureSelection:
     """Whole, or so far. Inputs are places in `candidates`."""
 

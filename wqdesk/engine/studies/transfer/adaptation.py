@@ -5,12 +5,13 @@ it and without any one other, follows exactly from a single fit's hat matrix, as
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from wqdesk.engine.core.arrays import Bools, Floats, stratified_subsample
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.learners.learner import standard_scale
 from wqdesk.engine.models.applicability import ApplicabilityDomain
 from wqdesk.engine.models.model import Model, ModelSchema, TrainingData
@@ -34,7 +35,7 @@ RATIO_REACH = 1000
 """A ratio holds this many times below the few values that it was taken from."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class AdaptationMethod:
     key: str
     schema: ModelSchema

@@ -1,11 +1,12 @@
 """A model scored on other sites' data sets, as in the sewer paper's Table 5, and recalibrated to one of them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from wqdesk.engine.core.arrays import Ints
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.notice import Notice, UserError
 from wqdesk.engine.core.progress import SILENT, Progress, Quiet
 from wqdesk.engine.core.text import listed, tr
@@ -22,13 +23,13 @@ from wqdesk.engine.samples.samples import Samples
 from wqdesk.engine.studies.transfer.recalibration import USUAL_LOCAL, Recalibration, recalibrate
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class OutsideData:
     name: str
     samples: Samples
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class OutsideScores:
     """The model on one data set."""
 
@@ -44,7 +45,7 @@ class OutsideScores:
     """With its earlier results known. None if the model cannot use them."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Transfer:
     """Whole, or so far."""
 

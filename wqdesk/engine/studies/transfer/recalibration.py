@@ -1,13 +1,14 @@
 """From a model and a few samples of another site to a provisional model of that site."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from wqdesk.engine.calibration.conformal import calibrate
 from wqdesk.engine.core.arrays import Bools, Floats, Ints, days_of
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.text import trn
 from wqdesk.engine.models.card import Outcomes
@@ -29,7 +30,7 @@ DRIFT_ALLOWANCE = 3.0
 """A short run of samples shows less of a site's drift than will come, so intervals widen by this ÷ their count."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Recalibration:
     methods: tuple[AdaptationMethod, ...]
     outcomes: dict[str, Outcomes]

@@ -3,15 +3,16 @@
 import math
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.text import tr
 from wqdesk.engine.learners.settings import Setting, Settings, Value, complete
 from wqdesk.engine.training.methods import METHODS
 
 
-@dataclass(frozen=True)
+@frozen
 class Plan:
     model: str
     grid: Mapping[str, tuple[Value, ...]]

@@ -5,11 +5,12 @@ import math
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from wqdesk.engine.core.arrays import Floats
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.notice import Notice, UserError
 from wqdesk.engine.core.progress import SILENT, Progress, Quiet, Stage
 from wqdesk.engine.core.text import tr, trn
@@ -34,7 +35,7 @@ SHARE_TREES = (QUICK_FOREST, BOOSTFOREST, EXTRA_TREES)
 """Their trees are independent, so a smaller forest is the first trees of a larger one."""
 
 
-@dataclass(frozen=True)
+@frozen
 class TriedSettings:
     settings: Settings
     scores: Scores
@@ -43,7 +44,7 @@ class TriedSettings:
     """In a greedy search, the setting whose turn it was."""
 
 
-@dataclass(frozen=True)
+@frozen
 class TuningTest:
     """Scores on the same samples of the test period."""
 
@@ -57,7 +58,7 @@ class TuningTest:
     """Neither the tuned nor the default settings do better than a constant."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Tuning:
     """Whole, or so far."""
 

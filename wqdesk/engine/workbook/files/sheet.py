@@ -6,7 +6,7 @@ import re
 import threading
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, lru_cache
 from itertools import chain, repeat
 from typing import Any
@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wqdesk.engine.core.arrays import Floats, Ints
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.progress import Progress
 from wqdesk.engine.core.text import tr
@@ -144,7 +145,7 @@ def _kind_of(text: str) -> int:
     return DATE if parse_date(text) else TEXT
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Sheet:
     """Only rows and columns that hold something are kept, so a far-away cell costs one of each."""
 

@@ -1,9 +1,9 @@
 """Telling, without reading them, which sheets of an .xlsx are unchanged since an earlier save."""
 
 import re
-from dataclasses import dataclass
 from zipfile import ZipFile
 
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.workbook.files.prescan_xlsx import sheet_parts
 
 _MOST_STRING_BYTES = 20_000_000
@@ -12,7 +12,7 @@ _DATE_SYSTEM = re.compile(rb'date1904="(\w+)"')
 _STRINGS = re.compile(rb"(?s)<(?:\w+:)?si[ >/].*</(?:\w+:)?si>")
 
 
-@dataclass(frozen=True)
+@frozen
 class SheetStamp:
     """Everything in the file that a sheet's cells depend on."""
 

@@ -1,10 +1,11 @@
 """Choosing which of a file's tables hold the samples, and how each of the others is used."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.notice import Notice, Severity, UserError
 from wqdesk.engine.core.text import listed, tr
 from wqdesk.engine.samples.columns import Role
@@ -28,7 +29,7 @@ _SHARED_OF_MORE = 0.5
 _HEADERS_IN_A_KEY = 4
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class TableGroup:
     """Tables that have the same columns, such as a sheet for each month."""
 

@@ -1,10 +1,10 @@
 """Finding a table's header, with the rows of groups above it and of units below it."""
 
-from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.samples.columns import Heading, column_letters
 from wqdesk.engine.samples.headings import describe, split_unit
 from wqdesk.engine.samples.places import STREAMS, stream_of
@@ -21,7 +21,7 @@ _NEARLY_BEST = 0.9
 """The header is the first row with this share of the best score."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Header:
     anchor: int
     """The row that names the most columns. Like all rows and columns here, an index into the sheet's arrays."""

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from wqdesk.engine.core.arrays import Bools, Floats, Ints, Texts
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.notice import Notice
 from wqdesk.engine.core.text import trc
 from wqdesk.engine.samples.columns import Heading, Role, cell_address
@@ -63,7 +64,7 @@ _REASONS = {
 }
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class RawColumn:
     """One column's cells, a sample at a time."""
 
@@ -177,7 +178,7 @@ class RawColumn:
         return cell_address(row, int(self.cell_columns[sample])) if row else None
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Mapped:
     """How a table's own columns were understood, for the user to check and change."""
 

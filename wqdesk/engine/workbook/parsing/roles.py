@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.samples.columns import Role
 from wqdesk.engine.samples.places import stream_of
 from wqdesk.engine.samples.units import quantity
@@ -55,7 +55,7 @@ _COUNTING_SHARE = 0.8
 """Of the steps down a column of serial numbers, those that are 1."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Roles:
     of: dict[RawColumn, Role]
     parts: dict[str, RawColumn]

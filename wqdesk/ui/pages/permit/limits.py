@@ -2,7 +2,7 @@
 
 import datetime as dt
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import TypeGuard
 
@@ -15,6 +15,7 @@ from wqdesk.engine.compliance.period_status import PeriodStatus
 from wqdesk.engine.compliance.permit_file import save_permit
 from wqdesk.engine.compliance.permit_status import month_bounds
 from wqdesk.engine.core.file_types import FileType
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.progress import Progress
 from wqdesk.engine.core.text import format_month, sentences, tr
 from wqdesk.engine.core.tone import Tone
@@ -65,7 +66,7 @@ CHART_JOB = "permit chart"
 CURRENT = ""
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@frozen(eq=False, kw_only=True)
 class _Status(StatusSection):
     answer: Answer
     in_brief: Section

@@ -2,13 +2,13 @@
 
 import datetime as dt
 import itertools
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 from PySide6.QtWidgets import QFormLayout, QLineEdit, QWidget
 
 from wqdesk.engine.briefing.sign_off import SIGN_OFF, ChangedMonth, change_since, signatures
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.progress import Progress
 from wqdesk.engine.core.text import format_month, sentences, tr, trn
@@ -42,7 +42,7 @@ _PAGES = {
 _NO_ACTION = (CheckKind.UNFINISHED, CheckKind.PENDING, CheckKind.CHANGED)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class _Month:
     months: list[np.datetime64]
     month: np.datetime64

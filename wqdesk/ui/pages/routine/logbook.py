@@ -1,11 +1,11 @@
 """The logbook: its entries, its model versions, its imports, and where it is kept."""
 
 import datetime as dt
-from dataclasses import dataclass
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit, QMenu, QPushButton, QTabWidget
 
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.progress import Progress
 from wqdesk.engine.core.text import tr
@@ -31,7 +31,7 @@ LEAST_TABS_HEIGHT = 340
 FIRST_PERIOD_DAYS = 92
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class _Contents:
     targets: dict[str, str]
     entries: Entries | None

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from enum import IntEnum
 from functools import partial
 
@@ -10,6 +9,7 @@ import numpy as np
 from PySide6.QtWidgets import QCheckBox
 
 from wqdesk.engine.compliance.series import AnalyteSeries
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.progress import Progress
 from wqdesk.engine.core.text import first_sentence, tr, trn
 from wqdesk.engine.report.charts import Chart, Section, Series
@@ -60,7 +60,7 @@ class View(IntEnum):
     RANKING = 4
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@frozen(eq=False, kw_only=True)
 class SurveySection(Section):
     """A survey, with what each tab shows of it. The Section's own tables and chart are the Summary tab's."""
 

@@ -1,9 +1,10 @@
 """How the logged estimates compare with the results that came back."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import partial
 
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.progress import Progress
 from wqdesk.engine.core.text import first_sentence, sentences, tr
 from wqdesk.engine.logbook import repository
@@ -28,7 +29,7 @@ EMPTY = sentences(
 )
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class TrackSection(Section):
     targets: dict[str, str] = field(default_factory=dict)
     target: Heading | None = None

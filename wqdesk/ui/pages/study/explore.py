@@ -1,6 +1,6 @@
 """A look at the sheet before any model: statistics, histograms, correlations, components and outliers."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -8,6 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractItemView, QCheckBox, QComboBox, QSlider, QTabWidget, QWidget
 
 from wqdesk.engine.core.arrays import Ints
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.progress import Progress, Stage
 from wqdesk.engine.core.text import tr, trn
@@ -66,7 +67,7 @@ FLAT = "flat"
 TURN_STEP_DEGREES = 5
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class ExploreSections:
     exploration: Exploration
     target: int | None

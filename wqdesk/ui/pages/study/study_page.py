@@ -3,11 +3,11 @@
 import ctypes
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from PySide6.QtCore import SignalInstance
 
+from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.progress import Progress, Stage
 from wqdesk.engine.report.charts import Section
 from wqdesk.engine.report.views.study import StudySection
@@ -31,7 +31,7 @@ class StudyPage(SectionPanel):
         return self.result.study if isinstance(self.result, StudySection) else None
 
 
-@dataclass(frozen=True)
+@frozen
 class _SectionProgress(Stage):
     """Passes each partial result on as a Section."""
 
