@@ -29,7 +29,7 @@ def test_every_page_of_a_plant_is_reached_from_the_rail(app, tmp_path):
 def test_the_filter_is_kept_and_says_what_it_hides(launch, tmp_path):
     app = launch(saved(records(days=40), tmp_path / "lab.csv"))
     assert not app.window.filter_bar.isVisible()
-    app.filter(["north"], dt.date(2025, 1, 11), dt.date(2025, 1, 20))
+    app.filter(["North"], dt.date(2025, 1, 11), dt.date(2025, 1, 20))
     assert len(app.train("linear").schema.history) == 120
     app.window.close()
 

@@ -44,7 +44,7 @@ def test_a_site_and_a_period_need_a_reason_and_can_be_undone(app, tmp_path):
     dialog = QApplication.activeModalWidget()
     app.give_reason("Everything")
     assert "nothing would be left" in dialog.problem.text()
-    dialog.form.sites.tick_only(["north"])
+    dialog.form.sites.tick_only(["North"])
     dialog.form.dates.show_period((dt.date(2025, 1, 3), dt.date(2025, 1, 4)))
     app.give_reason(" ")
     assert "reason" in dialog.problem.text() and not app.workspace.left_out

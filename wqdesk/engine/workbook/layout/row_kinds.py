@@ -228,7 +228,8 @@ def _is_sentence(text: str) -> bool:
 
 def is_control(text: str) -> bool:
     """Returns whether a cell is wholly the name of a blank, a spike or the like. "Field blank taken" is a remark."""
-    return label(text).only("control", beside=("sample", "manner", "replicate"))
+    words = label(text)
+    return words.tokens[:2] == ["quality", "control"] or words.only("control", beside=("sample", "manner", "replicate"))
 
 
 def mentions_control(text: str) -> bool:
