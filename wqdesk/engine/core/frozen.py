@@ -38,12 +38,13 @@ def frozen(cls: Any = None, /, *, eq: bool = True, kw_only: bool = False) -> Any
 
 def _equality(cls: Any) -> dict[str, Any]:
     compared = attrgetter("__class__", *(each.name for each in fields(cls) if each.compare))
-    hashed = [each.name for each in fields(cls) if each.compare and each.hash is not False]
+    hashed_names = [each.name for each in fields(cls) if each.compare and each.hash is not False]
+    hashed = attrgetter(*hashed_names or ["__class__"])
     return {
         "__eq__": lambda self, other: (
             compared(self) == compared(other) if type(other) is type(self) else NotImplemented
         ),
-        "__hash__": lambda self: hash(tuple([getattr(self, name) for name in hashed])),
+        "__hash__": lambda self: hash(hashed(self)),
     }
 
 

@@ -17,7 +17,7 @@ def _build_id() -> str:
     # numba ties a bundle's cache to the executable, so wqdesk.exe and wqdesk.com would each discard the other's.
     program = Path(sys.executable).name.lower() if getattr(sys, "frozen", False) else ""
     digest = hashlib.sha256(os.fsencode(program))
-    for file in (Path(__file__), *sorted(PACKAGE.rglob("*_kernel.py"))):
+    for file in (Path(__file__), *sorted((PACKAGE / "engine").rglob("*_kernel.py"))):
         digest.update(file.read_bytes())
     return digest.hexdigest()[:12]
 

@@ -14,7 +14,8 @@ from wqdesk.engine.samples.vocabulary import EAST_ASIAN, label, plain
 
 LONGEST_OWN_NAME = 16
 """In Latin letters. A longer name for a test gives way to the usual one."""
-_SPACE_WITHIN_A_WORD = re.compile(rf"(?<=[{EAST_ASIAN}]) (?=[{EAST_ASIAN}])")
+_SPACE_WITHIN_A_WORD = rf"(?<=[{EAST_ASIAN}]) (?=[{EAST_ASIAN}])"
+"""Compiled only when needed: so wide a range of letters takes milliseconds."""
 
 
 class ProposedName(NamedTuple):
@@ -86,7 +87,7 @@ def _point_words(heading: Heading, sampled_at: SamplingPoint) -> frozenset[str]:
 def _joined(heading: Heading, tokens: frozenset[str]) -> str:
     """Returns these of a header's words, as it writes them."""
     words = label(without_explanations(heading.label))
-    return _SPACE_WITHIN_A_WORD.sub("", " ".join(word for word in words.written if word.casefold() in tokens))
+    return re.sub(_SPACE_WITHIN_A_WORD, "", " ".join(word for word in words.written if word.casefold() in tokens))
 
 
 def _unknown_test(heading: Heading, sampled_at: SamplingPoint, main: SamplingPoint | None) -> ProposedName:

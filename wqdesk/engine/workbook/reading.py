@@ -214,8 +214,8 @@ def _mark_unused(layouts: Sequence[Layout], tables: Sequence[RawTable]) -> None:
     """Marks, in place, each sample row that is in none of these tables as another table's."""
     for layout in layouts:
         kept = np.zeros(len(layout.row_kinds), bool)
-        for table in tables:
-            kept[table.lines if table.sheet is layout.sheet else []] = True
+        for table in (table for table in tables if table.sheet is layout.sheet):
+            kept[table.lines] = True
         layout.row_kinds[(layout.row_kinds == RowKind.SAMPLE) & ~kept] = RowKind.OTHER_TABLE
 
 

@@ -68,9 +68,8 @@ def apply_captions(table: RawTable, header_top: int, lines: Ints, row_kinds: NDA
     sheet = table.sheet
     above = np.arange(max(header_top - _TITLE_ROWS, 0), header_top)
     # Only the lines since the last table speak of this one.
-    above = above[
-        above > above[~np.isin(row_kinds[above], (RowKind.TITLE, RowKind.NOTE, RowKind.SITE_NAME))].max(initial=-1)
-    ]
+    earlier = [row for row in above if row_kinds[row] not in (RowKind.TITLE, RowKind.NOTE, RowKind.SITE_NAME)]
+    above = above[above > max(earlier, default=-1)]
     inner = lines[row_kinds[lines] == RowKind.NOTE][:_MOST_CAPTIONS]
     captions = {int(row): cells_of(sheet, row) for row in (*above, *inner)}
     table.titles += [captions[row] for row in above]

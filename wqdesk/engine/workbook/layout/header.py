@@ -45,7 +45,7 @@ def tests_named(sheet: Sheet, row: int) -> int:
 
 
 def _has_values(sheet: Sheet, row: int) -> bool:
-    return bool(np.isin(sheet.kinds[row], (NUMBER, DATE, CLOCK, FAULT)).any())
+    return not {NUMBER, DATE, CLOCK, FAULT}.isdisjoint(sheet.kinds[row].tolist())
 
 
 def _values_below(sheet: Sheet, row: int) -> np.ndarray:

@@ -58,7 +58,7 @@ def _undated(sheet: Sheet, lines: Ints, kinds: NDArray[np.int8], options: ReadOp
 
 
 def _labelled(sheet: Sheet, lines: Ints, kinds: NDArray[np.int8], options: ReadOptions) -> list[Question]:
-    rows = np.flatnonzero(np.isin(kinds, (RowKind.SUMMARY, RowKind.LIMITS, RowKind.CONTROL)))
+    rows = np.flatnonzero((kinds == RowKind.SUMMARY) | (kinds == RowKind.LIMITS) | (kinds == RowKind.CONTROL))
     cells = sheet.kinds[lines[rows]]
     rows = rows[(cells == DATE).any(1) & (cells == NUMBER).any(1)]
     answer = options.findings.get("dated_rows_left_out")

@@ -138,6 +138,8 @@ class DateReader:
     def _in_order(self, file: Bools, periods: Ints) -> tuple[Ints, Bools]:
         """The file's dates, and those among them that hang on an open question."""
         readings = self.readings[:, file]
+        if (readings == readings[0]).all():
+            return readings[0], np.zeros(readings.shape[1], bool)
         valid = np.asarray(readings.any(2))
         orders = self._possible_orders(readings, valid, file, periods)
         told = _ORDERS.index(self.options.date_order) if self.options.date_order in _ORDERS else None
