@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -74,10 +75,16 @@ class AlertWords(NamedTuple):
         return sentences(self.finding, self.cause, self.action)
 
 
+_worded: WeakKeyDictionary[Alert, AlertWords] = WeakKeyDictionary()
+
+
 def alert_words(alert: Alert, lab: Lab) -> AlertWords:
-    """Returns an alert in words. Finding the cause takes time, so word only the alerts that will be read."""
-    words = _words(alert, lab)
-    return words._replace(action=_FOR_A_NETWORK.get(words.action, words.action)) if lab.is_network else words
+    """Returns one of the lab's alerts in words. Finding the cause takes time, so each alert is worded only once."""
+    if alert not in _worded:
+        words = _words(alert, lab)
+        action = _FOR_A_NETWORK.get(words.action, words.action) if lab.is_network else words.action
+        _worded[alert] = words._replace(action=action)
+    return _worded[alert]
 
 
 def _facts(alert: Alert) -> list[Any]:

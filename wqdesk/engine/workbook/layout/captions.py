@@ -72,7 +72,7 @@ def apply_captions(table: RawTable, header_top: int, lines: Ints, row_kinds: NDA
     above = above[above > max(earlier, default=-1)]
     inner = lines[row_kinds[lines] == RowKind.NOTE][:_MOST_CAPTIONS]
     captions = {int(row): cells_of(sheet, row) for row in (*above, *inner)}
-    table.titles += [captions[row] for row in above]
+    table.titles += [captions[row] for row in above.tolist()]
     _set_periods(table, {row: captions[row] for row in inner.tolist()})
     _add_sites(table, captions, header_top, row_kinds)
     _add_days(table, captions, header_top)

@@ -28,6 +28,7 @@ class IntervalTable(TableView):
     def __init__(self) -> None:
         super().__init__(by_rows=True)
         self.intervals: IntervalList | None = None
+        self._text_widths: dict[int, int] = {}
         self.setAlternatingRowColors(False)
         self.setMinimumHeight(1)
         self.setItemDelegate(_Bars(self))
@@ -43,6 +44,11 @@ class IntervalTable(TableView):
         self.intervals = intervals
         self.show_table(intervals.table if intervals else Table("", ()))
         self.setAccessibleDescription(self.table.note)
+        self._text_widths = {
+            place: max(self.sizeHintForColumn(place), self.horizontalHeader().sectionSizeHint(place)) + GAP
+            for place in range(len(self.table.fields))
+            if intervals and place != intervals.bar_column
+        }
         self._give_bars_the_room()
 
     @property
@@ -79,12 +85,9 @@ class IntervalTable(TableView):
 
     def _give_bars_the_room(self) -> None:
         if self.intervals:
-            others = [place for place in range(len(self.table.fields)) if place != self.intervals.bar_column]
-            for place in others:
-                self.setColumnWidth(
-                    place, max(self.sizeHintForColumn(place), self.horizontalHeader().sectionSizeHint(place)) + GAP
-                )
-            spare = self.viewport().width() - sum(map(self.columnWidth, others))
+            for place, width in self._text_widths.items():
+                self.setColumnWidth(place, width)
+            spare = self.viewport().width() - sum(self._text_widths.values())
             self.setColumnWidth(self.intervals.bar_column, max(spare, NARROWEST_BARS))
         self._place_scale()
 

@@ -27,7 +27,7 @@ from wqdesk.engine.report.wording import window_text
 from wqdesk.engine.workspace.lab_day import lab_on, place_in
 from wqdesk.ui.app.theme import PAD
 from wqdesk.ui.pages.panel import EmptyState, Panel
-from wqdesk.ui.pages.today.agenda import Agenda
+from wqdesk.ui.pages.today.agenda import MOST_ALERTS, Agenda
 from wqdesk.ui.pages.today.limit_pictures import LimitsCard
 from wqdesk.ui.pages.today.missing_models import train_missing_models, untrained_tests
 from wqdesk.ui.state.saving import export_report
@@ -147,10 +147,15 @@ class TodayPanel(Panel):
         def work(progress: Progress) -> Briefing | UserError:
             try:
                 if earlier and (earlier.lab.logbook or not logbook):
-                    return daily_briefing(earlier.lab, progress, earlier)
-                return daily_briefing(make_lab(progress), progress)
+                    briefing = daily_briefing(earlier.lab, progress, earlier)
+                else:
+                    briefing = daily_briefing(make_lab(progress), progress)
             except UserError as error:
                 return error
+            # Worded here, the alerts that will be shown do not hold up the window.
+            for alert in briefing.alerts[: MOST_ALERTS + 1]:
+                alert_words(alert, briefing.lab)
+            return briefing
 
         workspace.jobs.start(JOB, "", work, self._show)
 
