@@ -24,7 +24,7 @@ from wqdesk.engine.samples.columns import Column
 ResidualCorrection = FilterBank | KalmanCorrection | RecentMedian | RecentMean | NoCorrection
 FURTHEST_DAY = 4e6
 """Days from 1970. No date that a sheet can hold is further."""
-LONGEST_DELAY_DAYS = 1e4
+LONGEST_STORED_DELAY = 1e4
 
 
 @frozen(eq=False)
@@ -92,7 +92,7 @@ class ModelSchema:
 
     def check(self) -> None:
         count = len(self.inputs)
-        require(0 < count == len(self.input_scales) and 0 <= self.delay < LONGEST_DELAY_DAYS)
+        require(0 < count == len(self.input_scales) and 0 <= self.delay < LONGEST_STORED_DELAY)
         for scale in (self.target_scale, *self.input_scales):
             scale.check()
         require_finite([(each.nondetect_factor, each.default_detection_limit) for each in (self.target, *self.inputs)])
@@ -135,6 +135,16 @@ class Model:
     @property
     def name(self) -> str:
         return tr("{target}, {method}", target=self.schema.target.heading.short_name, method=self.card.title)
+
+    @property
+    def uses_results(self) -> bool:
+        """Whether earlier results correct its estimates."""
+        return not isinstance(self.predictor.correction, NoCorrection)
+
+    @property
+    def uses_dates(self) -> bool:
+        """Whether it follows those results in time, and so needs the samples' dates."""
+        return self.uses_results and bool(self.schema.history.dated.any())
 
     def check(self) -> None:
         """Raises ValueError unless every part is sound and fits the others. Kernels rely on this."""

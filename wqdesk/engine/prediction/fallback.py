@@ -10,7 +10,6 @@ from wqdesk.engine.core.arrays import Bools
 from wqdesk.engine.learners.folds import Candidate, out_of_fold
 from wqdesk.engine.learners.learner import Run
 from wqdesk.engine.learners.linear import ROBUST_LINE
-from wqdesk.engine.models.kalman import NoCorrection
 from wqdesk.engine.models.model import CalibratedPredictor, Model
 from wqdesk.engine.models.timeline import Timeline
 
@@ -29,7 +28,7 @@ class Fallbacks:
         line = Candidate(ROBUST_LINE, {})
         oof_predictions = out_of_fold([line], timeline.x, timeline.y, FOLDS, Run())[0]
         correction = self._model.predictor.correction
-        if not isinstance(correction, NoCorrection):
+        if self._model.uses_results:
             correction = kalman_correction_for(timeline, oof_predictions)
         predictor = calibrate(timeline, line.fit(timeline.x, timeline.y, Run()), oof_predictions, correction)
         widening = max(1.0, LEAST_WIDENING * self._own_width / self._usual_width(predictor, kept))

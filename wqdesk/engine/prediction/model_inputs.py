@@ -9,7 +9,6 @@ from wqdesk.engine.core.arrays import Bools, Floats
 from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.text import listed, sentences, tr
-from wqdesk.engine.models.kalman import NoCorrection
 from wqdesk.engine.models.model import Model, ModelSchema
 from wqdesk.engine.prediction.against_history import screen_against
 from wqdesk.engine.prediction.concordance import Concordance, concordance_of
@@ -136,6 +135,5 @@ def _find_columns(model: Model, samples: Samples, without: Collection[str]) -> t
         raise MissingColumns(absent, samples)
     inputs = [column for column in found if column]
     measured = match_column(samples, model.schema.target.heading)
-    uses_dates = model.schema.history.dated.any() and not isinstance(model.predictor.correction, NoCorrection)
-    require_settled(samples, [*inputs, measured], with_dates=bool(uses_dates))
+    require_settled(samples, [*inputs, measured], with_dates=model.uses_dates)
     return inputs, measured

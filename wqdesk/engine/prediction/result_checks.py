@@ -8,7 +8,6 @@ from wqdesk.engine.core.arrays import Bools
 from wqdesk.engine.core.notice import Notice, Severity
 from wqdesk.engine.core.text import tr
 from wqdesk.engine.models.conformal import results_to_vouch
-from wqdesk.engine.models.kalman import NoCorrection
 from wqdesk.engine.prediction.concordance import target_steps
 from wqdesk.engine.prediction.estimates import Estimates
 from wqdesk.engine.prediction.model_inputs import ModelInputs
@@ -95,7 +94,7 @@ def age(estimates: Estimates, inputs: ModelInputs) -> Iterator[Doubt]:
     date = estimates.samples.with_role(Role.DATE)
     estimated = estimates.predictor_of >= 0
     dated = timeline.dated[places] & estimated
-    learns = _learns(estimates)
+    learns = estimates.model.uses_results
     result_days = timeline.days[~np.isnan(timeline.y) & timeline.dated & ((inputs.merged.past >= 0) | learns)]
     gaps = np.diff(np.unique(history.days[history.dated]))
     expiry = max(EXPIRY_DAYS, EXPIRY_GAPS * float(np.median(gaps))) if len(gaps) else EXPIRY_DAYS
@@ -118,7 +117,7 @@ def age(estimates: Estimates, inputs: ModelInputs) -> Iterator[Doubt]:
 
 def new_sites(estimates: Estimates, inputs: ModelInputs) -> Iterator[Doubt]:
     """Notes the samples of a site that has no result yet."""
-    if _learns(estimates):
+    if estimates.model.uses_results:
         timeline = inputs.merged.timeline
         has_result = np.bincount(timeline.sites, ~np.isnan(timeline.y)) > 0
         rows = np.flatnonzero(~has_result[timeline.sites[inputs.merged.places]] & (estimates.predictor_of >= 0))
@@ -142,7 +141,3 @@ def provisional(estimates: Estimates, inputs: ModelInputs) -> tuple[bool, tuple[
         needed_count=needed,
     )
     return True, (Notice("provisional", text),)
-
-
-def _learns(estimates: Estimates) -> bool:
-    return not isinstance(estimates.model.predictor.correction, NoCorrection)

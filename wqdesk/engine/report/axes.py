@@ -8,13 +8,11 @@ import numpy as np
 from wqdesk.engine.core.arrays import Floats
 from wqdesk.engine.core.text import SHORT_MONTHS, format_day, trc
 from wqdesk.engine.report.charts import Chart
+from wqdesk.engine.samples.days import EPOCH, MONTH_DAYS, YEAR_DAYS
 
-EPOCH = dt.date(1970, 1, 1)
 FIRST_MONDAY = 4
 DAY_STEPS = (1, 2, 3, 7, 14)
 MONTH_STEPS = (1, 2, 3, 6, 12, 24, 60, 120, 240, 600, 1200, 12_000)
-MONTH_DAYS = 30.44
-YEAR_DAYS = 365
 DAY_RANGE = (-300_000, 2_000_000)
 MARGIN = 1.1
 LEAST_HEIGHT = 0.01

@@ -1,8 +1,9 @@
-"""Notices and stored times, as the window and the reports word them."""
+"""Notices, stored times and p-values, as the window and the reports word them."""
 
 from wqdesk.engine.core.notice import Notice
 from wqdesk.engine.core.text import sentences, tr
 
+SMALLEST_P_SHOWN = 0.001
 READING_OPTIONS = (
     "--sheet",
     "--header-row",

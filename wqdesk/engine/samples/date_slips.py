@@ -8,11 +8,10 @@ import numpy as np
 
 from wqdesk.engine.core.arrays import Bools, Codes, Dates, Ints, median, order_by_group
 from wqdesk.engine.core.frozen import frozen
-from wqdesk.engine.samples.days import MONTH_DAYS
+from wqdesk.engine.samples.days import MONTH_DAYS, YEAR_DAYS
 
-YEAR_DAYS = 365.25
 # A date in the last few days is borne out by the calendar, as on the first day after a pause.
-RECENT_DAYS = 7
+JUST_TYPED_DAYS = 7
 MOST_FUTURE_DAYS = 10
 # More days out of place than both of these are no slips, but the way in which the sheet is ordered.
 MOST_SLIPPED_DAYS = 10
@@ -229,7 +228,7 @@ def dates_from_neighbors(dates: Dates, judged: Bools, rows: Ints, today: np.date
 
 
 def _is_recent(date: np.datetime64, today: np.datetime64) -> bool:
-    return bool(0 <= (today - date.astype("M8[D]")).astype(int) < RECENT_DAYS)
+    return bool(0 <= (today - date.astype("M8[D]")).astype(int) < JUST_TYPED_DAYS)
 
 
 def _steps(dates: Dates) -> Ints:

@@ -8,6 +8,7 @@ from wqdesk.engine.core.arrays import Ints
 
 EPOCH = dt.date(1970, 1, 1)
 MONTH_DAYS = 30.44
+YEAR_DAYS = 365.25
 
 
 def day_number(day: dt.date) -> int:

@@ -25,6 +25,7 @@ from wqdesk.engine.samples.sites import site_key
 DAYS_TO_TYPE_IN = 3
 # The turnaround time of a test that is run in batches or sent away, unless the user gives another.
 SENT_AWAY_DAYS = 14
+LONGEST_TURNAROUND_DAYS = 365
 # An overdue result is looked for this long, unless a later one has come.
 LONGEST_DELAY_DAYS = 30
 # A test is run on every row if this share of a site's rows have it, over this many days up to its latest result.

@@ -10,7 +10,6 @@ from wqdesk.engine.core.text import format_confidence, format_day, format_share,
 from wqdesk.engine.learners.folds import Candidate
 from wqdesk.engine.learners.settings import complete
 from wqdesk.engine.models.applicability import NO_ANCHOR
-from wqdesk.engine.models.kalman import NoCorrection
 from wqdesk.engine.models.model import Model
 from wqdesk.engine.samples.samples import Samples
 from wqdesk.engine.training.dataset import Dataset, splits_by_date
@@ -116,9 +115,9 @@ def _in_series(parts: Sequence[str]) -> str:
 
 
 def _earlier_results(model: Model) -> str:
-    if isinstance(model.predictor.correction, NoCorrection):
+    if not model.uses_results:
         return tr("not used")
-    if not model.schema.history.dated.any():
+    if not model.uses_dates:
         return tr("used by site")
     return tr("used from {days} days after their sample", days=f"{model.schema.delay:g}")
 

@@ -14,7 +14,7 @@ from wqdesk.engine.core.frozen import frozen
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.progress import SILENT, Progress
 from wqdesk.engine.core.text import listed, sentences, tr
-from wqdesk.engine.samples.schedule import apply_schedules
+from wqdesk.engine.samples.schedule import LONGEST_TURNAROUND_DAYS, apply_schedules
 from wqdesk.engine.samples.schedule_corrections import (
     SCHEDULE_SETTING,
     ScheduleCorrection,
@@ -31,7 +31,6 @@ from wqdesk.engine.workbook.reading import Reading, read
 from wqdesk.engine.workspace.workspace import Workspace
 
 LARGEST_FILE_BYTES = 5_000_000
-LONGEST_TURNAROUND_DAYS = 365
 DAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 
 

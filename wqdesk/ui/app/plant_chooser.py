@@ -5,10 +5,9 @@ from PySide6.QtWidgets import QButtonGroup, QDialog, QLineEdit, QRadioButton, QW
 
 from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.text import tr
-from wqdesk.ui.state.window_state import WindowState
+from wqdesk.ui.state.window_state import LONGEST_PLANT_NAME, WindowState
 from wqdesk.ui.widgets.basic import STRETCH, banner, button, column, combo, fill_combo, label, no_mnemonic, row, tip
 
-LONGEST_NAME = 80
 DIALOG_WIDTH = 560
 
 
@@ -78,7 +77,7 @@ class OwnerDialog(QDialog):
         self.setWindowTitle(tr("Choose a plant or network"))
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.new_plant = QRadioButton(tr("A &new one, named"))
-        self.name = QLineEdit(workspace.state.free_name(workspace.reading.paths), maxLength=LONGEST_NAME)
+        self.name = QLineEdit(workspace.state.free_name(workspace.reading.paths), maxLength=LONGEST_PLANT_NAME)
         self.name.setAccessibleName(tr("Name"))
         self.known_plants = {
             plant.key: QRadioButton(no_mnemonic(plant.title)) for plant in workspace.state.plants if not plant.archived

@@ -10,10 +10,9 @@ from wqdesk.engine.core.notice import UserError
 from wqdesk.engine.core.text import tr
 from wqdesk.ui.app.theme import WIDE
 from wqdesk.ui.state.messages import MessageAction
-from wqdesk.ui.state.window_state import WindowState
+from wqdesk.ui.state.window_state import LONGEST_PLANT_NAME, WindowState
 from wqdesk.ui.widgets.basic import no_mnemonic
 
-LONGEST_NAME = 80
 WIDEST_BOX = 520
 
 
@@ -21,7 +20,7 @@ class PlantName(QLineEdit):
     """Shows and changes the name of the plant on show."""
 
     def __init__(self, workspace: WindowState) -> None:
-        super().__init__(maxLength=LONGEST_NAME)
+        super().__init__(maxLength=LONGEST_PLANT_NAME)
         self._workspace = workspace
         self.editingFinished.connect(self._rename)
 
@@ -71,7 +70,7 @@ class PlantMenu(QPushButton):
         name, agreed = QInputDialog.getText(self, tr("Add a plant or network"), tr("Name"))
         if agreed:
             try:
-                self._workspace.switch_plant(self._workspace.add_plant(name[:LONGEST_NAME]))
+                self._workspace.switch_plant(self._workspace.add_plant(name[:LONGEST_PLANT_NAME]))
             except UserError as error:
                 self._workspace.messages.report(error)
 

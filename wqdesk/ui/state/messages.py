@@ -27,7 +27,7 @@ LOGGED = "logged"
 DISMISSED_SETTING = "dismissed messages"
 FIRST_SEEN_PREFERENCE = "messages/first seen"
 MOST_REMEMBERED = 500
-RECENT_DAYS = 7
+OLD_NEWS_DAYS = 7
 
 
 class OpenWork(Protocol):
@@ -180,7 +180,7 @@ class Messages(QObject):
             message.notice.severity is not Severity.ERROR,
             self.is_old(message),
             message.notice.severity is Severity.INFO,
-            message.sample_age > RECENT_DAYS,
+            message.sample_age > OLD_NEWS_DAYS,
         )
 
     def _described(self, topic: str, notice: Notice, offer: MessageAction | None) -> PostedMessage:

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from wqdesk.engine.workbook.reading import Reading
     from wqdesk.engine.workspace.pipeline import SheetAssessment
 
+LONGEST_PLANT_NAME = 80
 ESTIMATE_JOB = "estimate"
 PAGES_OF_ESTIMATES = ("today", "predict", "bottles")
 """The pages on which a model's failure to fit the sheet stays on show."""

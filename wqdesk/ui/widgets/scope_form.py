@@ -13,7 +13,7 @@ from wqdesk.ui.widgets.basic import STRETCH, DateBox, button, caption, captioned
 from wqdesk.ui.widgets.tick_list import TickList
 
 Period = tuple[dt.date | None, dt.date | None]
-RECENT_DAYS = (7, 30, 90, 365)
+OFFERED_DAYS = (7, 30, 90, 365)
 
 
 class ScopeForm(QWidget):
@@ -54,7 +54,7 @@ class PeriodForm(QWidget):
         self._earliest = earliest
         self._latest = latest
         offered: dict[Period, str] = {(None, None): tr("All dates")}
-        for days in RECENT_DAYS:
+        for days in OFFERED_DAYS:
             first = latest - dt.timedelta(days - 1)
             offered[first, None] = trn("Last {count} day and newer", "Last {count} days and newer", days)
         for year in range(latest.year, earliest.year - 1, -1):

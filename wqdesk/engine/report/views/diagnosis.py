@@ -25,12 +25,12 @@ from wqdesk.engine.report.views.model import residual_chart
 from wqdesk.engine.report.views.samples import axis_title
 from wqdesk.engine.report.views.scores import numbers_of, score_fields
 from wqdesk.engine.report.views.study import StudySection, study_section
+from wqdesk.engine.report.wording import SMALLEST_P_SHOWN
 from wqdesk.engine.samples.columns import Heading
 from wqdesk.engine.studies.diagnosis import ConcentrationBand, Diagnosis, Normality
 
 TITLE = tr("Diagnose")
 SIGNIFICANCE = 0.05
-SMALLEST_P_SHOWN = 0.001
 SITES_DRAWN = 8
 FEWEST_TO_TRIM = 200
 """With more residuals than this, the outer 1% on each side are gathered into the histogram's end bars."""

@@ -25,6 +25,7 @@ from wqdesk.engine.report.views.site_grades import (
     marked_if_apart,
     overall_fields,
 )
+from wqdesk.engine.report.wording import SMALLEST_P_SHOWN
 from wqdesk.engine.samples.sites import site_title
 from wqdesk.engine.sites.grades import UNGRADED
 from wqdesk.engine.sites.survey import Survey
@@ -33,7 +34,6 @@ from wqdesk.engine.sites.trends import Trend
 CHARTED_SITES = 10
 BARS = "▁▂▃▄▅▆▇█"
 NO_BAR = "\N{FIGURE SPACE}"
-SMALLEST_P_SHOWN = 0.001
 TREND_TITLES = {
     Trend.RISING: trc("a concentration's trend", "Increasing"),
     Trend.FALLING: trc("a concentration's trend", "Decreasing"),

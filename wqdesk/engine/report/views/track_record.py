@@ -33,7 +33,7 @@ from wqdesk.engine.report.views.model import alarms_text
 from wqdesk.engine.report.views.scores import score_fields
 from wqdesk.engine.report.views.track_charts import drift_chart, record_chart
 
-RECENT_DAYS = 365
+TRACK_RECORD_DAYS = 365
 UNLIKELY = 0.05
 FEW_RESULTS = 10
 
@@ -126,7 +126,7 @@ def track_notices(track: Track) -> list[Notice]:
 def drift_notices(logbook: Logbook, progress: Progress = SILENT) -> list[Notice]:
     """Returns the warnings of drift for all of a plant's targets."""
     with logbook.reading(progress) as db:
-        tracks = [Track(track_entries(db, target, RECENT_DAYS, progress)) for target in repository.targets(db)]
+        tracks = [Track(track_entries(db, target, TRACK_RECORD_DAYS, progress)) for target in repository.targets(db)]
     return [notice for track in tracks for notice in track_notices(track)]
 
 

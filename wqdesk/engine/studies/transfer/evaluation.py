@@ -11,7 +11,6 @@ from wqdesk.engine.core.notice import Notice, UserError
 from wqdesk.engine.core.progress import SILENT, Progress, Quiet
 from wqdesk.engine.core.text import listed, tr
 from wqdesk.engine.models.card import Outcomes
-from wqdesk.engine.models.kalman import NoCorrection
 from wqdesk.engine.models.model import Model
 from wqdesk.engine.prediction.estimates import Estimates
 from wqdesk.engine.prediction.model_inputs import MissingColumns
@@ -121,8 +120,7 @@ def score_outside(model: Model, data: OutsideData, progress: Progress = SILENT) 
         raise _why_unscored(estimates, absent)
     outcomes = estimates.outcomes(rows)
     scores = OutsideScores(data.name, estimates, rows, tuple(absent), unaided=outcomes, aided=None)
-    uses_results = not isinstance(model.predictor.correction, NoCorrection) and model.schema.history.dated.any()
-    if not uses_results or np.isnat(samples.dates[rows]).all():
+    if not model.uses_dates or np.isnat(samples.dates[rows]).all():
         return scores
     hidden = without_results(samples, estimates.measured.name, np.arange(len(samples)))
     blind = estimate(model, hidden, progress, without=absent)

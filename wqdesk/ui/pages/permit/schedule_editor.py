@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 from wqdesk.engine.core.text import tr
 from wqdesk.engine.report.tables import Table
 from wqdesk.engine.report.views.schedule import WEEKDAY_NAMES, ScheduleView, schedule_view
+from wqdesk.engine.samples.schedule import LONGEST_TURNAROUND_DAYS
 from wqdesk.engine.samples.schedule_corrections import (
     SCHEDULE_SETTING,
     ScheduleCorrection,
@@ -22,7 +23,6 @@ from wqdesk.ui.widgets.flow import flow
 from wqdesk.ui.widgets.table_view import TableView
 
 JOB = "sampling days"
-LONGEST_TURNAROUND_DAYS = 120
 
 
 class ScheduleEditor(QWidget):

@@ -14,7 +14,7 @@ from wqdesk.engine.models.model import Model
 from wqdesk.engine.monitoring.retraining import update_model
 from wqdesk.engine.monitoring.track_record import Track
 from wqdesk.engine.report.charts import Section
-from wqdesk.engine.report.views.track_record import RECENT_DAYS, track_section
+from wqdesk.engine.report.views.track_record import TRACK_RECORD_DAYS, track_section
 from wqdesk.engine.samples.columns import Heading
 from wqdesk.ui.pages.panel import EmptyState
 from wqdesk.ui.pages.replace_dialog import ReplaceDialog
@@ -42,7 +42,7 @@ class TrackPanel(SectionPanel):
 
     def __init__(self, workspace: WindowState) -> None:
         super().__init__(workspace, tr("Track record"), workspace.logbook_changed, workspace.models_changed)
-        self.chooser = RecordChooser(workspace, RECENT_DAYS)
+        self.chooser = RecordChooser(workspace, TRACK_RECORD_DAYS)
         self.update_button = button(tr("&Update the model…"), self._update, primary=True)
         self.update_button.setToolTip(tip(tr("Retrain with the newest results, and compare with the current model.")))
         self.tools.insertWidget(0, self.chooser)

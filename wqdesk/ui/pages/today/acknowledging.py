@@ -5,17 +5,17 @@ from PySide6.QtWidgets import QFormLayout, QLineEdit, QWidget
 from wqdesk.engine.briefing.acknowledgments import ACKNOWLEDGMENT, acknowledgment
 from wqdesk.engine.briefing.alert import Alert
 from wqdesk.engine.core.text import tr
+from wqdesk.ui.pages.queries.answering import initials_box
 from wqdesk.ui.state.window_state import WindowState
 from wqdesk.ui.widgets.basic import FormDialog, label
 
-LONGEST_INITIALS = 24
 LONGEST_NOTE = 500
 
 
 class AcknowledgeDialog(FormDialog):
     def __init__(self, parent: QWidget, workspace: WindowState, alert: Alert, finding: str) -> None:
         self.note = QLineEdit(maxLength=LONGEST_NOTE, placeholderText=tr("What you found, or what you did"))
-        self.initials = QLineEdit(workspace.initials, maxLength=LONGEST_INITIALS)
+        self.initials = initials_box(workspace)
         form = QFormLayout()
         form.addRow(tr("&Note:"), self.note)
         form.addRow(tr("Your &initials:"), self.initials)
