@@ -88,11 +88,15 @@ def _near_the_best(raced: InputRanking, full: InputRanking) -> tuple[bool, str]:
 
 
 def _periods(task: Task) -> tuple[Floats, Floats]:
-    """The product's own training and test periods. The target is the last column."""
+    """The product's own training and test periods. The target is the last column.
+
+    The peers take no blanks, so a row with a queried input is left out.
+    """
     dataset = build_dataset(task.samples, task.recipe)
     training, test = split(dataset, task.recipe)
     table = np.column_stack([dataset.x, dataset.y])
-    return table[training], table[test]
+    is_whole = ~np.isnan(table).any(1)
+    return table[training][is_whole[training]], table[test][is_whole[test]]
 
 
 def _standardised(task: Task) -> tuple[Floats, Floats]:
