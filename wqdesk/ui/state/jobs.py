@@ -1,5 +1,6 @@
 """Work off the GUI thread. A cancelled or superseded job is forgotten at once, and its result is never shown."""
 
+import functools
 import os
 import sys
 import threading
@@ -40,6 +41,7 @@ class Job(QThread):
         self._stopped = stopped
         self._cancelled = threading.Event()
         self.ended = threading.Event()
+        """Set once the result has been delivered and drawn."""
         self._drawn = threading.Event()
         # The click that starts work also redraws the window, which is several times slower beside a busy worker.
         QTimer.singleShot(1, self, self._drawn.set)
@@ -73,8 +75,6 @@ class Job(QThread):
             # The frames may hold a half-read `in_parallel`, whose threads end only when it is let go.
             traceback.clear_frames(error.__traceback__)
             self._error = error
-        finally:
-            self.ended.set()
 
     def cancel(self, quietly: bool = False) -> None:
         self._cancelled.set()
@@ -176,6 +176,8 @@ class Jobs(QObject):
         self._current.clear()
         for job in self._threads:
             job.cancel(quietly=True)
+        for ended in self._endings.values():
+            ended.set()
         while self._threads:
             self._threads.pop().wait()
 
@@ -198,4 +200,6 @@ class Jobs(QObject):
             if key is not None:
                 self._current.pop(key).deliver()
         finally:
+            # PySide would not keep the event alive for a bound method, but a partial does.
+            QTimer.singleShot(1, self, functools.partial(threading.Event.set, job.ended))
             self.changed.emit()
