@@ -56,6 +56,13 @@ def test_a_holiday_is_no_fault_but_a_workbook_that_nobody_updates_is_not_clear(a
     assert len(briefing.alerts) == (answer != "clear"), "it is one alert, and not one for each test"
 
 
+@pytest.mark.parametrize(("age", "is_met"), [(5, True), (6, False), (200, False)])
+@pytest.mark.parametrize("limit", [TSS_MAX, replace(TSS_MAX, period=Period.DAY)])
+def test_no_daily_limit_stands_as_met_on_a_workbook_that_nobody_updates(limit, age, is_met):
+    (standing,) = morning(plant(today=ago(age)), limit).standings
+    assert standing.status.is_met == is_met
+
+
 def test_the_day_is_the_clocks():
     with time_machine.travel(TODAY + pd.Timedelta(hours=12)):
         assert level(morning(plant(), TSS_MAX, day=None)) == "clear"

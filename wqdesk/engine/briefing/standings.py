@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from wqdesk.engine.briefing.alert import Alert, Finding
 from wqdesk.engine.briefing.estimate_findings import FlaggedEstimate
 from wqdesk.engine.briefing.lab import Lab
+from wqdesk.engine.briefing.record_findings import StaleRecord
 from wqdesk.engine.compliance.gaps import Gap, GapKind
 from wqdesk.engine.compliance.limits import Limit, Period
 from wqdesk.engine.compliance.period_status import PeriodStatus, Status
@@ -50,7 +51,9 @@ def standings(lab: Lab, status: PermitStatus, alerts: Sequence[Alert]) -> list[S
     by_test: dict[tuple[str | None, str], list[Finding]] = {}
     for finding in findings:
         by_test.setdefault((finding.column, finding.site), []).append(finding)
-    found = [_no_better_than(each, by_test.get((each.series.candidate.name, each.site), ())) for each in found]
+    # The one finding on a stale record stands in for every test's own gap.
+    stale = [each for each in findings if isinstance(each.fact, StaleRecord)]
+    found = [_no_better_than(each, by_test.get((each.series.candidate.name, each.site), []) + stale) for each in found]
     places = {limit: place for place, limit in enumerate(lab.limits)}
     return sorted(found, key=lambda each: (min(each.status.rank, Status.LIKELY_MET.rank), places.get(each.limit, 0)))
 
@@ -89,6 +92,10 @@ def _no_better_than(standing: Standing, findings: Sequence[Finding]) -> Standing
         if isinstance(fact, FlaggedEstimate) and fact.limit.sign == standing.limit.sign:
             if fact.status.rank < standing.status.rank and fact.limit.period is standing.limit.period:
                 standing = replace(standing, status=fact.status, flagged=fact)
-        elif isinstance(fact, Gap) and fact.kind is not GapKind.MISSED and standing.status.is_met:
+        elif standing.status.is_met and _leaves_unknown(fact):
             standing = replace(standing, status=Status.CANNOT_ASSESS)
     return standing
+
+
+def _leaves_unknown(fact: object) -> bool:
+    return isinstance(fact, StaleRecord) or (isinstance(fact, Gap) and fact.kind is not GapKind.MISSED)
